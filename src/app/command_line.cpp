@@ -40,7 +40,10 @@ Example:
   weft run cylinder.toml --set mesh.order=9 --set 'output.fields={every=0.1}')";
 
 void add_case(CLI::App& command, CaseFile& file) {
-  command.add_option("CASE", file.path, "The case, a .toml file")->required()->type_name("");
+  command
+      .add_option("CASE", file.path, "The case: a .toml file, Neko's .case or gevolution's .ini")
+      ->required()
+      ->type_name("");
   command.add_option("--set", file.settings, "Change a key of the case; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
@@ -110,6 +113,13 @@ void add_check(CLI::App& parent, const App& app) {
   check.callback([&app, file, kernels] { check_command(app, *file, kernels->count() > 0); });
 }
 
+void add_convert(CLI::App& parent, const App& app) {
+  const auto file = std::make_shared<CaseFile>();
+  CLI::App& convert = *parent.add_subcommand("convert", "Print a Neko case as the same in TOML");
+  add_case(convert, *file);
+  convert.callback([&app, file] { convert_command(app, *file); });
+}
+
 void add_new(CLI::App& parent, const App& app) {
   const auto example = std::make_shared<std::string>();
   CLI::App& command = *parent.add_subcommand("new", "Copy an example into the current folder");
@@ -120,16 +130,32 @@ void add_new(CLI::App& parent, const App& app) {
 void add_mesh(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<std::string>();
   CLI::App& mesh =
-      *parent.add_subcommand("mesh", "Inspect or partition a mesh")->require_subcommand(1);
+      *parent.add_subcommand("mesh", "Inspect, convert or partition a mesh")->require_subcommand(1);
   CLI::App& info = *mesh.add_subcommand("info", "Print a mesh's size, quality and boundaries");
-  info.add_option("FILE", *file, "A .msh or .nmsh file, or a case")->required()->type_name("");
+  info.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
+      ->required()
+      ->type_name("");
   const CLI::Option* json = info.add_flag("--json")->description("Print it as JSON");
   info.callback([&app, file, json] { mesh_info_command(app, *file, json->count() > 0); });
+
+  const auto target = std::make_shared<std::string>();
+  CLI::App& convert = *mesh.add_subcommand("convert", "Write a mesh for Neko or for ParaView");
+  convert.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
+      ->required()
+      ->type_name("");
+  convert.add_option("TARGET", *target, "A .nmsh or .vtu file")->required()->type_name("");
+  const CLI::Option* overwrite =
+      convert.add_flag("--overwrite")->description("Replace TARGET if it exists");
+  convert.callback([&app, file, target, overwrite] {
+    mesh_convert_command(app, *file, *target, overwrite->count() > 0);
+  });
 
   const auto parts = std::make_shared<int>();
   CLI::App& partition =
       *mesh.add_subcommand("partition", "Partition a mesh into the cache, for a later run");
-  partition.add_option("FILE", *file, "A .msh or .nmsh file, or a case")->required()->type_name("");
+  partition.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
+      ->required()
+      ->type_name("");
   partition.add_option("--ranks", *parts, "How many ranks that run will have")
       ->required()
       ->check(CLI::Range(2, most_ranks).description(""))
@@ -162,6 +188,7 @@ void add_commands(CLI::App& parser, const App& app) {
   parser.require_subcommand(1);
   add_run(parser, app);
   add_check(parser, app);
+  add_convert(parser, app);
   add_new(parser, app);
   add_mesh(parser, app);
   add_bench(parser, app);

@@ -40,6 +40,10 @@ void info_command(const App& app);
 // The file is a mesh or a case.
 void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json);
 void mesh_partition_command(const App& app, const std::filesystem::path& file, int parts);
+// To a .nmsh or a .vtu file.
+void mesh_convert_command(const App& app, const std::filesystem::path& file,
+                          const std::filesystem::path& target, bool overwrites);
+void convert_command(const App& app, const CaseFile& file);
 void keys_command(const App& app);
 
 // $OMP_NUM_THREADS, else the cores that this rank has to itself.

@@ -1,14 +1,19 @@
-// weft mesh info and weft mesh partition
+// weft mesh info, convert and partition
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "app/commands.hpp"
 #include "base/errors.hpp"
 #include "formats/mesh_file.hpp"
+#include "formats/nmsh.hpp"
+#include "formats/vtk.hpp"
 #include "mesh/boundaries.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/quality.hpp"
 #include "simulation/mesh_input.hpp"
+#include "simulation/mesh_map.hpp"
 #include "simulation/partition_cache.hpp"
 
 namespace weft {
@@ -34,18 +39,40 @@ Mesh load_mesh(const App& app, const std::filesystem::path& file) {
 }
 
 // A case's own order would only take more memory.
-Mesh load_unpartitioned(const App& app, const std::filesystem::path& file) {
+Mesh load_unpartitioned(const App& app, const std::filesystem::path& file, bool is_mapped) {
   if (!is_case(file)) return load_mesh(app, file);
   LoadedCase loaded =
       load_case({file, {fmt::format("mesh.order={}", file_order)}}, app.solvers, app.ranks);
-  return lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
+  Mesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
+  if (const input::Value map = loaded.input["mesh.map"]; map && is_mapped)
+    apply_map(mesh, map, app.ranks);
+  return mesh;
+}
+
+// With each element's number, and on the boundaries theirs, both from 1.
+std::string write_for_viewing(const std::filesystem::path& target, const Mesh& mesh,
+                              const Communicator& ranks) {
+  const auto faces = geometry::nodes_of_faces(mesh);
+  std::vector<double> elements;
+  std::vector<double> boundaries(mesh.points.size());
+  for (const MeshElement& element : mesh.elements) {
+    for (int face = 0; face < 2 * mesh.dimension; ++face) {
+      if (element.boundaries[face] == no_boundary) continue;
+      for (const int node : faces[face])
+        boundaries[elements.size() + node] = element.boundaries[face] + 1;
+    }
+    elements.insert(elements.end(), mesh.nodes_per_element(), static_cast<double>(element.id + 1));
+  }
+  const std::array<PointArray, 2> arrays{{{"element", {elements}}, {"boundary", {boundaries}}}};
+  return write_vtk(std::filesystem::path(target).replace_extension(), mesh, arrays, ranks).string();
 }
 
 std::vector<double> coordinates(const Point& point, int dimension) {
   return {point.begin(), point.begin() + dimension};
 }
 
-std::string json_report(const MeshQuality& quality, int dimension) {
+std::string json_report(const MeshQuality& quality, const Mesh& mesh) {
+  const int dimension = mesh.dimension;
   using Json = nlohmann::ordered_json;
   Json boundaries = Json::object();
   for (const BoundarySize& boundary : quality.boundaries) {
@@ -53,6 +80,7 @@ std::string json_report(const MeshQuality& quality, int dimension) {
   }
   const Json json = {{"dimension", dimension},
                      {"elements", quality.elements},
+                     {"solid_elements", mesh.solid_elements},
                      {"volume", quality.volume},
                      {"min", coordinates(quality.min, dimension)},
                      {"max", coordinates(quality.max, dimension)},
@@ -63,12 +91,15 @@ std::string json_report(const MeshQuality& quality, int dimension) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string text_report(const MeshQuality& quality, int dimension) {
+std::string text_report(const MeshQuality& quality, const Mesh& mesh) {
+  const int dimension = mesh.dimension;
   const bool solid = dimension == 3;
   std::string text = fmt::format("{} {}", quality.elements, solid ? "hexahedra" : "quadrilaterals");
   const auto add = [&](const std::string& name, const std::string& value) {
     text += fmt::format("\n  {:<25} {}", name, value);
   };
+  if (mesh.solid_elements > 0)
+    add("solid, and left out", fmt::format("{} more", mesh.solid_elements));
   add("extent",
       fmt::format("({:.6g}) to ({:.6g})", fmt::join(coordinates(quality.min, dimension), ", "),
                   fmt::join(coordinates(quality.max, dimension), ", ")));
@@ -89,14 +120,52 @@ std::string text_report(const MeshQuality& quality, int dimension) {
 void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json) {
   const Mesh mesh = load_mesh(app, file);
   const MeshQuality quality = measure_quality(mesh, app.ranks);
-  app.console.print(as_json ? json_report(quality, mesh.dimension)
-                            : file.string() + ": " + text_report(quality, mesh.dimension));
+  app.console.print(as_json ? json_report(quality, mesh)
+                            : file.string() + ": " + text_report(quality, mesh));
   // After the report, which is of most use for a mesh that fails.
   validate_elements(mesh, {.file = file.string()}, app.ranks);
 }
 
+void mesh_convert_command(const App& app, const std::filesystem::path& file,
+                          const std::filesystem::path& target, bool overwrites) {
+  const Place place{.file = target.string()};
+  const bool is_nmsh = target.extension() == ".nmsh";
+  if (!is_nmsh && target.extension() != ".vtu")
+    throw InputError(place, "not a kind of mesh file that weft writes",
+                     "end its name in .nmsh or .vtu");
+  std::error_code ignored;
+  if (app.ranks.any(
+          !std::filesystem::is_directory(std::filesystem::absolute(target).parent_path(), ignored)))
+    throw InputError(place, "its folder does not exist", "make the folder first");
+  if (!overwrites && app.ranks.any(std::filesystem::exists(target, ignored)))
+    throw InputError(place, "exists already", "choose another name, or add --overwrite");
+
+  const Mesh mesh = load_unpartitioned(app, file, true);
+  NmshReport report{.labels = std::vector<int>(mesh.boundary_names.size())};
+  std::iota(report.labels.begin(), report.labels.end(), 1);
+  if (is_nmsh) {
+    validate_elements(mesh, {.file = file.string()}, app.ranks);
+    report = write_nmsh(target, mesh, app.ranks);
+  }
+  const std::string written =
+      is_nmsh ? target.string() : write_for_viewing(target, mesh, app.ranks);
+  app.console.print(fmt::format("Wrote {}, with {} elements", written, mesh.total_elements));
+  for (auto label = report.labels.begin(); const std::string& name : mesh.boundary_names) {
+    app.console.print(fmt::format("  boundary {} has the label {}", name, *label++));
+  }
+  if (mesh.solid_elements > 0)
+    app.console.print(fmt::format("  {} solid elements are left out", mesh.solid_elements));
+  geometry::Bounds bounds = geometry::bounds_of(mesh.points);
+  bounds.include_all_ranks(app.ranks);
+  if (report.largest_shift <= 1e-9 * bounds.magnitude()) return;
+  app.console.print(
+      fmt::format("  the format has only midpoints and arcs, so nodes move by up to {:.2g}",
+                  report.largest_shift));
+}
+
 void mesh_partition_command(const App& app, const std::filesystem::path& file, int parts) {
-  const CachedPartition partition = find_partition(load_unpartitioned(app, file), parts, app.ranks);
+  const CachedPartition partition =
+      find_partition(load_unpartitioned(app, file, false), parts, app.ranks);
   if (!partition.failure.empty()) {
     throw SharedError(partition.failure +
                       "\n  fix: set WEFT_CACHE to a folder that all ranks share and may write to");

@@ -1,22 +1,16 @@
 #include "base/errors.hpp"
 
 namespace weft {
-namespace {
 
-std::string compose(const Place& place, const std::string& problem, const std::string& fix) {
-  std::string message;
+std::string prefix_for(const Place& place) {
+  std::string prefix;
   if (!place.file.empty()) {
-    message += place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "") + ": ";
+    prefix += place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "") + ": ";
   }
-  if (!place.key.empty()) message += place.key + ": ";
-  message += problem;
-  if (!fix.empty()) message += "\n  fix: " + fix;
-  return message;
+  return place.key.empty() ? prefix : prefix + place.key + ": ";
 }
 
-}  // namespace
-
 InputError::InputError(const Place& place, const std::string& problem, const std::string& fix)
-    : std::runtime_error(compose(place, problem, fix)) {}
+    : std::runtime_error(prefix_for(place) + problem + (fix.empty() ? "" : "\n  fix: " + fix)) {}
 
 }  // namespace weft

@@ -13,6 +13,9 @@ struct Place {
   std::string key;
 };
 
+// "FILE:LINE: key: ", with those parts that it has.
+std::string prefix_for(const Place& place);
+
 // A mistake that the user can mend. Reads "FILE:LINE: key: problem\n  fix: ...".
 class InputError : public std::runtime_error {
  public:

@@ -46,6 +46,7 @@ struct ElementArguments {
   int components;
   FieldView<const Real> input;
   FieldView<Real> output;
+  FieldView<const Real> coefficient;  // A further field, such as a viscosity or a wind.
   const PackRecord* records;
   const Real* element_data;
   BasisView<Real> basis;

@@ -69,14 +69,17 @@ ConstrainedNodes fixed_nodes(const Space& space, const std::vector<bool>& is_fix
 }
 
 void add_sliding_nodes(ConstrainedNodes& nodes, const Space& space,
-                       const std::vector<bool>& slippery) {
-  if (std::ranges::find(slippery, true) == slippery.end()) return;
-  // The sum of n nᵀ over a node's faces has the directions that they block as its eigenvectors.
+                       const std::vector<bool>& slippery, const std::vector<bool>& porous) {
+  if (std::ranges::count(slippery, true) + std::ranges::count(porous, true) == 0) return;
+  // Each face adds the projector onto what it blocks, and the sum has that as its eigenvectors.
   std::vector<double> blocked(9 * space.nodes());
   const auto blocked_at = [&](Index node) { return Eigen::Matrix3d::Map(&blocked[9 * node]); };
   for (const BoundaryPoint& point : boundary_points(space)) {
     const auto normal = Eigen::Vector3d::Map(point.normal.data());
-    if (slippery[point.boundary]) blocked_at(point.node) += normal * normal.transpose();
+    const Eigen::Matrix3d across = normal * normal.transpose();
+    if (slippery[point.boundary]) blocked_at(point.node) += across;
+    if (!porous.empty() && porous[point.boundary])
+      blocked_at(point.node) += Eigen::Matrix3d::Identity() - across;
   }
   space.merge(blocked, Merge::sum, 9);
   for (const int node : nodes.fixed) blocked_at(node).setZero();

@@ -32,10 +32,10 @@ struct ConstrainedNodes {
 // Collective. Those of the marked boundaries.
 ConstrainedNodes fixed_nodes(const Space& space, const std::vector<bool>& is_fixed);
 
-// Collective. Adds the nodes of the `slippery` boundaries, unless they are fixed, as free to move
-// only along them: along the edge where two meet at an angle.
+// Collective. Adds the nodes of some boundaries, unless they are fixed, as free to move only along
+// the `slippery` ones and only across the `porous` ones. Where two meet at an angle, both hold.
 void add_sliding_nodes(ConstrainedNodes& nodes, const Space& space,
-                       const std::vector<bool>& slippery);
+                       const std::vector<bool>& slippery, const std::vector<bool>& porous = {});
 
 // Takes from a field the part that boundary conditions prescribe.
 template <class Real>

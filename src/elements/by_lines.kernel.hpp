@@ -73,6 +73,12 @@ struct ByLines {
       }
     }
 
+    Array<typename S::Line, S::dim> coefficient;
+    WEFT_ROLLED
+    for (int c = 0; c < F::coefficients; ++c) {
+      coefficient[c] = slice.template read_from<First>(slice.arguments.coefficient, c, line);
+    }
+
     Array<typename S::Line, F::outputs> result;
     const auto line_factors = slice.factors(slice.line_weight(line));
     slice.template for_each_geometry<typename F::template Stored<T, S::dim>>(
@@ -86,6 +92,8 @@ struct ByLines {
             for (int a = 0; a < S::dim && F::reads_slopes; ++a)
               in.slope[c][a] = a == 0 ? along[c][i] : work[c][a][node];
           }
+          WEFT_UNROLL
+          for (int c = 0; c < F::coefficients; ++c) in.coefficient[c] = coefficient[c][i];
           const auto weight = slice.basis.weights[i];
           const auto out = F::at(
               in, geometry,

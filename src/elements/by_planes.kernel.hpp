@@ -27,7 +27,7 @@ struct ByPlanes : ElementArguments<typename E::Real> {
   static constexpr int last = E::dim - 1;
   static constexpr int group_size = Count * E::lines;
   // Enough loads under way to hide the latency of memory, where the registers allow it.
-  static constexpr int resident_items = F::inputs == 1 && n <= 8 ? 512 : 0;
+  static constexpr int resident_items = F::inputs == 1 && F::coefficients == 0 && n <= 8 ? 512 : 0;
 
   struct Planes {
     // The input, and behind the march what has been found of the result.
@@ -94,6 +94,8 @@ struct ByPlanes : ElementArguments<typename E::Real> {
         }
       }
       const int node = k * E::lines + place;
+      WEFT_UNROLL
+      for (int c = 0; c < F::coefficients; ++c) in.coefficient[c] = element.coefficient(c, node);
       const auto out = element.template with_geometry<typename F::template Stored<Real, E::dim>>(
           shape, geometry, node,
           [&](const auto& here) { return F::at(in, here, element.factors(node)); });
@@ -153,19 +155,21 @@ struct ByPlanes : ElementArguments<typename E::Real> {
 };
 
 // Dealiased convection in 3D, where the plane that marches is one of fine points.
-template <int Fine, class E, int Count>
+template <class K, class E, int Count>
 struct ConvectionByPlanes : ElementArguments<typename E::Real> {
   using Real = typename E::Real;
   static constexpr int n = E::points;
-  static constexpr int plane_size = Fine * Fine;
+  static constexpr int fine = K::fine;
+  static constexpr int carried = K::carried;
+  static constexpr int plane_size = fine * fine;
   static constexpr int group_size = Count * plane_size;
 
-  // Each holds three components of: the wind, the velocity, its slope along z, its slope along y.
+  // Each holds the wind, and then the carried field, its slope along z and its slope along y.
   struct Fields {
-    Array<Array<Real, E::nodes>, 6> coarse;
-    Array<Array<Real, n * n>, 9> plane;
-    Array<Array<Real, n * Fine>, 12> rows;  // Fine along y.
-    Array<Array<Real, plane_size>, 3> fine;
+    Array<Array<Real, E::nodes>, 3 + carried> coarse;
+    Array<Array<Real, n * n>, 3 + 2 * carried> plane;
+    Array<Array<Real, n * fine>, 3 + 3 * carried> rows;  // Fine along y.
+    Array<Array<Real, plane_size>, carried> product;
   };
   using Local = Array<Fields, Count>;
 
@@ -177,71 +181,75 @@ struct ConvectionByPlanes : ElementArguments<typename E::Real> {
     Fields& fields = local[slot];
     gather(fields, element, place);
 
-    Array<Array<Real, n>, 3> result{};
-    for (int k = 0; k < Fine; ++k) {
+    Array<Array<Real, n>, carried> result{};
+    for (int k = 0; k < fine; ++k) {
       convect_plane(item, fields, k, place);
       WEFT_UNROLL
-      for (int c = 0; c < 3 && place < n * Fine; ++c) {
+      for (int c = 0; c < carried && place < n * fine; ++c) {
         fields.rows[c][place] =
-            row_times<Fine>(projection + place % n * Fine, &fields.fine[c][place / n * Fine]);
+            row_times<fine>(projection + place % n * fine, &fields.product[c][place / n * fine]);
       }
       item.barrier();
       WEFT_UNROLL
-      for (int c = 0; c < 3 && place < n * n; ++c) {
+      for (int c = 0; c < carried && place < n * n; ++c) {
         const Real value =
-            row_times<Fine>(projection + place / n * Fine, &fields.rows[c][place % n], n);
+            row_times<fine>(projection + place / n * fine, &fields.rows[c][place % n], n);
         WEFT_UNROLL
-        for (int m = 0; m < n; ++m) result[c][m] += projection[m * Fine + k] * value;
+        for (int m = 0; m < n; ++m) result[c][m] += projection[m * fine + k] * value;
       }
     }
     if (place >= n * n) return;
     WEFT_UNROLL
-    for (int i = 0; i < 3 * n; ++i)
+    for (int i = 0; i < carried * n; ++i)
       element.write(i / n, i % n * n * n + place, result[i / n][i % n]);
   }
 
   WEFT_FUNCTION void gather(Fields& fields, const E& element, int place) const {
     for (int node = place; node < E::nodes; node += plane_size) {
-      const Array<Real, 3> velocity{
-          {element.read(0, node), element.read(1, node), element.read(2, node)}};
+      const Array<Real, 3> velocity{{element.coefficient(0, node), element.coefficient(1, node),
+                                     element.coefficient(2, node)}};
       const auto wind = element.template with_geometry<Metric<Real, 3>>(
           element.shape(), element.geometry(), node,
           [&](const auto& metric) { return this->factor * metric.contravariant(velocity); });
       WEFT_UNROLL
-      for (int c = 0; c < 3; ++c) {
-        fields.coarse[c][node] = wind[c];
-        fields.coarse[3 + c][node] = velocity[c];
-      }
+      for (int a = 0; a < 3; ++a) fields.coarse[a][node] = wind[a];
+      WEFT_UNROLL
+      for (int c = 0; c < carried; ++c)
+        fields.coarse[3 + c][node] = K::is_own_wind ? velocity[c] : element.read(c, node);
     }
   }
 
-  // Leaves u·∇u on fine plane k in fields.fine, after a barrier.
+  // Leaves w·∇u on fine plane k in fields.product, after a barrier.
   WEFT_FUNCTION void convect_plane(WorkItem item, Fields& fields, int k, int place) const {
     const Real* value = this->basis.interpolation.entries;
     const Real* slope = this->basis.slope.entries;
+    constexpr int along_z = 3 + carried;
+    constexpr int along_y = 3 + 2 * carried;
     item.barrier();
-    for (int i = place; i < 9 * n * n; i += plane_size) {
+    for (int i = place; i < along_y * n * n; i += plane_size) {
       const int f = i / (n * n);
       const int at = i % (n * n);
-      fields.plane[f][at] = row_times<n>((f < 6 ? value : slope) + k * n,
-                                         &fields.coarse[f < 6 ? f : f - 3][at], n * n);
+      fields.plane[f][at] = row_times<n>((f < along_z ? value : slope) + k * n,
+                                         &fields.coarse[f < along_z ? f : f - carried][at], n * n);
     }
     item.barrier();
-    for (int i = place; i < 12 * n * Fine; i += plane_size) {
-      const int f = i / (n * Fine);
-      const int at = i % (n * Fine);
-      fields.rows[f][at] = row_times<n>((f < 9 ? value : slope) + at / n * n,
-                                        &fields.plane[f < 9 ? f : f - 6][at % n], n);
+    for (int i = place; i < (along_y + carried) * n * fine; i += plane_size) {
+      const int f = i / (n * fine);
+      const int at = i % (n * fine);
+      fields.rows[f][at] =
+          row_times<n>((f < along_y ? value : slope) + at / n * n,
+                       &fields.plane[f < along_y ? f : f - 2 * carried][at % n], n);
     }
     item.barrier();
     const auto refine = [&](const Real* matrix, int f) {
-      return row_times<n>(matrix + place % Fine * n, &fields.rows[f][place / Fine * n]);
+      return row_times<n>(matrix + place % fine * n, &fields.rows[f][place / fine * n]);
     };
     const Array<Real, 3> wind{{refine(value, 0), refine(value, 1), refine(value, 2)}};
     WEFT_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      fields.fine[c][place] = wind[0] * refine(slope, 3 + c) + wind[1] * refine(value, 9 + c) +
-                              wind[2] * refine(value, 6 + c);
+    for (int c = 0; c < carried; ++c) {
+      fields.product[c][place] = wind[0] * refine(slope, 3 + c) +
+                                 wind[1] * refine(value, along_y + c) +
+                                 wind[2] * refine(value, along_z + c);
     }
     item.barrier();
   }

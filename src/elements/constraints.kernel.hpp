@@ -47,4 +47,20 @@ struct AddFlux {
   }
 };
 
+// result += Σ area × value, over each listed node's points on a boundary.
+struct AddLoad {
+  double* result;
+  const double* values;  // By point.
+  const int* nodes;
+  const int* starts;  // Each node's first entry in the next two.
+  const int* points;
+  const double* areas;
+
+  WEFT_FUNCTION void operator()(Index i) const {
+    double sum = 0;
+    for (int k = starts[i]; k < starts[i + 1]; ++k) sum += areas[k] * values[points[k]];
+    result[nodes[i]] += sum;
+  }
+};
+
 }  // namespace weft::kernel

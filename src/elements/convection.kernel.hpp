@@ -1,23 +1,22 @@
-// output += factor (v, u·∇u), integrated on Fine Gauss points along each axis so that it does not
-// alias.
+// output += factor (v, w·∇u), integrated on a finer set of Gauss points so that it does not alias.
 //
-// The wind J u·∇r is formed at the nodes and then interpolated, so no geometry is kept on the fine
+// The wind J w·∇r is formed at the nodes and then interpolated, so no geometry is kept on the fine
 // points. The fields move to those points one axis at a time, a slab at a time, which keeps the
 // work in the innermost cache.
 #pragma once
 
 #include "elements/element.kernel.hpp"
+#include "elements/forms.kernel.hpp"
 
 namespace weft::kernel {
 
-// Calls work(i, v, J v·∇r, J) for each node of a line of the first axis, where v is the input
-// vector.
+// Calls work(i, v, J v·∇r, J) for each node of a line of the first axis, where v is `field`.
 template <class S>
-WEFT_FUNCTION void for_each_contravariant(const S& slice, int line, auto work) {
+WEFT_FUNCTION void for_each_contravariant(const S& slice, const auto& field, int line, auto work) {
   Array<typename S::Line, S::dim> components;
   WEFT_ROLLED
   for (int c = 0; c < S::dim; ++c) {
-    components[c] = slice.template read<typename S::template Along<0>>(c, line);
+    components[c] = slice.template read_from<typename S::template Along<0>>(field, c, line);
   }
   slice.template for_each_geometry<Metric<typename S::T, S::dim>>(
       line, [&](int i, const auto& metric) {
@@ -28,9 +27,9 @@ WEFT_FUNCTION void for_each_contravariant(const S& slice, int line, auto work) {
       });
 }
 
-template <int Fine>
+template <class K>
 struct ConvectionByLines {
-  // Groups of S::dim arrays, Pitch apart: the wind, the velocity, and its derivatives along the
+  // Arrays, Pitch apart: the wind, the carried field, and its derivatives along the
   // axes that are already fine, the last axis first.
   template <class S, int Pitch>
   struct Fields {
@@ -38,20 +37,20 @@ struct ConvectionByLines {
 
     [[nodiscard]] WEFT_FUNCTION auto* array(int k) const { return values + k * Pitch; }
     [[nodiscard]] WEFT_FUNCTION auto* wind(int axis) const { return array(axis); }
-    [[nodiscard]] WEFT_FUNCTION auto* velocity(int c) const { return array(S::dim + c); }
+    [[nodiscard]] WEFT_FUNCTION auto* carried(int c) const { return array(S::dim + c); }
     [[nodiscard]] WEFT_FUNCTION auto* slope(int axis, int c) const {
-      return array((S::dim + 1 - axis) * S::dim + c);
+      return array(S::dim + (S::dim - axis) * K::carried + c);
     }
   };
 
   // The arrays that hold a slab once `axis` is fine; for axis = S::dim, the element at its nodes.
   template <class S>
   static WEFT_FUNCTION constexpr int pitch_at(int axis) {
-    return power_of(S::points, axis) * (axis == S::dim ? 1 : Fine) + 2;
+    return power_of(S::points, axis) * (axis == S::dim ? 1 : K::fine) + 2;
   }
   template <class S>
   static WEFT_FUNCTION constexpr int room(int axis) {
-    return (S::dim + 2 - axis) * S::dim * pitch_at<S>(axis);
+    return (S::dim + (S::dim + 1 - axis) * K::carried) * pitch_at<S>(axis);
   }
 
   template <class S>
@@ -64,13 +63,20 @@ struct ConvectionByLines {
     const Fields<S, pitch_at<S>(S::dim)> fields{storage.values};
 
     team.phase<S::lines>([&](int line) {
-      for_each_contravariant(slice, line, [&](int i, const auto& velocity, const auto& wind, auto) {
-        WEFT_UNROLL
-        for (int a = 0; a < S::dim; ++a) {
-          fields.wind(a)[First::node(line, i)] = slice.arguments.factor * wind[a];
-          fields.velocity(a)[First::node(line, i)] = velocity[a];
-        }
-      });
+      for_each_contravariant(slice, slice.arguments.coefficient, line,
+                             [&](int i, const auto& velocity, const auto& wind, auto) {
+                               WEFT_UNROLL
+                               for (int a = 0; a < S::dim; ++a) {
+                                 fields.wind(a)[First::node(line, i)] =
+                                     slice.arguments.factor * wind[a];
+                                 if constexpr (K::is_own_wind)
+                                   fields.carried(a)[First::node(line, i)] = velocity[a];
+                               }
+                             });
+      WEFT_ROLLED
+      for (int c = 0; c < K::carried && !K::is_own_wind; ++c) {
+        First::store(fields.carried(c), line, slice.template read<First>(c, line));
+      }
     });
     integrate<S::dim - 1>(team, slice, fields, storage.values + room<S>(S::dim),
                           [&](int c, int line, const auto& result) {
@@ -84,10 +90,10 @@ struct ConvectionByLines {
   static WEFT_FUNCTION void integrate(Team team, const S& slice, Fields<S, Pitch> coarse,
                                       typename S::T* spare, auto deliver) {
     constexpr int lines = power_of(S::points, Axis);
-    constexpr int arrays = (S::dim + 1 - Axis) * S::dim;
+    constexpr int arrays = S::dim + (S::dim - Axis) * K::carried;
     constexpr int pitch = pitch_at<S>(Axis);
     using Coarse = typename S::template Along<Axis>;
-    using Refined = Lines<Fine, lines>;
+    using Refined = Lines<K::fine, lines>;
     const Fields<S, pitch> fine{spare};
 
     team.phase<arrays * lines>([&](int item) {
@@ -95,52 +101,52 @@ struct ConvectionByLines {
       const int line = item % lines;
       const auto values = Coarse::load(coarse.array(k), line);
       Refined::store(fine.array(k), line,
-                     slice.template apply<Fine>(slice.basis.interpolation, values));
-      if (k / S::dim != 1) return;
+                     slice.template apply<K::fine>(slice.basis.interpolation, values));
+      if (k < S::dim || k >= S::dim + K::carried) return;
       Refined::store(fine.slope(Axis, k - S::dim), line,
-                     slice.template apply<Fine>(slice.basis.slope, values));
+                     slice.template apply<K::fine>(slice.basis.slope, values));
     });
     if constexpr (Axis == 1) {
-      team.phase<Fine>([&](int line) { integrate_line(slice, fine, line); });
+      team.phase<K::fine>([&](int line) { integrate_line(slice, fine, line); });
     } else {
       WEFT_ROLLED
-      for (int plane = 0; plane < Fine; ++plane) {
+      for (int plane = 0; plane < K::fine; ++plane) {
         const Fields<S, pitch> slab{fine.values + plane * lines};
         integrate<Axis - 1>(team, slice, slab, spare + room<S>(Axis),
                             [&](int c, int line, const auto& result) {
-                              S::template Along<Axis - 1>::store(slab.velocity(c), line, result);
+                              S::template Along<Axis - 1>::store(slab.carried(c), line, result);
                             });
       }
     }
-    team.phase<S::dim * lines>([&](int item) {
+    team.phase<K::carried * lines>([&](int item) {
       const int c = item / lines;
       const int line = item % lines;
-      deliver(c, line, slice.apply(slice.basis.projection, Refined::load(fine.velocity(c), line)));
+      deliver(c, line, slice.apply(slice.basis.projection, Refined::load(fine.carried(c), line)));
     });
   }
 
-  // Replaces the velocity on a line of the first axis by the result.
+  // Replaces the carried field on a line of the first axis by the result.
   template <class S, int Pitch>
   static WEFT_FUNCTION void integrate_line(const S& slice, Fields<S, Pitch> fields, int line) {
     using First = typename S::template Along<0>;
     const auto refine = [&](auto matrix, const auto* array) {
-      return slice.template apply<Fine>(matrix, First::load(array, line));
+      return slice.template apply<K::fine>(matrix, First::load(array, line));
     };
-    Array<Array<typename S::T, Fine>, S::dim> wind;
+    Array<Array<typename S::T, K::fine>, S::dim> wind;
     WEFT_ROLLED
     for (int a = 0; a < S::dim; ++a) wind[a] = refine(slice.basis.interpolation, fields.wind(a));
     WEFT_ROLLED
-    for (int c = 0; c < S::dim; ++c) {
-      auto sum = refine(slice.basis.slope, fields.velocity(c));
+    for (int c = 0; c < K::carried; ++c) {
+      auto sum = refine(slice.basis.slope, fields.carried(c));
       WEFT_UNROLL
-      for (int i = 0; i < Fine; ++i) sum[i] *= wind[0][i];
+      for (int i = 0; i < K::fine; ++i) sum[i] *= wind[0][i];
       WEFT_UNROLL
       for (int a = 1; a < S::dim; ++a) {
         const auto slope = refine(slice.basis.interpolation, fields.slope(a, c));
         WEFT_UNROLL
-        for (int i = 0; i < Fine; ++i) sum[i] += wind[a][i] * slope[i];
+        for (int i = 0; i < K::fine; ++i) sum[i] += wind[a][i] * slope[i];
       }
-      First::store(fields.velocity(c), line, slice.apply(slice.basis.projection, sum));
+      First::store(fields.carried(c), line, slice.apply(slice.basis.projection, sum));
     }
   }
 };
@@ -163,13 +169,15 @@ struct CourantRate {
       Array<typename S::Real, 3> inverse{
           {0, inverse_spacing(line % S::points), inverse_spacing(line / S::points)}};
       T largest{};
-      for_each_contravariant(slice, line, [&](int i, const auto&, const auto& wind, T jacobian) {
-        inverse[0] = inverse_spacing(i);
-        T rate{};
-        WEFT_UNROLL
-        for (int a = 0; a < S::dim; ++a) rate += magnitude(wind[a]) * inverse[a];
-        largest = larger(largest, rate / jacobian);
-      });
+      for_each_contravariant(slice, slice.arguments.input, line,
+                             [&](int i, const auto&, const auto& wind, T jacobian) {
+                               inverse[0] = inverse_spacing(i);
+                               T rate{};
+                               WEFT_UNROLL
+                               for (int a = 0; a < S::dim; ++a)
+                                 rate += magnitude(wind[a]) * inverse[a];
+                               largest = larger(largest, rate / jacobian);
+                             });
       S::Pack::store(slice.local(slice.arguments.output, 0, line, S::lines), largest);
     });
   }

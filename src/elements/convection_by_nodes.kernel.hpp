@@ -6,17 +6,17 @@
 
 namespace weft::kernel {
 
-template <int Fine, class E, class Way, int Count, bool Staged>
+template <class K, class E, class Way, int Count, bool Staged>
 struct ConvectionByNodes : GroupOfElements<E, Way, Count> {
   using Real = typename E::Real;
   static constexpr int dim = E::dim;
-  static constexpr int fine_points = Count * power_of(Fine, dim);
+  static constexpr int fine_points = Count * power_of(K::fine, dim);
   static constexpr int chunks = (fine_points + Way::group_size - 1) / Way::group_size;
   using Own = Array<Real, chunks>;
 
   struct Local {
     GroupGeometry<E, Metric<Real, dim>, Count, Staged> geometry;
-    Array<Array<Real, Count * E::nodes>, dim> velocity;
+    Array<Array<Real, Count * E::nodes>, K::carried> carried;
     Array<Array<Real, Count * E::nodes>, dim> wind;
     Array<Array<Real, fine_points>, 2> work;
   };
@@ -29,11 +29,11 @@ struct ConvectionByNodes : GroupOfElements<E, Way, Count> {
       refine(item, local, local.wind[a].values);
       for_own_points(item, [&](int chunk, int point) { wind[a][chunk] = local.work[0][point]; });
     }
-    for (int c = 0; c < dim; ++c) {
-      refine(item, local, local.velocity[c].values);
+    for (int c = 0; c < K::carried; ++c) {
+      refine(item, local, local.carried[c].values);
       Own sum{};
       for_each_axis<dim>([&]<int A>(Axis<A>) {
-        using Slope = Contraction<Fine, Fine, power_of(Fine, A), fine_points / Fine>;
+        using Slope = Contraction<K::fine, K::fine, power_of(K::fine, A), fine_points / K::fine>;
         Way::template contract<Slope>(item, this->basis.derivative_there.entries,
                                       local.work[0].values, local.work[1].values);
         item.barrier();
@@ -43,8 +43,8 @@ struct ConvectionByNodes : GroupOfElements<E, Way, Count> {
         item.barrier();
       });
       for_own_points(item, [&](int chunk, int point) { local.work[0][point] = sum[chunk]; });
-      resample<E::points, Fine>(item, this->basis.projection.entries, local.work[0].values, local,
-                                1);
+      resample<E::points, K::fine>(item, this->basis.projection.entries, local.work[0].values,
+                                   local, 1);
       this->for_each_node(item, [&](const E& element, int, int node, int place) {
         element.write(c, node, local.work[dim % 2][place]);
       });
@@ -55,13 +55,14 @@ struct ConvectionByNodes : GroupOfElements<E, Way, Count> {
     local.geometry.start(item, this->elements_of(item));
     this->for_each_node(item, [&](const E& element, int, int node, int place) {
       WEFT_UNROLL
-      for (int c = 0; c < dim; ++c) local.velocity[c][place] = element.read(c, node);
+      for (int c = 0; c < K::carried; ++c) local.carried[c][place] = element.read(c, node);
     });
     local.geometry.wait();
     this->for_each_node(item, [&](const E& element, int slot, int node, int place) {
       Array<Real, dim> velocity;
       WEFT_UNROLL
-      for (int c = 0; c < dim; ++c) velocity[c] = local.velocity[c][place];
+      for (int c = 0; c < dim; ++c)
+        velocity[c] = K::is_own_wind ? local.carried[c][place] : element.coefficient(c, node);
       const auto wind = element.template with_geometry<Metric<Real, dim>>(
           element.shape(), local.geometry.of(element, slot), node,
           [&](const auto& metric) { return this->factor * metric.contravariant(velocity); });
@@ -72,8 +73,8 @@ struct ConvectionByNodes : GroupOfElements<E, Way, Count> {
 
   // Leaves the values on the fine points in work[0].
   WEFT_FUNCTION void refine(WorkItem item, Local& local, const Real* values) const {
-    resample<Fine, E::points>(item, this->basis.interpolation.entries, values, local,
-                              (dim + 1) % 2);
+    resample<K::fine, E::points>(item, this->basis.interpolation.entries, values, local,
+                                 (dim + 1) % 2);
   }
 
   // Applies a matrix along every axis, into each array of work in turn. It begins and ends with a

@@ -42,16 +42,22 @@ class Slice {
 
   template <class Direction, bool IsLocal = false>
   [[nodiscard]] WEFT_FUNCTION auto read(int component, int line) const {
+    return read_from<Direction, IsLocal>(arguments.input, component, line);
+  }
+
+  template <class Direction, bool IsLocal = false>
+  [[nodiscard]] WEFT_FUNCTION auto read_from(const FieldView<const Real>& field, int component,
+                                             int line) const {
     Array<T, Direction::length> result;
     if constexpr (IsLocal) {
       WEFT_UNROLL
       for (int i = 0; i < Points; ++i) {
-        result[i] = Pack::load(local(arguments.input, component, Direction::node(line, i)));
+        result[i] = Pack::load(local(field, component, Direction::node(line, i)));
       }
     } else {
-      const Real* values = arguments.input.values + component * arguments.input.stride;
+      const Real* values = field.values + component * field.stride;
       visit_nodes<Direction>(
-          arguments.input.nodes, line,
+          field.nodes, line,
           [&](int i, const int* indices) { result[i] = Pack::gather(values, indices); },
           [&](int i, int first) { result[i] = Pack::load(values + first); });
     }

@@ -26,9 +26,9 @@ double bytes_moved(const OperatorSpec& spec, const Space& space) {
   const double points = static_cast<double>(space.mesh().points.size());
   const int geometry =
       1 + dimension * (spec.geometry == Geometry::conductance ? dimension + 1 : 2 * dimension) / 2;
-  double values = spec.is_local
-                      ? points * (spec.inputs + spec.outputs)
-                      : static_cast<double>(space.nodes()) * (spec.inputs + 2 * spec.outputs);
+  double values = spec.is_local ? points * (spec.inputs + spec.outputs)
+                                : static_cast<double>(space.nodes()) *
+                                      (spec.inputs + spec.coefficients + 2 * spec.outputs);
   for (int element = 0; element < space.elements(); ++element) {
     if (space.maps().shape(element) == ElementShape::curved)
       values += geometry * space.mesh().nodes_per_element();
@@ -50,7 +50,7 @@ struct TrialFields {
     };
     std::minstd_rand random;
     std::uniform_real_distribution<Real> uniform(-1, 1);
-    std::vector<Real> noise(spec.inputs * stride);
+    std::vector<Real> noise(std::max(spec.inputs, spec.coefficients) * stride);
     for (Index i = 0; i < std::ssize(noise); ++i)
       noise[i] = is_idle(i % stride) ? 0 : uniform(random);
     input = Buffer<Real>(space.device(), noise);
@@ -139,6 +139,7 @@ void ElementOperator<Real>::launch(const Compiled& compiled, const BatchSchedule
       .components = spec_.inputs,
       .input = input,
       .output = output,
+      .coefficient = coefficient_ != nullptr ? view_of(*coefficient_) : input,
       .records = compiled.data ? compiled.data->records.data() : nullptr,
       .element_data = compiled.data ? compiled.data->values.data() : nullptr,
       .basis = basis_.view(),

@@ -19,6 +19,8 @@ class ElementOperator {
            double mass_factor = 0) const;
   void add(Vector<Real>& output, double factor, kernel::FieldView<const Real> input,
            double mass_factor = 0) const;
+  // The next calls read this field as their coefficient. Without one, the input stands in.
+  void set_coefficient(const Vector<Real>& field) { coefficient_ = &field; }
   // On some batches, with no exchange.
   void run(const BatchSchedule& schedule, kernel::FieldView<Real> output,
            kernel::FieldView<const Real> input) const;
@@ -43,6 +45,7 @@ class ElementOperator {
   std::shared_ptr<ElementData<Real>> own_data_;
   BasisData<Real> basis_;
   std::shared_ptr<GatherScatter<Real>> exchange_;
+  const Vector<Real>* coefficient_ = nullptr;
   Compiled chosen_;
 };
 

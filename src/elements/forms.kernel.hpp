@@ -13,6 +13,7 @@ template <class T, int Dim, int Components>
 struct Jet {
   Array<T, Components> value;
   Array<Array<T, Dim>, Components> slope;
+  Array<T, Dim> coefficient;  // With an input, as many as the form asks for.
 };
 
 // A field with more components than Inputs is taken that many at a time.
@@ -20,6 +21,7 @@ template <int Inputs, int Outputs>
 struct Form {
   static constexpr int inputs = Inputs;
   static constexpr int outputs = Outputs;
+  static constexpr int coefficients = 0;
   static constexpr bool reads_slopes = true;
   static constexpr bool tests_slopes = false;
   static constexpr bool is_separable = false;
@@ -55,6 +57,65 @@ struct Helmholtz : Form<Components, Components> {
       result.slope[c] = geometry.flux(factors.plain, u.slope[c]);
     }
     return result;
+  }
+};
+
+// factor (∇v, κ ∇u) + mass_factor (v, u), where κ is the coefficient.
+struct VaryingHelmholtz : Helmholtz<1> {
+  static constexpr int coefficients = 1;
+  static constexpr bool is_separable = false;
+
+  template <class T, int Dim>
+  static WEFT_FUNCTION auto at(const Jet<T, Dim, 1>& u, const auto& geometry, auto factors) {
+    auto result = Helmholtz::at(u, geometry, factors);
+    result.slope[0] = u.coefficient[0] * result.slope[0];
+    return result;
+  }
+};
+
+// J (∇u + ∇uᵀ)
+template <class T, int Dim>
+WEFT_FUNCTION Square<T, Dim> twice_the_strain(const Jet<T, Dim, Dim>& u, const auto& metric) {
+  Square<T, Dim> gradient;
+  WEFT_UNROLL
+  for (int c = 0; c < Dim; ++c) gradient[c] = metric.gradient(u.slope[c]);
+  Square<T, Dim> sum;
+  WEFT_UNROLL
+  for (int k = 0; k < Dim * Dim; ++k)
+    sum[k / Dim][k % Dim] = gradient[k / Dim][k % Dim] + gradient[k % Dim][k / Dim];
+  return sum;
+}
+
+// factor (∇v, ν (∇u + ∇uᵀ)) + mass_factor (v, u), where ν is the coefficient.
+template <int Dim>
+struct Stress : Form<Dim, Dim> {
+  static constexpr int coefficients = 1;
+  static constexpr bool tests_slopes = true;
+
+  template <class T>
+  static WEFT_FUNCTION auto at(const Jet<T, Dim, Dim>& u, const auto& metric, auto factors) {
+    const Square<T, Dim> strain = twice_the_strain(u, metric);
+    const T ratio = factors.plain * u.coefficient[0] / metric.jacobian;
+    Jet<T, Dim, Dim> result{factors.mass * metric.jacobian * u.value};
+    WEFT_UNROLL
+    for (int c = 0; c < Dim; ++c) result.slope[c] = ratio * metric.contravariant(strain[c]);
+    return result;
+  }
+};
+
+// factor (v, (∇u + ∇uᵀ) g), where g is the coefficient.
+template <int Dim>
+struct StrainAlong : Form<Dim, Dim> {
+  static constexpr int coefficients = Dim;
+
+  template <class T>
+  static WEFT_FUNCTION Jet<T, Dim, Dim> at(const Jet<T, Dim, Dim>& u, const auto& metric,
+                                           auto factors) {
+    const Square<T, Dim> strain = twice_the_strain(u, metric);
+    Array<T, Dim> sum{};
+    WEFT_UNROLL
+    for (int c = 0; c < Dim; ++c) sum = sum + u.coefficient[c] * strain[c];
+    return {factors.plain * sum};
   }
 };
 
@@ -117,6 +178,15 @@ struct LocalMass : Form<1, 1> {
                                          auto factors) {
     return {factors.plain * metric.jacobian * f.value};
   }
+};
+
+// Dealiased convection has kernels of its own, which integrate factor (v, w·∇u) on Fine points
+// along each axis. The wind w is the coefficient, and may be u itself.
+template <int Fine, int Carried, bool IsOwnWind>
+struct Convection {
+  static constexpr int fine = Fine;
+  static constexpr int carried = Carried;  // Components of u.
+  static constexpr bool is_own_wind = IsOwnWind;
 };
 
 // How many components a form needs room for, where its results take the place of its input.

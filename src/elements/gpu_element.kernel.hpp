@@ -27,6 +27,10 @@ class GpuElement {
     return *address<IsLocal>(arguments_.input, component, node);
   }
 
+  [[nodiscard]] WEFT_FUNCTION Real coefficient(int component, int node) const {
+    return *address<false>(arguments_.coefficient, component, node);
+  }
+
   // Adds to the output, unless that is local. No other element of a launch has the same node, so
   // sums repeat; the addition is atomic because an element can be its own periodic neighbour.
   template <bool IsLocal = false>

@@ -37,9 +37,7 @@ Mesh coarsened(const Mesh& mesh) {
 
 // One over the number of elements that meet at a node, or zero where it is fixed.
 Vector<float> share_of_each_element(const Space& space, const std::vector<int>& fixed) {
-  std::vector<double> shares =
-      space.assemble([&](int) { return std::vector<double>(space.mesh().nodes_per_element(), 1); });
-  for (double& share : shares) share = 1 / share;
+  std::vector<double> shares = operators::shared_equally(space);
   for (const int node : fixed) shares[node] = 0;
   return {space.device(), space.layout(), shares};
 }
@@ -177,6 +175,12 @@ Multigrid::~Multigrid() = default;
 void Multigrid::precondition(Field& result, const Field& residual, double norm) {
   algebra_.convert(residual_at(0), 1 / norm, residual);
   algebra_.convert(result, norm, cycle(0));
+}
+
+void Multigrid::precondition(Vector<float>& result, const Vector<float>& residual,
+                             double /*norm*/) {
+  residual_at(0).copy_from(residual);
+  result.copy_from(cycle(0));
 }
 
 Vector<float>& Multigrid::residual_at(std::size_t depth) {

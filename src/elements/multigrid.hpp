@@ -20,6 +20,7 @@ class Multigrid {
   ~Multigrid();
 
   void precondition(Field& result, const Field& residual, double norm);
+  void precondition(Vector<float>& result, const Vector<float>& residual, double norm);
 
  private:
   class Level;

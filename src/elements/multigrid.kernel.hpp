@@ -13,6 +13,11 @@ struct Transfer {
 
   template <class S>
   static WEFT_FUNCTION void apply(Team team, const S& slice, Local<S>& work) {
+    for (int c = 0; c < slice.arguments.components; ++c) apply_to(c, team, slice, work);
+  }
+
+  template <class S>
+  static WEFT_FUNCTION void apply_to(int c, Team team, const S& slice, Local<S>& work) {
     constexpr int last_stride = power_of(To, S::dim - 1);
     const auto transfer = [&](const auto& values) {
       return slice.template apply<To>(slice.basis.interpolation, values);
@@ -22,7 +27,7 @@ struct Transfer {
 
     team.phase<power_of(From, S::dim - 1)>([&](int line) {
       Lines<To, 1>::store(first.values, line,
-                          transfer(slice.template read<Lines<From, 1>>(0, line)));
+                          transfer(slice.template read<Lines<From, 1>>(c, line)));
     });
     if constexpr (S::dim == 3) {
       team.phase<To * From>([&](int line) {
@@ -33,7 +38,7 @@ struct Transfer {
     team.phase<last_stride>([&](int line) {
       const auto values =
           Lines<From, last_stride>::load(S::dim == 3 ? second.values : first.values, line);
-      slice.template write<Lines<To, last_stride>>(0, line, transfer(values));
+      slice.template write<Lines<To, last_stride>>(c, line, transfer(values));
     });
   }
 };

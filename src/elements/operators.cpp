@@ -1,5 +1,7 @@
 #include "elements/operators.hpp"
 
+#include <Eigen/LU>
+
 #include "mesh/geometry.hpp"
 
 namespace weft::operators {
@@ -28,16 +30,49 @@ SecondPoints dealiasing_points(const Space& space) {
           derivative_matrix(fine.nodes, fine.nodes)};
 }
 
-// Along each axis in turn, the wind, the velocity and its slopes so far go up, and the result comes
+// Along each axis in turn, the wind, the field and its slopes so far go up, and the result comes
 // down.
-double convection_flops(const Space& space, int fine) {
+double convection_flops(const Space& space, int fine, int components) {
   const int dimension = space.dimension();
   const double ratio = fine / (space.mesh().order + 1.0);
-  double flops = metric_flops(space, 1) * (1 + std::pow(ratio, dimension));
+  double flops = metric_flops(space, 1) * (1 + std::pow(ratio, dimension) * components / dimension);
   for (int done = 1; done <= dimension; ++done) {
-    flops += slope_flops(space, done + 3) * std::pow(ratio, done);
+    flops +=
+        slope_flops(space, dimension + (done + 2) * components) / dimension * std::pow(ratio, done);
   }
   return flops;
+}
+
+OperatorSpec convection_spec(const Space& space, std::string family, int components,
+                             bool is_own_wind) {
+  const SecondPoints fine = dealiasing_points(space);
+  const int count = fine.interpolation->rows;
+  return {.family = std::move(family),
+          .form = fmt::format("Convection<{}, {}, {}>", count, components, is_own_wind),
+          .fine_points = count,
+          .inputs = components,
+          .outputs = components,
+          .coefficients = is_own_wind ? 0 : space.dimension(),
+          .flops_per_point = convection_flops(space, count, components),
+          .geometry = Geometry::metric,
+          .second = fine};
+}
+
+// The modes beyond the first two are differences of Legendre polynomials that vanish at both ends,
+// so a field stays continuous and keeps its corners (Boyd 1998).
+Matrix filter_matrix(const std::vector<double>& nodes, int faded) {
+  const auto count = static_cast<int>(nodes.size());
+  Eigen::MatrixXd modes(count, count);
+  Eigen::VectorXd kept(count);
+  for (int k = 0; k < count; ++k) {
+    for (int i = 0; i < count; ++i)
+      modes(i, k) = std::legendre(k, nodes[i]) - (k < 2 ? 0 : std::legendre(k - 2, nodes[i]));
+    kept[k] = 1 - std::pow(std::max(0, k + 1 + faded - count) / static_cast<double>(faded), 2);
+  }
+  Matrix filter(count, count);
+  Eigen::MatrixXd::Map(filter.values.data(), count, count) =
+      (modes * kept.asDiagonal() * modes.inverse()).transpose();
+  return filter;
 }
 
 }  // namespace
@@ -52,6 +87,42 @@ ElementOperator<Real> helmholtz(Space& space, int components) {
            .outputs = components,
            .flops_per_point = slope_flops(space, 2 * components) + metric_flops(space, components),
            .geometry = Geometry::conductance}};
+}
+
+template <class Real>
+ElementOperator<Real> varying_helmholtz(Space& space) {
+  return {space,
+          {.family = "varying_helmholtz",
+           .form = "VaryingHelmholtz",
+           .coefficients = 1,
+           .flops_per_point = slope_flops(space, 2) + metric_flops(space, 1),
+           .geometry = Geometry::conductance}};
+}
+
+template <class Real>
+ElementOperator<Real> stress(Space& space) {
+  const int dimension = space.dimension();
+  return {
+      space,
+      {.family = "stress",
+       .form = fmt::format("Stress<{}>", dimension),
+       .inputs = dimension,
+       .outputs = dimension,
+       .coefficients = 1,
+       .flops_per_point = slope_flops(space, 2 * dimension) + metric_flops(space, 2 * dimension),
+       .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> strain_along(Space& space) {
+  const int dimension = space.dimension();
+  return {space,
+          {.family = "strain",
+           .form = fmt::format("StrainAlong<{}>", dimension),
+           .inputs = dimension,
+           .outputs = dimension,
+           .coefficients = dimension,
+           .flops_per_point = slope_flops(space, dimension) + metric_flops(space, dimension + 1),
+           .geometry = Geometry::metric}};
 }
 
 template <class Real>
@@ -98,17 +169,33 @@ ElementOperator<Real> derivative(Space& space) {
 
 template <class Real>
 ElementOperator<Real> convection(Space& space) {
-  const SecondPoints fine = dealiasing_points(space);
-  return {space,
-          {.family = "convection",
-           .fine_points = fine.interpolation->rows,
-           .inputs = space.dimension(),
-           .outputs = space.dimension(),
-           .flops_per_point = convection_flops(space, fine.interpolation->rows),
-           .geometry = Geometry::metric,
-           .second = fine}};
+  return {space, convection_spec(space, "convection", space.dimension(), true)};
 }
 
+template <class Real>
+ElementOperator<Real> advection(Space& space, int components) {
+  const char* family = components == 1 ? "advection_scalar" : "advection_vector";
+  return {space, convection_spec(space, family, components, false)};
+}
+
+ElementOperator<double> low_pass(Space& space, int components, int modes) {
+  const int side = space.mesh().order + 1;
+  return {space,
+          {.family = components == 1 ? "filter_scalar" : "filter_vector",
+           .type = fmt::format("Transfer<{0}, {0}>", side),
+           .file = "elements/multigrid.kernel.hpp",
+           .inputs = components,
+           .outputs = components,
+           .flops_per_point = slope_flops(space, components),
+           .second = {.interpolation = filter_matrix(space.maps().rule().nodes, modes)}}};
+}
+
+template ElementOperator<float> varying_helmholtz(Space&);
+template ElementOperator<double> varying_helmholtz(Space&);
+template ElementOperator<float> stress(Space&);
+template ElementOperator<double> stress(Space&);
+template ElementOperator<float> advection(Space&, int);
+template ElementOperator<double> advection(Space&, int);
 template ElementOperator<float> helmholtz(Space&, int);
 template ElementOperator<double> helmholtz(Space&, int);
 template ElementOperator<float> gradient(Space&);
@@ -121,6 +208,13 @@ template ElementOperator<float> derivative(Space&);
 template ElementOperator<double> derivative(Space&);
 template ElementOperator<float> convection(Space&);
 template ElementOperator<double> convection(Space&);
+
+std::vector<double> shared_equally(const Space& space) {
+  std::vector<double> shares =
+      space.assemble([&](int) { return std::vector<double>(space.mesh().nodes_per_element(), 1); });
+  for (double& share : shares) share = 1 / share;
+  return shares;
+}
 
 std::shared_ptr<Field> mass(Space& space) {
   return space.shared<Field>("mass",

@@ -17,6 +17,17 @@ inline int curl_components(int dimension, int components) {
 template <class Real>
 ElementOperator<Real> helmholtz(Space& space, int components = 1);
 
+// factor (∇v, κ ∇u) + mass_factor (v, u), with κ as the coefficient.
+template <class Real>
+ElementOperator<Real> varying_helmholtz(Space& space);
+
+// factor (∇v, ν (∇u + ∇uᵀ)) + mass_factor (v, u), with ν as the coefficient.
+template <class Real>
+ElementOperator<Real> stress(Space& space);
+
+// (v, (∇u + ∇uᵀ) g), with g as the coefficient.
+ElementOperator<double> strain_along(Space& space);
+
 // (v, ∇p)
 template <class Real = double>
 ElementOperator<Real> gradient(Space& space);
@@ -37,7 +48,16 @@ ElementOperator<Real> derivative(Space& space);
 template <class Real = double>
 ElementOperator<Real> convection(Space& space);
 
+// (v, w·∇u) likewise, with the wind w as the coefficient.
+template <class Real = double>
+ElementOperator<Real> advection(Space& space, int components);
+
+// Each element's own field, less the highest `modes` along each axis, which fade as a parabola. Its
+// factor is always 1, and shared_equally makes one field of it.
+ElementOperator<double> low_pass(Space& space, int components, int modes);
+
 // These are collective, and give a value for each node.
+std::vector<double> shared_equally(const Space& space);  // One over the elements that meet there.
 std::vector<double> stiffness_diagonal(const Space& space);
 std::shared_ptr<Field> mass(Space& space);
 std::shared_ptr<Field> inverse_mass(Space& space);

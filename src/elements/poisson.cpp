@@ -18,8 +18,7 @@ PoissonSolver::PoissonSolver(Space& space, const Algebra& algebra,
       ones_(space.device(), space.layout(), std::vector<double>(space.nodes(), 1)),
       change_(space.field()),
       projection_(algebra, options.projection, product()),
-      krylov_((options.gmres ? make_flexible_gmres : make_flexible_cg)(
-          algebra, space.layout(), product(), make_preconditioner(is_fixed))) {}
+      krylov_(make_method(is_fixed)) {}
 
 AddProduct<double> PoissonSolver::product() const {
   return [this](Field& result, double factor, const Field& x) {
@@ -28,20 +27,37 @@ AddProduct<double> PoissonSolver::product() const {
   };
 }
 
-Precondition PoissonSolver::make_preconditioner(const std::vector<bool>& is_fixed) {
-  if (options_.multigrid) {
+template <class Real>
+Precondition<Real> PoissonSolver::make_preconditioner(const std::vector<bool>& is_fixed) {
+  if (options_.preconditioner == Preconditioner::multigrid) {
     return [this, multigrid = std::make_shared<Multigrid>(space_, algebra_, is_fixed)](
-               Field& result, const Field& residual, double norm) {
+               Vector<Real>& result, const Vector<Real>& residual, double norm) {
       const auto timed = space_.engine().timers.scope("multigrid");
       multigrid->precondition(result, residual, norm);
     };
   }
+  if (options_.preconditioner == Preconditioner::none) return no_preconditioner<Real>();
   std::vector<double> inverse = operators::stiffness_diagonal(space_);
   for (double& value : inverse) value = 1 / value;
-  return [this, diagonal = std::make_shared<Field>(space_.device(), space_.layout(), inverse)](
-             Field& result, const Field& residual, double) {
-    algebra_.weigh(result, *diagonal, residual);
+  return diagonal_preconditioner<Real>(
+      space_.engine(), std::make_shared<Vector<Real>>(space_.device(), space_.layout(), inverse));
+}
+
+std::unique_ptr<KrylovSolver> PoissonSolver::make_method(const std::vector<bool>& is_fixed) {
+  if (!options_.in_single) {
+    return make_krylov<double>(options_.method, algebra_,
+                               {space_.layout(), product(), make_preconditioner<double>(is_fixed)});
+  }
+  const auto laplacian =
+      std::make_shared<ElementOperator<float>>(operators::helmholtz<float>(space_));
+  const auto constraints =
+      std::make_shared<Constraints<float>>(space_.device(), fixed_nodes(space_, is_fixed), 1);
+  const auto add_product = [=](Vector<float>& result, double factor, const Vector<float>& x) {
+    laplacian->add(result, factor, x);
+    constraints->apply(result);
   };
+  return make_refinement(options_.method, algebra_, product(),
+                         {space_.layout(), add_product, make_preconditioner<float>(is_fixed)});
 }
 
 void PoissonSolver::constrain(Field& p) const {
@@ -58,12 +74,16 @@ void PoissonSolver::make_solvable(Field& b) const {
 Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {
   constraints_.apply(b);
   make_solvable(b);
-  const double norm = algebra_.norm(b);
-  if (norm == 0) {
-    p.zero();
-    return {};
+  double norm = algebra_.norm(b);
+  if (norm ==
+      0) {  // The boundary values alone then decide, which the part inside must not outlast.
+    change_.copy_from(p);
+    constraints_.apply(change_);
+    algebra_.combine(p, {1.0 * p, -1.0 * change_});
   }
   product()(b, -1, p);
+  if (norm == 0) norm = algebra_.norm(b);
+  if (norm == 0) return {};
   projection_.guess(change_, b);
   make_solvable(b);  // Again, since the products' rounding may exceed the target.
   const Convergence convergence =
@@ -72,6 +92,16 @@ Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {
   constrain(change_);
   algebra_.combine(p, {1.0 * p, 1.0 * change_});
   projection_.remember(change_, b);
+  return convergence;
+}
+
+Convergence PoissonSolver::solve_once(Field& p, Field& b, double rounding) {
+  constraints_.apply(b);
+  make_solvable(b);
+  p.zero();
+  const Convergence convergence =
+      krylov_->solve(p, b, std::max(options_.tolerance * algebra_.norm(b), rounding));
+  constrain(p);
   return convergence;
 }
 

@@ -1,4 +1,4 @@
-// Solves (∇v, ∇p) = b again and again as b changes, with p held at zero on some boundaries.
+// Solves (∇v, ∇p) = b again and again as b changes, with p held at its values on some boundaries.
 #pragma once
 
 #include "elements/boundary.hpp"
@@ -18,9 +18,12 @@ class PoissonSolver {
   PoissonSolver(const PoissonSolver&) = delete;
   PoissonSolver& operator=(const PoissonSolver&) = delete;
 
-  // `p` comes in as the last solution, and b is used up. A residual of `rounding` is always enough.
+  // `p` comes in as the last solution with its new boundary values, and b is used up. A residual of
+  // `rounding` is always enough.
   Convergence solve(Field& p, Field& b, double rounding = 0);
-  // Makes a field meet the boundary conditions, or gives it a mean of zero.
+  // From zero, and neither using nor changing the history.
+  Convergence solve_once(Field& p, Field& b, double rounding);
+  // Makes a field zero where it is held, or gives it a mean of zero.
   void constrain(Field& p) const;
 
   [[nodiscard]] bool is_singular() const { return is_singular_; }
@@ -30,7 +33,9 @@ class PoissonSolver {
 
  private:
   [[nodiscard]] AddProduct<double> product() const;
-  Precondition make_preconditioner(const std::vector<bool>& is_fixed);
+  template <class Real>
+  Precondition<Real> make_preconditioner(const std::vector<bool>& is_fixed);
+  std::unique_ptr<KrylovSolver> make_method(const std::vector<bool>& is_fixed);
   void make_solvable(Field& b) const;
 
   Space& space_;

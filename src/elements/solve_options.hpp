@@ -8,9 +8,12 @@
 
 namespace weft {
 
+enum class Preconditioner : std::uint8_t { multigrid, jacobi, none };
+
 struct SolveOptions {
-  bool gmres = false;      // Otherwise conjugate gradients.
-  bool multigrid = false;  // Otherwise the diagonal.
+  KrylovMethod method = KrylovMethod::cg;
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  bool in_single = false;  // Whether the method runs in single precision, and is refined.
   int projection = 0;      // How many earlier solutions guide the first guess.
   double tolerance = 1e-8;
   // Replaces `tolerance`, in Neko's norm: the root of the squared residual over the domain's

@@ -64,8 +64,7 @@ class VariantList {
     if (!spec_.form.empty())
       source = {"elements/by_lines.kernel.hpp", "ByLines<" + spec_.form + ">"};
     if (spec_.fine_points > 0) {
-      source = {"elements/convection.kernel.hpp",
-                fmt::format("ConvectionByLines<{}>", spec_.fine_points)};
+      source = {"elements/convection.kernel.hpp", "ConvectionByLines<" + spec_.form + ">"};
     }
     const int pack_lanes = space_.pack_lanes<Real>();
     source.type = fmt::format("OverElements<{}, Slice<{}, {}, {}, {}, {}, {}, {}>>", source.type,
@@ -82,7 +81,7 @@ class VariantList {
     const KernelSource source =
         spec_.fine_points > 0
             ? KernelSource{"elements/convection_by_nodes.kernel.hpp",
-                           fmt::format("ConvectionByNodes<{}, {}>", spec_.fine_points, rest)}
+                           fmt::format("ConvectionByNodes<{}, {}>", spec_.form, rest)}
             : KernelSource{
                   "elements/by_nodes.kernel.hpp",
                   fmt::format("ByNodes<{}, {}>", batched ? spec_.batched_form : spec_.form, rest)};
@@ -94,9 +93,8 @@ class VariantList {
     const auto marching = [&](const std::string& name, const std::string& form, int size) {
       const int count = std::max(1, size / plane_);
       const std::string type =
-          spec_.fine_points > 0
-              ? fmt::format("ConvectionByPlanes<{}, {}, {}>", spec_.fine_points, element_, count)
-              : fmt::format("ByPlanes<{}, {}, {}>", form, element_, count);
+          fmt::format("{}ByPlanes<{}, {}, {}>", spec_.fine_points > 0 ? "Convection" : "", form,
+                      element_, count);
       return Variant{.name = name,
                      .source = {"elements/by_planes.kernel.hpp", type},
                      .elements_per_group = count,

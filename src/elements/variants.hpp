@@ -11,16 +11,16 @@ namespace weft {
 
 struct OperatorSpec {
   std::string family;  // The tuner's name for it. Without one, it has only its default variant.
-  // One of these three: a form of forms.kernel.hpp; the number of fine points for convection; or a
-  // type in `file` with a static apply(team, slice, local).
+  // A form of forms.kernel.hpp, or else a type in `file` with a static apply(team, slice, local).
   std::string form;
-  int fine_points = 0;
+  int fine_points = 0;  // If the form is a Convection.
   std::string type;
   std::string file;
 
   std::string batched_form;  // The form for all components at once, if `form` takes one at a time.
   int inputs = 1;            // Components.
   int outputs = 1;
+  int coefficients = 0;
   bool is_local = false;  // Input and output are stored element by element.
   double flops_per_point = 0;
   std::optional<Geometry> geometry;

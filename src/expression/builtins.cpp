@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "expression/eigenvalues.hpp"
 #include "expression/operations.hpp"
 
 namespace weft::expression {
@@ -110,6 +111,10 @@ Expression identity(const Term& term) {
   return generate(2, n, [&](int i) { return i / n == i % n ? 1 : 0; });
 }
 
+Expression eigenvalues(const Term& term) {
+  return {Shape::vector, eigenvalues_of(operand(term, 0, Shape::tensor))};
+}
+
 // An operand that a derivative acts on.
 const Expression& differentiated(const Term& term, int which = 0) {
   if (term.operands[which].depends_on().normal) {
@@ -144,6 +149,33 @@ Expression curl(const Term& term) {
   }
   if (f.shape != Shape::vector) term.refuse_shapes("give it a vector");
   return antisymmetric(term, [&](int j, int k) { return derivative(j, u[k]); });
+}
+
+Expression vorticity(const Term& term) {
+  operand(term, 0, Shape::vector);
+  return curl(term);
+}
+
+// ∇u ∇u, whose symmetric part is S² + Ω².
+Term squared_gradient(Term term) {
+  operand(term, 0, Shape::vector);
+  term.operands.assign(2, grad(term));
+  term.operands = {dot(term)};
+  return term;
+}
+
+// Hunt, Wray & Moin 1988.
+Expression q_criterion(const Term& term) {
+  return scalar_expression(-0.5 * trace(squared_gradient(term)).components.front());
+}
+
+// Jeong & Hussain 1995. The middle one of three eigenvalues, of which a plane flow has one of 0.
+Expression lambda2(const Term& term) {
+  std::vector<Scalar> values = eigenvalues(squared_gradient(term)).components;
+  if (values.size() == 3) return scalar_expression(values[1]);
+  values.resize(2, 0);
+  return scalar_expression(
+      combine(Operation::max, {values[1], combine(Operation::min, {values[0], 0})}));
 }
 
 Expression laplacian(const Term& term) {
@@ -216,9 +248,13 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"transpose", "S", transpose},
     {"trace", "S", trace},
     {"identity", "", identity},
+    {"eigenvalues", "S", eigenvalues},
     {"grad", "f", grad},
     {"div", "u", div},
     {"curl", "u", curl},
+    {"vorticity", "u", vorticity},
+    {"q_criterion", "u", q_criterion},
+    {"lambda2", "u", lambda2},
     {"laplacian", "f", laplacian},
     {"advect", "u, f", advect},
     {"limited_advect", "u, f", limited_advect},

@@ -60,6 +60,18 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
   }
 }
 
+Scalar sensitivity(const Scalar& f, const Scalar& field) {
+  std::vector<Scalar> slope_of_step;
+  for (const auto& [scalar, operands] : schedule({&f, 1}).steps) {
+    std::vector<Scalar> slopes;
+    slopes.reserve(operands.size());
+    for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
+    const bool is_flat = scalar.is_derivative() || std::ranges::all_of(slopes, is_zero);
+    slope_of_step.push_back(scalar == field ? 1 : (is_flat ? 0 : chain_rule(scalar, slopes)));
+  }
+  return slope_of_step.back();
+}
+
 namespace {
 
 std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "expression/builtins.hpp"
+
 namespace weft::expression {
 namespace {
 
@@ -28,6 +30,17 @@ Point point_of(const Term& term, const Expression& vector) {
   return point;
 }
 
+// (x - centre) × traction
+Expression moment_of(Term term, const Expression& traction) {
+  const Point centre = term.operands.empty() ? Point{} : point_of(term, term.operands.front());
+  Expression arm{.shape = Shape::vector};
+  for (int axis = 0; axis < term.dimension; ++axis)
+    arm.components.push_back(position(axis) - centre[axis]);
+  term.word = "cross";
+  term.operands = {arm, traction};
+  return apply_builtin(term);
+}
+
 Reduction reduction_named(std::string_view name) {
   if (name == "integral") return Reduction::integral;
   if (name == "mean") return Reduction::mean;
@@ -37,7 +50,7 @@ Reduction reduction_named(std::string_view name) {
 }  // namespace
 
 std::vector<std::string> measure_names() {
-  return {"mean", "integral", "maximum", "minimum", "at", "force"};
+  return {"mean", "integral", "maximum", "minimum", "at", "force", "torque"};
 }
 
 Expression apply_measure(const Term& term, const std::optional<std::string>& boundary,
@@ -49,6 +62,16 @@ Expression apply_measure(const Term& term, const std::optional<std::string>& bou
     }
     if (!traction) term.refuse("this solver has no 'force'", "write integral(e, 'wall')");
     return measured(term, *traction, {.reduction = Reduction::integral, .boundary = *boundary});
+  }
+  if (term.word == "torque") {
+    if (!boundary || operands.size() > 1 ||
+        (!operands.empty() && operands[0].shape != Shape::vector)) {
+      term.refuse("'torque' takes a centre, unless that is the origin, and then a boundary",
+                  "write torque('wall') or torque([x, y], 'wall')");
+    }
+    if (!traction) term.refuse("this solver has no 'torque'", "write integral(e, 'wall')");
+    return measured(term, moment_of(term, *traction),
+                    {.reduction = Reduction::integral, .boundary = *boundary});
   }
   if (term.word == "at") {
     if (boundary || operands.size() != 2 || operands[1].shape != Shape::vector) {

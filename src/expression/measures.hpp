@@ -1,4 +1,5 @@
-// The functions of the language that give one value for a whole region: reductions, at and force.
+// The functions of the language that give one value for a whole region: reductions, at, force and
+// torque.
 #pragma once
 
 #include <optional>

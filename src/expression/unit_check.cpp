@@ -196,6 +196,7 @@ Powers UnitCheck::of_call(const Syntax& term, Operands operands, const Place& pl
   const std::string_view name = term.word;
   const int dimension = scope_.dimension();
   if (name == "force") return times_length(of_name("p").unit, dimension - 1);
+  if (name == "torque") return times_length(of_name("p").unit, dimension);
   if (operands.empty() || name == "sign") return {};
 
   const Powers& first = operands.front().unit;
@@ -211,12 +212,14 @@ Powers UnitCheck::of_call(const Syntax& term, Operands operands, const Place& pl
   if (name == "integral") return times_length(first, dimension + 1 - std::ssize(term.operands));
   if (name == "sqrt") return product({}, first, 0.5);
   if (name == "laplacian") return times_length(first, -2);
-  if (among(name, {"grad", "div", "curl", "ddx", "ddy", "ddz"})) return times_length(first, -1);
+  if (among(name, {"q_criterion", "lambda2"})) return times_length(product(first, first), -2);
+  if (among(name, {"grad", "div", "curl", "vorticity", "ddx", "ddy", "ddz"}))
+    return times_length(first, -1);
   if (among(name, {"advect", "limited_advect"})) return times_length(product(first, last.unit), -1);
   if (among(name, {"dot", "cross", "outer"})) return product(first, last.unit);
   if (name == "if") return common(term.text, operands.subspan(1), place);
   if (among(name, {"abs", "min", "max", "norm", "transpose", "trace", "mean", "maximum", "minimum",
-                   "atan2"})) {
+                   "eigenvalues", "atan2"})) {
     const Powers unit = common(term.text, operands, place);
     return name == "atan2" ? Powers{} : unit;
   }

@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "formats/gmsh.hpp"
 #include "formats/nmsh.hpp"
+#include "formats/re2.hpp"
 #include "mesh/basis.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"
@@ -67,13 +68,16 @@ Mesh read_mesh(const std::filesystem::path& path, int order, const Communicator&
   std::string extension = path.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const bool is_gmsh = extension == ".msh" || extension == ".msh2" || extension == ".msh4";
-  if (!is_gmsh && extension != ".nmsh") {
-    throw InputError({.file = path.string()}, "not a kind of mesh file that weft reads",
-                     extension == ".geo"
-                         ? "make a .msh file from it with 'gmsh -2' or 'gmsh -3', and use that"
-                         : "use a .msh file from Gmsh or a .nmsh file from Neko");
+  if (!is_gmsh && extension != ".nmsh" && extension != ".re2") {
+    throw InputError(
+        {.file = path.string()}, "not a kind of mesh file that weft reads",
+        extension == ".geo" ? "make a .msh file from it with 'gmsh -2' or 'gmsh -3', and use that"
+        : extension == ".rea"
+            ? "make a .re2 file from it with reatore2, and use that"
+            : "use a .msh file from Gmsh, a .nmsh file from Neko or a .re2 file from Nek5000");
   }
-  Mesh mesh = (is_gmsh ? read_gmsh : read_nmsh)(path, order, ranks, admit);
+  const auto read = is_gmsh ? read_gmsh : (extension == ".re2" ? read_re2 : read_nmsh);
+  Mesh mesh = read(path, order, ranks, admit);
   make_right_handed(mesh);
   drop_unused_boundaries(mesh, ranks);
   return mesh;

@@ -1,4 +1,4 @@
-// Reads a mesh in whichever format its name tells: Gmsh's .msh or Neko's .nmsh.
+// Reads a mesh in whichever format its name tells: Gmsh's .msh, Neko's .nmsh or Nek5000's .re2.
 #pragma once
 
 #include <cstdint>

@@ -71,6 +71,9 @@ class Resolver {
       case Type::real:
         resolve_number(node, key);
         break;
+      case Type::varying:
+        is_constant(value) ? resolve_number(node, key) : add_formula(value, key);
+        break;
       case Type::name:
         if (!value.is(Kind::integer)) check_choice(value, key);
         break;
@@ -98,6 +101,16 @@ class Resolver {
       default:
         std::ignore = value.items();
         if (!key.unit.empty()) add_items(value, key);
+    }
+  }
+
+  // The fields are not yet known, so whatever is wrong with another is found when it is read.
+  static bool is_constant(const Value& value) {
+    try {
+      std::ignore = value.real();
+      return true;
+    } catch (const InputError&) {
+      return false;
     }
   }
 

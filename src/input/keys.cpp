@@ -50,6 +50,7 @@ std::string describe(const Key& key) {
     case Type::boolean: return "true or false";
     case Type::integer: return "an integer" + bounds(range);
     case Type::real: return "a number" + bounds(range);
+    case Type::varying: return "a number" + bounds(range) + ", or an expression";
     case Type::string: return "a string";
     case Type::name: return "a name or an integer";
     case Type::choice: return (range.choices.size() > 1 ? "one of " : "") + choices(range);

@@ -20,6 +20,7 @@ enum class Type : std::uint8_t {
   boolean,
   integer,  // Or a constant expression with a whole value.
   real,     // Or a constant expression.
+  varying,  // A real, or an expression that is not constant, whose range its reader checks.
   string,
   name,        // A string, or an integer that stands for its digits.
   choice,      // One of the strings given by one_of.

@@ -40,6 +40,14 @@ void reject_unknown_in(const Node& table, const Schema& schema, const Schema& ro
     if (declared == nullptr) {
       throw InputError(entry.place, "unknown key", fix_for_unknown(entry, schema, root));
     }
+    // Beside named keys, a wildcard for tables must not swallow a mistyped one of those.
+    if (declared->name == "*" && declared->is_table() && entry.kind != Kind::table &&
+        schema.children.size() > 1) {
+      throw InputError(entry.place, "unknown key",
+                       fmt::format("{}; or, for a name of yours, write {} = {{ {} = ... }}",
+                                   fix_for_unknown(entry, schema, root), entry.name,
+                                   declared->children.front().name));
+    }
     reject_unknown_in(entry, *declared, root);
   }
 }

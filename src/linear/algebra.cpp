@@ -14,27 +14,28 @@ std::size_t kernel_for(std::size_t terms) { return std::bit_width(terms - 1); }
 
 }  // namespace
 
-Algebra::Algebra(Engine& engine)
+template <class Real>
+VectorAlgebra<Real>::VectorAlgebra(Engine& engine)
     : engine_(engine),
-      product_(*engine.device, {file, "Product<double>"}),
-      narrow_(*engine.device, {file, "Convert<float, double>"}),
-      widen_(*engine.device, {file, "Convert<double, float>"}),
-      largest_(*engine.device, {file, "LargestMagnitude"}) {
+      product_(*engine.device, {file, fmt::format("Product<{}>", type_name<Real>)}) {
   for (std::size_t i = 0; i < dots_.size(); ++i) {
-    combination_[i] = {*engine.device, {file, fmt::format("Combination<{}>", 1 << i)}};
-    dots_[i] = {*engine.device, {file, fmt::format("Dots<{}>", 1 << i)}};
+    const std::string parameters = fmt::format("<{}, {}>", type_name<Real>, 1 << i);
+    combination_[i] = {*engine.device, {file, "Combination" + parameters}};
+    dots_[i] = {*engine.device, {file, "Dots" + parameters}};
   }
 }
 
-void Algebra::combine(Vector<double>& result, const std::vector<Term>& terms) const {
+template <class Real>
+void VectorAlgebra<Real>::combine(Vector<Real>& result,
+                                  const std::vector<Scaled<Real>>& terms) const {
   if (terms.empty()) result.zero();
   for (std::size_t next = 0; next < terms.size();) {
-    kernel::CombinationArguments arguments{.result = result.data()};
+    kernel::CombinationArguments<Real> arguments{.result = result.data()};
     std::ranges::fill(arguments.vectors.values, terms[next].vector->data());
     int count = 0;
-    const auto add = [&](const Term& term) {
+    const auto add = [&](const Scaled<Real>& term) {
       arguments.vectors[count] = term.vector->data();
-      arguments.factors[count++] = term.factor;
+      arguments.factors[count++] = static_cast<Real>(term.factor);
     };
     if (next > 0) add(1.0 * result);
     while (count < kernel::most_terms && next < terms.size()) add(terms[next++]);
@@ -42,15 +43,18 @@ void Algebra::combine(Vector<double>& result, const std::vector<Term>& terms) co
   }
 }
 
-void Algebra::add_constant(Vector<double>& vector, double constant) const {
+template <class Real>
+void VectorAlgebra<Real>::add_constant(Vector<Real>& vector, double constant) const {
   for (int c = 0; c < vector.layout().components; ++c) {
-    double* values = vector.component(c);
-    combination_[0].launch(vector.layout().nodes, {values, {{values}}, {{1.0}}, constant});
+    Real* values = vector.component(c);
+    combination_[0].launch(vector.layout().nodes,
+                           {values, {{values}}, {{1}}, static_cast<Real>(constant)});
   }
 }
 
-void Algebra::weigh(Vector<double>& result, const Vector<double>& weights,
-                    const Vector<double>& vector) const {
+template <class Real>
+void VectorAlgebra<Real>::weigh(Vector<Real>& result, const Vector<Real>& weights,
+                                const Vector<Real>& vector) const {
   for (int c = 0; c < vector.layout().components; ++c) {
     product_.launch(
         vector.layout().nodes,
@@ -58,38 +62,40 @@ void Algebra::weigh(Vector<double>& result, const Vector<double>& weights,
   }
 }
 
-void Algebra::convert(Vector<float>& result, double factor, const Vector<double>& vector) const {
-  narrow_.launch(vector.size(), {result.data(), vector.data(), factor});
-}
-
-void Algebra::convert(Vector<double>& result, double factor, const Vector<float>& vector) const {
-  widen_.launch(vector.size(), {result.data(), vector.data(), factor});
-}
-
-std::vector<double> Algebra::dots(const Vector<double>& common,
-                                  const std::vector<const Vector<double>*>& vectors) const {
+template <class Real>
+std::vector<double> VectorAlgebra<Real>::own_dots(const Vector<Real>& common,
+                                                  const Vectors& vectors) const {
   std::vector<double> products(vectors.size());
   for (std::size_t first = 0; first < vectors.size(); first += most_terms) {
     const std::size_t count = std::min(most_terms, vectors.size() - first);
     for (int c = 0; c < common.layout().components; ++c) {
-      kernel::DotArguments arguments{.common = common.component(c)};
+      kernel::DotArguments<Real> arguments{.common = common.component(c)};
       std::ranges::fill(arguments.vectors.values, arguments.common);
       for (std::size_t k = 0; k < count; ++k)
         arguments.vectors[k] = vectors[first + k]->component(c);
       const auto sums =
-          dots_[kernel_for(count)].reduce<most_terms>(common.layout().owned, arguments);
+          dots_[kernel_for(count)].template reduce<most_terms>(common.layout().owned, arguments);
       for (std::size_t k = 0; k < count; ++k) products[first + k] += sums[k];
     }
   }
+  return products;
+}
+
+template <class Real>
+std::vector<double> VectorAlgebra<Real>::dots(const Vector<Real>& common,
+                                              const Vectors& vectors) const {
+  std::vector<double> products = own_dots(common, vectors);
   engine_.ranks.reduce(products, Combine::sum);
   return products;
 }
 
-double Algebra::dot(const Vector<double>& a, const Vector<double>& b) const {
+template <class Real>
+double VectorAlgebra<Real>::dot(const Vector<Real>& a, const Vector<Real>& b) const {
   return dots(a, {&b})[0];
 }
 
-double Algebra::norm(const Vector<double>& vector) const {
+template <class Real>
+double VectorAlgebra<Real>::norm(const Vector<Real>& vector) const {
   std::vector<double> squares(vector.layout().components);
   for (int c = 0; c < vector.layout().components; ++c) {
     squares[c] =
@@ -101,8 +107,25 @@ double Algebra::norm(const Vector<double>& vector) const {
   return std::sqrt(largest);
 }
 
+template class VectorAlgebra<float>;
+template class VectorAlgebra<double>;
+
+Algebra::Algebra(Engine& engine)
+    : VectorAlgebra(engine),
+      narrow_(*engine.device, {file, "Convert<float, double>"}),
+      widen_(*engine.device, {file, "Convert<double, float>"}),
+      largest_(*engine.device, {file, "LargestMagnitude"}) {}
+
+void Algebra::convert(Vector<float>& result, double factor, const Vector<double>& vector) const {
+  narrow_.launch(vector.size(), {result.data(), vector.data(), factor});
+}
+
+void Algebra::convert(Vector<double>& result, double factor, const Vector<float>& vector) const {
+  widen_.launch(vector.size(), {result.data(), vector.data(), factor});
+}
+
 double Algebra::largest_magnitude(const Vector<double>& vector) const {
-  return engine_.ranks.max(largest_.reduce(vector.size(), {vector.data()})[0]);
+  return engine().ranks.max(largest_.reduce(vector.size(), {vector.data()})[0]);
 }
 
 }  // namespace weft

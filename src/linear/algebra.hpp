@@ -1,4 +1,4 @@
-// The arithmetic of distributed vectors in double precision.
+// The arithmetic of distributed vectors.
 #pragma once
 
 #include <array>
@@ -11,43 +11,62 @@
 
 namespace weft {
 
-struct Term {
+template <class Real>
+struct Scaled {
   double factor;
-  const Vector<double>* vector;
+  const Vector<Real>* vector;
 };
 
-inline Term operator*(double factor, const Vector<double>& vector) { return {factor, &vector}; }
+using Term = Scaled<double>;
 
-// Members that return a number are collective.
-class Algebra {
+template <class Real>
+Scaled<Real> operator*(double factor, const Vector<Real>& vector) {
+  return {factor, &vector};
+}
+
+// Within one precision, float or double. Members that return a number are collective.
+template <class Real>
+class VectorAlgebra {
  public:
-  explicit Algebra(Engine& engine);
+  using Vectors = std::vector<const Vector<Real>*>;
+
+  explicit VectorAlgebra(Engine& engine);
 
   // In one pass for up to eight terms. Of more, only one of the first eight may be `result` itself.
-  void combine(Vector<double>& result, const std::vector<Term>& terms) const;
-  void add_constant(Vector<double>& vector, double constant) const;
+  void combine(Vector<Real>& result, const std::vector<Scaled<Real>>& terms) const;
+  void add_constant(Vector<Real>& vector, double constant) const;
   // Multiplies each component by the same weights.
-  void weigh(Vector<double>& result, const Vector<double>& weights,
-             const Vector<double>& vector) const;
-  void convert(Vector<float>& result, double factor, const Vector<double>& vector) const;
-  void convert(Vector<double>& result, double factor, const Vector<float>& vector) const;
+  void weigh(Vector<Real>& result, const Vector<Real>& weights, const Vector<Real>& vector) const;
 
-  [[nodiscard]] std::vector<double> dots(const Vector<double>& common,
-                                         const std::vector<const Vector<double>*>& vectors) const;
-  [[nodiscard]] double dot(const Vector<double>& a, const Vector<double>& b) const;
+  [[nodiscard]] std::vector<double> dots(const Vector<Real>& common, const Vectors& vectors) const;
+  // This rank's shares of those.
+  [[nodiscard]] std::vector<double> own_dots(const Vector<Real>& common,
+                                             const Vectors& vectors) const;
+  [[nodiscard]] double dot(const Vector<Real>& a, const Vector<Real>& b) const;
   // The largest of the components' Euclidean norms.
-  [[nodiscard]] double norm(const Vector<double>& vector) const;
-  // Not a number if any entry is.
-  [[nodiscard]] double largest_magnitude(const Vector<double>& vector) const;
+  [[nodiscard]] double norm(const Vector<Real>& vector) const;
 
   [[nodiscard]] Engine& engine() const { return engine_; }
 
  private:
   Engine& engine_;
   // For 1, 2, 4 and 8 terms. Spare terms repeat a vector, which costs no memory traffic.
-  std::array<Kernel<kernel::CombinationArguments>, 4> combination_;
-  std::array<Kernel<kernel::DotArguments>, 4> dots_;
-  Kernel<kernel::Product<double>> product_;
+  std::array<Kernel<kernel::CombinationArguments<Real>>, 4> combination_;
+  std::array<Kernel<kernel::DotArguments<Real>>, 4> dots_;
+  Kernel<kernel::Product<Real>> product_;
+};
+
+// In double precision, with the ways to and from single.
+class Algebra : public VectorAlgebra<double> {
+ public:
+  explicit Algebra(Engine& engine);
+
+  void convert(Vector<float>& result, double factor, const Vector<double>& vector) const;
+  void convert(Vector<double>& result, double factor, const Vector<float>& vector) const;
+  // Collective. Not a number if any entry is.
+  [[nodiscard]] double largest_magnitude(const Vector<double>& vector) const;
+
+ private:
   Kernel<kernel::Convert<float, double>> narrow_;
   Kernel<kernel::Convert<double, float>> widen_;
   Kernel<kernel::LargestMagnitude> largest_;

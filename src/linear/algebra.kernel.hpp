@@ -7,34 +7,37 @@ namespace weft::kernel {
 
 inline constexpr int most_terms = 8;
 
+template <class Real>
 struct CombinationArguments {
-  double* result;  // May be one of the vectors.
-  Array<const double*, most_terms> vectors;
-  Array<double, most_terms> factors;
-  double constant;
+  Real* result;  // May be one of the vectors.
+  Array<const Real*, most_terms> vectors;
+  Array<Real, most_terms> factors;
+  Real constant;
 };
 
-template <int Terms>
-struct Combination : CombinationArguments {
+template <class Real, int Terms>
+struct Combination : CombinationArguments<Real> {
   WEFT_FUNCTION void operator()(Index i) const {
-    double sum = constant;
+    Real sum = this->constant;
     WEFT_UNROLL
-    for (int k = 0; k < Terms; ++k) sum += factors[k] * vectors[k][i];
-    result[i] = sum;
+    for (int k = 0; k < Terms; ++k) sum += this->factors[k] * this->vectors[k][i];
+    this->result[i] = sum;
   }
 };
 
+template <class Real>
 struct DotArguments {
-  const double* common;
-  Array<const double*, most_terms> vectors;
+  const Real* common;
+  Array<const Real*, most_terms> vectors;
 };
 
-template <int Terms>
-struct Dots : DotArguments {
+template <class Real, int Terms>
+struct Dots : DotArguments<Real> {
   WEFT_FUNCTION Sums<Terms> operator()(Index i) const {
+    const double factor = this->common[i];
     Sums<Terms> products;
     WEFT_UNROLL
-    for (int k = 0; k < Terms; ++k) products[k] = common[i] * vectors[k][i];
+    for (int k = 0; k < Terms; ++k) products[k] = factor * this->vectors[k][i];
     return products;
   }
 };

@@ -14,8 +14,33 @@ using AddProduct = std::function<void(Vector<Real>& result, double factor, const
 
 // Approximates A⁻¹ residual, and need not be linear or symmetric. `norm` is about the residual's,
 // so that work in single precision can stay in range.
+template <class Real>
 using Precondition =
-    std::function<void(Vector<double>& result, const Vector<double>& residual, double norm)>;
+    std::function<void(Vector<Real>& result, const Vector<Real>& residual, double norm)>;
+
+template <class Real>
+Precondition<Real> no_preconditioner() {
+  return [](Vector<Real>& result, const Vector<Real>& residual, double) {
+    result.copy_from(residual);
+  };
+}
+
+// All components share `inverse`, which may change between solves.
+template <class Real>
+Precondition<Real> diagonal_preconditioner(Engine& engine,
+                                           std::shared_ptr<const Vector<Real>> inverse) {
+  return [algebra = VectorAlgebra<Real>(engine), inverse = std::move(inverse)](
+             Vector<Real>& result, const Vector<Real>& residual, double) {
+    algebra.weigh(result, *inverse, residual);
+  };
+}
+
+template <class Real>
+struct LinearSystem {
+  Layout layout;
+  AddProduct<Real> add_product;
+  Precondition<Real> precondition;
+};
 
 struct Convergence {
   int iterations = 0;
@@ -24,22 +49,28 @@ struct Convergence {
 
 inline constexpr int most_iterations = 2000;
 
-class KrylovSolver {
+template <class Real>
+class Krylov {
  public:
-  virtual ~KrylovSolver() = default;
+  virtual ~Krylov() = default;
   // Improves x, whose residual is given and is used up, until that has a norm of `target` or less.
-  virtual Convergence solve(Vector<double>& x, Vector<double>& residual, double target) = 0;
+  virtual Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) = 0;
 };
 
-// Flexible conjugate gradients (Notay 2000).
-std::unique_ptr<KrylovSolver> make_flexible_cg(const Algebra& algebra, Layout layout,
-                                               AddProduct<double> add_product,
-                                               Precondition precondition);
+using KrylovSolver = Krylov<double>;
 
-// Flexible GMRES (Saad 1993), with one reduction for each iteration.
-std::unique_ptr<KrylovSolver> make_flexible_gmres(const Algebra& algebra, Layout layout,
-                                                  AddProduct<double> add_product,
-                                                  Precondition precondition);
+enum class KrylovMethod : std::uint8_t { cg, pipelined_cg, gmres, bicgstab };
+
+// The algebra must outlive the solver.
+template <class Real>
+std::unique_ptr<Krylov<Real>> make_krylov(KrylovMethod method, const VectorAlgebra<Real>& algebra,
+                                          LinearSystem<Real> system);
+
+// Finds corrections in single precision, for as long as the residual in double precision calls for
+// them.
+std::unique_ptr<KrylovSolver> make_refinement(KrylovMethod method, const Algebra& algebra,
+                                              AddProduct<double> add_product,
+                                              const LinearSystem<float>& system);
 
 // Conjugate gradients in fused, single-precision passes, refined in double precision: for systems
 // that their diagonal preconditions well. All components share `inverse_diagonal`, which may change

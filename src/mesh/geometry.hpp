@@ -51,6 +51,12 @@ struct Bounds {
   // Collective.
   void include_all_ranks(const Communicator& ranks);
 
+  [[nodiscard]] bool contains(const Point& point) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!(point[axis] >= min[axis] && point[axis] <= max[axis])) return false;
+    }
+    return true;
+  }
   [[nodiscard]] Point centre() const { return 0.5 * (min + max); }
   [[nodiscard]] Point extent() const { return max - min; }
   // The largest coordinate, which sets the size of rounding errors.

@@ -10,116 +10,13 @@ namespace {
 
 using namespace geometry;
 
+using Candidate = Locator::Candidate;
+
 // Both relative to the diagonal of an element's bounding box.
-constexpr double reach = 5e-3;
+constexpr double probe_reach = 5e-3;
 constexpr double bulge = 0.15;  // How far a curved side may stand out from the box of its nodes.
 
-struct Candidate {
-  double distance = infinity;  // Exactly 0 inside the element, so that neighbours tie.
-  std::int64_t id = std::numeric_limits<std::int64_t>::max();
-  std::size_t element = 0;
-  Point reference{};
-};
-
-bool contains(const Bounds& bounds, const Point& point) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!(point[axis] >= bounds.min[axis] && point[axis] <= bounds.max[axis])) return false;
-  }
-  return true;
-}
-
-// Searches this rank's elements.
-class Locator {
- public:
-  explicit Locator(const Mesh& mesh) : mesh_(mesh), nodes_(gauss_lobatto(mesh.order + 1).nodes) {
-    for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
-      const Bounds tight = bounds_of(mesh.points_of(element));
-      const Point margin = bulge * length(tight.extent()) * Point{1, 1, 1};
-      boxes_.push_back({tight.min - margin, tight.max + margin});
-      if (element % clump == 0) clump_boxes_.emplace_back();
-      clump_boxes_.back().include(boxes_.back());
-    }
-  }
-
-  [[nodiscard]] Candidate nearest(Point point) const {
-    if (mesh_.dimension == 2) point[2] = 0;
-    Candidate best;
-    for (std::size_t first = 0; first < boxes_.size(); first += clump) {
-      if (!contains(clump_boxes_[first / clump], point)) continue;
-      for (std::size_t element = first; element < std::min(first + clump, boxes_.size());
-           ++element) {
-        if (!contains(boxes_[element], point)) continue;
-        const Candidate next = search(element, point);
-        if (std::pair(next.distance, next.id) < std::pair(best.distance, best.id)) best = next;
-      }
-    }
-    return best;
-  }
-
- private:
-  static constexpr std::size_t clump = 64;  // A partitioned mesh keeps such runs compact.
-
-  struct Sample {
-    Point miss{};  // From the point sought.
-    Tangents tangents{};
-  };
-
-  [[nodiscard]] Sample sample(std::span<const Point> points, const Point& reference,
-                              const Point& sought) const {
-    const std::span<const double> at = std::span(reference).first(mesh_.dimension);
-    const Matrix values = interpolation_matrix(nodes_, at);
-    const Matrix slopes = derivative_matrix(nodes_, at);
-    Sample result;
-    for (int node = 0; node < std::ssize(points); ++node) {
-      const auto index = indices_of_node(node, mesh_.order);
-      Point value{1, 1, 1};
-      for (int axis = 0; axis < mesh_.dimension; ++axis) value[axis] = values(axis, index[axis]);
-      const Point offset = points[node] - sought;
-      result.miss = result.miss + value[0] * value[1] * value[2] * offset;
-      for (int axis = 0; axis < mesh_.dimension; ++axis) {
-        const double slope =
-            slopes(axis, index[axis]) * value[(axis + 1) % 3] * value[(axis + 2) % 3];
-        result.tangents[axis] = result.tangents[axis] + slope * offset;
-      }
-    }
-    if (mesh_.dimension == 2) result.tangents[2] = {0, 0, 1};
-    return result;
-  }
-
-  [[nodiscard]] Point nearest_node(std::span<const Point> points, const Point& sought) const {
-    const auto nearest = std::ranges::min_element(
-        points, {}, [&](const Point& point) { return dot(point - sought, point - sought); });
-    const auto index = indices_of_node(static_cast<int>(nearest - points.begin()), mesh_.order);
-    return {nodes_[index[0]], nodes_[index[1]], mesh_.dimension == 3 ? nodes_[index[2]] : 0};
-  }
-
-  // Newton's method, kept within the element: outside, its polynomials mean nothing.
-  [[nodiscard]] Candidate search(std::size_t element, const Point& sought) const {
-    const std::span<const Point> points = mesh_.points_of(element);
-    Point reference = nearest_node(points, sought);
-    for (int iteration = 0; iteration < 30; ++iteration) {
-      const auto [miss, tangents] = sample(points, reference, sought);
-      const Point previous = reference;
-      for (int axis = 0; axis < mesh_.dimension; ++axis) {
-        const Point normal = cross(tangents[(axis + 1) % 3], tangents[(axis + 2) % 3]);
-        const double step = dot(normal, miss) / jacobian(tangents);
-        reference[axis] = std::clamp(reference[axis] - step, -1.0, 1.0);
-      }
-      if (!(length(reference - previous) > 1e-10)) break;
-    }
-
-    const Bounds bounds = bounds_of(points);
-    const double distance = length(sample(points, reference, sought).miss);
-    if (!(distance <= reach * length(bounds.extent()))) return {};
-    const bool inside = distance <= 1e-14 * bounds.magnitude();
-    return {inside ? 0 : distance, mesh_.elements[element].id, element, reference};
-  }
-
-  const Mesh& mesh_;
-  std::vector<double> nodes_;
-  std::vector<Bounds> boxes_;
-  std::vector<Bounds> clump_boxes_;
-};
+constexpr std::size_t clump = 64;  // A partitioned mesh keeps such runs compact.
 
 // Leaves only the nearest candidate of all ranks for each point; among equals, the lowest id.
 void discard_losers(std::vector<Candidate>& candidates, const Communicator& ranks) {
@@ -137,9 +34,109 @@ void discard_losers(std::vector<Candidate>& candidates, const Communicator& rank
 
 }  // namespace
 
+Locator::Locator(const Mesh& mesh, double reach)
+    : mesh_(mesh), reach_(reach), nodes_(gauss_lobatto(mesh.order + 1).nodes) {
+  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
+    const Bounds& tight = tight_boxes_.emplace_back(bounds_of(mesh.points_of(element)));
+    const Point margin = bulge * length(tight.extent()) * Point{1, 1, 1};
+    boxes_.push_back({tight.min - margin, tight.max + margin});
+    if (element % clump == 0) clump_boxes_.emplace_back();
+    clump_boxes_.back().include(boxes_.back());
+  }
+}
+
+Bounds Locator::bounds() const {
+  Bounds all;
+  for (const Bounds& box : clump_boxes_) all.include(box);
+  return all;
+}
+
+Candidate Locator::find(const Point& point, std::size_t likely) const {
+  if (likely < boxes_.size() && tight_boxes_[likely].contains(point)) {
+    if (const Candidate guess = search(likely, point); guess.distance == 0) return guess;
+  }
+  return scan(point, true);
+}
+
+Candidate Locator::scan(Point point, bool takes_first) const {
+  if (mesh_.dimension == 2) point[2] = 0;
+  std::vector<std::size_t> near;
+  for (std::size_t first = 0; first < boxes_.size(); first += clump) {
+    if (!clump_boxes_[first / clump].contains(point)) continue;
+    for (std::size_t element = first; element < std::min(first + clump, boxes_.size()); ++element) {
+      if (boxes_[element].contains(point)) near.push_back(element);
+    }
+  }
+  std::ranges::partition(near, [&](std::size_t e) { return tight_boxes_[e].contains(point); });
+  Candidate best;
+  for (const std::size_t element : near) {
+    const Candidate next = search(element, point);
+    if (std::pair(next.distance, next.id) < std::pair(best.distance, best.id)) best = next;
+    if (takes_first && best.distance == 0) break;
+  }
+  return best;
+}
+
+Locator::Sample Locator::sample(std::span<const Point> points, const Point& reference,
+                                const Point& sought) const {
+  const std::span<const double> at = std::span(reference).first(mesh_.dimension);
+  const Matrix values = interpolation_matrix(nodes_, at);
+  const Matrix slopes = derivative_matrix(nodes_, at);
+  const int side = mesh_.order + 1;
+  const bool is_flat = mesh_.dimension == 2;
+  Sample result;
+  auto& [miss, tangents] = result;
+  for (int line = 0; line * side < std::ssize(points); ++line) {
+    Point value{};
+    Point slope{};
+    for (int i = 0; i < side; ++i) {
+      const Point offset = points[line * side + i] - sought;
+      value = value + values(0, i) * offset;
+      slope = slope + slopes(0, i) * offset;
+    }
+    const int j = line % side;
+    const double depth = is_flat ? 1 : values(2, line / side);
+    miss = miss + values(1, j) * depth * value;
+    tangents[0] = tangents[0] + values(1, j) * depth * slope;
+    tangents[1] = tangents[1] + slopes(1, j) * depth * value;
+    if (!is_flat) tangents[2] = tangents[2] + values(1, j) * slopes(2, line / side) * value;
+  }
+  if (is_flat) tangents[2] = {0, 0, 1};
+  return result;
+}
+
+Point Locator::nearest_node(std::span<const Point> points, const Point& sought) const {
+  const auto nearest = std::ranges::min_element(
+      points, {}, [&](const Point& point) { return dot(point - sought, point - sought); });
+  const auto index = indices_of_node(static_cast<int>(nearest - points.begin()), mesh_.order);
+  return {nodes_[index[0]], nodes_[index[1]], mesh_.dimension == 3 ? nodes_[index[2]] : 0};
+}
+
+// Newton's method, kept within the element: outside, its polynomials mean nothing.
+Candidate Locator::search(std::size_t element, const Point& sought) const {
+  const std::span<const Point> points = mesh_.points_of(element);
+  Point reference = nearest_node(points, sought);
+  for (int iteration = 0; iteration < 30; ++iteration) {
+    const auto [miss, tangents] = sample(points, reference, sought);
+    const Point previous = reference;
+    for (int axis = 0; axis < mesh_.dimension; ++axis) {
+      const Point normal = cross(tangents[(axis + 1) % 3], tangents[(axis + 2) % 3]);
+      const double step = dot(normal, miss) / jacobian(tangents);
+      reference[axis] = std::clamp(reference[axis] - step, -1.0, 1.0);
+    }
+    if (!(length(reference - previous) > 1e-10)) break;
+  }
+
+  const Bounds& box = tight_boxes_[element];
+  const double distance = length(sample(points, reference, sought).miss);
+  if (!(distance <= reach_ * length(box.extent()))) return {};
+  const bool inside = distance <= 1e-14 * box.magnitude();
+  return {inside ? 0 : distance, mesh_.elements[element].id, element, reference};
+}
+
 std::vector<std::optional<Location>> locate(const Mesh& mesh, std::span<const Point> points,
                                             const Communicator& ranks) {
-  const Locator locator(mesh);
+  const Locator locator(mesh, probe_reach);
   std::vector<Candidate> candidates(points.size());
   std::ranges::transform(points, candidates.begin(),
                          [&](const Point& point) { return locator.nearest(point); });

@@ -7,10 +7,50 @@
 #include <span>
 #include <vector>
 
-#include "mesh/mesh.hpp"
+#include "mesh/geometry.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
+
+// Searches one rank's elements. The mesh must outlive it.
+class Locator {
+ public:
+  struct Candidate {
+    double distance = geometry::infinity;  // Exactly 0 inside the element, so that neighbours tie.
+    std::int64_t id = std::numeric_limits<std::int64_t>::max();
+    std::size_t element = 0;
+    Point reference{};
+  };
+
+  // A point may lie outside an element by `reach`, relative to its size, and by at most 0.15.
+  Locator(const Mesh& mesh, double reach);
+
+  // Among equals, the lowest id wins.
+  [[nodiscard]] Candidate nearest(const Point& point) const { return scan(point, false); }
+  // Quicker: any element that holds the point will do, and `likely` is tried first.
+  [[nodiscard]] Candidate find(const Point& point, std::size_t likely) const;
+  // Of all that is within reach.
+  [[nodiscard]] geometry::Bounds bounds() const;
+
+ private:
+  struct Sample {
+    Point miss{};  // From the point sought.
+    geometry::Tangents tangents{};
+  };
+
+  [[nodiscard]] Candidate scan(Point point, bool takes_first) const;
+  [[nodiscard]] Candidate search(std::size_t element, const Point& sought) const;
+  [[nodiscard]] Sample sample(std::span<const Point> points, const Point& reference,
+                              const Point& sought) const;
+  [[nodiscard]] Point nearest_node(std::span<const Point> points, const Point& sought) const;
+
+  const Mesh& mesh_;
+  double reach_;
+  std::vector<double> nodes_;
+  std::vector<geometry::Bounds> tight_boxes_;
+  std::vector<geometry::Bounds> boxes_;
+  std::vector<geometry::Bounds> clump_boxes_;
+};
 
 // The same on all ranks.
 struct Location {

@@ -36,6 +36,7 @@ struct Mesh {
   std::vector<std::string> boundary_names;  // The same on all ranks.
   std::vector<MeshElement> elements;        // May be empty.
   std::vector<Point> points;                // Gauss-Lobatto nodes, element by element.
+  std::int64_t solid_elements = 0;  // Those that its file holds besides, which are left out.
 
   [[nodiscard]] int nodes_per_element() const {
     return (order + 1) * (order + 1) * (dimension == 3 ? order + 1 : 1);

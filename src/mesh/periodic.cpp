@@ -185,4 +185,42 @@ void join_periodic(Mesh& mesh, const std::string& first, const std::string& seco
   drop_unused_boundaries(mesh, ranks);
 }
 
+void join_along_axis(Mesh& mesh, int axis, const Place& place, const Communicator& ranks) {
+  Bounds bounds = bounds_of(mesh.points);
+  bounds.include_all_ranks(ranks);
+  const std::array ends{bounds.min[axis], bounds.max[axis]};
+  const auto first_name = static_cast<int>(mesh.boundary_names.size());
+  for (const double end : ends)
+    mesh.boundary_names.push_back(fmt::format("{} = {:g}", "xyz"[axis], end));
+
+  const auto nodes = nodes_of_faces(mesh);
+  std::array<std::int64_t, 3> counts{};  // At each end, and those that are periodic already.
+  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
+    MeshElement& own = mesh.elements[element];
+    for (int side = 0; side < 2 * mesh.dimension; ++side) {
+      if (own.boundaries[side] == no_boundary && !own.periodic[side]) continue;
+      const double reach = tolerance * make_face(mesh, element, side, nodes[side]).shortest_edge;
+      for (int end = 0; end < 2; ++end) {
+        const bool lies_there = std::ranges::all_of(nodes[side], [&](int node) {
+          return std::abs(mesh.points_of(element)[node][axis] - ends[end]) <= reach;
+        });
+        if (!lies_there) continue;
+        ++counts[own.periodic[side] ? 2 : end];
+        if (!own.periodic[side]) own.boundaries[side] = first_name + end;
+      }
+    }
+  }
+  ranks.reduce(counts, Combine::sum);
+  if (counts[0] > 0 && counts[1] > 0) {
+    const std::vector<std::string> names = mesh.boundary_names;
+    join_periodic(mesh, names[first_name], names[first_name + 1], place, ranks);
+  } else if (counts[0] + counts[1] == 0 && counts[2] > 0) {
+    drop_unused_boundaries(mesh, ranks);
+  } else {
+    throw InputError(
+        place, fmt::format("the mesh does not have a flat side at each end of {}", "xyz"[axis]),
+        R"(name the two boundaries to join, as in periodic = [["left", "right"]])");
+  }
+}
+
 }  // namespace weft

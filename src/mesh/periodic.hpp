@@ -15,4 +15,7 @@ namespace weft {
 void join_periodic(Mesh& mesh, const std::string& first, const std::string& second,
                    const Place& place, const Communicator& ranks);
 
+// Likewise for the faces that lie in the planes at the two ends of an axis, whatever their names.
+void join_along_axis(Mesh& mesh, int axis, const Place& place, const Communicator& ranks);
+
 }  // namespace weft

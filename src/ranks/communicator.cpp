@@ -11,6 +11,7 @@
 
 #include "base/errors.hpp"
 #include "ranks/kept.hpp"
+#include "ranks/overlap.hpp"
 #include "ranks/processors.hpp"
 
 namespace weft {
@@ -112,6 +113,17 @@ Communicator Communicator::self() { return Communicator(MPI_Comm_c2f(MPI_COMM_SE
 
 void Communicator::barrier() const {
   if (size_ > 1) MPI_Barrier(MPI_Comm_f2c(handle_));
+}
+
+void sum_while(const Communicator& ranks, std::span<double> values,
+               const std::function<void()>& meanwhile) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (ranks.size() > 1) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                   MPI_SUM, MPI_Comm_f2c(ranks.handle()), &request);
+  }
+  meanwhile();
+  if (ranks.size() > 1) MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 void Communicator::reduce(std::span<std::int64_t> values, Combine how) const {

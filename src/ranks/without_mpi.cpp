@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "ranks/communicator.hpp"
 #include "ranks/kept.hpp"
+#include "ranks/overlap.hpp"
 #include "ranks/processors.hpp"
 
 namespace weft {
@@ -31,6 +32,11 @@ void Communicator::reduce(std::span<std::int64_t> /*values*/, Combine /*how*/) c
 void Communicator::reduce(std::span<double> /*values*/, Combine /*how*/) const {}
 std::int64_t Communicator::sum_before(std::int64_t /*value*/) const { return 0; }
 void Communicator::broadcast(std::string& /*text*/, int /*from*/) const {}
+
+void sum_while(const Communicator& /*ranks*/, std::span<double> /*values*/,
+               const std::function<void()>& meanwhile) {
+  meanwhile();
+}
 
 void Communicator::gather_bytes(std::span<const std::byte> mine,
                                 const std::function<void*(std::size_t)>& make_room) const {

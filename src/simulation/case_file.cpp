@@ -1,5 +1,7 @@
 #include "simulation/case_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -25,17 +27,32 @@ input::Node read_tree(const CaseFile& file, std::span<const SolverKind> solvers)
     if (solver.import_ini && (file.path.extension() == ".ini" || file.path.extension() == ".INI"))
       return solver.import_ini(file.path, file.settings);
   }
-  if (file.path.extension() == ".case") {
-    throw InputError({.file = file.path.string()},
-                     "this version of weft does not read Neko's .case files",
-                     "write the case as a .toml file; `weft new` lists examples to start from");
-  }
   input::Node tree = input::read_toml(file.path.string());
   for (const std::string& setting : file.settings) input::apply_setting(tree, setting);
   return tree;
 }
 
+input::Node translated_tree(const CaseFile& file, std::span<const SolverKind> solvers,
+                            const Communicator& ranks, const Log& log) {
+  Translation translation = translate_case(file, solvers, ranks);
+  for (const std::string& warning : translation.warnings) log("warning: " + warning);
+  if (translation.needs.empty()) return std::move(translation.tree);
+  throw InputError({.file = file.path.string()}, "this case does not hold all that a run needs",
+                   fmt::format("give the rest on the command line:\n    {}",
+                               fmt::join(translation.needs, "\n    ")));
+}
+
 }  // namespace
+
+Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
+                           const Communicator& ranks) {
+  for (const SolverKind& solver : solvers) {
+    if (solver.import_neko && file.path.extension() == ".case")
+      return solver.import_neko(file.path, file.settings, ranks);
+  }
+  throw InputError({.file = file.path.string()}, "this is not a case of Neko's",
+                   "name a .case file");
+}
 
 input::Keys shared_keys(std::span<const SolverKind> solvers) {
   return input::Keys{solver_key(solvers)} + input::define_keys() + data_keys() + loop_keys() +
@@ -43,9 +60,13 @@ input::Keys shared_keys(std::span<const SolverKind> solvers) {
 }
 
 LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                     const Communicator& ranks) {
+                     const Communicator& ranks, const Log& log) {
   input::Node tree;
-  ranks.together([&] { tree = read_tree(file, solvers); });
+  if (file.path.extension() == ".case") {
+    tree = translated_tree(file, solvers, ranks, log);
+  } else {
+    ranks.together([&] { tree = read_tree(file, solvers); });
+  }
 
   const std::string name = input::read_choice(tree, solver_key(solvers));
   const SolverKind& kind = *std::ranges::find(solvers, name, &SolverKind::name);

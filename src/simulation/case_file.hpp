@@ -25,8 +25,12 @@ struct LoadedCase {
 // The keys that every case has, whichever of these solvers it names.
 input::Keys shared_keys(std::span<const SolverKind> solvers);
 
-// Collective. The scope of the result holds [define] and [data].
+// Collective. The file is a .case of Neko's.
+Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
+                           const Communicator& ranks);
+
+// Collective. The scope of the result holds [define] and [data]. Warnings go to the log.
 LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                     const Communicator& ranks);
+                     const Communicator& ranks, const Log& log = silent_log());
 
 }  // namespace weft

@@ -5,13 +5,13 @@
 namespace weft {
 namespace {
 
-constexpr double safe_cfl = 1;
-// A leap from a safe number to one beyond this is an effect of the divergence, not its cause.
-constexpr double wild_cfl = 10;
+// A leap from a safe number to so many times as much is an effect of the divergence, not its cause.
+constexpr double wild_leap = 10;
 
 }  // namespace
 
-void CourantWatch::record(std::int64_t step, double cfl) {
+void CourantWatch::record(std::int64_t step, double cfl, double safe_cfl) {
+  safe_cfl_ = safe_cfl;
   if (step != last_.step) previous_cfl_ = last_.step < 0 ? cfl : last_.cfl;
   last_ = {step, cfl};
   if (cfl <= safe_cfl) {
@@ -23,12 +23,12 @@ void CourantWatch::record(std::int64_t step, double cfl) {
 }
 
 bool CourantWatch::is_running_away() const {
-  return last_.cfl > 3 * safe_cfl && last_.cfl > 2 * previous_cfl_;
+  return last_.cfl > 3 * safe_cfl_ && last_.cfl > 2 * previous_cfl_;
 }
 
 std::string CourantWatch::diagnosis(const StepRule& rule) const {
   const char* key = rule.step ? "time.step" : "time.cfl";
-  if (first_unsafe_ && (first_unsafe_->cfl < wild_cfl || !last_safe_)) {
+  if (first_unsafe_ && (first_unsafe_->cfl < wild_leap * safe_cfl_ || !last_safe_)) {
     return fmt::format(
         "\n  likely cause: too large a step; the CFL number was {:.3g} at step {}"
         "\n  fix: lower {}{}",

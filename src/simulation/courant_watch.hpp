@@ -11,7 +11,7 @@ namespace weft {
 
 class CourantWatch {
  public:
-  void record(std::int64_t step, double cfl);
+  void record(std::int64_t step, double cfl, double safe_cfl);
 
   [[nodiscard]] double last() const { return last_.cfl; }
   // Fields grow for several steps before they overflow, and are by then not worth a checkpoint.
@@ -27,6 +27,7 @@ class CourantWatch {
 
   Sample last_;
   double previous_cfl_ = 0;
+  double safe_cfl_ = 1;
   std::optional<Sample> last_safe_;
   std::optional<Sample> first_unsafe_;  // Since the last safe one.
 };

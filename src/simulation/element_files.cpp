@@ -5,22 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/picture.hpp"
-#include "formats/vtk.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/lattice.hpp"
 
 namespace weft {
 namespace {
-
-constexpr const char* series_name = "fields.pvd";
-
-std::vector<std::int64_t> element_ids(const Mesh& mesh) {
-  std::vector<std::int64_t> ids;
-  ids.reserve(mesh.elements.size());
-  for (const MeshElement& element : mesh.elements) ids.push_back(element.id);
-  return ids;
-}
 
 // Element by element. They do not depend on the order.
 std::vector<double> corner_coordinates(const Mesh& mesh) {
@@ -34,17 +23,77 @@ std::vector<double> corner_coordinates(const Mesh& mesh) {
   return values;
 }
 
+// Two tables give the geometry: the corners, and all points too if some element is curved.
+class CheckpointFields final : public StoredFlow {
+ public:
+  CheckpointFields(const std::filesystem::path& path, const Communicator& ranks)
+      : file_(path, ranks) {
+    const TableShape corners = file_.table_shape("mesh.corners");
+    dimension = corners.row_length == 8 ? 2 : 3;
+    order = static_cast<int>(file_.read_integer("mesh.order"));
+    elements = corners.rows;
+    time = file_.read_real("loop.time");
+    has_geometry = true;
+    has_names = true;
+  }
+
+  [[nodiscard]] std::vector<Point> points(Ids ids) const override {
+    const bool is_curved = file_.has("mesh.points");
+    const std::vector<double> table =
+        file_.read_table(is_curved ? "mesh.points" : "mesh.corners", ids);
+    std::vector<Point> given(table.size() / dimension);
+    for (std::size_t i = 0; i < table.size(); ++i) given[i / dimension][i % dimension] = table[i];
+    if (is_curved) return given;
+
+    const Matrix matrix = interpolation_matrix(equispaced(2), gauss_lobatto(order + 1).nodes);
+    const std::size_t corners = 1U << dimension;
+    std::vector<Point> all;
+    for (std::size_t first = 0; first < given.size(); first += corners) {
+      std::ranges::copy(
+          resample(matrix, dimension, std::span<const Point>(given).subspan(first, corners)),
+          std::back_inserter(all));
+    }
+    return all;
+  }
+  [[nodiscard]] bool has(const std::string& field) const override { return file_.has(field); }
+  [[nodiscard]] std::vector<double> read(const std::string& field, Ids ids) const override {
+    return file_.read_table(field, ids);
+  }
+
+ private:
+  CheckpointReader file_;
+};
+
 }  // namespace
+
+std::vector<std::int64_t> element_ids(const Mesh& mesh) {
+  std::vector<std::int64_t> ids;
+  ids.reserve(mesh.elements.size());
+  for (const MeshElement& element : mesh.elements) ids.push_back(element.id);
+  return ids;
+}
 
 void save_mesh_identity(CheckpointWriter& checkpoint, const Space& space) {
   const Mesh& mesh = space.mesh();
   checkpoint.write_integer("mesh.order", mesh.order);
   checkpoint.write_table("mesh.corners", element_ids(mesh), mesh.dimension << mesh.dimension,
                          corner_coordinates(mesh));
+
+  bool is_curved = false;
+  for (int element = 0; element < space.elements(); ++element) {
+    is_curved |= space.maps().shape(element) == ElementShape::curved;
+  }
+  if (!space.engine().ranks.any(is_curved)) return;
+  std::vector<double> points;
+  for (const Point& point : mesh.points) {
+    points.insert(points.end(), point.begin(), point.begin() + mesh.dimension);
+  }
+  checkpoint.write_table("mesh.points", element_ids(mesh),
+                         std::int64_t{mesh.dimension} * mesh.nodes_per_element(), points);
 }
 
-void check_mesh_identity(const CheckpointReader& checkpoint, const Space& space,
-                         const Place& place) {
+void check_same_mesh(const CheckpointReader& checkpoint, const Space& space,
+                     const input::Value& table) {
   const Mesh& mesh = space.mesh();
   bool differs = checkpoint.table_shape("mesh.corners") !=
                  TableShape{mesh.total_elements, mesh.dimension << mesh.dimension};
@@ -55,14 +104,9 @@ void check_mesh_identity(const CheckpointReader& checkpoint, const Space& space,
                                   [&](double a, double b) { return std::abs(a - b) <= rounding; });
   }
   if (space.engine().ranks.any(differs)) {
-    throw InputError(place, "the checkpoint was written for another mesh",
-                     "use the mesh of the earlier run");
+    table.refuse("the checkpoint was written for another mesh",
+                 "use the mesh of the earlier run, or start a new run with initial.from");
   }
-}
-
-void check_same_mesh(const CheckpointReader& checkpoint, const Space& space,
-                     const input::Value& table) {
-  check_mesh_identity(checkpoint, space, table.place());
   if (const auto order = checkpoint.read_integer("mesh.order"); order != space.mesh().order) {
     table["order"].refuse(fmt::format("the checkpoint has order {}", order),
                           "keep that order, or start a new run with initial.from");
@@ -78,51 +122,12 @@ void save_field(CheckpointWriter& checkpoint, const std::string& name, const Spa
 
 void restore_field(const CheckpointReader& checkpoint, const std::string& name, const Space& space,
                    Field& field) {
-  const Mesh& mesh = space.mesh();
-  const std::vector<double> saved = checkpoint.read_table(name, element_ids(mesh));
-  const int side = static_cast<int>(checkpoint.read_integer("mesh.order")) + 1;
-  if (side == mesh.order + 1) {
-    space.from_points(field, saved);
-    return;
-  }
-  const Matrix matrix = interpolation_matrix(gauss_lobatto(side).nodes, space.maps().rule().nodes);
-  const std::size_t size = lattice_size(side, mesh.dimension);
-  std::vector<double> values;
-  for (std::size_t first = 0; first < saved.size(); first += size) {
-    const auto resampled = resample(matrix, mesh.dimension, std::span(saved).subspan(first, size));
-    values.insert(values.end(), resampled.begin(), resampled.end());
-  }
-  space.from_points(field, values);
+  space.from_points(field, checkpoint.read_table(name, element_ids(space.mesh())));
 }
 
-ElementOutput::ElementOutput(const Space& space, ElementEvaluator& evaluator,
-                             std::vector<NamedField> fields, const NamedField& picture)
-    : space_(space), fields_(std::move(fields)), picture_name_(picture.name) {
-  ElementEvaluator::Scalars scalars;
-  for (const NamedField& field : fields_) {
-    scalars.insert(scalars.end(), field.value.components.begin(), field.value.components.end());
-  }
-  scalars.push_back(picture.value.components.front());
-  evaluate_ = evaluator.prepare_output(scalars);
-}
-
-void ElementOutput::write(const std::filesystem::path& folder, double time) const {
-  const auto values = evaluate_(time);
-  std::vector<PointArray> arrays;
-  auto next = values.begin();
-  for (const NamedField& field : fields_) {
-    const auto count = std::ssize(field.value.components);
-    arrays.push_back({field.name, {next, next + count}});
-    next += count;
-  }
-  const Communicator& ranks = space_.engine().ranks;
-  VtkSeries(folder / series_name, ranks).write(time, space_.mesh(), arrays);
-  write_picture(folder / "fields.png", space_.mesh(), values.back(), picture_name_, time, ranks);
-}
-
-void trim_element_output(const std::filesystem::path& folder, double time,
-                         const Communicator& ranks) {
-  VtkSeries(folder / series_name, ranks).trim_after(time);
+std::unique_ptr<StoredFlow> open_checkpoint_fields(const std::filesystem::path& path,
+                                                   const Communicator& ranks) {
+  return std::make_unique<CheckpointFields>(path, ranks);
 }
 
 }  // namespace weft

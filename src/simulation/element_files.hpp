@@ -1,11 +1,10 @@
-// What the element solvers write and read: fields in checkpoints, for ParaView, and as a picture.
+// The mesh and the fields of an element solver in a checkpoint.
 #pragma once
 
-#include <filesystem>
-
-#include "elements/evaluator.hpp"
+#include "elements/space.hpp"
 #include "formats/checkpoint.hpp"
-#include "simulation/solver.hpp"
+#include "formats/stored_flow.hpp"
+#include "input/value.hpp"
 
 namespace weft {
 
@@ -15,30 +14,20 @@ void save_mesh_identity(CheckpointWriter& checkpoint, const Space& space);
 void save_field(CheckpointWriter& checkpoint, const std::string& name, const Space& space,
                 const Field& field);
 
-// Throws an InputError at `place` unless the checkpoint is of the same elements, at any order.
-void check_mesh_identity(const CheckpointReader& checkpoint, const Space& space,
-                         const Place& place);
-// Likewise for a restart, which needs the same order too. `table` is the case's [mesh].
+// Throws an InputError unless the checkpoint is of the same elements and order. `table` is the
+// case's [mesh].
 void check_same_mesh(const CheckpointReader& checkpoint, const Space& space,
                      const input::Value& table);
-// Interpolates a field that was saved at another order.
 void restore_field(const CheckpointReader& checkpoint, const std::string& name, const Space& space,
                    Field& field);
 
-class ElementOutput {
- public:
-  ElementOutput(const Space& space, ElementEvaluator& evaluator, std::vector<NamedField> fields,
-                const NamedField& picture);
-  void write(const std::filesystem::path& folder, double time) const;
+// For a run on any mesh. Its fields have the names that they were saved under.
+std::unique_ptr<StoredFlow> open_checkpoint_fields(const std::filesystem::path& path,
+                                                   const Communicator& ranks);
 
- private:
-  const Space& space_;
-  std::vector<NamedField> fields_;
-  std::string picture_name_;
-  PointValues evaluate_;  // The fields' components, and last the picture's.
-};
+// Keeps the name of a user's scalar apart from all else in a checkpoint.
+inline std::string saved_name(const std::string& scalar) { return "scalar." + scalar; }
 
-void trim_element_output(const std::filesystem::path& folder, double time,
-                         const Communicator& ranks);
+std::vector<std::int64_t> element_ids(const Mesh& mesh);
 
 }  // namespace weft

@@ -9,7 +9,7 @@
 namespace weft {
 
 InitialValues read_initial_values(const input::Case& input, const std::vector<NamedField>& fields) {
-  InitialValues values;
+  InitialValues values{.time = input["time.start"].real_or(0)};
   for (const NamedField& field : fields) {
     const input::Value given = input["initial"].entry(field.name);
     values.fields.push_back({.name = field.name, .place = given.place()});
@@ -18,35 +18,57 @@ InitialValues read_initial_values(const input::Case& input, const std::vector<Na
         given.expression(field.value.shape, {.position = true, .time = true, .derivatives = true});
   }
   if (const input::Value from = input["initial.from"]) {
-    values.checkpoint = from.path();
-    if (values.checkpoint.extension() != ".h5") {
-      from.refuse("this is not a checkpoint",
-                  "name a .h5 file in an earlier run's folder `checkpoints`");
+    values.file = from.path();
+    values.file_place = from.place();
+    const std::filesystem::path ending = values.file.extension();
+    if (ending != ".h5" && ending != ".chkp" && !is_nek_field_name(values.file)) {
+      from.refuse(
+          "this is not a checkpoint or a field file",
+          "name a .h5 file in an earlier run's folder `checkpoints`, a .chkp file of Neko's, "
+          "or a file such as field0.f00012");
     }
-    values.checkpoint_place = from.place();
   }
   return values;
 }
 
+std::unique_ptr<StoredFlow> open_stored_flow(const std::filesystem::path& path,
+                                             const Communicator& ranks) {
+  if (path.extension() == ".h5") return open_checkpoint_fields(path, ranks);
+  return (path.extension() == ".chkp" ? open_neko_checkpoint : open_nek_fields)(path, ranks);
+}
+
+FieldTransfer open_initial_file(const InitialValues& values, const Space& space) {
+  return {open_stored_flow(values.file, space.engine().ranks), space, values.file_place};
+}
+
 void set_initial_fields(const InitialValues& values, const std::vector<Field*>& targets,
                         const Space& space, const Algebra& algebra, ElementEvaluator& evaluator) {
-  std::optional<CheckpointReader> checkpoint;
-  if (!values.checkpoint.empty()) {
-    checkpoint.emplace(values.checkpoint, space.engine().ranks);
-    check_mesh_identity(*checkpoint, space, values.checkpoint_place);
+  std::optional<FieldTransfer> file;
+  if (!values.file.empty()) file.emplace(open_initial_file(values, space));
+  if (file && file->source().has_names && !file->source().has("u")) {
+    throw InputError(values.file_place, "this checkpoint holds no incompressible flow",
+                     "name one that the solver `incompressible` wrote");
   }
-  for (auto target = targets.begin(); const auto& [name, value, place] : values.fields) {
-    Field& field = **target++;
-    if (checkpoint) {
-      space.engine().log(fmt::format("The initial {} comes from {}", name,
-                                     value ? place.key : values.checkpoint.string()));
-    }
+  for (int index = 0; const auto& [name, value, place] : values.fields) {
+    Field& field = *targets[index];
+    const int scalar = index++ - 2;
+    std::string origin = "starts at zero, as " + values.file.string() + " lacks it";
     if (value) {
-      evaluator.prepare_assignment(value->components)(field, 0);
+      evaluator.prepare_assignment(value->components)(field, values.time);
       require_finite(space, algebra, field, place);
-    } else if (checkpoint) {
-      restore_field(*checkpoint, name, space, field);
+      origin = "comes from " + place.key;
+    } else if (file) {
+      const bool has_names = file->source().has_names;
+      const std::string stored =
+          scalar < 0 ? name : (has_names ? saved_name(name) : scalar_slot(scalar));
+      if (file->source().has(stored)) {
+        file->fill(field, stored);
+        require_finite(space, algebra, field, values.file_place);
+        origin =
+            "comes from " + (scalar < 0 || has_names ? "" : stored + " in ") + values.file.string();
+      }
     }
+    if (file) space.engine().log(fmt::format("The initial {} {}", name, origin));
   }
 }
 

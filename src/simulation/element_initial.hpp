@@ -5,6 +5,7 @@
 
 #include "elements/evaluator.hpp"
 #include "input/case.hpp"
+#include "simulation/field_transfer.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
@@ -17,13 +18,19 @@ struct InitialValues {
   };
 
   std::vector<Entry> fields;
-  std::filesystem::path checkpoint;  // If not empty, it gives the fields that have no value.
-  Place checkpoint_place;
+  std::filesystem::path file;  // If not empty, it gives the fields that have no value.
+  Place file_place;
+  double time = 0;
 };
 
 InitialValues read_initial_values(const input::Case& input, const std::vector<NamedField>& fields);
 
-// The rest are collective. `targets` are in the order of the values' fields.
+// The rest are collective.
+std::unique_ptr<StoredFlow> open_stored_flow(const std::filesystem::path& path,
+                                             const Communicator& ranks);
+FieldTransfer open_initial_file(const InitialValues& values, const Space& space);
+
+// `targets` are in the order of the values' fields, which are u, p and any scalars.
 void set_initial_fields(const InitialValues& values, const std::vector<Field*>& targets,
                         const Space& space, const Algebra& algebra, ElementEvaluator& evaluator);
 

@@ -125,7 +125,7 @@ int read_periodic_axis(const Value& item, int dimension) {
   const std::string& name = item.string();
   const std::size_t axis = axis_names.substr(0, dimension).find(name);
   if (name.size() == 1 && axis != std::string_view::npos) return static_cast<int>(axis);
-  item.refuse(fmt::format("'{}' is not an axis of a {}D box", name, dimension),
+  item.refuse(fmt::format("'{}' is not an axis of a {}D mesh", name, dimension),
               R"(list axes, as in ["x", "y"], or pairs of boundaries, as in [["xmin", "xmax"]])");
 }
 
@@ -160,11 +160,6 @@ Mesh mesh_from_file(input::Case& input, const BytesPerNode& bytes_per_node,
     table[key].refuse("this describes a box, but the mesh comes from a file",
                       "remove it, or remove mesh.file");
   }
-  for (const Value& item : table["periodic"].items()) {
-    if (!item.is(Kind::string)) continue;
-    item.refuse("a mesh from a file is made periodic by pairs of its boundaries",
-                R"(write each pair as a list of its own: periodic = [["left", "right"]])");
-  }
   const Value key = table["file"];
   const std::filesystem::path path = key.path();
   ranks.together([&] {
@@ -182,6 +177,10 @@ Mesh mesh_from_file(input::Case& input, const BytesPerNode& bytes_per_node,
   const Place place{.file = path.string()};
   validate_elements(mesh, place, ranks);
   settle_boundaries(mesh, place, ranks);
+  for (const Value& item : table["periodic"].items()) {
+    if (item.is(Kind::string))
+      join_along_axis(mesh, read_periodic_axis(item, mesh.dimension), item.place(), ranks);
+  }
   return mesh;
 }
 
@@ -202,7 +201,8 @@ void join_pairs(Mesh& mesh, const Value& periodic, const Communicator& ranks) {
 input::Keys mesh_keys() {
   using input::Type;
   return {{"mesh.order", Type::integer, "Polynomial degree", "7", input::between(1, 15)},
-          {"mesh.file", Type::path, "A mesh from Gmsh (.msh) or Neko (.nmsh), in place of a box"},
+          {"mesh.file", Type::path,
+           "A mesh from Gmsh (.msh), Neko (.nmsh) or Nek5000 (.re2), in place of a box"},
           {"mesh.min",
            Type::reals,
            "The box's lowest corner; two coordinates make a 2D case",
@@ -212,7 +212,7 @@ input::Keys mesh_keys() {
           {"mesh.max", Type::reals, "The box's highest corner", input::no_default, {}, "m"},
           {"mesh.elements", Type::integers, "The box's number of elements along each axis",
            input::no_default, input::at_least(1)},
-          {"mesh.periodic", Type::list, "Axes of the box, or pairs of boundary names, to join"},
+          {"mesh.periodic", Type::list, "Axes, or pairs of boundary names, to join"},
           {"mesh.edges.x",
            Type::expression,
            "Where the box's evenly spaced element edge at x moves to",
@@ -267,6 +267,12 @@ std::vector<std::string> describe_mesh(const CaseMesh& mesh, const BytesPerNode&
       fmt::format("memory: up to about {:.0f} MB over all ranks",
                   std::ceil(1e-6 * points * bytes_per_node(mesh.dimension, mesh.order)))};
   if (!mesh.partition.empty()) lines.insert(lines.begin() + 1, mesh.partition);
+  if (mesh.solid_elements > 0) {
+    lines.push_back(
+        fmt::format("warning: the file's {} solid elements are left out, as weft has no "
+                    "conjugate heat transfer",
+                    mesh.solid_elements));
+  }
   for (std::size_t i = 0; i < conditions.size(); ++i) {
     lines.push_back(fmt::format("boundary {}: {}", mesh.boundary_names[i], conditions[i]));
   }

@@ -14,6 +14,7 @@
 
 #include "base/errors.hpp"
 #include "formats/files.hpp"
+#include "formats/nek_series.hpp"
 #include "formats/series.hpp"
 
 namespace weft {
@@ -24,8 +25,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view monitors_name = "monitors.csv";
 constexpr std::string_view probes_name = "probes.csv";
 constexpr std::string_view summary_name = "summary.json";
-constexpr std::array<std::string_view, 6> file_names{monitors_name, probes_name,   summary_name,
-                                                     "fields.pvd",  "fields.xdmf", "fields.png"};
+constexpr std::array<std::string_view, 10> file_names{
+    monitors_name, probes_name,      summary_name,     "fields.pvd",     "fields.xdmf",
+    "fields.png",  "field0.nek5000", "statistics.csv", "statistics.vtu", "statistics.pvtu"};
+constexpr std::string_view statistics_folder = "statistics";
 constexpr std::string_view fields_folder = "fields";
 constexpr std::string_view checkpoint_folder = "checkpoints";
 constexpr std::string_view checkpoint_prefix = "step_";
@@ -65,9 +68,12 @@ bool is_snapshot(fs::path file) {
 
 std::vector<fs::path> files_of_a_run(const fs::path& folder) {
   std::vector<fs::path> files = checkpoint_files(folder);
-  for (const fs::path& file : everything_in(folder / fields_folder)) {
-    if (is_snapshot(file)) files.push_back(file);
+  for (const std::string_view pieces : {fields_folder, statistics_folder}) {
+    for (const fs::path& file : everything_in(folder / pieces)) {
+      if (is_snapshot(file)) files.push_back(file);
+    }
   }
+  std::ranges::copy(nek_series_files(folder), std::back_inserter(files));
   for (const std::string_view name : file_names) {
     for (const fs::path& file : {folder / name, draft_of(folder / name)}) {
       if (fs::exists(file)) files.push_back(file);
@@ -129,6 +135,17 @@ void OutputFolder::require_writable(const std::vector<std::string>& marks) const
   });
 }
 
+void OutputFolder::require_apart(const fs::path& input, const Place& place) const {
+  on_root([&] {
+    for (const std::string_view name : file_names) {
+      if (std::error_code ignored; !fs::equivalent(input, path_ / name, ignored)) continue;
+      throw InputError(place,
+                       "the run would write its own " + std::string(name) + " over this file",
+                       "rename the file, or name another folder with --output");
+    }
+  });
+}
+
 void OutputFolder::require_no_earlier_run(const std::vector<std::string>& marks) const {
   on_root([&] {
     const auto found = std::ranges::find_if(
@@ -149,6 +166,7 @@ void OutputFolder::start_afresh() const {
     if (error) refuse_folder(path_, error.message());
     for (const fs::path& file : files_of_a_run(path_)) fs::remove(file);
     remove_empty_folders(path_ / fields_folder);
+    remove_empty_folders(path_ / statistics_folder);
     remove_empty_folders(path_ / checkpoint_folder);
   });
 }

@@ -27,7 +27,8 @@ std::string format_duration(double seconds) {
 }
 
 Progress::Progress(const Settings& settings, Log log, Log status)
-    : end_(settings.end),
+    : start_(settings.start),
+      end_(settings.end),
       steps_(static_cast<double>(settings.steps)),
       log_(std::move(log)),
       status_(std::move(status)) {}
@@ -65,7 +66,8 @@ void Progress::update(const Clock& clock, double cfl, const Solver& solver, doub
 }
 
 double Progress::share_done(const Clock& clock) const {
-  return std::min(1.0, std::max(clock.time / end_, static_cast<double>(clock.step) / steps_));
+  return std::min(1.0, std::max((clock.time - start_) / (end_ - start_),
+                                static_cast<double>(clock.step) / steps_));
 }
 
 double Progress::steps_left(const Clock& clock) const {

@@ -26,6 +26,7 @@ class Progress {
   [[nodiscard]] double share_done(const Clock& clock) const;
   [[nodiscard]] double steps_left(const Clock& clock) const;
 
+  double start_;
   double end_;
   double steps_;
   Log log_;

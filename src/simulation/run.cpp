@@ -34,6 +34,7 @@ std::string counted(int count, const std::string& noun) {
 std::filesystem::path output_path(const CaseFile& file, const LoadedCase& loaded,
                                   const RunOptions& options) {
   std::filesystem::path path = options.output;
+  if (path.empty() && loaded.input["output.folder"]) path = loaded.input["output.folder"].path();
   if (path.empty() && loaded.kind.output_folder) path = loaded.kind.output_folder(loaded.input);
   return path.empty() ? file.path.stem().concat(".out") : path;
 }
@@ -107,11 +108,13 @@ Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
     throw InputError({.key = "--restart"}, "this weft was built without checkpoints",
                      "use a build with MPI and HDF5, or start afresh with --overwrite");
   }
-  LoadedCase loaded = load_case(file, solvers, ranks);
+  LoadedCase loaded = load_case(file, solvers, ranks, log);
   Settings settings = read_settings(loaded.input, loaded.kind.stepping);
 
   const OutputFolder folder(output_path(file, loaded, options), ranks);
   folder.require_writable();
+  if (const input::Value points = loaded.input["probes.file"])
+    folder.require_apart(points.path(), points.place());
   if (options.earlier == EarlierRun::refuse) folder.require_no_earlier_run();
   std::unique_ptr<CheckpointReader> checkpoint;
   if (options.earlier == EarlierRun::restart) {
@@ -150,7 +153,7 @@ Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
 
 void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
                 const EngineOptions& options, const Communicator& ranks, bool shows_kernels) {
-  LoadedCase loaded = load_case(file, solvers, ranks);
+  LoadedCase loaded = load_case(file, solvers, ranks, options.log);
   Settings settings = read_settings(loaded.input, loaded.kind.stepping);
   settings.tuning.measure = false;
   const Simulation simulation(loaded, std::move(settings), nullptr, ranks, options);

@@ -1,5 +1,7 @@
 #include "simulation/settings.hpp"
 
+#include <fmt/core.h>
+
 #include <string>
 #include <utility>
 
@@ -113,6 +115,7 @@ Keys loop_keys() {
                no_default,
                {},
                input::unit_of_field}} +
+         Keys{{"output.folder", Type::path, "For the results, unless --output names another"}} +
          schedule_keys("output.monitors", "When to record monitors; by default, enough to plot") +
          schedule_keys("output.probes", "When to record probes; by default, at every step") +
          schedule_keys("output.fields", "When to write fields; by default, at the end") +
@@ -134,6 +137,7 @@ Settings read_settings(const input::Case& input, Stepping stepping) {
   // And such a one has snapshots of its own.
   const bool wants_no_fields = is_timetabled && !input["output.fields"].is_given();
   Settings settings{
+      .start = time["start"].real_or(0),
       .end = time["end"].real_or(unlimited),
       .wall_seconds = 60 * time["wall_minutes"].real_or(unlimited),
       .rule = is_timetabled ? StepRule{} : read_step_rule(time, stepping == Stepping::estimated),
@@ -146,6 +150,9 @@ Settings read_settings(const input::Case& input, Stepping stepping) {
       .checkpoint = read_schedule(input["output.checkpoint"], Schedule::Kind::at_end),
       .tuning = read_tuning(input["tuning"]),
   };
+  if (settings.end <= settings.start) {
+    time["end"].refuse(fmt::format("the run starts at {}", settings.start), "give a later time");
+  }
   if (const Value steps = time["steps"]) settings.steps = steps.long_integer();
   return settings;
 }

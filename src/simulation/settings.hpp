@@ -16,6 +16,7 @@ namespace weft {
 input::Keys loop_keys();
 
 struct Settings {
+  double start = 0;
   double end = unlimited;
   std::int64_t steps = std::numeric_limits<std::int64_t>::max();
   double wall_seconds = unlimited;

@@ -14,8 +14,10 @@
 namespace weft {
 namespace {
 
-LoopState starting_state(const LoadedCase& loaded, const CheckpointReader* checkpoint) {
-  if (checkpoint == nullptr) return {.solver = loaded.kind.name};
+LoopState starting_state(const LoadedCase& loaded, const CheckpointReader* checkpoint,
+                         double time) {
+  if (checkpoint == nullptr)
+    return {.solver = loaded.kind.name, .clock = {.time = time, .origin = time}};
   LoopState state = read_loop_state(*checkpoint);
   if (state.solver != loaded.kind.name) {
     loaded.input["solver"].refuse(
@@ -69,7 +71,7 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
                        const Communicator& ranks, EngineOptions options)
     : settings(std::move(wishes)),
       restarted(checkpoint != nullptr),
-      start(starting_state(loaded, checkpoint)),
+      start(starting_state(loaded, checkpoint, settings.start)),
       engine(ranks, with_tuning(std::move(options), settings, start)) {
   const auto timed = engine.timers.scope("setup");
   check_candidates(engine);

@@ -53,7 +53,7 @@ class Solver {
   // For `weft check --kernels`, if the solver writes its time step from the case.
   [[nodiscard]] virtual std::vector<std::string> generated_kernels() const { return {}; }
 
-  // Exactly one of these two is called, once. The first sets the state at time 0 from [initial],
+  // Exactly one of these two is called, once. The first sets the state at the start from [initial],
   // where a value that is not finite is an InputError. The second takes the checkpoint's time, and
   // throws an InputError if the checkpoint does not fit the case.
   virtual void set_initial_state() = 0;
@@ -92,6 +92,13 @@ class Solver {
   virtual void trim_fields(const std::filesystem::path& folder, double time) = 0;
 };
 
+// Another program's case, in weft's keys.
+struct Translation {
+  input::Node tree;
+  std::vector<std::string> warnings;
+  std::vector<std::string> needs;  // What the user has yet to give, each as "--set KEY=...: why".
+};
+
 // A value of the key `solver`.
 struct SolverKind {
   std::string name;
@@ -106,6 +113,10 @@ struct SolverKind {
   // If this solver runs gevolution's .ini files: gives one's tree, with the settings applied.
   std::function<input::Node(const std::filesystem::path&, std::span<const std::string> settings)>
       import_ini;
+  // Likewise for Neko's .case files. Collective.
+  std::function<Translation(const std::filesystem::path&, std::span<const std::string> settings,
+                            const Communicator&)>
+      import_neko;
   // If its cases can name their output folder: that, or an empty path.
   std::function<std::filesystem::path(const input::Case&)> output_folder;
 };

@@ -32,10 +32,10 @@ double ceiling_of(const StepRule& rule, const StepLimits& limits) {
   return std::min(courant, limits.largest_step);
 }
 
-double first_step(const StepRule& rule, const StepLimits& limits, double end) {
+double first_step(const StepRule& rule, const StepLimits& limits, double duration) {
   double size = std::min(ceiling_of(rule, limits), rule.max_step);
-  const bool at_rest = limits.courant_rate == 0 || limits.courant_rate * end < rule.cfl;
-  if (at_rest) size = std::min(size, (std::isfinite(end) ? end : 1) / 1000);
+  const bool at_rest = limits.courant_rate == 0 || limits.courant_rate * duration < rule.cfl;
+  if (at_rest) size = std::min(size, (std::isfinite(duration) ? duration : 1) / 1000);
   return first_share * size;
 }
 
@@ -54,10 +54,12 @@ double later_step(const StepRule& rule, const Clock& clock, const StepLimits& li
 
 }  // namespace
 
-double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits, double end) {
+double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
+                   double duration) {
   if (rule.step) return *rule.step;
   if (rule.estimated) return clock.renewal.step;
-  double size = clock.size == 0 ? first_step(rule, limits, end) : later_step(rule, clock, limits);
+  double size =
+      clock.size == 0 ? first_step(rule, limits, duration) : later_step(rule, clock, limits);
   // An inflow that starts, or grows fast, is not yet in the present speed.
   while (limits.imposed_rate_after && size * limits.imposed_rate_after(size) > growth * rule.cfl) {
     size /= 2;

@@ -50,6 +50,7 @@ struct StepLimits {
   double largest_step = unlimited;
   // If set, the rate that the boundary conditions alone will give a step of this size later.
   std::function<double(double step)> imposed_rate_after;
+  double safe_cfl = 1;  // Beyond about this, the scheme is unstable or inaccurate.
 
   // The rest is from a solver that estimates its step. Its `largest_step` is stable and accurate.
   double stable_step = unlimited;  // For stability alone, with no margin.
@@ -86,8 +87,10 @@ struct Clock {
   Renewal renewal;
 };
 
-// The size to aim for next. Under `cfl`, throws Divergence if it has collapsed.
-double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits, double end);
+// The size to aim for next, in a run of that duration. Under `cfl`, throws Divergence if it has
+// collapsed.
+double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
+                   double duration);
 
 // The next steps on the way to `target`, a time to land on exactly. None is larger than `wanted`,
 // except to let a step that is held back by close output times grow within `limits`.

@@ -20,7 +20,6 @@ namespace {
 constexpr std::int64_t steps_between_limits = 10;
 // Of the wall-time limit, kept for the last checkpoint.
 constexpr double wall_reserve = 0.03;
-constexpr double alarming_cfl = 2;
 
 class TimeLoop {
  public:
@@ -58,7 +57,8 @@ class TimeLoop {
     }
     const std::array schedules{settings_.monitors, settings_.probes, settings_.fields,
                                settings_.checkpoint};
-    const double wanted = wanted_step(settings_.rule, clock, limits_, settings_.end);
+    const double wanted =
+        wanted_step(settings_.rule, clock, limits_, settings_.end - settings_.start);
     const double target = next_landing(schedules, clock.time, wanted, settings_.end);
 
     Steps steps = plan_steps(settings_.rule, clock, limits_, wanted, target);
@@ -69,7 +69,8 @@ class TimeLoop {
     for (const Schedule& schedule : schedules) {
       steps.count = std::min(steps.count, schedule.next_step(clock.step) - clock.step);
     }
-    if (limits_step_ == clock.step) courant_.record(clock.step, steps.size * limits_.courant_rate);
+    if (limits_step_ == clock.step)
+      courant_.record(clock.step, steps.size * limits_.courant_rate, limits_.safe_cfl);
 
     const std::int64_t taken = solver_.advance(steps);
     moment_.before = clock;
@@ -90,11 +91,11 @@ class TimeLoop {
     moment_.finished = clock.step >= settings_.steps || clock.time >= settings_.end;
     agree_on_stopping();
     if (limits_are_due()) measure_limits();
-    if (!settings_.rule.estimated && courant_.last() > alarming_cfl &&
+    if (!settings_.rule.estimated && courant_.last() > 2 * limits_.safe_cfl &&
         !std::exchange(warned_, true)) {
       engine_.log(fmt::format(
-          "warning: the CFL number is {:.3g} at {}; above about 1 a run is unstable or inaccurate",
-          courant_.last(), position()));
+          "warning: the CFL number is {:.3g} at {}; above about {} a run is unstable or inaccurate",
+          courant_.last(), position(), limits_.safe_cfl));
     }
     recorder_.record(moment_, !courant_.is_running_away());
     // The first, tiny steps would foretell a run of days.
@@ -139,7 +140,7 @@ class TimeLoop {
     limits_step_ = clock.step;
     if (!std::isfinite(limits_.courant_rate)) throw Divergence("the speed is no longer finite");
     if (clock.step > moment_.before.step) {
-      courant_.record(clock.step, clock.size * limits_.courant_rate);
+      courant_.record(clock.step, clock.size * limits_.courant_rate, limits_.safe_cfl);
     }
   }
 

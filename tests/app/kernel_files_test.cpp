@@ -80,14 +80,20 @@ template <class... Kernels>
 constexpr bool are_kernels = ((cpu_entry<Kernels>().local_bytes >= 0) && ...);
 
 TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
-  static_assert(are_kernels<OnCpu<ByLines<Helmholtz<1>>>, OnCpu<ByLines<Curl<3>>>,
-                            OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
-                            OnCpu<ByLines<LocalGradient<3>>>, OnCpu<ConvectionByLines<6>>,
-                            OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
-  static_assert(are_kernels<ByPlanes<Helmholtz<3>, OnGpu, 2>, ConvectionByPlanes<6, OnGpu, 2>,
-                            ByNodes<Helmholtz<1>, OnGpu, OnMatrixUnits<TensorCore, 2>, 2, true>,
-                            ConvectionByNodes<6, OnGpu, OnThreads<64>, 2, false>>);
-  static_assert(are_kernels<Constrain<double, 3>, Combination<2>, Dots<2>,
+  static_assert(
+      are_kernels<OnCpu<ByLines<Helmholtz<1>>>, OnCpu<ByLines<Curl<3>>>,
+                  OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
+                  OnCpu<ByLines<LocalGradient<3>>>,
+                  OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
+                  OnCpu<ConvectionByLines<Convection<6, 1, false>>>, OnCpu<ByLines<Stress<3>>>,
+                  OnCpu<ByLines<StrainAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
+                  OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
+  static_assert(
+      are_kernels<ByPlanes<Helmholtz<3>, OnGpu, 2>,
+                  ConvectionByPlanes<Convection<6, 1, false>, OnGpu, 2>,
+                  ByNodes<Helmholtz<1>, OnGpu, OnMatrixUnits<TensorCore, 2>, 2, true>,
+                  ConvectionByNodes<Convection<6, 1, false>, OnGpu, OnThreads<64>, 2, false>>);
+  static_assert(are_kernels<Constrain<double, 3>, Combination<float, 2>, Dots<double, 2>,
                             SumSamples<ElementProgram, InputKinds<IndexedBy::node>>,
                             StoreSamples<ElementProgram, InputKinds<IndexedBy::slot>>>);
   static_assert(are_kernels<CpuSweep<GridProgram, 2, 2, true>, GpuSweep<GridProgram, 2>,

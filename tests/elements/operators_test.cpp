@@ -114,7 +114,9 @@ TEST_P(OperatorsOnRanks, MultigridNeedsNoMoreIterationsOnAFinerMesh) {
     std::vector is_fixed(2 * dimension, false);
     is_fixed[0] = dimension == 2;
     PoissonSolver solver(curved, algebra, is_fixed,
-                         {.gmres = true, .multigrid = true, .tolerance = 1e-10});
+                         {.method = KrylovMethod::gmres,
+                          .preconditioner = Preconditioner::multigrid,
+                          .tolerance = 1e-10});
 
     Field exact = sampled(
         curved, 1, [](Point p) { return Point{std::sin(1e4 * (p[0] + p[1] * p[1] + p[2]))}; });

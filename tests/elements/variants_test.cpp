@@ -29,8 +29,17 @@ constexpr Make derivatives = [](Space& space) {
   operators::curl<Real>(space, space.dimension());
 };
 template <class Real>
+constexpr Make with_coefficients = [](Space& space) {
+  operators::varying_helmholtz<Real>(space);
+  operators::stress<Real>(space);
+  operators::advection<Real>(space, 1);
+  operators::advection<Real>(space, space.dimension());
+  operators::strain_along(space);
+  operators::low_pass(space, space.dimension(), 1);
+};
+template <class Real>
 const Operators all{scalar_helmholtz<Real>, vector_helmholtz<Real>, convection<Real>,
-                    derivatives<Real>};
+                    derivatives<Real>, with_coefficients<Real>};
 
 void make(Engine& engine, int dimension, int order, const Operators& chosen) {
   const Mesh mesh = mixed_mesh(dimension, order, engine.ranks);

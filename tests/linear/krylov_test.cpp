@@ -52,8 +52,8 @@ class KrylovOnRanks : public testing::TestWithParam<std::string> {
   double diagonal = 2.02;
   Convergence convergence;
   // It differs at every call, as only a flexible method allows.
-  Precondition wavering = [this, calls = 0](Vector<double>& z, const Vector<double>& r,
-                                            double) mutable {
+  Precondition<double> wavering = [this, calls = 0](Vector<double>& z, const Vector<double>& r,
+                                                    double) mutable {
     algebra.combine(z, {(1 + ++calls % 3) * r});
   };
 };
@@ -77,10 +77,18 @@ TEST_P(KrylovOnRanks, CombinesAndMultipliesAnyNumberOfVectors) {
 TEST_P(KrylovOnRanks, EveryMethodReachesDoublePrecisionInAnyUnits) {
   const Vector<float> inverse(*engine.device, {layout.nodes},
                               std::vector(layout.nodes, 1 / diagonal));
-  const std::array solvers{
-      make_flexible_cg(algebra, layout, product<double>(), wavering),
-      make_flexible_gmres(algebra, layout, product<double>(), wavering),
-      make_diagonal_cg(algebra, layout, product<double>(), product<float>(), inverse)};
+  const auto copy = [](auto& z, const auto& r, double) { z.copy_from(r); };
+  std::vector<std::unique_ptr<KrylovSolver>> solvers;
+  using enum KrylovMethod;
+  for (const KrylovMethod method : {cg, pipelined_cg, gmres, bicgstab}) {
+    const bool is_flexible = method == cg || method == gmres;
+    solvers.push_back(make_krylov<double>(
+        method, algebra, {layout, product<double>(), is_flexible ? wavering : copy}));
+    solvers.push_back(
+        make_refinement(method, algebra, product<double>(), {layout, product<float>(), copy}));
+  }
+  solvers.push_back(
+      make_diagonal_cg(algebra, layout, product<double>(), product<float>(), inverse));
   for (const auto& solver : solvers) {
     for (const double unit : {1.0, 1e-60, 1e60}) {
       EXPECT_LT(solve_for(*solver, wave(0.3, unit)), 1e-10);
@@ -116,6 +124,7 @@ TEST(Krylov, CompilesForGpus) {
   const Layout layout{.nodes = 1, .owned = 1};
   const Vector<float> inverse(*engine.device, layout);
   make_diagonal_cg(algebra, layout, {}, {}, inverse);
+  make_refinement(KrylovMethod::cg, algebra, {}, {layout});
   for (const char* architecture : {"sm_90", "gfx90a"}) {
     expect_compiles_for_gpus(engine.device->requests(), architecture, Spills::forbidden);
   }

@@ -6,6 +6,7 @@
 
 #include "simulation/element_files.hpp"
 #include "simulation/element_initial.hpp"
+#include "simulation/element_output.hpp"
 #include "simulation/mesh_input.hpp"
 #include "solvers/compressible/stepper.hpp"
 
@@ -45,7 +46,7 @@ std::vector<NamedField> declare_fields(expression::Scope& scope, double viscosit
 InitialValues read_initial_state(const input::Case& input, const std::vector<NamedField>& fields) {
   InitialValues initial = read_initial_values(input, {fields.begin(), fields.begin() + 3});
   for (const char* key : {"initial.rho", "initial.p"}) {
-    if (input[key] || !initial.checkpoint.empty()) continue;
+    if (input[key] || !initial.file.empty()) continue;
     input[key].refuse("missing key",
                       "give [initial] a positive rho and p, or a checkpoint in `from`");
   }
@@ -74,14 +75,14 @@ class CompressibleSolver final : public Solver {
   }
 
   void set_initial_state() override {
-    if (!initial_.checkpoint.empty()) load_initial_checkpoint();
+    if (!initial_.file.empty()) load_initial_checkpoint();
     GivenState given;
     for (auto field = fields_.begin(); const auto& [name, value, place] : initial_.fields) {
-      const bool is_loaded = !value && !initial_.checkpoint.empty();
+      const bool is_loaded = !value && !initial_.file.empty();
       for (std::size_t c = 0; c < field->value.components.size(); ++c) {
         given.values.push_back(value ? value->components[c]
                                      : (is_loaded ? field->value.components[c] : 0));
-        given.places.push_back(is_loaded ? initial_.checkpoint_place : place);
+        given.places.push_back(is_loaded ? initial_.file_place : place);
       }
       ++field;
     }
@@ -120,7 +121,7 @@ class CompressibleSolver final : public Solver {
   void prepare_fields(const std::vector<NamedField>& extra) override {
     std::vector<NamedField> written = fields_;
     written.insert(written.end(), extra.begin(), extra.end());
-    output_.emplace(space_, evaluator_, written, fields_.front());
+    output_.emplace(space_, evaluator_, written, fields_.front(), input_["output.fields"]);
   }
   void write_fields(const std::filesystem::path& folder, double time) override {
     output_->write(folder, time);
@@ -131,17 +132,17 @@ class CompressibleSolver final : public Solver {
 
  private:
   void load_initial_checkpoint() {
-    const CheckpointReader checkpoint(initial_.checkpoint, engine_.ranks);
-    if (!checkpoint.has(saved_state)) {
-      throw InputError(initial_.checkpoint_place, "this checkpoint holds no compressible flow",
-                       "name one that the solver `compressible` wrote");
+    const FieldTransfer file = open_initial_file(initial_, space_);
+    if (!file.source().has(saved_state) || file.source().dimension != mesh_.dimension) {
+      throw InputError(initial_.file_place,
+                       fmt::format("this file holds no compressible flow in {}D", mesh_.dimension),
+                       "name a checkpoint that the solver `compressible` wrote");
     }
-    check_mesh_identity(checkpoint, space_, initial_.checkpoint_place);
-    restore_field(checkpoint, saved_state, space_, stepper_.state());
+    file.fill(stepper_.state(), saved_state);
     stepper_.limit_positivity();  // At another order, a shock overshoots at the new nodes.
     for (const auto& [name, value, place] : initial_.fields) {
       engine_.log(fmt::format("The initial {} comes from {}", name,
-                              value ? place.key : initial_.checkpoint.string()));
+                              value ? place.key : initial_.file.string()));
     }
   }
 

@@ -6,7 +6,13 @@
 
 namespace weft::incompressible {
 
-// `ages` are how long before the new time each earlier value was taken, newest first.
+// How long before the new time each earlier value was taken, newest first.
+inline std::vector<double> ages_after(double step, std::span<const double> earlier_steps) {
+  std::vector<double> ages{step};
+  for (const double earlier : earlier_steps) ages.push_back(ages.back() + earlier);
+  return ages;
+}
+
 // f(new time) ≈ Σ weights[j] f[j]
 inline std::vector<double> extrapolation_weights(std::span<const double> ages) {
   std::vector<double> weights(ages.size(), 1);

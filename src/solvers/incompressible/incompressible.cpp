@@ -4,31 +4,37 @@
 
 #include "simulation/element_files.hpp"
 #include "simulation/element_initial.hpp"
+#include "simulation/element_output.hpp"
 #include "simulation/mesh_input.hpp"
+#include "simulation/statistics.hpp"
+#include "solvers/incompressible/eddy_viscosity.hpp"
+#include "solvers/incompressible/neko/import.hpp"
 #include "solvers/incompressible/stepper.hpp"
 
 namespace weft {
 namespace {
 
-using expression::Shape;
 using namespace incompressible;
 
 // Fields are stored by distinct node, and geometry, at worst, by point.
-double bytes_per_point(int dimension, int order) {
-  const double distinct = std::pow(order / (order + 1.0), dimension);
-  const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
-  return distinct * (300 + 130 * dimension) + 120 * dimension + coarse_levels;
+BytesPerNode memory_needed(const input::Case& input) {
+  const double extra = 120.0 * static_cast<double>(input["scalar"].entries().size()) +
+                       (wants_statistics(input) ? 200 : 0);
+  return [extra](int dimension, int order) {
+    const double distinct = std::pow(order / (order + 1.0), dimension);
+    const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
+    return distinct * (300 + 130 * dimension + extra) + 120 * dimension + coarse_levels;
+  };
 }
 
-std::vector<NamedField> declare_fields(expression::Scope& scope, double viscosity) {
-  std::vector<NamedField> fields{{"u", scope.add_field("u", Shape::vector)},
-                                 {"p", scope.add_field("p", Shape::scalar)}};
-  scope.set_unit("u", "m/s");
-  scope.set_unit("p", "m^2/s^2");
-  scope.set_traction(
-      scope.compile_internal("p * normal - nu * dot(grad(u) + transpose(grad(u)), normal)",
-                             {{"nu", {.components = {viscosity}}}}));
-  return fields;
+// The Reynolds stress, and the variance and turbulent flux of the pressure and each scalar.
+std::vector<Covariance> covariances_of(const std::vector<NamedField>& fields) {
+  std::vector<Covariance> covariances{{"reynolds_stress", "u", "u"}, {"p_variance", "p", "p"}};
+  for (const NamedField& scalar : std::span(fields).subspan(2)) {
+    covariances.push_back({scalar.name + "_variance", scalar.name, scalar.name});
+    covariances.push_back({scalar.name + "_flux", "u", scalar.name});
+  }
+  return covariances;
 }
 
 class IncompressibleSolver final : public Solver {
@@ -36,13 +42,21 @@ class IncompressibleSolver final : public Solver {
   IncompressibleSolver(input::Case& input, Engine& engine)
       : input_(input),
         engine_(engine),
-        mesh_(build_mesh(input, bytes_per_point, engine.ranks)),
-        fields_(declare_fields(input.scope(), input["fluid.viscosity"].real())),
+        mesh_(build_mesh(input, memory_needed(input), engine.ranks)),
+        fields_(declare_fields(input)),
         problem_(read_problem(input, mesh_.boundary_names)),
         initial_(read_initial_values(input, fields_)) {
-    fields_.back().up_to_constant = stepper_.pressure_solver().is_singular();
-    evaluator_.add_field("u", flow_.velocity[0]);
-    evaluator_.add_field("p", flow_.pressure);
+    fields_[1].up_to_constant = momentum_ == nullptr || !momentum_->fixes_pressure();
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      evaluator_.add_field(fields_[i].name, *present_fields()[i]);
+      if (i >= 2) iterations_.push_back({fields_[i].name});
+    }
+    const std::vector<Covariance> covariances = covariances_of(fields_);
+    if (problem_.eddy_viscosity) {
+      fields_.push_back({eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name)});
+    }
+    if (wants_statistics(input))
+      statistics_.emplace(input, fields_, covariances, space_, algebra_, evaluator_);
   }
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
@@ -54,53 +68,59 @@ class IncompressibleSolver final : public Solver {
 
   [[nodiscard]] std::vector<std::string> describe() const override {
     std::vector<std::string> types;
-    types.reserve(problem_.conditions.size());
-    for (const Condition& condition : problem_.conditions) types.push_back(name_of(condition.type));
-    return describe_mesh(mesh_, bytes_per_point, types);
+    for (std::size_t i = 0; i < problem_.conditions.size(); ++i) {
+      types.push_back(boundary_type_names()[static_cast<int>(problem_.conditions[i].type)]);
+      for (const ScalarProblem& scalar : problem_.scalars) {
+        types.back() += fmt::format(", {} of {}", scalar.conditions[i].value ? "value" : "gradient",
+                                    scalar.name);
+      }
+    }
+    return describe_mesh(mesh_, memory_needed(input_), types);
   }
 
   void set_initial_state() override {
-    set_initial_fields(initial_, {&flow_.velocity[0], &flow_.pressure}, space_, algebra_,
-                       evaluator_);
-    stepper_.pressure_solver().constrain(flow_.pressure);
-    stepper_.check_inputs(0);
+    set_initial_fields(initial_, present_fields(), space_, algebra_, evaluator_);
+    if (momentum_ != nullptr) momentum_->constrain_pressure(flow_.pressure);
+    prepare(initial_.time);
   }
 
   void save(CheckpointWriter& checkpoint) const override {
     save_mesh_identity(checkpoint, space_);
     checkpoint.write_reals("earlier_steps", flow_.steps);
+    if (problem_.follows_characteristics) checkpoint.write_integer(substeps_mark, 1);
     for_each_stored_field(flow_, [&](const std::string& name, const Field& field) {
       save_field(checkpoint, name, space_, field);
     });
-    const Projection& history = stepper_.pressure_solver().history();
-    for (std::size_t k = 0; k < history.solutions().size(); ++k) {
-      save_field(checkpoint, fmt::format("p.change.{}", k), space_, history.solutions()[k]);
-      checkpoint.write_reals(fmt::format("p.products.{}", k), history.products()[k]);
-    }
+    if (momentum_ != nullptr) momentum_->save(checkpoint);
+    if (statistics_) statistics_->save(checkpoint);
   }
 
   void restore(const CheckpointReader& checkpoint, double time) override {
     check_same_mesh(checkpoint, space_, input_["mesh"]);
-    flow_.steps = checkpoint.read_reals("earlier_steps");
-    flow_.steps.resize(std::min(flow_.steps.size(), flow_.velocity.size() - 1));
+    for (const input::Value& scalar : input_["scalar"].entries()) {
+      if (checkpoint.has(saved_name(scalar.name()))) continue;
+      scalar.refuse("the checkpoint has no such scalar",
+                    "start a new run, with initial.from naming the checkpoint");
+    }
+    // With substeps the earlier tendencies lack convection, so the scheme starts anew.
+    if (checkpoint.has(substeps_mark) == problem_.follows_characteristics)
+      flow_.steps = checkpoint.read_reals("earlier_steps");
+    flow_.steps.resize(std::min(flow_.steps.size(), flow_.velocity.values.size() - 1));
     for_each_stored_field(flow_, [&](const std::string& name, Field& field) {
       restore_field(checkpoint, name, space_, field);
     });
-    for (int k = 0; checkpoint.has(fmt::format("p.change.{}", k)); ++k) {
-      Field change = space_.field();
-      restore_field(checkpoint, fmt::format("p.change.{}", k), space_, change);
-      stepper_.pressure_solver().history().restore(
-          std::move(change), checkpoint.read_reals(fmt::format("p.products.{}", k)));
-    }
-    stepper_.check_inputs(time);
+    if (momentum_ != nullptr) momentum_->restore(checkpoint);
+    prepare(time);
+    if (statistics_) statistics_->restore(checkpoint);
   }
 
   StepLimits step_limits(double time) override { return stepper_.limits(flow_, time); }
 
   std::int64_t advance(const Steps& steps) override {
-    const StepReport report = stepper_.advance(flow_, steps.time(0), steps.size, steps.time(1));
-    record(iterations_[0], report.pressure);
-    record(iterations_[1], report.velocity);
+    const std::vector<Convergence> solves =
+        stepper_.advance(flow_, {flow_.steps, steps.time(0), steps.size, steps.time(1)});
+    for (std::size_t i = 0; i < solves.size(); ++i) record(iterations_[i], solves[i]);
+    if (statistics_) statistics_->after_step(steps.time(1));
     return 1;
   }
 
@@ -110,23 +130,54 @@ class IncompressibleSolver final : public Solver {
     const bool flat = mesh_.dimension == 2;
     output_.emplace(space_, evaluator_, written,
                     NamedField{flat ? "vorticity" : "speed",
-                               input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")});
+                               input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")},
+                    input_["output.fields"]);
   }
   void write_fields(const std::filesystem::path& folder, double time) override {
     output_->write(folder, time);
+    if (statistics_) statistics_->write(folder, false);
+  }
+  void write_own_files(const std::filesystem::path& folder, bool is_last) override {
+    if (statistics_ && is_last) statistics_->write(folder, true);
   }
   void trim_fields(const std::filesystem::path& folder, double time) override {
     trim_element_output(folder, time, engine_.ranks);
   }
 
  private:
-  static void for_each_stored_field(auto& flow, const auto& visit) {
-    visit("u", flow.velocity[0]);
+  static constexpr const char* substeps_mark = "with_substeps";
+
+  // In the order of their declaration.
+  std::vector<Field*> present_fields() {
+    std::vector fields{flow_.velocity.values.data(), &flow_.pressure};
+    for (History& scalar : flow_.scalars) fields.push_back(scalar.values.data());
+    return fields;
+  }
+
+  void for_each_stored_field(auto& flow, const auto& visit) const {
+    const auto visit_all = [&](auto& history, const std::string& name, const std::string& change) {
+      visit(name, history.values[0]);
+      for (std::size_t j = 1; j <= flow.steps.size(); ++j) {
+        visit(fmt::format("{}.earlier.{}", name, j), history.values[j]);
+        visit(fmt::format("{}.earlier.{}", change, j), history.tendencies[j]);
+      }
+    };
     visit("p", flow.pressure);
-    for (std::size_t j = 1; j <= flow.steps.size(); ++j) {
-      visit(fmt::format("u.earlier.{}", j), flow.velocity[j]);
-      visit(fmt::format("acceleration.earlier.{}", j), flow.acceleration[j]);
+    visit_all(flow.velocity, "u", "acceleration");
+    for (std::size_t i = 0; i < flow.scalars.size(); ++i) {
+      const std::string name = saved_name(problem_.scalars[i].name);
+      visit_all(flow.scalars[i], name, name + ".tendency");
     }
+  }
+
+  void prepare(double time) {
+    if (problem_.is_frozen) {
+      for (Field& earlier : std::span(flow_.velocity.values).subspan(1)) {
+        earlier.copy_from(flow_.velocity.values[0]);
+      }
+    }
+    stepper_.prepare(time);
+    if (statistics_) statistics_->begin(time);
   }
 
   void record(Iterations& iterations, const Convergence& convergence) {
@@ -148,19 +199,24 @@ class IncompressibleSolver final : public Solver {
   Algebra algebra_{engine_};
   Space space_{engine_, mesh_};
   ElementEvaluator evaluator_{space_, algebra_};
-  Stepper stepper_{space_, algebra_, evaluator_, problem_};
-  Flow flow_{space_, problem_.time_order};
+  Stepper stepper_{{space_, algebra_, evaluator_, problem_}};
+  MomentumEquation* momentum_ = stepper_.momentum();
+  Flow flow_{space_, problem_};
   std::vector<Iterations> iterations_{{"pressure"}, {"velocity"}};
+  std::optional<Statistics> statistics_;
   std::optional<ElementOutput> output_;
 };
 
 }  // namespace
 
 SolverKind incompressible_solver() {
-  return {"incompressible", [] { return mesh_keys() + problem_keys(); },
-          [](input::Case& input, Engine& engine) {
-            return std::make_unique<IncompressibleSolver>(input, engine);
-          }};
+  return {
+      .name = "incompressible",
+      .keys = [] { return mesh_keys() + problem_keys() + statistics_keys() + nek_output_keys(); },
+      .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
+        return std::make_unique<IncompressibleSolver>(input, engine);
+      },
+      .import_neko = neko::import_case};
 }
 
 }  // namespace weft

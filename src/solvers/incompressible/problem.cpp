@@ -4,52 +4,169 @@
 
 #include <algorithm>
 
+#include "base/spelling.hpp"
+#include "expression/tokens.hpp"
 #include "simulation/boundary_tables.hpp"
+#include "solvers/incompressible/eddy_viscosity.hpp"
 
 namespace weft::incompressible {
+namespace {
 
+using expression::Allowed;
+using expression::Scope;
 using expression::Shape;
 using input::Value;
 
-namespace {
+constexpr Allowed prescribed{.position = true, .time = true};
+constexpr Allowed in_the_flow{.position = true, .time = true, .fields = true, .derivatives = true};
+constexpr Allowed on_a_boundary{
+    .position = true, .time = true, .normal = true, .fields = true, .derivatives = true};
 
-// In the order of BoundaryType.
-std::vector<std::string> type_names() { return {"wall", "velocity", "outflow", "symmetry"}; }
-
-constexpr double pressure_tolerance = 1e-6;
-// Its right-hand side is the velocity over the step, so each step may add this much relative error.
-constexpr double velocity_tolerance = 1e-9;
-
-Condition read_condition(const Value& table) {
-  const auto names = type_names();
-  const auto type =
-      static_cast<BoundaryType>(std::ranges::find(names, table["type"].string()) - names.begin());
-  if (type == BoundaryType::velocity) {
-    return {type, table["u"].expression(Shape::vector, {.position = true, .time = true}),
-            table["u"].place()};
-  }
-  if (table["u"]) {
-    table["u"].refuse(fmt::format("a boundary of type '{}' takes no velocity", name_of(type)),
-                      "remove it, or set type = \"velocity\"");
-  }
-  return {.type = type, .place = table.place()};
+Given read(const Value& key, Shape shape, Allowed allowed) {
+  if (!key) return {.place = key.place()};
+  return {key.expression(shape, allowed).components, key.place()};
 }
 
-std::vector<Condition> read_conditions(const Value& table,
-                                       const std::vector<std::string>& boundaries) {
-  if (const Value rest = table.entry("default")) read_condition(rest);  // Even if none is left.
-  std::vector<Condition> conditions;
-  for (const Value& entry : boundary_tables(table, boundaries, type_names())) {
-    conditions.push_back(read_condition(entry));
-  }
-  return conditions;
+bool is_on(const Value& key) { return key && key.boolean(); }
+
+template <class Enum>
+Enum chosen(const Value& key, const std::vector<std::string>& names) {
+  return static_cast<Enum>(std::ranges::find(names, key.string()) - names.begin());
 }
 
-SolveOptions read_solve_options(const Value& linear, const char* field, double tolerance) {
+// Its entries are the `keys` of any case, and one for each scalar.
+void reject_other_names(const Value& table, std::vector<std::string> keys, const Value& scalars) {
+  for (const Value& scalar : scalars.entries()) keys.push_back(scalar.name());
+  for (const Value& entry : table.entries()) {
+    if (std::ranges::count(keys, entry.name()) > 0) continue;
+    entry.refuse("unknown key", fmt::format("{}; or, if it is a scalar, add [scalar.{}]",
+                                            suggest_name(entry.name(), keys), entry.name()));
+  }
+}
+
+// Dong, Karniadakis and Chryssostomidis (2014): the pressure takes back the kinetic energy that
+// backflow brings in.
+expression::Scalar backflow_pressure(const Scope& scope, double speed) {
+  return scope
+      .compile_internal("-dot(u, u) * (1 - tanh(dot(u, normal) / speed)) / 4",
+                        {{"speed", {.components = {speed}}}})
+      .components[0];
+}
+
+Condition read_condition(const Value& table, const Scope& scope) {
+  using enum BoundaryType;
+  const auto type = chosen<BoundaryType>(table["type"], boundary_type_names());
+  const auto reject = [&](const char* key, const char* what, const char* fitting) {
+    if (!table[key]) return;
+    table[key].refuse(
+        fmt::format("a boundary of type '{}' takes no {}", table["type"].string(), what),
+        fmt::format("remove it, or set type = \"{}\"", fitting));
+  };
+  if (type != velocity && type != normal_outflow) reject("u", "velocity", "velocity");
+  if (type != outflow && type != normal_outflow) {
+    reject("p", "pressure", "outflow");
+    reject("dong", "stabilisation", "outflow");
+  }
+  if (type == velocity && !table["u"]) table["u"].refuse("missing key", "add u = ...");
+
+  Condition condition{type, read(table["u"], Shape::vector, prescribed),
+                      read(table["p"], Shape::scalar, on_a_boundary)};
+  if (const Value speed = table["dong"]) {
+    condition.pressure.components.resize(1);
+    expression::Scalar& pressure = condition.pressure.components[0];
+    pressure = pressure + backflow_pressure(scope, speed.real());
+  }
+  return condition;
+}
+
+ScalarCondition read_scalar_condition(const Value& entry, Scope& scope) {
+  const Value value = entry["value"];
+  const Value gradient = entry["gradient"];
+  if (static_cast<bool>(value) == static_cast<bool>(gradient)) {
+    entry.refuse(
+        "it needs one of `value` and `gradient`",
+        fmt::format("for a mixed condition write, say, gradient = \"2 * (1 - {})\"", entry.name()));
+  }
+  scope.add_unit_rule({(value ? value : gradient).formula(),
+                       (value ? "" : "the gradient of ") + entry.name(), entry.name(),
+                       value ? "1" : "1/m"});
+  return {read(value, Shape::scalar, prescribed), read(gradient, Shape::scalar, on_a_boundary)};
+}
+
+ScalarProblem read_scalar(const Value& table, input::Case& input, const Problem& problem,
+                          const std::vector<std::string>& boundaries) {
+  const std::string& name = table.name();
+  ScalarProblem scalar{name, read(table["diffusivity"], Shape::scalar, in_the_flow),
+                       read(table["source"], Shape::scalar, in_the_flow)};
+  if (scalar.source)
+    input.scope().add_unit_rule({table["source"].formula(), "the source of " + name, name, "1/s"});
+
+  const Value rest = input["boundary.default"].entry(name);
+  const ScalarCondition insulated{.gradient = {{0.0}}};
+  const ScalarCondition by_default = rest ? read_scalar_condition(rest, input.scope()) : insulated;
+  for (auto condition = problem.conditions.begin(); const std::string& boundary : boundaries) {
+    const BoundaryType type = condition++->type;
+    const Value own_table = input["boundary"].entry(boundary);
+    const bool is_natural = type != BoundaryType::wall && type != BoundaryType::velocity;
+    if (const Value own = own_table.entry(name)) {
+      scalar.conditions.push_back(read_scalar_condition(own, input.scope()));
+    } else if (is_natural || rest) {
+      scalar.conditions.push_back(is_natural && own_table ? insulated : by_default);
+    } else {
+      (own_table ? own : rest)
+          .refuse(fmt::format("the boundary '{}' has no condition for {}", boundary, name),
+                  fmt::format("add {0} = {{ value = ... }} or {0} = {{ gradient = ... }}", name));
+    }
+  }
+  return scalar;
+}
+
+void read_conditions(Problem& problem, input::Case& input,
+                     const std::vector<std::string>& boundaries) {
+  const Value table = input["boundary"];
+  for (const Value& entry : table.entries()) {
+    reject_other_names(entry, {"type", "u", "p", "dong"}, input["scalar"]);
+  }
+  // Even if none is left for it.
+  if (const Value rest = table.entry("default")) read_condition(rest, input.scope());
+  for (const Value& entry : boundary_tables(table, boundaries, boundary_type_names())) {
+    problem.conditions.push_back(read_condition(entry, input.scope()));
+  }
+  for (const Value& scalar : input["scalar"].entries()) {
+    problem.scalars.push_back(read_scalar(scalar, input, problem, boundaries));
+  }
+}
+
+std::optional<FlowRate> read_flow_rate(const Value& table, int dimension) {
+  if (!table || table.is_false()) return std::nullopt;
+  const int axis = table["axis"].string()[0] - 'x';
+  if (axis >= dimension) table["axis"].refuse("a 2D case has no z axis", "choose \"x\" or \"y\"");
+  const bool is_volume = static_cast<bool>(table["volume"]);
+  if (is_volume == static_cast<bool>(table["mean_velocity"]))
+    table.refuse("it needs one of `mean_velocity` and `volume`", "give one and not the other");
+  return FlowRate{
+      axis, read(table[is_volume ? "volume" : "mean_velocity"], Shape::scalar, {.time = true}),
+      is_volume};
+}
+
+std::optional<Filter> read_filter(const Value& table, int order) {
+  if (!table || table.is_false()) return std::nullopt;
+  const Filter filter{table["rate"].real(), table["modes"].integer()};
+  if (filter.modes >= order) {
+    table["modes"].refuse(fmt::format("order {} has only {} modes to damp", order, order - 1),
+                          "damp fewer, or raise mesh.order");
+  }
+  return filter;
+}
+
+SolveOptions read_solve_options(const Value& linear, const char* field, double tolerance,
+                                bool in_single) {
   const Value own = linear[field];
   SolveOptions options{
-      .gmres = own["method"].string() == "gmres",
-      .multigrid = own["preconditioner"].string() == "multigrid",
+      .method = chosen<KrylovMethod>(own["method"], {"cg", "pipelined_cg", "gmres", "bicgstab"}),
+      .preconditioner =
+          chosen<Preconditioner>(own["preconditioner"], {"multigrid", "jacobi", "none"}),
+      .in_single = in_single,
       .projection = own["projection"] ? own["projection"].integer() : 0,
       .tolerance = own["tolerance"].real_or(linear["tolerance"].real_or(tolerance))};
   if (const Value absolute = own["absolute_tolerance"])
@@ -57,90 +174,70 @@ SolveOptions read_solve_options(const Value& linear, const char* field, double t
   return options;
 }
 
+void read_viscosity(Problem& problem, input::Case& input) {
+  Scope& scope = input.scope();
+  problem.viscosity = read(input["fluid.viscosity"], Shape::scalar, in_the_flow);
+  expression::Scalar& viscosity = problem.viscosity.components[0];
+  if (const Value les = input["les"]; les && !les.is_false()) {
+    problem.eddy_viscosity = {{eddy_viscosity(les, scope)}, les.place()};
+    viscosity = viscosity + scope.add_field(eddy_viscosity_name, Shape::scalar).components[0];
+    scope.set_unit(eddy_viscosity_name, "m^2/s");
+  }
+  problem.has_full_stress = !viscosity.constant() || is_on(input["fluid.full_stress"]);
+  scope.set_traction(
+      scope.compile_internal("p * normal - nu * dot(grad(u) + transpose(grad(u)), normal)",
+                             {{"nu", {.components = {viscosity}}}}));
+}
+
 }  // namespace
 
-std::string name_of(BoundaryType type) { return type_names()[static_cast<int>(type)]; }
-
-std::vector<bool> Problem::boundaries_of(BoundaryType type) const {
+std::vector<bool> Problem::boundaries_of(std::initializer_list<BoundaryType> types) const {
   std::vector<bool> marks;
   marks.reserve(conditions.size());
-  for (const Condition& condition : conditions) marks.push_back(condition.type == type);
+  for (const Condition& condition : conditions) {
+    marks.push_back(std::ranges::count(types, condition.type) > 0);
+  }
   return marks;
 }
 
-input::Keys problem_keys() {
-  using namespace input;
-  const Range fraction{.least = 0, .most = 1, .excludes_least = true};
-  const Range methods = one_of({"cg", "gmres"});
-  Keys keys{
-      {"fluid.viscosity", Type::real, "Kinematic viscosity", required, above(0), "m^2/s"},
-      {"fluid.force",
-       Type::expression,
-       "Body force per unit mass; may use the fields",
-       no_default,
-       {},
-       "m/s^2"},
-      {"initial.u",
-       Type::expression,
-       "Velocity at time 0; zero if left out",
-       no_default,
-       {},
-       unit_of_field},
-      {"initial.p",
-       Type::expression,
-       "Pressure over density at time 0; zero if left out",
-       no_default,
-       {},
-       unit_of_field},
-      {"initial.from", Type::path,
-       "A checkpoint of the same mesh, at any order, for the fields left out"},
-      {"boundary.*.type", Type::choice,
-       "The condition on a boundary, or with `default` on all the rest", required,
-       one_of(type_names())},
-      {"boundary.*.u",
-       Type::expression,
-       "The velocity on a boundary of that type",
-       no_default,
-       {},
-       unit_of_field},
-      {"time.scheme", Type::choice, "Backward differences of this order, with extrapolation",
-       "bdf3", one_of({"bdf1", "bdf2", "bdf3"})},
-      {"linear.tolerance", Type::real,
-       fmt::format(
-           "Relative to the right-hand side; if left out, {} for pressure and {} for velocity",
-           pressure_tolerance, velocity_tolerance),
-       no_default, fraction},
-      {"linear.pressure.method", Type::choice, "The Krylov method, in its flexible form", "gmres",
-       methods},
-      {"linear.pressure.preconditioner", Type::choice, "Multigrid over orders, or the diagonal",
-       "multigrid", one_of({"multigrid", "jacobi"})},
-      {"linear.pressure.projection", Type::integer,
-       "How many earlier solutions guide the first guess", "8", between(0, 64)},
-      {"linear.velocity.method", Type::choice, "The Krylov method", "cg", methods},
-      {"linear.velocity.preconditioner", Type::choice, "The diagonal", "jacobi",
-       one_of({"jacobi"})}};
-  for (const std::string table : {"linear.pressure", "linear.velocity"}) {
-    keys.push_back(
-        {table + ".tolerance", Type::real, "Overrides linear.tolerance", no_default, fraction});
-    keys.push_back(
-        {table + ".absolute_tolerance", Type::real,
-         "Replaces the tolerance, in Neko's norm: sqrt(sum of squared residuals / volume)",
-         no_default, above(0)});
+std::vector<NamedField> declare_fields(input::Case& input) {
+  constexpr std::array<std::string_view, 17> taken{
+      "u",  "p",   "nu_t", "x",    "y",    "z",    "t",        "pi",      "normal",
+      "or", "and", "not",  "type", "dong", "from", "velocity", "pressure"};
+  Scope& scope = input.scope();
+  std::vector<NamedField> fields{{"u", scope.add_field("u", Shape::vector)},
+                                 {"p", scope.add_field("p", Shape::scalar)}};
+  scope.set_unit("u", "m/s");
+  scope.set_unit("p", "m^2/s^2");
+  for (const Value& scalar : input["scalar"].entries()) {
+    const std::string& name = scalar.name();
+    if (!expression::is_name(name) || std::ranges::count(taken, name) > 0) {
+      scalar.refuse(fmt::format("'{}' cannot be the name of a scalar", name),
+                    "choose another, of letters, digits and _, such as T");
+    }
+    fields.push_back({name, scope.add_field(name, Shape::scalar)});
   }
-  return keys;
+  reject_other_names(input["initial"], {"u", "p", "from"}, input["scalar"]);
+  return fields;
 }
 
-Problem read_problem(const input::Case& input, const std::vector<std::string>& boundaries) {
-  Problem problem{.viscosity = input["fluid.viscosity"].real(),
-                  .conditions = read_conditions(input["boundary"], boundaries),
-                  .time_order = input["time.scheme"].string().back() - '0',
-                  .pressure = read_solve_options(input["linear"], "pressure", pressure_tolerance),
-                  .velocity = read_solve_options(input["linear"], "velocity", velocity_tolerance)};
-  if (const Value force = input["fluid.force"]) {
-    problem.force = force.expression(
-        Shape::vector, {.position = true, .time = true, .fields = true, .derivatives = true});
-    problem.force_place = force.place();
-  }
+Problem read_problem(input::Case& input, const std::vector<std::string>& boundaries) {
+  const bool in_single = input["precision"] && input["precision"].string() == "single";
+  const Value linear = input["linear"];
+  Problem problem{
+      .flow_rate = read_flow_rate(input["fluid.flow_rate"], input.scope().dimension()),
+      .is_frozen = is_on(input["fluid.frozen"]),
+      .filter = read_filter(input["filter"], input["mesh.order"].integer()),
+      .time_order = input["time.scheme"].string().back() - '0',
+      .follows_characteristics = is_on(input["time.oifs"]),
+      .in_single = in_single,
+      .pressure = read_solve_options(linear, "pressure", pressure_tolerance, in_single),
+      .velocity = read_solve_options(linear, "velocity", diffusion_tolerance, in_single),
+      .scalar = read_solve_options(linear, "scalar", diffusion_tolerance, in_single)};
+  read_viscosity(problem, input);
+  problem.force = read(input["fluid.force"], Shape::vector, in_the_flow);
+  problem.drag = read(input["fluid.drag"], Shape::scalar, in_the_flow);
+  read_conditions(problem, input, boundaries);
   return problem;
 }
 

@@ -7,36 +7,87 @@
 
 #include "elements/solve_options.hpp"
 #include "expression/expression.hpp"
-#include "input/case.hpp"
+#include "simulation/solver.hpp"
 
 namespace weft::incompressible {
 
-enum class BoundaryType : std::uint8_t { wall, velocity, outflow, symmetry };
+// An expression of the user's. It has no components if it was left out.
+struct Given {
+  std::vector<expression::Scalar> components;
+  Place place;
 
-std::string name_of(BoundaryType type);
+  explicit operator bool() const { return !components.empty(); }
+};
+
+enum class BoundaryType : std::uint8_t { wall, velocity, outflow, symmetry, normal_outflow };
+
+std::vector<std::string> boundary_type_names();
 
 struct Condition {
-  BoundaryType type;
-  expression::Expression velocity;  // Only for that type.
-  Place place;
+  BoundaryType type = BoundaryType::wall;
+  Given velocity;  // On a normal outflow, only its tangential part counts.
+  Given pressure;  // On either kind of outflow.
+};
+
+struct ScalarCondition {
+  Given value;  // Or else:
+  Given gradient;
+};
+
+struct ScalarProblem {
+  std::string name;
+  Given diffusivity;
+  Given source;
+  std::vector<ScalarCondition> conditions;
+};
+
+struct FlowRate {
+  int axis = 0;
+  Given target;
+  bool is_volume = false;  // Or else the mean velocity.
+};
+
+struct Filter {
+  double rate = 0;
+  int modes = 0;
 };
 
 struct Problem {
-  double viscosity = 0;
-  std::optional<expression::Expression> force;
-  Place force_place;
-  std::vector<Condition> conditions;  // For each of the mesh's boundaries.
+  Given viscosity;  // With the eddy viscosity.
+  bool has_full_stress = false;
+  Given eddy_viscosity;
+  Given force;
+  Given drag;
+  std::optional<FlowRate> flow_rate;
+  bool is_frozen = false;
+  std::optional<Filter> filter;
+  std::vector<Condition> conditions;  // For each of the mesh's boundaries, as are the scalars'.
+  std::vector<ScalarProblem> scalars;
+
   int time_order = 3;
+  bool follows_characteristics = false;
+  bool in_single = false;
   SolveOptions pressure;
   SolveOptions velocity;
+  SolveOptions scalar;
 
-  // Tells, for each boundary, whether it has this type.
-  [[nodiscard]] std::vector<bool> boundaries_of(BoundaryType type) const;
+  // Tells, for each boundary, whether it has one of these types.
+  [[nodiscard]] std::vector<bool> boundaries_of(std::initializer_list<BoundaryType> types) const;
+  [[nodiscard]] std::vector<bool> open_boundaries() const {
+    return boundaries_of({BoundaryType::outflow, BoundaryType::normal_outflow});
+  }
 };
+
+inline constexpr double pressure_tolerance = 1e-6;
+// Its right-hand side is the field over the step, so each step may add this much relative error.
+inline constexpr double diffusion_tolerance = 1e-9;
 
 input::Keys problem_keys();
 
-// The case's scope must hold the dimension and the fields.
-Problem read_problem(const input::Case& input, const std::vector<std::string>& boundaries);
+// Adds u, p and the scalars to the case's scope, which must hold the dimension.
+std::vector<NamedField> declare_fields(input::Case& input);
+
+// After that. It adds the eddy viscosity, if there is one, and the traction to the scope.
+Problem read_problem(input::Case& input, const std::vector<std::string>& boundaries);
 
 }  // namespace weft::incompressible

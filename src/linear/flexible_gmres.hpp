@@ -1,15 +1,13 @@
+// Flexible GMRES (Saad 1993), with one reduction for each iteration.
+#pragma once
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
 
-#include "linear/krylov.hpp"
+#include "linear/method.hpp"
 
 namespace weft {
-namespace {
-
-constexpr int longest_cycle = 24;
-// Classical Gram-Schmidt loses orthogonality as the square of the residual's fall.
-constexpr double deepest_cycle = 1e-6;
 
 // The small problem min |norm e₁ - H y|, kept triangular by Givens rotations.
 class LeastSquares {
@@ -54,59 +52,62 @@ class LeastSquares {
   std::vector<double> right_side_;
 };
 
-class FlexibleGmres final : public KrylovSolver {
+template <class Real>
+class FlexibleGmres final : public Method<Real> {
  public:
-  FlexibleGmres(const Algebra& algebra, Layout layout, AddProduct<double> add_product,
-                Precondition precondition)
-      : algebra_(algebra),
-        layout_(layout),
-        add_product_(std::move(add_product)),
-        precondition_(std::move(precondition)) {}
+  using Method<Real>::Method;
 
-  Convergence solve(Vector<double>& x, Vector<double>& residual, double target) override {
+  Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) override {
     Convergence state;
     while (true) {
-      const double before = std::sqrt(algebra_.dot(residual, residual));
+      const double before = std::sqrt(algebra.dot(residual, residual));
       // A whole cycle that gains nothing has met the limit of rounding.
       const bool stalled = state.iterations > 0 && before > 0.999 * state.residual;
       state.residual = before;
       if (!(before > target) || stalled || state.iterations >= most_iterations) return state;
 
-      std::vector<Term> correction;
+      std::vector<Scaled<Real>> correction;
       const double after = cycle(correction, residual, before, target);
       state.iterations += static_cast<int>(correction.size());
       if (!(after > target)) {
         correction.insert(correction.begin(), 1.0 * x);
-        algebra_.combine(x, correction);
+        algebra.combine(x, correction);
         return {state.iterations, after};
       }
-      algebra_.combine(basis_[0], correction);
-      algebra_.combine(x, {1.0 * x, 1.0 * basis_[0]});
-      add_product_(residual, -1, basis_[0]);
+      algebra.combine(basis_[0], correction);
+      algebra.combine(x, {1.0 * x, 1.0 * basis_[0]});
+      system.add_product(residual, -1, basis_[0]);
     }
   }
 
  private:
+  using Method<Real>::algebra, Method<Real>::system;
+
+  static constexpr bool is_single = std::is_same_v<Real, float>;
+  static constexpr int longest_cycle = 24;
+  // Classical Gram-Schmidt loses orthogonality as the square of the residual's fall.
+  static constexpr double deepest_cycle = is_single ? 1e-3 : 1e-6;
+  static constexpr double rounding = is_single ? 1e-7 : 1e-14;
+
   // Finds a correction, and returns the norm of the residual that it would leave.
-  double cycle(std::vector<Term>& correction, const Vector<double>& residual, double norm,
+  double cycle(std::vector<Scaled<Real>>& correction, const Vector<Real>& residual, double norm,
                double target) {
     const double enough = std::max(target, deepest_cycle * norm);
     LeastSquares problem(norm);
-    std::vector<Term> next{(1 / norm) * residual};
+    std::vector<Scaled<Real>> next{(1 / norm) * residual};
     for (int j = 0; j < longest_cycle && norm > enough; ++j) {
-      algebra_.combine(at(basis_, j), next);
-      precondition_(at(directions_, j), basis_[j], 1);
-      Vector<double>& product = at(basis_, j + 1);
-      product.zero();
-      add_product_(product, 1, directions_[j]);
+      algebra.combine(at(basis_, j), next);
+      system.precondition(at(directions_, j), basis_[j], 1);
+      Vector<Real>& product = at(basis_, j + 1);
+      this->multiply(product, directions_[j]);
 
-      std::vector<const Vector<double>*> vectors;
+      std::vector<const Vector<Real>*> vectors;
       for (int i = 0; i <= j + 1; ++i) vectors.push_back(&basis_[i]);
-      std::vector<double> column = algebra_.dots(product, vectors);
+      std::vector<double> column = algebra.dots(product, vectors);
       // What is left of the product has its length by Pythagoras, down to where that cancels.
       double left = column.back();
       for (int i = 0; i <= j; ++i) left -= column[i] * column[i];
-      column.back() = std::sqrt(std::max(left, 1e-14 * column.back()));
+      column.back() = std::sqrt(std::max(left, rounding * column.back()));
 
       next = {(1 / column.back()) * product};
       for (int i = 0; i <= j; ++i) next.push_back((-column[i] / column.back()) * basis_[i]);
@@ -119,26 +120,13 @@ class FlexibleGmres final : public KrylovSolver {
   }
 
   // Vectors are made as they are needed, since most solves take only a few.
-  Vector<double>& at(std::deque<Vector<double>>& vectors, std::size_t i) {
-    if (i == vectors.size()) vectors.emplace_back(*algebra_.engine().device, layout_);
+  Vector<Real>& at(std::deque<Vector<Real>>& vectors, std::size_t i) {
+    if (i == vectors.size()) vectors.push_back(this->new_vector());
     return vectors[i];
   }
 
-  const Algebra& algebra_;
-  Layout layout_;
-  AddProduct<double> add_product_;
-  Precondition precondition_;
-  std::deque<Vector<double>> basis_;
-  std::deque<Vector<double>> directions_;
+  std::deque<Vector<Real>> basis_;
+  std::deque<Vector<Real>> directions_;
 };
-
-}  // namespace
-
-std::unique_ptr<KrylovSolver> make_flexible_gmres(const Algebra& algebra, Layout layout,
-                                                  AddProduct<double> add_product,
-                                                  Precondition precondition) {
-  return std::make_unique<FlexibleGmres>(algebra, layout, std::move(add_product),
-                                         std::move(precondition));
-}
 
 }  // namespace weft

@@ -1,0 +1,88 @@
+#include "elements/boundary_values.hpp"
+
+#include <algorithm>
+
+namespace weft {
+
+GivenValues::GivenValues(const Space& space, ElementEvaluator& evaluator, const ByBoundary& values,
+                         const std::vector<bool>& overrules) {
+  // Boundaries with the same values share the rank of the first of them, and so one kernel.
+  std::vector<std::int64_t> ranks;
+  for (const auto& value : values) {
+    const auto first = std::ranges::find(values, value) - values.begin();
+    const bool wins = !overrules.empty() && overrules[ranks.size()];
+    ranks.push_back(wins ? std::ssize(values) + 1 : (value.empty() ? 0 : first + 1));
+  }
+  const auto strongest = strongest_boundary(space, ranks);
+
+  for (int boundary = 0; boundary < std::ssize(values); ++boundary) {
+    if (ranks[boundary] != boundary + 1) continue;
+    std::vector<int> nodes;
+    for (int node = 0; node < space.nodes(); ++node) {
+      if (strongest[node] == ranks[boundary]) nodes.push_back(node);
+    }
+    parts_.emplace_back(boundary, evaluator.prepare_assignment(values[boundary], nodes));
+    for (const auto& scalar : values[boundary]) depend_on_time_ |= scalar.depends_on().time;
+  }
+}
+
+void GivenValues::assign(Field& field, double time, const std::function<void(int)>& done) const {
+  for (const auto& [boundary, assign_part] : parts_) {
+    assign_part(field, time);
+    if (done) done(boundary);
+  }
+}
+
+BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads) {
+  const auto is_absent = [](const auto& load) { return load.empty() || load[0].constant() == 0.0; };
+  if (std::ranges::all_of(loads, is_absent)) return;
+  Device& device = space.device();
+  exchange_ = space.exchange<double>(1);
+  kernel_ = {device, {"elements/constraints.kernel.hpp", "AddLoad"}};
+
+  const std::vector<BoundaryPoint> all = boundary_points(space);
+  for (int boundary = 0; boundary < std::ssize(loads); ++boundary) {
+    if (is_absent(loads[boundary])) continue;
+    std::map<int, std::vector<std::pair<int, double>>> by_node;
+    for (int count = 0; const BoundaryPoint& point : all) {
+      if (point.boundary == boundary) by_node[point.node].emplace_back(count++, point.area);
+    }
+    std::vector<int> nodes;
+    std::vector<int> starts{0};
+    std::vector<int> points;
+    std::vector<double> areas;
+    for (const auto& [node, shares] : by_node) {
+      for (const auto& [point, area] : shares) {
+        points.push_back(point);
+        areas.push_back(area);
+      }
+      nodes.push_back(node);
+      starts.push_back(static_cast<int>(points.size()));
+    }
+    parts_.push_back(
+        {boundary,
+         evaluator.prepare_boundary(loads[boundary], space.mesh().boundary_names[boundary]),
+         {device, nodes},
+         {device, starts},
+         {device, points},
+         {device, areas}});
+  }
+}
+
+void BoundaryLoad::assign(Field& result, double time, const std::function<void(int)>& done) const {
+  result.zero();
+  if (empty()) return;
+  for (const Part& part : parts_) {
+    kernel_.launch(part.nodes.size(), {.result = result.data(),
+                                       .values = part.evaluate(time).data(),
+                                       .nodes = part.nodes.data(),
+                                       .starts = part.starts.data(),
+                                       .points = part.points.data(),
+                                       .areas = part.areas.data()});
+    if (done) done(part.boundary);
+  }
+  exchange_->start(result.data());
+  exchange_->finish(result.data());
+}
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+// Expressions on a mesh's boundaries: as the values of a field there, or as a load on it.
+#pragma once
+
+#include "elements/boundary.hpp"
+#include "elements/evaluator.hpp"
+
+namespace weft {
+
+// All members of both classes are collective. Each takes an entry for each of the mesh's
+// boundaries, which is empty where nothing is given. `done` is told the number of each boundary in
+// its turn.
+using ByBoundary = std::vector<ElementEvaluator::Scalars>;
+
+// Where boundaries meet, the later one wins.
+class GivenValues {
+ public:
+  // Nodes on a boundary that `overrules` are left alone.
+  GivenValues(const Space& space, ElementEvaluator& evaluator, const ByBoundary& values,
+              const std::vector<bool>& overrules = {});
+
+  void assign(Field& field, double time, const std::function<void(int)>& done = {}) const;
+  [[nodiscard]] bool empty() const { return parts_.empty(); }
+  [[nodiscard]] bool depend_on_time() const { return depend_on_time_; }
+
+ private:
+  std::vector<std::pair<int, Assignment>> parts_;
+  bool depend_on_time_ = false;
+};
+
+// ∮ v e for every basis function v. Each expression e is one scalar, and may use the normal.
+class BoundaryLoad {
+ public:
+  BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads);
+
+  void assign(Field& result, double time, const std::function<void(int)>& done = {}) const;
+  [[nodiscard]] bool empty() const { return parts_.empty(); }
+
+ private:
+  struct Part {
+    int boundary;
+    BoundaryValues evaluate;
+    Buffer<int> nodes;
+    Buffer<int> starts;
+    Buffer<int> points;
+    Buffer<double> areas;
+  };
+
+  std::vector<Part> parts_;
+  std::shared_ptr<GatherScatter<double>> exchange_;
+  Kernel<kernel::AddLoad> kernel_;
+};
+
+}  // namespace weft

@@ -1,0 +1,86 @@
+// Points meet at the home rank of their cubic cell, where they are sorted along a skew line. Cells
+// are as large as the coarsest part of a mesh needs, and the line keeps the finest part quick.
+#include "mesh/coincide.hpp"
+
+#include <bit>
+
+#include "mesh/entities.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft {
+namespace {
+
+using namespace geometry;
+
+// Its length is below 1, and no lattice of points lies across it.
+double along_skew_line(const Point& point) { return dot(point, {0.4142135, 0.5772156, 0.6931471}); }
+
+// One for each distinct position, and each point's index among them.
+std::pair<std::vector<NumberedPoint>, std::vector<int>> drop_repeats(
+    std::span<const NumberedPoint> points) {
+  EntityTable table;
+  std::vector<NumberedPoint> distinct;
+  std::vector<int> indices;
+  for (const NumberedPoint& point : points) {
+    const auto bits = std::bit_cast<std::array<std::int64_t, 3>>(point.position);
+    indices.push_back(table.insert({bits[0], bits[1], bits[2]}));
+    distinct.resize(table.keys().size(), point);
+    NumberedPoint& kept = distinct[indices.back()];
+    kept.tolerance = std::min(kept.tolerance, point.tolerance);
+    kept.number = std::min(kept.number, point.number);
+  }
+  return {std::move(distinct), std::move(indices)};
+}
+
+}  // namespace
+
+std::vector<std::int64_t> lowest_coinciding(std::span<const NumberedPoint> points,
+                                            const Communicator& ranks) {
+  const auto [distinct, indices] = drop_repeats(points);
+  double cell_size = std::numeric_limits<double>::min();
+  for (const NumberedPoint& point : distinct) cell_size = std::max(cell_size, 32 * point.tolerance);
+  cell_size = ranks.max(cell_size);
+  const auto home_of = [&](const Point& position) {
+    Corners cell{};
+    for (int axis = 0; axis < 3; ++axis) {
+      cell[axis] = std::llround(std::clamp(position[axis] / cell_size, -1e18, 1e18));
+    }
+    return static_cast<int>(hash(cell) % ranks.size());
+  };
+
+  std::vector<NumberedPoint> offers;
+  std::vector<int> offer_homes;
+  std::vector<int> homes;
+  for (const NumberedPoint& point : distinct) {
+    homes.push_back(home_of(point.position));
+    const auto first = std::ssize(offers);
+    for (int corner = 0; corner < 8; ++corner) {
+      const auto sign = [&](int axis) { return (corner >> axis & 1) == 0 ? -1.0 : 1.0; };
+      const int home = home_of(point.position + point.tolerance * Point{sign(0), sign(1), sign(2)});
+      if (std::count(offer_homes.begin() + first, offer_homes.end(), home) > 0) continue;
+      offers.push_back(point);
+      offer_homes.push_back(home);
+    }
+  }
+  const auto key = [](const NumberedPoint& point) { return along_skew_line(point.position); };
+  std::vector<NumberedPoint> offered = route(offers, offer_homes, ranks);
+  std::ranges::sort(offered, {}, key);
+
+  const Route way(homes, ranks);
+  std::vector<std::int64_t> answers;
+  for (const NumberedPoint& asked : way.send(distinct)) {
+    std::int64_t& lowest = answers.emplace_back(asked.number);
+    for (auto offer = std::ranges::lower_bound(offered, key(asked) - asked.tolerance, {}, key);
+         offer != offered.end() && key(*offer) <= key(asked) + asked.tolerance; ++offer) {
+      if (length(offer->position - asked.position) <= std::min(offer->tolerance, asked.tolerance))
+        lowest = std::min(lowest, offer->number);
+    }
+  }
+  answers = way.reply(answers);
+  std::vector<std::int64_t> numbers(indices.size());
+  std::ranges::transform(indices, numbers.begin(),
+                         [&answers](int index) { return answers[index]; });
+  return numbers;
+}
+
+}  // namespace weft

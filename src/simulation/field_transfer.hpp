@@ -1,0 +1,46 @@
+// Brings the fields in a file onto a space, from any order and any mesh.
+#pragma once
+
+#include <optional>
+
+#include "elements/space.hpp"
+#include "exchange/route.hpp"
+#include "formats/stored_flow.hpp"
+
+namespace weft {
+
+// If the elements are the same, each takes its own values. Otherwise each node takes the value at
+// its position. A 2D flow fills a 3D mesh, and the one layer in which Neko solves a 2D mesh fills
+// that. All members are collective.
+class FieldTransfer {
+ public:
+  // Throws an InputError at `place` if the file does not fit the mesh at all.
+  FieldTransfer(std::unique_ptr<StoredFlow> source, const Space& space, const Place& place);
+
+  [[nodiscard]] const StoredFlow& source() const { return *source_; }
+  // A vector that lacks a component gets zero for it.
+  void fill(Field& field, const std::string& name) const;
+
+ private:
+  struct Spot {
+    std::size_t element = 0;  // Of `ids_`.
+    Point reference{};
+  };
+
+  [[nodiscard]] bool has_same_elements() const;
+  void locate_points(const Place& place);
+  [[nodiscard]] std::vector<double> by_element(std::span<const double> stored, int component,
+                                               int components) const;
+  [[nodiscard]] std::vector<double> by_position(std::span<const double> stored, int component,
+                                                int components) const;
+
+  std::unique_ptr<StoredFlow> source_;
+  const Space& space_;
+  std::vector<std::int64_t> ids_;  // The file's elements that this rank reads.
+  // For another mesh: the way from the points that it covers to the ranks that read their elements.
+  std::optional<Route> route_;
+  std::vector<std::size_t> covered_;
+  std::vector<Spot> spots_;  // Of the arrivals.
+};
+
+}  // namespace weft

@@ -1,0 +1,224 @@
+#include "simulation/statistics.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "expression/tokens.hpp"
+#include "formats/files.hpp"
+#include "formats/vtk.hpp"
+#include "simulation/element_files.hpp"
+
+namespace weft {
+namespace {
+
+using expression::Scalar;
+using input::Value;
+
+constexpr std::string_view axis_names = "xyz";
+
+const NamedField& named(const std::vector<NamedField>& fields, const std::string& name) {
+  return *std::ranges::find(fields, name, &NamedField::name);
+}
+
+}  // namespace
+
+input::Keys statistics_keys() {
+  using namespace input;
+  return {
+      {"statistics", Type::table_or_false, "Running means of the fields, and their covariances"},
+      {"statistics.start", Type::real, "Time at which they begin", "0", at_least(0), "s"},
+      {"statistics.over", Type::strings, "Axes to average over too", no_default,
+       one_of({"x", "y", "z"})},
+      {"statistics.every_steps", Type::integer, "Interval between samples", "1", at_least(1)},
+      {"statistics.record.*", Type::expression, "A further expression to take the mean of"}};
+}
+
+bool wants_statistics(const input::Case& input) {
+  return input["statistics"] && !input["statistics"].is_false();
+}
+
+Statistics::Statistics(const input::Case& input, const std::vector<NamedField>& fields,
+                       const std::vector<Covariance>& covariances, Space& space,
+                       const Algebra& algebra, ElementEvaluator& evaluator)
+    : space_(space),
+      algebra_(algebra),
+      start_(input["statistics.start"].real()),
+      interval_(input["statistics.every_steps"].integer()),
+      signature_(fmt::to_string(start_)) {
+  for (const NamedField& field : fields) add_mean(field);
+  for (const auto& [name, first, second] : covariances) {
+    add_covariance(name, named(fields, first), named(fields, second));
+  }
+  for (const Value& entry : input["statistics.record"].entries()) {
+    const std::string& name = entry.name();
+    if (!expression::is_name(name) ||
+        (name.size() == 1 && axis_names.find(name) != axis_names.npos) ||
+        std::ranges::count(quantities_, name, &Quantity::name) > 0) {
+      entry.refuse("this name is taken, or cannot head a column",
+                   "choose another, of letters, digits and _");
+    }
+    const expression::Formula formula = entry.formula();
+    add_mean({name,
+              input.scope().compile(
+                  formula, {.position = true, .time = true, .fields = true, .derivatives = true})});
+    signature_ += " = " + formula.text;
+    for (const expression::Formula& item : formula.items) signature_ += item.text + ",";
+  }
+  read_axes(input["statistics.over"]);
+  assign_ = evaluator.prepare_assignment(sampled_);
+  sample_ = space.field(static_cast<int>(sampled_.size()));
+  integrals_ = space.field(static_cast<int>(sampled_.size()));
+}
+
+int Statistics::sampled(const Scalar& scalar) {
+  const auto index = std::ranges::find(sampled_, scalar) - sampled_.begin();
+  if (index == std::ssize(sampled_)) sampled_.push_back(scalar);
+  return static_cast<int>(index);
+}
+
+void Statistics::add_mean(const NamedField& field) {
+  signature_ += "\n" + field.name;
+  Quantity& quantity = quantities_.emplace_back(field.name);
+  for (const Scalar& scalar : field.value.components)
+    quantity.components.push_back({sampled(scalar)});
+}
+
+void Statistics::add_covariance(const std::string& name, const NamedField& first,
+                                const NamedField& second) {
+  Quantity& quantity = quantities_.emplace_back(name);
+  for (const Scalar& a : first.value.components) {
+    for (const Scalar& b : second.value.components) {
+      const std::array factors{std::min(sampled(a), sampled(b)), std::max(sampled(a), sampled(b))};
+      quantity.components.push_back(
+          {sampled(sampled_[factors[0]] * sampled_[factors[1]]), factors});
+    }
+  }
+}
+
+void Statistics::read_axes(const Value& over) {
+  std::array<bool, 3> is_averaged{};
+  for (const Value& item : over.items()) {
+    const int axis = item.string()[0] - 'x';
+    if (axis >= space_.dimension()) item.refuse("a 2D case has no z axis", "remove it");
+    is_averaged[axis] = true;
+  }
+  for (int axis = 0; axis < space_.dimension(); ++axis) {
+    if (!is_averaged[axis]) remaining_axes_.push_back(axis);
+  }
+  if (!over.items().empty()) average_.emplace(space_, is_averaged, over.place());
+}
+
+void Statistics::after_step(double time) {
+  // The step that lands on the start may do so a rounding error late.
+  if (time <= state_.last_sample * (1 + 1e-14) || ++state_.steps_waited < interval_) return;
+  const auto timed = space_.engine().timers.scope("statistics");
+  const double weight = time - state_.last_sample;
+  assign_(sample_, time);
+  algebra_.combine(integrals_, {1.0 * integrals_, weight * sample_});
+  state_ = {.last_sample = time, .duration = state_.duration + weight};
+}
+
+// For each component of each quantity, a value at each point.
+Statistics::Columns Statistics::results() const {
+  const std::vector<double> integrals = integrals_.to_host();
+  Columns means(sampled_.size());
+  for (const double* integral = integrals.data(); std::vector<double> & mean : means) {
+    for (const int node : space_.node_of_point()) mean.push_back(integral[node] / state_.duration);
+    if (average_) average_->apply(mean);
+    integral += integrals_.layout().stride();
+  }
+  Columns columns;
+  for (const Quantity& quantity : quantities_) {
+    for (const auto& [mean, factors] : quantity.components) {
+      std::vector<double>& column = columns.emplace_back(means[mean]);
+      for (std::size_t i = 0; factors && i < column.size(); ++i) {
+        column[i] -= means[(*factors)[0]][i] * means[(*factors)[1]][i];
+      }
+    }
+  }
+  return columns;
+}
+
+void Statistics::write(const std::filesystem::path& folder, bool is_last) {
+  if (state_.duration == 0 && is_last)
+    space_.engine().log(
+        fmt::format("The statistics, which start at {}, have no sample yet", start_));
+  if (std::exchange(written_duration_, state_.duration) == state_.duration) return;
+
+  const Columns columns = results();
+  if (average_) write_table(folder / "statistics.csv", columns);
+  if (remaining_axes_.size() < 2) return;
+  std::vector<PointArray> arrays;
+  for (auto next = columns.begin(); const auto& [name, components] : quantities_) {
+    arrays.push_back({name, {next, next + std::ssize(components)}});
+    next += std::ssize(components);
+  }
+  write_vtk(folder / "statistics", space_.mesh(), arrays, space_.engine().ranks);
+}
+
+// A row for each station, in the order of their coordinates.
+void Statistics::write_table(const std::filesystem::path& path, const Columns& columns) const {
+  const std::size_t dimension = space_.dimension();
+  std::vector<std::string> heads;
+  for (const int axis : remaining_axes_) heads.emplace_back(1, axis_names[axis]);
+  for (const auto& [name, components] : quantities_) {
+    for (std::size_t c = 0; c < components.size(); ++c) {
+      heads.push_back(components.size() > 1 ? name + "." : name);
+      if (components.size() > dimension) heads.back() += axis_names[c / dimension];
+      if (components.size() > 1) heads.back() += axis_names[c % dimension];
+    }
+  }
+  std::vector<double> cells;
+  for (const std::size_t point : average_.value().representatives()) {
+    for (const int axis : remaining_axes_) cells.push_back(space_.mesh().points[point][axis]);
+    for (const std::vector<double>& column : columns) cells.push_back(column[point]);
+  }
+  const Communicator& ranks = space_.engine().ranks;
+  cells = route(cells, std::vector<int>(cells.size(), 0), ranks);
+
+  std::vector<std::span<const double>> rows;
+  for (std::size_t first = 0; first < cells.size(); first += heads.size()) {
+    rows.push_back(std::span(cells).subspan(first, heads.size()));
+  }
+  // In single precision, so that rounding does not mix up the stations of one line.
+  const auto narrow = [](double x) { return static_cast<float>(x); };
+  std::ranges::sort(rows, [&](std::span<const double> a, std::span<const double> b) {
+    return std::ranges::lexicographical_compare(a, b, {}, narrow, narrow);
+  });
+  ranks.together([&] {
+    if (!ranks.is_root()) return;
+    write_atomically(path, [&](std::ostream& out) {
+      out << fmt::format("{}\n", fmt::join(heads, ","));
+      for (const auto& row : rows) out << fmt::format("{}\n", fmt::join(row, ","));
+    });
+  });
+}
+
+void Statistics::save(CheckpointWriter& checkpoint) const {
+  checkpoint.write_text("statistics.signature", signature_);
+  checkpoint.write_reals("statistics.state",
+                         std::array{state_.last_sample, state_.duration, state_.steps_waited});
+  if (state_.duration > 0) save_field(checkpoint, "statistics.integrals", space_, integrals_);
+}
+
+void Statistics::restore(const CheckpointReader& checkpoint) {
+  bool fits = checkpoint.has("statistics.signature") &&
+              checkpoint.read_text("statistics.signature") == signature_;
+  const bool has_samples = fits && checkpoint.has("statistics.integrals");
+  if (has_samples) {
+    fits = checkpoint.table_shape("statistics.integrals").row_length ==
+           std::ssize(sampled_) * space_.mesh().nodes_per_element();
+  }
+  if (!fits) {
+    space_.engine().log(
+        fmt::format("The checkpoint does not hold these statistics, so they start at {:.10g}",
+                    state_.last_sample));
+    return;
+  }
+  const std::vector<double> state = checkpoint.read_reals("statistics.state");
+  state_ = {state.at(0), state.at(1), state.at(2)};
+  if (has_samples) restore_field(checkpoint, "statistics.integrals", space_, integrals_);
+}
+
+}  // namespace weft

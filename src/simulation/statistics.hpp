@@ -1,0 +1,78 @@
+// Running means of an element solver's fields, their covariances and any expressions.
+#pragma once
+
+#include "elements/averages.hpp"
+#include "elements/evaluator.hpp"
+#include "simulation/solver.hpp"
+
+namespace weft {
+
+input::Keys statistics_keys();
+bool wants_statistics(const input::Case& input);
+
+// mean(a b) - mean(a) mean(b), of two fields by name.
+struct Covariance {
+  std::string name;
+  std::string first;
+  std::string second;
+};
+
+// All members are collective.
+class Statistics {
+ public:
+  Statistics(const input::Case& input, const std::vector<NamedField>& fields,
+             const std::vector<Covariance>& covariances, Space& space, const Algebra& algebra,
+             ElementEvaluator& evaluator);
+
+  void begin(double time) { state_.last_sample = std::max(start_, time); }
+  // A sample stands for the time since the one before.
+  void after_step(double time);
+  // Replaces statistics.csv or statistics.vtu or both, once there is a sample.
+  void write(const std::filesystem::path& folder, bool is_last);
+
+  void save(CheckpointWriter& checkpoint) const;
+  // After `begin`. It keeps to that beginning unless the checkpoint has the same statistics.
+  void restore(const CheckpointReader& checkpoint);
+
+ private:
+  using Columns = std::vector<std::vector<double>>;
+
+  // An index into `sampled_` for a mean, and two more for the factors of a covariance.
+  struct Component {
+    int mean = 0;
+    std::optional<std::array<int, 2>> factors;
+  };
+  struct Quantity {
+    std::string name;
+    std::vector<Component> components;
+  };
+  struct State {
+    double last_sample = 0;
+    double duration = 0;
+    double steps_waited = 0;
+  };
+
+  int sampled(const expression::Scalar& scalar);
+  void add_mean(const NamedField& field);
+  void add_covariance(const std::string& name, const NamedField& first, const NamedField& second);
+  void read_axes(const input::Value& over);
+  [[nodiscard]] Columns results() const;
+  void write_table(const std::filesystem::path& path, const Columns& columns) const;
+
+  Space& space_;
+  const Algebra& algebra_;
+  double start_;
+  int interval_;
+  std::string signature_;
+  std::vector<expression::Scalar> sampled_;
+  std::vector<Quantity> quantities_;
+  std::vector<int> remaining_axes_;
+  std::optional<AxisAverage> average_;
+  Assignment assign_;
+  Field sample_;
+  Field integrals_;
+  State state_;
+  double written_duration_ = 0;
+};
+
+}  // namespace weft

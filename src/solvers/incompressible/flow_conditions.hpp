@@ -1,0 +1,41 @@
+// Imposes the boundary conditions on the velocity and the pressure.
+#pragma once
+
+#include "elements/boundary_values.hpp"
+#include "solvers/incompressible/flow.hpp"
+
+namespace weft::incompressible {
+
+// Where boundaries meet, a wall beats a given velocity, which beats the rest. All members are
+// collective.
+class FlowConditions {
+ public:
+  explicit FlowConditions(const Setting& setting);
+
+  void impose(Field& velocity, double time);
+  // The pressure must be zero on the outflows as it comes in. This overwrites `scratch`.
+  void add_outflow_pressure(Field& pressure, double time, Field& scratch) const;
+  // Throws an InputError if a given value is not finite at this time, or fills a closed domain.
+  void check(double time) const;
+  [[nodiscard]] bool depend_on_time() const { return given_.depend_on_time(); }
+  // result += factor ∮ v u·n over the boundaries where the velocity is given.
+  void add_flux(Field& result, double factor, const Field& velocity) const {
+    flux_.add(result, factor, velocity);
+  }
+  [[nodiscard]] const ConstrainedNodes& nodes() const { return nodes_; }
+
+ private:
+  void check_balance(const Field& velocity) const;
+
+  Setting setting_;
+  ConstrainedNodes nodes_;
+  Constraints<double> constraints_;
+  BoundaryFlux flux_;
+  GivenValues given_;
+  GivenValues tangential_;
+  Field held_;  // Those, and zero elsewhere.
+  BoundaryLoad pressure_load_;
+  Field inverse_area_;
+};
+
+}  // namespace weft::incompressible

@@ -1,0 +1,113 @@
+#include "solvers/incompressible/neko/entry.hpp"
+
+#include <fmt/format.h>
+
+#include "base/spelling.hpp"
+
+namespace weft::incompressible::neko {
+
+using input::Kind;
+using input::Node;
+
+Entry CaseText::root() {
+  const Node* body = root_.find("case");
+  if (const Node* list = body != nullptr ? body->find("constants") : nullptr) {
+    for (const Node& constant : list->children) {
+      const Node* name = constant.find("name");
+      const Node* value = constant.find("value");
+      if (name != nullptr && value != nullptr) constants_[name->string] = value;
+    }
+  }
+  return {*this, &root_, root_.place};
+}
+
+std::vector<std::string> CaseText::unknown_keys() const {
+  std::vector<std::string> warnings;
+  add_unknown(root_, warnings);
+  return warnings;
+}
+
+void CaseText::add_unknown(const Node& node, std::vector<std::string>& warnings) const {
+  const auto asked = asked_.find(&node);
+  for (const Node& child : node.children) {
+    if (asked != asked_.end() && node.find(child.name) != &child) {
+      warnings.push_back(prefix_for(child.place) + "given twice, and the first counts");
+    } else if (asked != asked_.end() && !asked->second.contains(child.name)) {
+      const std::vector<std::string> known(asked->second.begin(), asked->second.end());
+      const auto guess = closest_spelling(child.name, known);
+      warnings.push_back(prefix_for(child.place) + "unknown key, ignored" +
+                         (guess ? fmt::format("; perhaps '{}' was meant", *guess) : ""));
+    } else {
+      add_unknown(child, warnings);
+    }
+  }
+}
+
+const Node& Entry::expect(Kind kind, const char* wanted) const {
+  if (node_ == nullptr) refuse("missing key", fmt::format("add it, with {}", wanted));
+  const Node* node = node_;
+  if (node->kind == Kind::string && kind != Kind::string &&
+      text_->constants_.contains(node->string))
+    node = text_->constants_.at(node->string);
+  if (node->kind != kind)
+    refuse(fmt::format("must be {}, not {}", wanted, describe(*node)),
+           fmt::format("give {}", wanted));
+  return *node;
+}
+
+Entry Entry::operator[](const std::string& name) const {
+  if (node_ != nullptr) {
+    const Node& table = expect(Kind::table, "an object in { }");
+    text_->asked_[&table].insert(name);
+    if (const Node* found = table.find(name)) return {*text_, found, found->place};
+  }
+  return {*text_, nullptr, input::place_within(place_, name)};
+}
+
+std::vector<Entry> Entry::items() const {
+  std::vector<Entry> entries;
+  if (node_ == nullptr) return entries;
+  for (const Node& item : expect(Kind::list, "a list in [ ]").children) {
+    entries.emplace_back(*text_, &item, item.place);
+  }
+  return entries;
+}
+
+double Entry::number() const { return expect(Kind::real, "a number").real; }
+
+std::vector<double> Entry::numbers() const {
+  if (node_ == nullptr || node_->kind == Kind::real) return {number()};
+  std::vector<double> values;
+  for (const Entry& item : items()) values.push_back(item.number());
+  return values;
+}
+
+// Some of Neko's own examples leave out trailing zeros.
+Triple Entry::triple() const {
+  const std::vector<double> values = numbers();
+  if (values.empty() || values.size() > 3)
+    refuse(fmt::format("it has {} numbers", values.size()), "give one each for x, y and z");
+  Triple result{};
+  std::ranges::copy(values, result.begin());
+  return result;
+}
+
+bool Entry::flag_or(bool otherwise) const {
+  return *this ? expect(Kind::boolean, "true or false").boolean : otherwise;
+}
+
+std::string Entry::text() const { return expect(Kind::string, "text in quotes").string; }
+
+void Entry::pass_over(std::initializer_list<const char*> names) const {
+  for (const char* name : names) std::ignore = (*this)[name];
+}
+
+void Entry::refuse(const std::string& problem, const std::string& fix) const {
+  throw InputError(place_, problem, fix);
+}
+
+void Entry::refuse_feature(const std::string& feature, const std::string& fix) const {
+  refuse("weft lacks " + feature, fix);
+}
+
+}  // namespace weft::incompressible::neko

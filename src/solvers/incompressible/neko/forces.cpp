@@ -1,0 +1,151 @@
+// The fluid's source terms, as a force and a drag.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "solvers/incompressible/neko/draft.hpp"
+
+namespace weft::incompressible::neko {
+namespace {
+
+std::string shifted(std::string term, double origin) {
+  add_term(term, -origin);
+  return origin == 0 ? term : "(" + term + ")";
+}
+
+std::string component(const char* vector, int axis) {
+  return fmt::format("{}.{}", vector, "xyz"[axis]);
+}
+
+// Neko's g points up.
+Formulas buoyancy(const Draft& draft, const Entry& source) {
+  const Entry field = source["scalar_field"];
+  const double reference = source["reference_value"].number();
+  const double beta = source["beta"] ? source["beta"].number() : 1 / reference;
+  const std::string excess = shifted(field ? draft.formula_of_field(field) : "s", reference);
+  Formulas force;
+  for (int axis = 0; const double g : source["g"].triple())
+    add_term(force[axis++], beta * g, excess);
+  return force;
+}
+
+Triple rotation_of(const Entry& source) {
+  if (const Entry vector = source["rotation_vector"]) return vector.triple();
+  if (const Entry parameter = source["f"]) return {0, 0, parameter.number() / 2};
+  const double rate = source["omega"].number();
+  const double latitude = source["phi"].number() * std::numbers::pi / 180;
+  return {0, rate * std::cos(latitude), rate * std::sin(latitude)};
+}
+
+// -2 Ω × (u - geostrophic wind)
+Formulas coriolis(const Draft& draft, const Entry& source) {
+  const Triple spin = rotation_of(source);
+  const Triple wind = source["geostrophic_wind"] ? source["geostrophic_wind"].triple() : Triple{};
+  Formulas force;
+  for (int k = 0; k < draft.dimension; ++k) {
+    const std::string relative = shifted(component("u", k), wind[k]);
+    add_term(force[(k + 1) % 3], -2 * spin[(k + 2) % 3], relative);
+    add_term(force[(k + 2) % 3], 2 * spin[(k + 1) % 3], relative);
+  }
+  return force;
+}
+
+// -Ω × (Ω × r)
+Formulas centrifugal(const Entry& source) {
+  const Triple spin = source["rotation_vector"].triple();
+  const Triple centre = source["reference_point"] ? source["reference_point"].triple() : Triple{};
+  const double square = spin[0] * spin[0] + spin[1] * spin[1] + spin[2] * spin[2];
+  Formulas force;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      add_term(force[i], (i == j ? square : 0) - spin[i] * spin[j],
+               shifted(std::string(1, "xyz"[j]), centre[j]));
+    }
+  }
+  return force;
+}
+
+Formulas sponge(Draft& draft, const Entry& source) {
+  const Entry base = source["baseflow"];
+  const bool is_constant = base["method"].text_or("user") == "constant";
+  base.pass_over({"file_name", "mesh_file_name", "interpolate", "tolerance"});
+  draft.needs.push_back(
+      {{"define.sponge_fringe", "fluid.force"}, "the sponge's fringe is user Fortran"});
+  if (!is_constant) {
+    draft.needs.push_back({{"define.sponge_baseflow", "fluid.force"},
+                           "the sponge's base flow is not a constant",
+                           "[...]"});
+  }
+  const Triple amplitudes = source["amplitudes"].triple();
+  Formulas force;
+  for (int axis = 0; axis < draft.dimension; ++axis) {
+    const std::string target = is_constant ? fmt::to_string(base["value"].triple()[axis])
+                                           : component("sponge_baseflow", axis);
+    add_term(force[axis], amplitudes[axis],
+             fmt::format("sponge_fringe * ({} - {})", target, component("u", axis)));
+  }
+  return force;
+}
+
+std::string brinkman_drag(const Draft& draft, const Entry& source) {
+  if (const Entry filter = source["filter"]; filter["type"].text_or("none") != "none")
+    filter.refuse_feature("a filter on Brinkman zones",
+                          "give a smooth fluid.drag with --set instead");
+  std::vector<std::string> zones;
+  for (const Entry& object : source["objects"].items()) {
+    if (const Entry type = object["type"]; type.text() != "point_zone") {
+      type.refuse_feature(fmt::format("the Brinkman object '{}'", type.text()),
+                          "use a point zone, or give fluid.drag with --set");
+    }
+    zones.push_back(zone_formula(draft, object["name"]));
+  }
+  source["brinkman"].pass_over({"penalty"});  // It shapes only what lies between the limits.
+  const Triple limits = source["brinkman"]["limits"].triple();
+  if (zones.empty()) return fmt::to_string(limits[0]);
+  return fmt::format("if({}, {}, {})", fmt::join(zones, " or "), limits[1], limits[0]);
+}
+
+Formulas force_of(Draft& draft, const Entry& source) {
+  const std::string type = source["type"].text();
+  if (type == "boussinesq") return buoyancy(draft, source);
+  if (type == "coriolis") return coriolis(draft, source);
+  if (type == "centrifugal") return centrifugal(source);
+  if (type == "sponge") return sponge(draft, source);
+  Formulas force;
+  if (type == "constant") {
+    for (int axis = 0; const double value : source["values"].triple())
+      add_term(force[axis++], value);
+  } else if (type.starts_with("user")) {
+    draft.needs.push_back(
+        {{"define.user_force", "fluid.force"}, "a force is user Fortran", "[...]"});
+    for (int axis = 0; axis < draft.dimension; ++axis) force[axis] = component("user_force", axis);
+  } else {
+    source["type"].refuse_feature(
+        fmt::format("the source term '{}'", type),
+        "remove it; --set can give fluid.force, or filter.rate to stabilise");
+  }
+  return force;
+}
+
+}  // namespace
+
+void add_forces(Draft& draft) {
+  const Entry sources = draft.body["fluid"]["source_terms"];
+  Formulas force;
+  std::string drag;
+  for (const Entry& source : sources.items()) {
+    if (source["type"].text() == "brinkman") {
+      add_term(drag, 1, while_active(brinkman_drag(draft, source), source));
+      continue;
+    }
+    for (int axis = 0; const std::string& term : force_of(draft, source)) {
+      if (!term.empty()) add_term(force[axis], 1, while_active(term, source));
+      ++axis;
+    }
+  }
+  if (force != Formulas{}) draft.set("fluid.force", draft.vector_of(force, sources), sources);
+  if (!drag.empty()) draft.set("fluid.drag", expression_of(drag), sources);
+}
+
+}  // namespace weft::incompressible::neko

@@ -1,0 +1,240 @@
+#include "solvers/incompressible/neko/import.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "formats/mesh_file.hpp"
+#include "input/json.hpp"
+#include "input/settings.hpp"
+#include "mesh/boundaries.hpp"
+#include "simulation/element_initial.hpp"
+#include "solvers/incompressible/neko/draft.hpp"
+
+namespace weft::incompressible::neko {
+namespace {
+
+namespace fs = std::filesystem;
+using input::Node;
+
+template <class Tree>
+Tree* find(Tree& root, const std::string& key) {
+  Tree* node = &root;
+  for (const std::string& name : input::split_key(key))
+    node = node != nullptr ? node->find(name) : nullptr;
+  return node;
+}
+
+// The file that a key names in the end, if it is there. If not, the key becomes a need.
+std::optional<fs::path> existing_file(Draft& draft, const Node& wishes, const std::string& key,
+                                      const Communicator& ranks) {
+  const Node* node = find(wishes, key) != nullptr ? find(wishes, key) : find(draft.tree, key);
+  if (node == nullptr) return std::nullopt;
+  const fs::path path = input::Value(*node, expression::Scope()).path();
+  if (std::error_code ignored; !ranks.any(!fs::is_regular_file(path, ignored))) return path;
+  draft.needs.push_back({{key}, fmt::format("there is no file '{}'", path.string()), "PATH"});
+  return std::nullopt;
+}
+
+// What the labels mean, and how long a vector is, depend on the mesh.
+void add_mesh(Draft& draft, const Node& wishes, const Communicator& ranks) {
+  const Entry file = draft.body["mesh_file"];
+  const Entry order = draft.body["numerics"]["polynomial_order"];
+  draft.set("mesh.file", value_of(file.text()), file);
+  draft.set("mesh.order", value_of(order.number()), order);
+  const std::optional<fs::path> path = existing_file(draft, wishes, "mesh.file", ranks);
+  if (!path) return;
+  Mesh mesh = read_mesh(*path, 1, ranks);
+  settle_boundaries(mesh, {.file = path->string()}, ranks);
+  draft.dimension = mesh.dimension;
+  draft.boundaries = mesh.boundary_names;
+}
+
+double minutes_of(const Entry& limit) {
+  std::array<double, 3> parts{};
+  std::array<char, 2> colons{};
+  std::istringstream text(limit.text());
+  text >> parts[0] >> colons[0] >> parts[1] >> colons[1] >> parts[2];
+  if (!text || colons != std::array{':', ':'})
+    limit.refuse("this is not a duration", "write HH:MM:SS");
+  return 60 * parts[0] + parts[1] + parts[2] / 60;
+}
+
+void add_time(Draft& draft) {
+  const Entry body = draft.body;
+  const Entry time = body["time"] | body;
+  time.pass_over({"timestep", "target_cfl", "max_timestep", "min_timestep",
+                  "max_dt_increase_factor", "min_dt_decrease_factor", "cfl_deviation_tolerance",
+                  "cfl_max_update_frequency", "cfl_running_avg_coeff", "max_update_frequency",
+                  "min_update_frequency", "running_avg_coeff"});
+  const auto copy = [&](const char* ours, const Entry& theirs) {
+    draft.set(ours, value_of(theirs.number()), theirs);
+  };
+  if (time["start_time"].number_or(0) != 0) copy("time.start", time["start_time"]);
+  copy("time.end", time["end_time"]);
+  if (time["variable_timestep"].flag_or(false)) {
+    draft.set("time.cfl", value_of(time["target_cfl"].number_or(0.4)), time["target_cfl"]);
+    if (time["max_timestep"]) copy("time.max_step", time["max_timestep"]);
+  } else {
+    copy("time.step", time["timestep"]);
+  }
+  if (const Entry limit = body["job_timelimit"]; limit && minutes_of(limit) > 0)
+    draft.set("time.wall_minutes", value_of(minutes_of(limit)), limit);
+
+  const Entry numerics = body["numerics"];
+  numerics.pass_over({"target_cfl", "oifs_target_cfl"});
+  draft.set("time.scheme", value_of(fmt::format("bdf{}", numerics["time_order"].number())),
+            numerics["time_order"]);
+  if (numerics["oifs"].flag_or(false)) draft.set("time.oifs", flag_of(true), numerics["oifs"]);
+  const Entry points = numerics["dealiased_polynomial_order"];
+  if (!numerics["dealias"].flag_or(true) || points)
+    draft.warn(points | numerics["dealias"], "weft always dealiases, by the 3/2 rule");
+}
+
+void add_solver(Draft& draft, const std::string& field, const Entry& solver) {
+  if (!solver) return;
+  solver.pass_over({"max_iterations", "projection_space_size", "projection_hold_steps", "monitor"});
+  const auto translate = [&](const char* key, const Entry& name,
+                             const std::map<std::string, std::string>& names) {
+    if (!name) return;
+    if (!names.contains(name.text()))
+      name.refuse_feature(fmt::format("the {} '{}' for the {}", key, name.text(), field),
+                          "use cg or gmres, with jacobi or for the pressure hsmg");
+    draft.set("linear." + field, value_of(names.at(name.text())), name, key);
+  };
+  std::map<std::string, std::string> methods{
+      {"gmres", "gmres"}, {"bicgstab", "bicgstab"}, {"pipecg", "pipelined_cg"}};
+  for (const char* name : {"cg", "cacg", "cpldcg", "coupled_cg", "fusedcg", "fused_cg", "fcpldcg",
+                           "fused_coupled_cg"}) {
+    methods[name] = "cg";
+  }
+  translate("method", solver["type"], methods);
+
+  const Entry given = solver["preconditioner"];
+  if (given.is_table()) {
+    given.pass_over(
+        {"coarse_grid", "pcoarsening_schedule", "smoother_iterations", "smoother_cheby_acc"});
+  }
+  const std::string strongest = field == "pressure" ? "multigrid" : "jacobi";
+  translate("preconditioner", given.is_table() ? given["type"] : given,
+            {{"jacobi", "jacobi"}, {"ident", "none"}, {"hsmg", strongest}, {"phmg", strongest}});
+  if (const Entry tolerance = solver["absolute_tolerance"])
+    draft.set("linear." + field, value_of(tolerance.number()), tolerance, "absolute_tolerance");
+}
+
+void add_solvers(Draft& draft) {
+  const Entry fluid = draft.body["fluid"];
+  add_solver(draft, "pressure", fluid["pressure_solver"]);
+  add_solver(draft, "velocity", fluid["velocity_solver"]);
+  if (draft.scalars.empty()) return;
+  // All scalars share the solver with the tightest tolerance.
+  Entry tightest = draft.body["scalar"]["solver"];
+  const auto tolerance_of = [](const Entry& solver) {
+    return solver["absolute_tolerance"].number_or(1e300);
+  };
+  for (const Entry& scalar : draft.body["scalars"].items()) {
+    add_solver(draft, "scalar", scalar["solver"]);
+    if (tolerance_of(scalar["solver"]) < tolerance_of(tightest)) tightest = scalar["solver"];
+  }
+  add_solver(draft, "scalar", tightest | fluid["velocity_solver"]);
+}
+
+void add_restart_time(Draft& draft, const std::optional<fs::path>& file,
+                      const Communicator& ranks) {
+  if (const Entry other = draft.body["restart_mesh_file"])
+    other.refuse_feature("a .chkp file on another mesh",
+                         "start from a field file, with --set initial.from=...");
+  if (const Entry restart = draft.body["restart_file"]; restart && file)
+    draft.set("time.start", value_of(open_stored_flow(*file, ranks)->time), restart);
+}
+
+// Neko never changes the velocity there, so it follows whatever the initial one has become.
+void keep_initial_velocity(Draft& draft) {
+  const Node* given = find(draft.tree, "initial.u");
+  const std::optional<Node> velocity = given != nullptr ? *given : draft.initial_velocity;
+  for (const std::string& name : draft.keeping_it) {
+    const std::string table = "boundary." + name;
+    const Node* type = find(draft.tree, table + ".type");
+    if (type == nullptr || (type->string != "velocity" && type->string != "normal_outflow") ||
+        find(draft.tree, table + ".u") != nullptr)
+      continue;
+    if (velocity) {
+      draft.set(table + ".u", *velocity, draft.body["fluid"]["initial_condition"]);
+    } else if (find(draft.tree, "initial.from") != nullptr) {
+      draft.needs.push_back(
+          {{table + ".u"}, "it keeps the initial velocity, which is in a file", "[...]"});
+    }
+  }
+}
+
+// So that the printed case finds them from any folder.
+void make_given_paths_absolute(Node& tree) {
+  for (const char* key : {"mesh.file", "initial.from", "probes.file", "output.folder"}) {
+    Node* node = find(tree, key);
+    if (node != nullptr && node->origin != input::Origin::file && !node->string.empty())
+      node->string = fs::absolute(node->string).lexically_normal().string();
+  }
+}
+
+std::vector<std::string> unmet(const std::vector<Need>& needs, const Node& wishes) {
+  std::vector<std::string> lines;
+  for (const Need& need : needs) {
+    const bool is_met =
+        need.sample != "PATH" && std::ranges::any_of(need.keys, [&](const std::string& key) {
+          return find(wishes, key) != nullptr;
+        });
+    const std::string line =
+        fmt::format("--set '{}={}'  ({})", need.keys.front(), need.sample, need.reason);
+    if (!is_met && std::ranges::count(lines, line) == 0) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+Translation import_case(const fs::path& file, std::span<const std::string> settings,
+                        const Communicator& ranks) {
+  Node json;
+  ranks.together([&] { json = input::read_json(file); });
+  CaseText text(std::move(json));
+  const Entry root = text.root();
+  root.pass_over({"version"});
+  Draft draft{.body = root["case"], .tree = {.place = {file.string(), 1}}};
+  if (!draft.body) draft.body.refuse("missing key", "a Neko case has the form {\"case\": {...}}");
+  draft.body.pass_over({"constants", "point_zones", "output_boundary", "output_partitions",
+                        "load_balancing", "no_defaults", "checkpoint_format", "checkpoint_filename",
+                        "mesh2mesh_tolerance", "runtime_statistics"});
+  Node wishes;
+  for (const std::string& setting : settings) input::apply_setting(wishes, setting);
+
+  draft.set("solver", value_of("incompressible"), draft.body);
+  add_mesh(draft, wishes, ranks);
+  add_fluid(draft);
+  add_boundaries(draft);
+  add_scalars(draft);
+  add_forces(draft);
+  add_time(draft);
+  add_restart_time(draft, existing_file(draft, wishes, "initial.from", ranks), ranks);
+  add_solvers(draft);
+  add_outputs(draft);
+  existing_file(draft, wishes, "probes.file", ranks);
+
+  // A file that the user names is meant to replace the case's own start.
+  if (Node* initial = draft.tree.find("initial");
+      initial != nullptr && find(wishes, "initial.from") != nullptr)
+    initial->children.clear();
+  for (const std::string& setting : settings) input::apply_setting(draft.tree, setting);
+  keep_initial_velocity(draft);
+  make_given_paths_absolute(draft.tree);
+
+  std::vector<std::string> needs = unmet(draft.needs, wishes);
+  const bool has_fortran = std::ranges::any_of(
+      draft.needs, [](const Need& need) { return need.reason.ends_with("user Fortran"); });
+  if (has_fortran && find(wishes, "mesh.map") == nullptr)
+    draft.warn(draft.body["mesh_file"],
+               "if the user file moves the mesh, give that with --set 'mesh.map=[...]'");
+  std::ranges::copy(text.unknown_keys(), std::back_inserter(draft.warnings));
+  return {std::move(draft.tree), std::move(draft.warnings), std::move(needs)};
+}
+
+}  // namespace weft::incompressible::neko

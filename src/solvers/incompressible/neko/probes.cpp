@@ -1,0 +1,84 @@
+// The points and fields of a component of type "probes".
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "mesh/geometry.hpp"
+#include "solvers/incompressible/neko/draft.hpp"
+
+namespace weft::incompressible::neko {
+namespace {
+
+using namespace geometry;
+using input::Node;
+
+// It starts towards the named axis, within its plane.
+Point on_circle(const Entry& circle, double turns) {
+  const Point normal = circle["normal"].triple();
+  const std::string axis = circle["axis"].text();
+  const Point across =
+      cross(normal, {axis == "x" ? 1.0 : 0, axis == "y" ? 1.0 : 0, axis == "z" ? 1.0 : 0});
+  if (length(across) == 0)
+    circle["axis"].refuse("it must not lie along the normal", "give another of x, y and z");
+  const Point second = (1 / length(across)) * across;
+  const Point first = (1 / length(normal)) * cross(second, normal);
+  const double angle = 2 * std::numbers::pi * turns;
+  return circle["center"].triple() +
+         circle["radius"].number() * (std::cos(angle) * first + std::sin(angle) * second);
+}
+
+std::vector<Point> points_of(const Entry& group) {
+  const std::string type = group["type"].text();
+  std::vector<Point> points;
+  if (type == "points") {
+    const std::vector<double> flat = group["coordinates"].numbers();
+    if (flat.size() % 3 != 0)
+      group["coordinates"].refuse("its length is no multiple of 3",
+                                  "give x, y and z of each point");
+    for (std::size_t i = 0; i < flat.size(); i += 3)
+      points.push_back({flat[i], flat[i + 1], flat[i + 2]});
+    return points;
+  }
+  if (type != "line" && type != "circle")
+    group["type"].refuse_feature(fmt::format("probes of type '{}'", type),
+                                 "use file, points, line or circle");
+  const double count = group["amount"].number();
+  if (count < 1 || count > 1e6)
+    group["amount"].refuse("it is out of range", "give from 1 to a million");
+  for (int i = 0; i < count; ++i) {
+    const double share = i / std::max(count - 1, 1.0);
+    points.push_back(type == "circle"
+                         ? on_circle(group, i / count)
+                         : (1 - share) * group["start"].triple() + share * group["end"].triple());
+  }
+  return points;
+}
+
+}  // namespace
+
+void add_probes(Draft& draft, const Entry& component) {
+  component.pass_over({"output_file"});
+  if (draft.tree.find("probes") != nullptr)
+    component.refuse_feature("a second set of probes", "put all the points and fields into one");
+  for (const Entry& field : component["fields"].items()) {
+    draft.set("probes.record", value_of(draft.formula_of_field(field)), field, field.text());
+  }
+  std::vector<Entry> files;
+  if (const Entry file = component["points_file"]) files.push_back(file);
+  std::vector<Node> points;
+  for (const Entry& group : component["points"].items()) {
+    if (group["type"].text_or("file") == "file") {
+      files.push_back(group["file_name"]);
+      continue;
+    }
+    for (Triple point : points_of(group)) {
+      if (draft.dimension == 2) point[2] = 0;
+      points.push_back(draft.vector_of(point, group));
+    }
+  }
+  if (files.size() > 1) files[1].refuse_feature("a second file of probes", "join the files");
+  if (!files.empty()) draft.set("probes.file", value_of(files[0].text()), files[0]);
+  if (!points.empty()) draft.set("probes.points", list_of(std::move(points)), component);
+}
+
+}  // namespace weft::incompressible::neko

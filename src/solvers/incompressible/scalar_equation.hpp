@@ -1,0 +1,43 @@
+// ∂T/∂t + u·∇T = ∇·(κ ∇T) + source, for one scalar.
+#pragma once
+
+#include "elements/diffusion.hpp"
+#include "solvers/incompressible/coefficient.hpp"
+#include "solvers/incompressible/transport.hpp"
+
+namespace weft::incompressible {
+
+// All members are collective.
+class ScalarEquation {
+ public:
+  ScalarEquation(const Setting& setting, const ScalarProblem& problem,
+                 Characteristics* characteristics);
+
+  // A step is these three. After the second, expressions see the scalar's extrapolated value.
+  void predict(History& scalar, const Field& velocity, const Step& step);
+  void guess(History& scalar, const Step& step);
+  // Throws Divergence.
+  Convergence diffuse(History& scalar, const Step& step);
+
+  // Throws an InputError for a source, a diffusivity or a condition that is amiss at this time.
+  void check_inputs(double time);
+
+ private:
+  Setting setting_;
+  const ScalarProblem& problem_;
+  std::shared_ptr<Field> mass_;
+  Transport transport_;
+  std::optional<Coefficient> diffusivity_;
+  ConstrainedNodes fixed_;
+  GivenValues values_;
+  // A flux κ g that falls as the scalar rises is split into  load - loss × scalar,  the last
+  // implicit.
+  BoundaryLoad load_;
+  BoundaryLoad loss_;
+  Field absorption_;
+  DiffusionSolver solver_;
+  Field predicted_;
+  Field scratch_;
+};
+
+}  // namespace weft::incompressible
