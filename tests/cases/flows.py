@@ -30,6 +30,32 @@ u = "profile"
 p = "2 * nu * (3 - x)"
 """
 
+# The same between periodic ends.
+DRIVEN_CHANNEL = """
+solver = "incompressible"
+[mesh]
+min = [0, -1]
+max = [2, 1]
+elements = [2, 2]
+periodic = ["x"]
+order = 6
+[fluid]
+viscosity = 1
+force = [2, 0]
+[boundary.default]
+type = "wall"
+[time]
+end = 10
+step = 0.025
+[linear]
+tolerance = 1e-12
+[monitors]
+drag = "force('ymin').x + force('ymax').x"
+[exact]
+u = ["1 - y^2", 0]
+p = 0
+"""
+
 # Unsteady flows on curved elements, with every kind of boundary. They have no exact solution, and
 # serve to compare runs that must agree.
 BENT_2D = """

@@ -2,33 +2,8 @@
 
 import numpy as np
 import pytest
-from flows import CHANNEL
+from flows import CHANNEL, DRIVEN_CHANNEL
 from pytest import approx
-
-DRIVEN_CHANNEL = """
-solver = "incompressible"
-[mesh]
-min = [0, -1]
-max = [2, 1]
-elements = [2, 2]
-periodic = ["x"]
-order = 6
-[fluid]
-viscosity = 1
-force = [2, 0]
-[boundary.default]
-type = "wall"
-[time]
-end = 10
-step = 0.025
-[linear]
-tolerance = 1e-12
-[monitors]
-drag = "force('ymin').x + force('ymax').x"
-[exact]
-u = ["1 - y^2", 0]
-p = 0
-"""
 
 # A Taylor-Green cell, whose sides are planes of symmetry, in axes (a, b) turned by an angle.
 CELL = """

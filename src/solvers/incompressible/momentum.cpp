@@ -59,7 +59,7 @@ void MomentumEquation::update_coefficients(double time) {
 void MomentumEquation::add_lagged_terms(Field& result, const Flow& flow, const Step& step) {
   // Third order here would be unstable in corners where ν step / h² is large.
   const auto ages = std::span(step.ages).first(std::min<std::size_t>(step.ages.size(), 2));
-  Field& u = strain_along_ || drag_ ? lagged_ : result;
+  Field& u = strain_along_ ? lagged_ : result;
   algebra_.combine(u, weighted(extrapolation_weights(ages), flow.velocity.values));
   apply(vorticity_, curl_of_velocity_, u);
   apply(result, curl_of_vorticity_, vorticity_);
@@ -72,9 +72,9 @@ void MomentumEquation::add_lagged_terms(Field& result, const Flow& flow, const S
     strain_along_->add(result, 1, u);
     algebra_.weigh(result, *inverse_mass_, result);
   }
-  if (drag_) {
-    algebra_.weigh(u, drag_->field(), u);
-    algebra_.combine(result, {1.0 * result, -1.0 * u});
+  if (drag_) {  // Any extrapolation here would be unstable where drag × step is large.
+    algebra_.weigh(lagged_, drag_->field(), flow.velocity.values[0]);
+    algebra_.combine(result, {1.0 * result, -1.0 * lagged_});
   }
 }
 

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "base/spelling.hpp"
+#include "base/text.hpp"
 
 namespace weft::incompressible::neko {
 
@@ -73,7 +76,10 @@ std::vector<Entry> Entry::items() const {
   return entries;
 }
 
-double Entry::number() const { return expect(Kind::real, "a number").real; }
+double Entry::number() const {
+  const auto quoted = node_ != nullptr ? number_in(node_->string) : std::nullopt;
+  return quoted && std::isfinite(*quoted) ? *quoted : expect(Kind::real, "a number").real;
+}
 
 std::vector<double> Entry::numbers() const {
   if (node_ == nullptr || node_->kind == Kind::real) return {number()};

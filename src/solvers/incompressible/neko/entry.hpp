@@ -46,7 +46,8 @@ class Entry {
   Entry operator|(const Entry& other) const { return *this ? *this : other; }
   [[nodiscard]] std::vector<Entry> items() const;  // None if it is absent.
 
-  // A number or a list of them may be given as the name of one of the case's constants.
+  // A number or a list of them may be given as the name of one of the case's constants, and a
+  // number in quotes.
   [[nodiscard]] double number() const;
   [[nodiscard]] double number_or(double otherwise) const { return *this ? number() : otherwise; }
   [[nodiscard]] std::vector<double> numbers() const;
