@@ -72,7 +72,7 @@ TEST_F(Commands, UsageErrorsHaveStatusTwoAndAFix) {
       {{"run", "decay.toml", "--device", "abacus"}, "emulated"},
       {{"run", "decay.toml", "--transport", "pigeon"}, "use one of"},
       {{"run", "decay.toml", "--restart", "--overwrite"}, "excludes"},
-      {{"run", "flow.case"}, "Neko"},
+      {{"convert", "decay.toml"}, "Neko"},
       {{"check", "decay.toml", "--set", "time.cfll=1"}, "'cfl'"},
       {{"new", "cilinder"}, "'cylinder'"},
       {{"bench", "--order", "16"}, "--order"},

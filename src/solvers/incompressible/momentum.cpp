@@ -72,9 +72,11 @@ void MomentumEquation::add_lagged_terms(Field& result, const Flow& flow, const S
     strain_along_->add(result, 1, u);
     algebra_.weigh(result, *inverse_mass_, result);
   }
-  if (drag_) {  // Any extrapolation here would be unstable where drag × step is large.
-    algebra_.weigh(lagged_, drag_->field(), flow.velocity.values[0]);
-    algebra_.combine(result, {1.0 * result, -1.0 * lagged_});
+  if (!drag_) return;
+  apply(lagged_, gradient_, flow.pressure);
+  for (int c = 0; c < space_.dimension(); ++c) {
+    take_drag_.launch(space_.nodes(), {result.component(c), lagged_.component(c),
+                                       drag_->field().data(), step.difference.rate});
   }
 }
 
@@ -83,9 +85,9 @@ Convergence MomentumEquation::solve_pressure(Flow& flow, const Step& step) {
   const auto timed = timers_.scope("pressure");
   {
     const auto timed_part = timers_.scope("right-hand side");
+    add_lagged_terms(scratch_, flow, step);
     if (fixes_pressure()) poisson_.constrain(flow.pressure);
     conditions_.add_outflow_pressure(flow.pressure, step.next_time, source_);
-    add_lagged_terms(scratch_, flow, step);
     source_.zero();
     divergence_.add(source_, 1, scratch_);
     conditions_.add_flux(source_, -step.difference.rate, next_velocity_);
@@ -198,6 +200,7 @@ MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_
     strain_along_.emplace(operators::strain_along(space_)).set_coefficient(viscosity_slope_);
   }
   if (strain_along_ || drag_) lagged_ = space_.field(space_.dimension());
+  if (drag_) take_drag_ = {space_.device(), {"solvers/incompressible/drag.kernel.hpp", "TakeDrag"}};
   if (problem_.flow_rate)
     flow_rate_.emplace(setting, *problem_.flow_rate, poisson_, viscous_, divergence_, gradient_);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/incompressible/coefficient.hpp"
+#include "solvers/incompressible/drag.kernel.hpp"
 #include "solvers/incompressible/flow_conditions.hpp"
 #include "solvers/incompressible/flow_rate.hpp"
 #include "solvers/incompressible/transport.hpp"
@@ -51,6 +52,7 @@ class MomentumEquation {
   std::optional<Coefficient> viscosity_;  // Only for the full stress.
   std::optional<Coefficient> drag_;
   Field absorption_;
+  Kernel<kernel::TakeDrag> take_drag_;
   ElementOperator<double> curl_of_velocity_;
   ElementOperator<double> curl_of_vorticity_;
   ElementOperator<double> divergence_;
@@ -66,8 +68,8 @@ class MomentumEquation {
   Field vorticity_;
   Field scratch_;
   Field source_;
-  Field lagged_;           // With varying coefficients: the extrapolated velocity,
-  Field viscosity_slope_;  // and ∇ν.
+  Field lagged_;           // Scratch for a drag or a viscosity that varies.
+  Field viscosity_slope_;
 };
 
 }  // namespace weft::incompressible
