@@ -5,6 +5,9 @@
 namespace weft {
 namespace {
 
+// At about this length, a direct solve costs as much as three iterations.
+constexpr int longest_direct = 500;
+
 template <class Real>
 KernelSource source_of(std::string_view kernel) {
   return {"elements/diffusion.kernel.hpp", fmt::format("{}<{}>", kernel, type_name<Real>)};
@@ -30,7 +33,12 @@ DiffusionSolver::DiffusionSolver(Space& space, const Algebra& algebra, const Dif
       diffusion_(diffusion),
       options_(options),
       add_product_(product<double>(constrained, diffusion.varying)),
-      krylov_(make_method(constrained)) {}
+      direct_(options.preconditioner == Preconditioner::automatic && diffusion.varying == nullptr &&
+                      diffusion.absorption == nullptr
+                  ? TensorSolver::make(space, algebra, constrained, diffusion.components,
+                                       longest_direct)
+                  : nullptr),
+      krylov_(direct_ ? nullptr : make_method(constrained)) {}
 
 template <class Real>
 AddProduct<Real> DiffusionSolver::product(const ConstrainedNodes& constrained,
@@ -83,7 +91,7 @@ Precondition<Real> DiffusionSolver::preconditioner() {
 std::unique_ptr<KrylovSolver> DiffusionSolver::make_method(const ConstrainedNodes& constrained) {
   const Layout layout = space_.layout(diffusion_.components);
   const bool is_fused =
-      options_.method == KrylovMethod::cg && options_.preconditioner == Preconditioner::jacobi;
+      options_.method == KrylovMethod::cg && options_.preconditioner != Preconditioner::none;
   if (!is_fused && !options_.in_single) {
     return make_krylov<double>(options_.method, algebra_,
                                {layout, add_product_, preconditioner<double>()});
@@ -101,6 +109,10 @@ Convergence DiffusionSolver::solve(Field& u, Field& b, double rate, const SolveO
   if (std::exchange(rate_, rate) != rate || varies) update_diagonal_();
   if (varying_single_) algebra_.convert(*varying_single_, 1, *diffusion_.varying);
 
+  if (direct_) {
+    return direct_->solve(u, b, {diffusion_.diffusivity, rate, add_product_},
+                          [&](double norm) { return options.target(norm, space_.volume()); });
+  }
   const bool is_relative = !options.absolute_tolerance;
   double norm = is_relative ? algebra_.norm(b) : 0;
   add_product_(b, -1, u);

@@ -5,6 +5,7 @@
 #include "elements/diffusion.kernel.hpp"
 #include "elements/element_operator.hpp"
 #include "elements/solve_options.hpp"
+#include "elements/tensor_solver.hpp"
 
 namespace weft {
 
@@ -31,6 +32,7 @@ class DiffusionSolver {
   Convergence solve_closely(Field& u, Field& b, double rate) {
     return solve(u, b, rate, {.tolerance = options_.tolerance});
   }
+  [[nodiscard]] bool needs_guess() const { return !direct_ || !direct_->is_free(); }
 
  private:
   Convergence solve(Field& u, Field& b, double rate, const SolveOptions& options);
@@ -50,7 +52,8 @@ class DiffusionSolver {
   std::optional<Vector<float>> varying_single_;
   std::function<void()> update_diagonal_ = [] {};
   AddProduct<double> add_product_;
-  std::unique_ptr<KrylovSolver> krylov_;
+  std::unique_ptr<TensorSolver> direct_;
+  std::unique_ptr<KrylovSolver> krylov_;  // If there is none.
 };
 
 }  // namespace weft

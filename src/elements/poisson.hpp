@@ -5,6 +5,7 @@
 #include "elements/element_operator.hpp"
 #include "elements/multigrid.hpp"
 #include "elements/solve_options.hpp"
+#include "elements/tensor_solver.hpp"
 #include "linear/projection.hpp"
 
 namespace weft {
@@ -36,6 +37,7 @@ class PoissonSolver {
   template <class Real>
   Precondition<Real> make_preconditioner(const std::vector<bool>& is_fixed);
   std::unique_ptr<KrylovSolver> make_method(const std::vector<bool>& is_fixed);
+  std::unique_ptr<TensorSolver> choose_direct(const std::vector<bool>& is_fixed);
   void make_solvable(Field& b) const;
 
   Space& space_;
@@ -47,8 +49,9 @@ class PoissonSolver {
   std::shared_ptr<Field> mass_;
   Field ones_;
   Field change_;
+  std::unique_ptr<TensorSolver> direct_;
   Projection projection_;
-  std::unique_ptr<KrylovSolver> krylov_;
+  std::unique_ptr<KrylovSolver> krylov_;  // If there is no direct solver.
 };
 
 }  // namespace weft

@@ -8,7 +8,8 @@
 
 namespace weft {
 
-enum class Preconditioner : std::uint8_t { multigrid, jacobi, none };
+// The last solves a tensor-product mesh outright where that is faster, and else is the strongest.
+enum class Preconditioner : std::uint8_t { multigrid, jacobi, none, automatic };
 
 struct SolveOptions {
   KrylovMethod method = KrylovMethod::cg;

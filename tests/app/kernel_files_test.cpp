@@ -14,6 +14,7 @@
 #include "elements/convection_by_nodes.kernel.hpp"
 #include "elements/multigrid.kernel.hpp"
 #include "elements/samples.kernel.hpp"
+#include "elements/tensor_solver.kernel.hpp"
 #include "exchange/gather_scatter.kernel.hpp"
 #include "grids/cpu_sweep.kernel.hpp"
 #include "grids/cube_ghosts.kernel.hpp"
@@ -113,7 +114,7 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
   static_assert(are_kernels<BinPower<float, 16>, CountTracers<float, 16>, PackTracers<float, 16>,
                             SumBlocks<float, 16>>);
   static_assert(are_kernels<FindCrossings<float, 16>, SamplePixels<float, 16>>);
-  static_assert(are_kernels<PackShared<float, 3>, AddPairs<float, 3>>);
+  static_assert(are_kernels<MatrixProduct<2, 4, 3>, PackShared<float, 3>, AddPairs<float, 3>>);
   using Packed = Packs<3, 4, 2, Mapping::curved>;
   using Single = Packs<3, 3, 1, Mapping::cartesian>;
   using enum gas::Flux;

@@ -85,15 +85,16 @@ Keys linear_keys() {
        no_default, fraction},
       {"linear.pressure.method", Type::choice, "The Krylov method", "gmres", methods},
       {"linear.pressure.preconditioner", Type::choice,
-       "Multigrid over orders, the diagonal, or none", "multigrid",
-       one_of({"multigrid", "jacobi", "none"})},
+       "`auto` solves a box outright where that is faster, and else is multigrid", "auto",
+       one_of({"auto", "multigrid", "jacobi", "none"})},
       {"linear.pressure.projection", Type::integer,
        "How many earlier solutions guide the first guess", "8", between(0, 64)}};
   for (const std::string table : {"linear.pressure", "linear.velocity", "linear.scalar"}) {
     if (table != "linear.pressure") {
       keys.push_back({table + ".method", Type::choice, "The Krylov method", "cg", methods});
-      keys.push_back({table + ".preconditioner", Type::choice, "The diagonal, or none", "jacobi",
-                      one_of({"jacobi", "none"})});
+      keys.push_back({table + ".preconditioner", Type::choice,
+                      "`auto` solves a box outright where that is faster, and else is jacobi",
+                      "auto", one_of({"auto", "jacobi", "none"})});
     }
     keys.push_back(
         {table + ".tolerance", Type::real, "Overrides linear.tolerance", no_default, fraction});

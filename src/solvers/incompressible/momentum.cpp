@@ -35,11 +35,13 @@ void MomentumEquation::predict(Flow& flow, const Step& step) {
 
 std::array<Convergence, 2> MomentumEquation::solve(Flow& flow, const Step& step) {
   update_coefficients(step.next_time);
-  algebra_.combine(next_velocity_, weighted(step.extrapolation, flow.velocity.values));
+  if (viscous_.needs_guess())
+    algebra_.combine(next_velocity_, weighted(step.extrapolation, flow.velocity.values));
   conditions_.impose(next_velocity_, step.next_time);
 
   const Convergence pressure = solve_pressure(flow, step);
-  if (!std::isfinite(pressure.residual)) diverge("p", next_velocity_);
+  if (!std::isfinite(pressure.residual))
+    diverge("p", viscous_.needs_guess() ? next_velocity_ : flow.velocity.values[0]);
   const Convergence velocity = solve_velocity(flow, step);
   if (!std::isfinite(velocity.residual)) diverge("u", flow.velocity.values[0]);
   if (flow_rate_) flow_rate_->correct(next_velocity_, flow.pressure, step, scratch_);
@@ -61,8 +63,8 @@ void MomentumEquation::add_lagged_terms(Field& result, const Flow& flow, const S
   const auto ages = std::span(step.ages).first(std::min<std::size_t>(step.ages.size(), 2));
   Field& u = strain_along_ ? lagged_ : result;
   algebra_.combine(u, weighted(extrapolation_weights(ages), flow.velocity.values));
-  apply(vorticity_, curl_of_velocity_, u);
-  apply(result, curl_of_vorticity_, vorticity_);
+  apply(vorticity_, curl_of_velocity_.value(), u);
+  apply(result, curl_of_vorticity_.value(), vorticity_);
 
   const std::optional<double> constant = problem_.viscosity.components[0].constant();
   if (!constant) algebra_.weigh(result, viscosity_->field(), result);
@@ -85,11 +87,11 @@ Convergence MomentumEquation::solve_pressure(Flow& flow, const Step& step) {
   const auto timed = timers_.scope("pressure");
   {
     const auto timed_part = timers_.scope("right-hand side");
-    add_lagged_terms(scratch_, flow, step);
+    if (has_lagged_terms_) add_lagged_terms(scratch_, flow, step);
     if (fixes_pressure()) poisson_.constrain(flow.pressure);
     conditions_.add_outflow_pressure(flow.pressure, step.next_time, source_);
     source_.zero();
-    divergence_.add(source_, 1, scratch_);
+    divergence_.add(source_, 1, has_lagged_terms_ ? scratch_ : predicted_);
     conditions_.add_flux(source_, -step.difference.rate, next_velocity_);
   }
   // The terms of the source cancel, in a parallel flow entirely, and leave their rounding.
@@ -177,9 +179,6 @@ MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_
       viscosity_(coefficient_if(problem_.has_full_stress, setting, problem_.viscosity)),
       drag_(coefficient_if(static_cast<bool>(problem_.drag), setting, problem_.drag)),
       absorption_(drag_ ? space_.field() : Field()),
-      curl_of_velocity_(operators::curl(space_, space_.dimension())),
-      curl_of_vorticity_(operators::curl(
-          space_, operators::curl_components(space_.dimension(), space_.dimension()))),
       divergence_(operators::weak_divergence(space_)),
       gradient_(operators::gradient(space_)),
       poisson_(space_, algebra_, problem_.open_boundaries(), problem_.pressure),
@@ -192,9 +191,17 @@ MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_
       face_size_(norm_of_node_faces(space_)),
       predicted_(space_.field(space_.dimension())),
       next_velocity_(space_.field(space_.dimension())),
-      vorticity_(space_.field(operators::curl_components(space_.dimension(), space_.dimension()))),
       scratch_(space_.field(space_.dimension())),
       source_(space_.field()) {
+  // A curl has no divergence, so with a constant viscosity it acts only through the boundaries.
+  has_lagged_terms_ =
+      !problem_.conditions.empty() || !problem_.viscosity.components[0].constant() || drag_;
+  if (has_lagged_terms_) {
+    const int components = operators::curl_components(space_.dimension(), space_.dimension());
+    curl_of_velocity_.emplace(operators::curl(space_, space_.dimension()));
+    curl_of_vorticity_.emplace(operators::curl(space_, components));
+    vorticity_ = space_.field(components);
+  }
   if (!problem_.viscosity.components[0].constant()) {
     viscosity_slope_ = space_.field(space_.dimension());
     strain_along_.emplace(operators::strain_along(space_)).set_coefficient(viscosity_slope_);

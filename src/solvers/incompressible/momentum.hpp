@@ -53,8 +53,9 @@ class MomentumEquation {
   std::optional<Coefficient> drag_;
   Field absorption_;
   Kernel<kernel::TakeDrag> take_drag_;
-  ElementOperator<double> curl_of_velocity_;
-  ElementOperator<double> curl_of_vorticity_;
+  bool has_lagged_terms_ = true;
+  std::optional<ElementOperator<double>> curl_of_velocity_;
+  std::optional<ElementOperator<double>> curl_of_vorticity_;
   ElementOperator<double> divergence_;
   ElementOperator<double> gradient_;
   std::optional<ElementOperator<double>> strain_along_;
@@ -68,7 +69,7 @@ class MomentumEquation {
   Field vorticity_;
   Field scratch_;
   Field source_;
-  Field lagged_;           // Scratch for a drag or a viscosity that varies.
+  Field lagged_;  // Scratch for a drag or a viscosity that varies.
   Field viscosity_slope_;
 };
 

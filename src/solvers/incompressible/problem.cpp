@@ -165,7 +165,7 @@ SolveOptions read_solve_options(const Value& linear, const char* field, double t
   SolveOptions options{
       .method = chosen<KrylovMethod>(own["method"], {"cg", "pipelined_cg", "gmres", "bicgstab"}),
       .preconditioner =
-          chosen<Preconditioner>(own["preconditioner"], {"multigrid", "jacobi", "none"}),
+          chosen<Preconditioner>(own["preconditioner"], {"multigrid", "jacobi", "none", "auto"}),
       .in_single = in_single,
       .projection = own["projection"] ? own["projection"].integer() : 0,
       .tolerance = own["tolerance"].real_or(linear["tolerance"].real_or(tolerance))};

@@ -115,9 +115,10 @@ void add_solver(Draft& draft, const std::string& field, const Entry& solver) {
     given.pass_over(
         {"coarse_grid", "pcoarsening_schedule", "smoother_iterations", "smoother_cheby_acc"});
   }
-  const std::string strongest = field == "pressure" ? "multigrid" : "jacobi";
+  // For the other fields Neko has nothing stronger than the diagonal.
+  const std::string diagonal = field == "pressure" ? "jacobi" : "auto";
   translate("preconditioner", given.is_table() ? given["type"] : given,
-            {{"jacobi", "jacobi"}, {"ident", "none"}, {"hsmg", strongest}, {"phmg", strongest}});
+            {{"jacobi", diagonal}, {"ident", "none"}, {"hsmg", "auto"}, {"phmg", "auto"}});
   if (const Entry tolerance = solver["absolute_tolerance"])
     draft.set("linear." + field, value_of(tolerance.number()), tolerance, "absolute_tolerance");
 }
