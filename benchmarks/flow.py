@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times two incompressible flows in weft and in Neko 0.8.99, and prints a Markdown table.
+"""Times three incompressible flows in weft and in Neko 0.8.99, and prints a Markdown table.
 
 The codes take turns, so that a machine whose speed drifts treats them alike, and each keeps its
 best round. Neko runs on one MPI rank per core; weft runs on threads, and again on ranks.
@@ -10,7 +10,7 @@ import math
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import harness
@@ -19,16 +19,23 @@ from harness import Weft
 
 @dataclass(frozen=True)
 class Workload:
-    name: str  # Of its files in cases/.
+    name: str
+    case: str  # Of its files in cases/.
     steps: int
     untimed_steps: int
     result: str  # The monitor which shows that both codes solved the same problem,
     neko_result: str  # and the pattern that finds it in Neko's log.
+    settings: tuple[str, ...] = ()  # These are weft's alone: it is compared with Neko without them.
 
 
-TAYLOR_GREEN = Workload("taylor-green", 50, 10, "energy", r"Kinetic energy: *(\S+)")
-CYLINDER = Workload("cylinder-3d", 60, 0, "drag", r"(\S+) +\S+ +\S+, forcex")
-WORKLOADS = {workload.name: workload for workload in (TAYLOR_GREEN, CYLINDER)}
+TAYLOR_GREEN = Workload("taylor-green", "taylor-green", 50, 10, "energy", r"Kinetic energy: *(\S+)")
+CURVED = replace(
+    TAYLOR_GREEN,
+    name="curved",
+    settings=("mesh.map=[x + 0.1 * sin(y), y + 0.1 * sin(z), z + 0.1 * sin(x)]",),
+)
+CYLINDER = Workload("cylinder-3d", "cylinder-3d", 60, 0, "drag", r"(\S+) +\S+ +\S+, forcex")
+WORKLOADS = {workload.name: workload for workload in (TAYLOR_GREEN, CURVED, CYLINDER)}
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ def prepare_neko(neko: Path, folder: Path) -> None:
 
 def measure_neko(neko: Path, workload: Workload, ranks: int, folder: Path) -> Sample:
     program = folder / "neko" if workload is TAYLOR_GREEN else neko / "bin/neko"
-    run = harness.run([program, f"{workload.name}.case"], folder, ranks)
+    run = harness.run([program, f"{workload.case}.case"], folder, ranks)
     seconds = re.findall(r"Total time for step +\d+ \(s\): +(\S+)", run.output)
     iterations = re.findall(r"Pressure\n +Iterations:.*\n +(\d+)", run.output)
     if not len(seconds) == len(iterations) == workload.steps:
@@ -85,10 +92,14 @@ def measure_weft(weft: Weft, workload: Workload, folder: Path) -> Sample:
     """weft reports only totals, so the untimed steps are a run of their own."""
     untimed_seconds = untimed_iterations = 0
     if workload.untimed_steps:
-        _, start = weft.run(folder, workload.name, f"time.steps={workload.untimed_steps}")
+        _, start = weft.run(
+            folder, workload.case, *workload.settings, f"time.steps={workload.untimed_steps}"
+        )
         untimed_seconds = start["seconds"]["stepping"]
         untimed_iterations = start["iterations"]["pressure"] * workload.untimed_steps
-    run, summary = weft.run(folder, workload.name, f"time.steps={workload.steps}")
+    run, summary = weft.run(
+        folder, workload.case, *workload.settings, f"time.steps={workload.steps}"
+    )
     iterations = summary["iterations"]["pressure"] * workload.steps
     return Sample(
         seconds=summary["seconds"]["stepping"],
@@ -105,7 +116,8 @@ def measure(entry: Entry, options: argparse.Namespace, folder: Path) -> Sample:
     ranks, threads = (entry.cores, 1) if entry.code == "weft-ranks" else (1, entry.cores)
     weft = Weft(options.weft, ranks, threads)
     if not entry.samples:
-        weft.run(folder, entry.workload.name)  # Fills the cache of kernels and tuning results.
+        # Fills the cache of kernels and tuning results.
+        weft.run(folder, entry.workload.case, *entry.workload.settings, "time.steps=3")
     return measure_weft(weft, entry.workload, folder)
 
 
@@ -113,16 +125,18 @@ def chosen_entries(options: argparse.Namespace) -> Iterator[Entry]:
     for name in options.workloads:
         for cores in options.cores:
             for code in options.codes:
+                if code == "neko" and WORKLOADS[name].settings:
+                    continue
                 # One rank is the same run as one thread.
                 if not (cores == 1 and code == "weft-ranks" and "weft-threads" in options.codes):
                     yield Entry(WORKLOADS[name], cores, code)
 
 
 def table_rows(entries: list[Entry]) -> Iterator[dict[str, str]]:
-    neko = {(entry.workload, entry.cores): entry for entry in entries if entry.code == "neko"}
+    neko = {(entry.workload.case, entry.cores): entry for entry in entries if entry.code == "neko"}
     for entry in entries:
         seconds, last = entry.seconds_per_step(), entry.samples[-1]
-        peer = neko.get((entry.workload, entry.cores))
+        peer = neko.get((entry.workload.case, entry.cores))
         yield {
             "Workload": entry.workload.name,
             "Cores": str(entry.cores),

@@ -65,7 +65,7 @@ def heated_cavity(study: Study, figure: Figure) -> list[Row]:
         axes.plot(series["time"], series["nusselt"], label=f"weft: Ra = $10^{power}$")
         axes.plot(series["time"][-1], published, "ko", label="published" if power == 6 else None)
         rows.append((f"Nu at Ra = 1e{power}", last["nusselt"], published))
-    axes.legend(loc=(0.62, 0.45))
+    axes.legend(loc=(0.35, 0.43), ncols=2)
     return rows
 
 
@@ -75,9 +75,13 @@ def orr_sommerfeld(study: Study, figure: Figure) -> list[Row]:
     series = study.table("monitors")
     time, amplitude = series["time"], series["amplitude"]
     axes = figure.subplots()
-    axes.set(title="Plane Poiseuille flow, Re = 7500", xlabel="time", ylabel="amplitude of the wave")
+    axes.set(
+        title="Plane Poiseuille flow, Re = 7500", xlabel="time", ylabel="amplitude of the wave"
+    )
     axes.plot(time, amplitude, label="weft")
-    axes.plot(time, amplitude[-1] * np.exp(theory * (time - time[-1])), "k--", label="linear theory")
+    axes.plot(
+        time, amplitude[-1] * np.exp(theory * (time - time[-1])), "k--", label="linear theory"
+    )
     axes.legend()
     slope = np.polyfit(time[time >= 250], np.log(amplitude[time >= 250]), 1)[0]
     return [("growth, fitted", slope, theory), ("growth_rate", last["growth_rate"], theory)]
@@ -85,7 +89,8 @@ def orr_sommerfeld(study: Study, figure: Figure) -> list[Row]:
 
 def taylor_green(study: Study, figure: Figure) -> list[Row]:
     count = study.options.elements
-    last = study.run(f"mesh.elements={[count] * 3}", "time.end=10", "time.cfl=0.5")
+    eighth = f"mesh={{min=[0, 0, 0], max=['pi', 'pi', 'pi'], elements={[count // 2] * 3}, order=7}}"
+    last = study.run(eighth, "boundary.default.type=symmetry", "time.end=10", "time.cfl=0.6")
     series = study.table("monitors")
     time, loss = series["time"], -np.gradient(series["energy"], series["time"])
     axes = figure.subplots()
@@ -145,7 +150,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=STUDIES, default=list(STUDIES))
     parser.add_argument("--pictures", type=Path, default=harness.HERE.parent / "docs/pictures")
     parser.add_argument("--threads", type=int, default=2, help="default: 2")
-    parser.add_argument("--elements", type=int, default=16, help="of Taylor-Green; default: 16")
+    parser.add_argument("--elements", type=int, default=24, help="of Taylor-Green; default: 24")
     parser.add_argument("--ghia", type=Path, help="a CSV file with y, u_Re1000, x and v_Re1000")
     parser.add_argument("--moser", type=Path, help="a CSV file with y_plus and U_plus")
     options = parser.parse_args()

@@ -23,7 +23,7 @@ namespace {
 constexpr int file_order = 4;
 
 bool is_case(const std::filesystem::path& file) {
-  return file.extension() == ".toml" || file.extension() == ".case";
+  return file.extension() == ".toml" || is_neko_case(file);
 }
 
 double bytes_per_node(int /*dimension*/, int /*order*/) { return 2.0 * sizeof(Point); }

@@ -86,6 +86,8 @@ MpiSession::MpiSession() {
   TemporaryDefaults defaults;
   if (!started_by_launcher()) {
     defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
+    // Lone runs would all share one such folder, and each remove it from under the others.
+    defaults.set("OMPI_MCA_orte_create_session_dirs", "0");
     defaults.set("OMPI_MCA_pml", "ob1");
     defaults.set("OMPI_MCA_btl", "self");
     defaults.set("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl");

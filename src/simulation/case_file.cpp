@@ -44,10 +44,14 @@ input::Node translated_tree(const CaseFile& file, std::span<const SolverKind> so
 
 }  // namespace
 
+bool is_neko_case(const std::filesystem::path& file) {
+  return file.extension() == ".case" || file.extension() == ".CASE";
+}
+
 Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
                            const Communicator& ranks) {
   for (const SolverKind& solver : solvers) {
-    if (solver.import_neko && file.path.extension() == ".case")
+    if (solver.import_neko && is_neko_case(file.path))
       return solver.import_neko(file.path, file.settings, ranks);
   }
   throw InputError({.file = file.path.string()}, "this is not a case of Neko's",
@@ -62,7 +66,7 @@ input::Keys shared_keys(std::span<const SolverKind> solvers) {
 LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
                      const Communicator& ranks, const Log& log) {
   input::Node tree;
-  if (file.path.extension() == ".case") {
+  if (is_neko_case(file.path)) {
     tree = translated_tree(file, solvers, ranks, log);
   } else {
     ranks.together([&] { tree = read_tree(file, solvers); });

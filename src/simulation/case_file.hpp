@@ -25,7 +25,8 @@ struct LoadedCase {
 // The keys that every case has, whichever of these solvers it names.
 input::Keys shared_keys(std::span<const SolverKind> solvers);
 
-// Collective. The file is a .case of Neko's.
+bool is_neko_case(const std::filesystem::path& file);
+// Collective. The file must be one.
 Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
                            const Communicator& ranks);
 

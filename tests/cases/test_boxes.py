@@ -33,7 +33,9 @@ def test_a_box_in_3d_that_is_periodic_along_one_axis(weft, layers):
 def test_a_box_without_boundaries(weft):
     mesh = "mesh={min=[0, 0], max=[2, 1], elements=[4, 3], order=6, periodic=['x', 'y']}"
     swirl = "initial.u=['sin(2 * pi * y) + noise(1) / 9', 'cos(pi * x)']"
-    assert both_ways(weft, BENT_2D, mesh, swirl, "boundary={}", "monitors.drag=mean(p^2)") == "tensor"
+    assert (
+        both_ways(weft, BENT_2D, mesh, swirl, "boundary={}", "monitors.drag=mean(p^2)") == "tensor"
+    )
 
 
 @pytest.mark.parametrize(("outlet", "solver"), [(2, "tensor"), (1, None)], ids=["whole", "half"])

@@ -60,6 +60,23 @@ def test_cavity_against_ghia(weft):
 
 
 @pytest.mark.slow
+def test_heated_cavity_against_converged_codes(weft):
+    assert run_in_full(weft, "heated-cavity").last["nusselt"] == approx(4.5216, rel=1e-4)
+
+
+@pytest.mark.slow
+def test_orr_sommerfeld_against_linear_theory(weft):
+    growth = run_in_full(weft, "orr-sommerfeld").last["growth_rate"]
+    assert growth == approx(0.0022349756, rel=1e-4)
+
+
+@pytest.mark.slow
+def test_turbulent_channel_against_moser_kim_and_mansour(weft):
+    series = run_in_full(weft, "turbulent-channel").series
+    assert series["Re_tau"][series["time"] > 80].mean() == approx(178.1, rel=0.03)
+
+
+@pytest.mark.slow
 def test_steady_cylinder_against_schaefer_and_turek(weft):
     last = run_in_full(weft, "cylinder", "define.peak=0.3").last
     assert last["drag"] == approx(5.579535, rel=3e-4)

@@ -175,6 +175,16 @@ def test_what_cannot_run_is_named(weft, write, old, new, message):
     assert message in weft("check", write(OLD.replace(old, new)), status=2).stderr
 
 
+def test_a_2d_case_takes_nekos_list_of_probes(weft, write):
+    (weft.folder / "list.csv").write_text("1,0.5,0.3\n2,0,0.3\n")
+    circle = {"type": "circle", "center": [1, 0, 0], "normal": [0, 0, 1], "axis": "y"}
+    groups = [circle | {"radius": 0.5, "amount": 4}, {"type": "file", "file_name": "list.csv"}]
+    case = new_dialect()
+    case["simulation_components"] = [{"type": "probes", "fields": ["p"], "points": groups}]
+    points = converted(weft, write(case))["probes"]["points"]
+    assert [*points[1], *points[4], *points[5]] == approx([0.5, 0, 1, 0.5, 2, 0])
+
+
 def test_a_run_does_not_write_over_its_probe_list(weft, write):
     (weft.folder / "probes.csv").write_text("1,0\n")
     options = "--set=probes.file=probes.csv", "--output=.", "--overwrite"

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "formats/csv.hpp"
 #include "mesh/geometry.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
@@ -54,6 +55,20 @@ std::vector<Point> points_of(const Entry& group) {
   return points;
 }
 
+std::vector<Point> points_in(const Entry& file) {
+  const CsvTable table =
+      read_csv(std::filesystem::path(file.place().file).parent_path() / file.text());
+  if (table.columns != 3)
+    file.refuse("its rows are not of three numbers", "give x, y and z in each");
+  std::vector<Point> points(table.rows());
+  for (int axis = 0; axis < 3; ++axis) {
+    for (auto point = points.begin(); const double x : table.column(axis, file.place())) {
+      (*point++)[axis] = x;
+    }
+  }
+  return points;
+}
+
 }  // namespace
 
 void add_probes(Draft& draft, const Entry& component) {
@@ -65,20 +80,27 @@ void add_probes(Draft& draft, const Entry& component) {
   }
   std::vector<Entry> files;
   if (const Entry file = component["points_file"]) files.push_back(file);
-  std::vector<Node> points;
+  std::vector<Point> points;
   for (const Entry& group : component["points"].items()) {
     if (group["type"].text_or("file") == "file") {
       files.push_back(group["file_name"]);
-      continue;
-    }
-    for (Triple point : points_of(group)) {
-      if (draft.dimension == 2) point[2] = 0;
-      points.push_back(draft.vector_of(point, group));
+    } else {
+      std::ranges::copy(points_of(group), std::back_inserter(points));
     }
   }
-  if (files.size() > 1) files[1].refuse_feature("a second file of probes", "join the files");
-  if (!files.empty()) draft.set("probes.file", value_of(files[0].text()), files[0]);
-  if (!points.empty()) draft.set("probes.points", list_of(std::move(points)), component);
+  // A case of weft's names one file, with as many columns as it has axes.
+  if (files.size() == 1 && draft.dimension == 3) {
+    draft.set("probes.file", value_of(files[0].text()), files[0]);
+    files.clear();
+  }
+  for (const Entry& file : files) std::ranges::copy(points_in(file), std::back_inserter(points));
+
+  std::vector<Node> items;
+  for (Point& point : points) {
+    if (draft.dimension == 2) point[2] = 0;
+    items.push_back(draft.vector_of(point, component));
+  }
+  if (!items.empty()) draft.set("probes.points", list_of(std::move(items)), component);
 }
 
 }  // namespace weft::incompressible::neko
