@@ -20,17 +20,6 @@ struct ByLines {
   using Local = Array<Slopes<S>, work_components<F>>;
 
   template <class S>
-  static constexpr int reading_phases = F::reads_slopes ? S::dim - 1 : 0;
-  template <class S>
-  static constexpr int phases = reading_phases<S> + 1 + (F::tests_slopes ? S::dim - 1 : 0);
-
-  template <class S>
-  static WEFT_FUNCTION void fetch_geometry(const S& slice, int component, int phase, int line) {
-    using Stored = typename F::template Stored<typename S::T, S::dim>;
-    if (component == 0) slice.template fetch_next_geometry<Stored, phases<S>>(phase, line);
-  }
-
-  template <class S>
   static WEFT_FUNCTION void apply(Team team, const S& slice, Local<S>& work) {
     for (int pass = 0; pass < slice.arguments.components / F::inputs; ++pass) {
       if constexpr (F::is_separable) {
@@ -43,10 +32,7 @@ struct ByLines {
       for (int c = 0; c < F::inputs && F::reads_slopes; ++c) {
         take_slopes(team, slice, work[c], slice.basis.derivative, pass * F::inputs + c);
       }
-      team.phase<S::lines>([&](int line) {
-        fetch_geometry(slice, pass, reading_phases<S>, line);
-        finish_line(slice, work, pass, line);
-      });
+      team.phase<S::lines>([&](int line) { finish_line(slice, work, pass, line); });
       WEFT_ROLLED
       for (int c = 0; c < F::outputs && F::tests_slopes; ++c) {
         test_fluxes(team, slice, work[c], pass * F::outputs + c);
@@ -60,14 +46,12 @@ struct ByLines {
     using Last = LastAxis<S>;
     using Middle = typename S::template Along<1>;
     team.phase<S::lines>([&](int line) {
-      fetch_geometry(slice, c, 0, line);
       const auto values = slice.template read<Last, F::input_is_local>(c, line);
       Last::store(slopes[0].values, line, values);
       Last::store(slopes[S::dim - 1].values, line, slice.apply(matrix, values));
     });
     if constexpr (S::dim == 3) {
       team.phase<S::lines>([&](int line) {
-        fetch_geometry(slice, c, 1, line);
         Middle::store(slopes[1].values, line,
                       slice.apply(matrix, Middle::load(slopes[0].values, line)));
       });
@@ -144,13 +128,10 @@ struct ByLines {
                          Direction::load(fluxes[axis].values, line));
     };
     if constexpr (S::dim == 3) {
-      team.phase<S::lines>([&](int line) {
-        fetch_geometry(slice, c, phases<S> - 2, line);
-        Middle::store(fluxes[0].values, line, tested(Middle{}, 1, line));
-      });
+      team.phase<S::lines>(
+          [&](int line) { Middle::store(fluxes[0].values, line, tested(Middle{}, 1, line)); });
     }
     team.phase<S::lines>([&](int line) {
-      fetch_geometry(slice, c, phases<S> - 1, line);
       slice.template write<Last, F::output_is_local>(c, line, tested(Last{}, S::dim - 1, line));
     });
   }

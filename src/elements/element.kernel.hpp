@@ -56,7 +56,6 @@ class Slice {
       }
     } else {
       const Real* values = field.values + component * field.stride;
-      fetch_next_values<Direction::length>(values, field.nodes, line);
       visit_nodes<Direction>(
           field.nodes, line,
           [&](int i, const int* indices) { result[i] = Pack::gather(values, indices); },
@@ -76,8 +75,6 @@ class Slice {
       }
     } else {
       Real* values = arguments.output.values + component * arguments.output.stride;
-      fetch_next_values<Direction::length>(values, arguments.output.nodes, line);
-      if (component == 0) fetch_next_table<Direction::length>(arguments.output.nodes, line);
       visit_nodes<Direction>(
           arguments.output.nodes, line,
           [&](int i, const int* indices) { Pack::scatter_add(values, indices, result[i]); },
@@ -136,58 +133,12 @@ class Slice {
     }
   }
 
-  // Starts to load one of so many parts of the next pack's curved geometry, a share for each line.
-  // Spread over an operator's phases, that keeps memory busy while they compute.
-  template <class Stored, int Parts>
-  WEFT_FUNCTION void fetch_next_geometry(int part, int line) const {
-    constexpr int size = nodes * Stored::values * PackLanes;
-    constexpr int share = cache_lines<Real>(size, Parts * lines);
-    if (Width == 1 || shape() != ElementShape::curved) return;
-    fetch<share>(arguments.element_data + record().offset + size, part * lines + line);
-  }
-
   const ElementArguments<Real>& arguments;
   const BasisView<Real>& basis;
 
  private:
   [[nodiscard]] WEFT_FUNCTION PackRecord record() const {
     return arguments.records[(batch_ * Lanes + lane_) / PackLanes];
-  }
-
-  // How many cache lines each of so many shares of an array takes.
-  template <class Value>
-  static WEFT_FUNCTION constexpr int cache_lines(int size, int shares) {
-    return (size * static_cast<int>(sizeof(Value)) + 64 * shares - 1) / (64 * shares);
-  }
-
-  template <int Count>
-  static WEFT_FUNCTION void fetch(const void* array, int share) {
-    if constexpr (Width > 1) {
-      const char* first = static_cast<const char*>(array) + Index{share} * Count * 64;
-      WEFT_UNROLL
-      for (int i = 0; i < Count; ++i) __builtin_prefetch(first + Index{64} * i, 0, 2);
-    }
-  }
-
-  // Lines visit the nodes in an order that no processor foresees. But those that the next batch
-  // meets first lie together, just after this batch's, so each line starts to load a share of them.
-  template <int Length>
-  WEFT_FUNCTION void fetch_next_values(const Real* values, const int* table, int line) const {
-    if constexpr (Width > 1 && Length > 2) {
-      constexpr int count = power_of(Length, Dim - 1);
-      constexpr int last_inner = (Length - 2) * (1 + Length + (Dim == 3 ? count : 0));
-      constexpr int fresh = power_of(Length - 1, Dim) * Width * 9 / 8;
-      const Index first = table[(Index{batch_} * count * Length + last_inner) * Lanes] +
-                          power_of(Length - 1, Dim - 1) * Lanes;
-      fetch<cache_lines<Real>(fresh, count)>(values + first, lane_ / Width * count + line);
-    }
-  }
-
-  template <int Length>
-  WEFT_FUNCTION void fetch_next_table(const int* table, int line) const {
-    constexpr int count = power_of(Length, Dim - 1);
-    fetch<cache_lines<int>(Length * Width, 1)>(table + Index{batch_ + 1} * count * Length * Lanes,
-                                               lane_ / Width * count + line);
   }
 
   // The inner nodes of a full batch are numbered lane after lane, so they need no gather.
