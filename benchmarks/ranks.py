@@ -27,6 +27,11 @@ def milliseconds_per_step(
     """For each run, in each round. A round that compiles and tunes comes first, and is left out."""
     steps = 19200 // math.prod(elements)
     settings = [f"mesh.elements={elements}", f"time.steps={steps}", *changes]
+    # One rank would otherwise solve the box outright, which several cannot.
+    settings += [
+        "linear.pressure.preconditioner=multigrid",
+        "linear.velocity.preconditioner=jacobi",
+    ]
     times: list[list[float]] = [[] for _ in runs]
     for _ in range(rounds + 1):
         for weft, own in zip(runs, times, strict=True):

@@ -29,6 +29,7 @@ std::string key_text(std::string_view name) {
 
 std::string value_text(const Node& node) {
   std::vector<std::string> parts;
+  parts.reserve(node.children.size());
   for (const Node& child : node.children) {
     parts.push_back((node.kind == Kind::table ? key_text(child.name) + " = " : "") +
                     value_text(child));

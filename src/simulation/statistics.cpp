@@ -119,14 +119,16 @@ void Statistics::after_step(double time) {
   state_ = {.last_sample = time, .duration = state_.duration + weight};
 }
 
-// For each component of each quantity, a value at each point.
-Statistics::Columns Statistics::results() const {
-  const std::vector<double> integrals = integrals_.to_host();
+// For each component of each quantity, a value at each point or at each of this rank's stations.
+Statistics::Columns Statistics::results(bool at_stations) const {
+  std::vector<double> integral(space_.nodes());
   Columns means(sampled_.size());
-  for (const double* integral = integrals.data(); std::vector<double> & mean : means) {
+  for (Index first = 0; std::vector<double> & mean : means) {
+    integrals_.download(integral, std::exchange(first, first + integrals_.layout().stride()));
     for (const int node : space_.node_of_point()) mean.push_back(integral[node] / state_.duration);
-    if (average_) average_->apply(mean);
-    integral += integrals_.layout().stride();
+    if (!average_) continue;
+    average_->apply(mean);
+    if (at_stations) mean = average_->at_stations<double>(mean);
   }
   Columns columns;
   for (const Quantity& quantity : quantities_) {
@@ -146,9 +148,9 @@ void Statistics::write(const std::filesystem::path& folder, bool is_last) {
         fmt::format("The statistics, which start at {}, have no sample yet", start_));
   if (std::exchange(written_duration_, state_.duration) == state_.duration) return;
 
-  const Columns columns = results();
-  if (average_) write_table(folder / "statistics.csv", columns);
+  if (average_) write_table(folder / "statistics.csv", *average_);
   if (remaining_axes_.size() < 2) return;
+  const Columns columns = results(false);
   std::vector<PointArray> arrays;
   for (auto next = columns.begin(); const auto& [name, components] : quantities_) {
     arrays.push_back({name, {next, next + std::ssize(components)}});
@@ -158,9 +160,11 @@ void Statistics::write(const std::filesystem::path& folder, bool is_last) {
 }
 
 // A row for each station, in the order of their coordinates.
-void Statistics::write_table(const std::filesystem::path& path, const Columns& columns) const {
+void Statistics::write_table(const std::filesystem::path& path, const AxisAverage& average) const {
+  const Columns columns = results(true);
   const std::size_t dimension = space_.dimension();
   std::vector<std::string> heads;
+  heads.reserve(remaining_axes_.size() + columns.size());
   for (const int axis : remaining_axes_) heads.emplace_back(1, axis_names[axis]);
   for (const auto& [name, components] : quantities_) {
     for (std::size_t c = 0; c < components.size(); ++c) {
@@ -170,9 +174,10 @@ void Statistics::write_table(const std::filesystem::path& path, const Columns& c
     }
   }
   std::vector<double> cells;
-  for (const std::size_t point : average_.value().representatives()) {
-    for (const int axis : remaining_axes_) cells.push_back(space_.mesh().points[point][axis]);
-    for (const std::vector<double>& column : columns) cells.push_back(column[point]);
+  const std::vector<Point> stations = average.at_stations<Point>(space_.mesh().points);
+  for (std::size_t i = 0; i < stations.size(); ++i) {
+    for (const int axis : remaining_axes_) cells.push_back(stations[i][axis]);
+    for (const std::vector<double>& column : columns) cells.push_back(column[i]);
   }
   const Communicator& ranks = space_.engine().ranks;
   cells = route(cells, std::vector<int>(cells.size(), 0), ranks);

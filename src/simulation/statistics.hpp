@@ -56,8 +56,8 @@ class Statistics {
   void add_mean(const NamedField& field);
   void add_covariance(const std::string& name, const NamedField& first, const NamedField& second);
   void read_axes(const input::Value& over);
-  [[nodiscard]] Columns results() const;
-  void write_table(const std::filesystem::path& path, const Columns& columns) const;
+  [[nodiscard]] Columns results(bool at_stations) const;
+  void write_table(const std::filesystem::path& path, const AxisAverage& average) const;
 
   Space& space_;
   const Algebra& algebra_;

@@ -12,7 +12,7 @@ class FlowConditions {
  public:
   explicit FlowConditions(const Setting& setting);
 
-  void impose(Field& velocity, double time);
+  void impose(Field& u, double time);
   // The pressure must be zero on the outflows as it comes in. This overwrites `scratch`.
   void add_outflow_pressure(Field& pressure, double time, Field& scratch) const;
   // Throws an InputError if a given value is not finite at this time, or fills a closed domain.
@@ -25,7 +25,7 @@ class FlowConditions {
   [[nodiscard]] const ConstrainedNodes& nodes() const { return nodes_; }
 
  private:
-  void check_balance(const Field& velocity) const;
+  void check_balance(const Field& u) const;
 
   Setting setting_;
   ConstrainedNodes nodes_;

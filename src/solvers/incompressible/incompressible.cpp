@@ -17,9 +17,12 @@ namespace {
 using namespace incompressible;
 
 // Fields are stored by distinct node, and geometry, at worst, by point.
-BytesPerNode memory_needed(const input::Case& input) {
-  const double extra = 120.0 * static_cast<double>(input["scalar"].entries().size()) +
-                       (wants_statistics(input) ? 200 : 0);
+BytesPerNode bytes_per_point(const input::Case& input) {
+  const auto count = [&](const char* table) {
+    return static_cast<double>(input[table].entries().size());
+  };
+  const double statistics = wants_statistics(input) ? 300 + 150 * count("statistics.record") : 0;
+  const double extra = 120 * count("scalar") + statistics;
   return [extra](int dimension, int order) {
     const double distinct = std::pow(order / (order + 1.0), dimension);
     const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
@@ -42,7 +45,7 @@ class IncompressibleSolver final : public Solver {
   IncompressibleSolver(input::Case& input, Engine& engine)
       : input_(input),
         engine_(engine),
-        mesh_(build_mesh(input, memory_needed(input), engine.ranks)),
+        mesh_(build_mesh(input, bytes_per_point(input), engine.ranks)),
         fields_(declare_fields(input)),
         problem_(read_problem(input, mesh_.boundary_names)),
         initial_(read_initial_values(input, fields_)) {
@@ -75,7 +78,7 @@ class IncompressibleSolver final : public Solver {
                                     scalar.name);
       }
     }
-    return describe_mesh(mesh_, memory_needed(input_), types);
+    return describe_mesh(mesh_, bytes_per_point(input_), types);
   }
 
   void set_initial_state() override {

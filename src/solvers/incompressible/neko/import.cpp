@@ -30,7 +30,8 @@ std::optional<fs::path> existing_file(Draft& draft, const Node& wishes, const st
                                       const Communicator& ranks) {
   const Node* node = find(wishes, key) != nullptr ? find(wishes, key) : find(draft.tree, key);
   if (node == nullptr) return std::nullopt;
-  const fs::path path = input::Value(*node, expression::Scope()).path();
+  const expression::Scope no_names;
+  fs::path path = input::Value(*node, no_names).path();
   if (std::error_code ignored; !ranks.any(!fs::is_regular_file(path, ignored))) return path;
   draft.needs.push_back({{key}, fmt::format("there is no file '{}'", path.string()), "PATH"});
   return std::nullopt;
