@@ -54,6 +54,8 @@ class Part : public BinaryFile {
     elements = number(5, 0, header.total);
     time = number_in(words[7]).value_or(0);
     lay_out_blocks();
+    // Nek5000 may leave the pressure on the Gauss points of a lower order.
+    if (words.size() > 13 && words[13].starts_with('T')) blocks.erase("p");
   }
 
   struct Block {

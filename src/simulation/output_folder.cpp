@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <climits>
+#include <fstream>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -135,14 +136,20 @@ void OutputFolder::require_writable(const std::vector<std::string>& marks) const
   });
 }
 
-void OutputFolder::require_apart(const fs::path& input, const Place& place) const {
+// Neko names its field files as weft does, and a list of points is often called probes.csv.
+void OutputFolder::require_no_namesakes() const {
   on_root([&] {
-    for (const std::string_view name : file_names) {
-      if (std::error_code ignored; !fs::equivalent(input, path_ / name, ignored)) continue;
-      throw InputError(place,
-                       "the run would write its own " + std::string(name) + " over this file",
-                       "rename the file, or name another folder with --output");
-    }
+    std::vector<fs::path> foreign;
+    if (!fs::exists(monitors_path()) && !fs::exists(summary_path()) &&
+        checkpoint_files(path_).empty())
+      foreign = nek_series_files(path_);
+    std::string heading;
+    std::ifstream(probes_path()) >> heading;
+    if (!heading.empty() && !heading.starts_with("step,time")) foreign = {probes_path()};
+    if (foreign.empty()) return;
+    throw InputError({.file = std::ranges::min(foreign).string()},
+                     "this is not from a run of weft's, which would write over it",
+                     "name another folder with --output, or move the file away");
   });
 }
 

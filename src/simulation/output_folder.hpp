@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/errors.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
@@ -29,8 +28,8 @@ class OutputFolder {
   // which may lie in folders of their own.
   void require_writable(const std::vector<std::string>& marks = {}) const;
   void require_no_earlier_run(const std::vector<std::string>& marks = {}) const;
-  // Throws an InputError at `place` if a file that the case reads is one that a run writes.
-  void require_apart(const std::filesystem::path& input, const Place& place) const;
+  // Throws an InputError if another program left a file under a name that a run writes.
+  void require_no_namesakes() const;
 
   // Makes the folder, and removes an earlier run's files from it, but no others.
   void start_afresh() const;

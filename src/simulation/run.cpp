@@ -113,8 +113,7 @@ Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
 
   const OutputFolder folder(output_path(file, loaded, options), ranks);
   folder.require_writable();
-  if (const input::Value points = loaded.input["probes.file"])
-    folder.require_apart(points.path(), points.place());
+  folder.require_no_namesakes();
   if (options.earlier == EarlierRun::refuse) folder.require_no_earlier_run();
   std::unique_ptr<CheckpointReader> checkpoint;
   if (options.earlier == EarlierRun::restart) {

@@ -61,6 +61,18 @@ def test_a_flow_rate_holds_at_every_step_past_bumps_and_under_cfl(weft):
     assert result.last["source"] < 0.02
 
 
+def test_a_flow_rate_outlasts_a_drag_that_ends(weft):
+    wish = "fluid.flow_rate={axis='x', mean_velocity='2/3'}"
+    result = weft.run(DRIVEN_CHANNEL, UNFORCED, wish, "fluid.drag=if(t < 1, 1e4, 0)")
+    assert result.error("u") < 1e-9
+
+
+def test_a_flow_that_thaws_at_a_restart_starts_its_scheme_anew(weft):
+    frozen = weft.run(DRIVEN_CHANNEL, "fluid.frozen=true", "time.steps=4")
+    thawed = weft.run(DRIVEN_CHANNEL, "time.steps=6", restart=frozen)
+    assert thawed.last == approx(weft.run(DRIVEN_CHANNEL, "time.steps=2").last, rel=1e-9)
+
+
 def test_a_flow_rate_through_walls_is_refused(weft):
     refusal = weft.refusal(DRIVEN_CHANNEL, "fluid.flow_rate={axis='y', volume=1}")
     assert "no flow can pass along y" in refusal

@@ -185,8 +185,29 @@ def test_a_2d_case_takes_nekos_list_of_probes(weft, write):
     assert [*points[1], *points[4], *points[5]] == approx([0.5, 0, 1, 0.5, 2, 0])
 
 
-def test_a_run_does_not_write_over_its_probe_list(weft, write):
-    (weft.folder / "probes.csv").write_text("1,0\n")
-    options = "--set=probes.file=probes.csv", "--output=.", "--overwrite"
-    assert "over this file" in weft("run", write(OLD), *options, status=2).stderr
-    assert (weft.folder / "probes.csv").read_text() == "1,0\n"
+@pytest.mark.parametrize("name", ["probes.csv", "field0.f00000"])
+def test_a_run_never_writes_over_nekos_files(weft, write, name):
+    (weft.folder / name).write_text("1,0\n")
+    refusal = weft("run", write(OLD), "--output=.", "--overwrite", status=2).stderr
+    assert f"{name}: this is not from a run of weft's" in refusal
+    assert (weft.folder / name).read_text() == "1,0\n"
+
+
+def test_scalars_keep_their_order_and_components_their_results(weft, write):
+    case = new_dialect()
+    start = {"initial_condition": {"type": "uniform", "value": 0}}
+    case["scalars"] = [{"name": "a"} | start, {"name": "b", "Pe": 2} | start]
+    late = {"type": "fluid_stats", "start_time": 5}
+    case["simulation_components"] *= 2
+    case["simulation_components"] += [late, {"type": "scalar_stats"}]
+    printed = tomllib.loads(weft("convert", write(case), "--set=scalar.a.diffusivity=1").stdout)
+    assert list(printed["scalar"]) == ["a", "b"]
+    assert {"Top wall.force.x", "Top wall_2.force.x"} <= set(printed["monitors"])
+    assert printed["statistics"]["start"] == 5
+
+
+def test_settings_may_join_sides_or_give_the_missing_conditions(weft, write):
+    joined = weft("check", write(OLD), "--set=mesh.periodic=['x']").stdout
+    assert "boundary 1:" not in joined
+    lacking = write(OLD.replace('"sym"', '""'))
+    assert "boundary 3: wall" in weft("check", lacking, "--set=boundary.default.type=wall").stdout

@@ -20,6 +20,13 @@ Field along(int axis, const Space& space, std::vector<double> values, double fac
   return field;
 }
 
+// A response that is a little stale does no harm, as for an eddy viscosity.
+bool may_jump(const Problem& problem) {
+  const auto drag =
+      problem.drag ? problem.drag.components[0].depends_on() : expression::Variables{};
+  return drag.time || drag.fields || problem.viscosity.components[0].depends_on().time;
+}
+
 }  // namespace
 
 FlowRateControl::FlowRateControl(const Setting& setting, const FlowRate& wish,
@@ -78,7 +85,8 @@ void FlowRateControl::add_mean_flow(Field& velocity, double time) const {
 void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step, Field& scratch) {
   const auto timed = setting_.space.engine().timers.scope("flow rate");
   const Algebra& algebra = setting_.algebra;
-  if (std::exchange(unit_rate_, step.difference.rate) != step.difference.rate) {
+  if (std::exchange(unit_rate_, step.difference.rate) != step.difference.rate ||
+      may_jump(setting_.problem)) {
     load_unit_force(scratch);
     unit_velocity_.zero();
     viscous_.solve_closely(unit_velocity_, scratch, unit_rate_);

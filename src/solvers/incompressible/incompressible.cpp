@@ -91,6 +91,7 @@ class IncompressibleSolver final : public Solver {
     save_mesh_identity(checkpoint, space_);
     checkpoint.write_reals("earlier_steps", flow_.steps);
     if (problem_.follows_characteristics) checkpoint.write_integer(substeps_mark, 1);
+    if (problem_.is_frozen) checkpoint.write_integer(frozen_mark, 1);
     for_each_stored_field(flow_, [&](const std::string& name, const Field& field) {
       save_field(checkpoint, name, space_, field);
     });
@@ -105,8 +106,9 @@ class IncompressibleSolver final : public Solver {
       scalar.refuse("the checkpoint has no such scalar",
                     "start a new run, with initial.from naming the checkpoint");
     }
-    // With substeps the earlier tendencies lack convection, so the scheme starts anew.
-    if (checkpoint.has(substeps_mark) == problem_.follows_characteristics)
+    // Either changes what the earlier tendencies hold, so the scheme then starts anew.
+    if (checkpoint.has(substeps_mark) == problem_.follows_characteristics &&
+        checkpoint.has(frozen_mark) == problem_.is_frozen)
       flow_.steps = checkpoint.read_reals("earlier_steps");
     flow_.steps.resize(std::min(flow_.steps.size(), flow_.velocity.values.size() - 1));
     for_each_stored_field(flow_, [&](const std::string& name, Field& field) {
@@ -149,6 +151,7 @@ class IncompressibleSolver final : public Solver {
 
  private:
   static constexpr const char* substeps_mark = "with_substeps";
+  static constexpr const char* frozen_mark = "frozen";
 
   // In the order of their declaration.
   std::vector<Field*> present_fields() {

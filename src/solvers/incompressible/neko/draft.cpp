@@ -83,6 +83,14 @@ void add_term(std::string& sum, double factor, const std::string& term) {
   sum += term;
 }
 
+const Node* find(const Node& root, const std::string& key) {
+  const Node* node = &root;
+  for (const std::string& name : input::split_key(key)) {
+    node = node != nullptr ? node->find(name) : nullptr;
+  }
+  return node;
+}
+
 void Draft::set(const std::string& key, Node value, const Entry& source, const std::string& name) {
   std::vector<std::string> path = input::split_key(key);
   if (!name.empty()) path.push_back(name);

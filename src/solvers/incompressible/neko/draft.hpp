@@ -27,7 +27,13 @@ input::Node expression_of(const std::string& formula);
 // Leaves out a term of zero, and a factor of one.
 void add_term(std::string& sum, double factor, const std::string& term = "");
 
+// By its dotted key, or null.
+const input::Node* find(const input::Node& root, const std::string& key);
+
 struct Draft {
+  [[nodiscard]] bool is_wished(const std::string& key) const {
+    return find(wishes, key) != nullptr;
+  }
   // `key` is dotted, and `name`, if given, follows it as it is. Messages will point to `source`.
   void set(const std::string& key, input::Node value, const Entry& source,
            const std::string& name = "");
@@ -38,7 +44,8 @@ struct Draft {
   [[nodiscard]] std::string formula_of_field(const Entry& name) const;
   void warn(const Entry& source, const std::string& text);
 
-  Entry body;  // The file's "case".
+  Entry body;          // The file's "case".
+  input::Node wishes;  // What --set says.
   input::Node tree;
   std::vector<Need> needs;
   std::vector<std::string> warnings;

@@ -4,11 +4,10 @@
 
 #include <sstream>
 
-#include "formats/mesh_file.hpp"
 #include "input/json.hpp"
 #include "input/settings.hpp"
-#include "mesh/boundaries.hpp"
 #include "simulation/element_initial.hpp"
+#include "simulation/mesh_input.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
 namespace weft::incompressible::neko {
@@ -17,18 +16,10 @@ namespace {
 namespace fs = std::filesystem;
 using input::Node;
 
-template <class Tree>
-Tree* find(Tree& root, const std::string& key) {
-  Tree* node = &root;
-  for (const std::string& name : input::split_key(key))
-    node = node != nullptr ? node->find(name) : nullptr;
-  return node;
-}
-
 // The file that a key names in the end, if it is there. If not, the key becomes a need.
-std::optional<fs::path> existing_file(Draft& draft, const Node& wishes, const std::string& key,
+std::optional<fs::path> existing_file(Draft& draft, const std::string& key,
                                       const Communicator& ranks) {
-  const Node* node = find(wishes, key) != nullptr ? find(wishes, key) : find(draft.tree, key);
+  const Node* node = find(draft.is_wished(key) ? draft.wishes : draft.tree, key);
   if (node == nullptr) return std::nullopt;
   const expression::Scope no_names;
   fs::path path = input::Value(*node, no_names).path();
@@ -38,15 +29,24 @@ std::optional<fs::path> existing_file(Draft& draft, const Node& wishes, const st
 }
 
 // What the labels mean, and how long a vector is, depend on the mesh.
-void add_mesh(Draft& draft, const Node& wishes, const Communicator& ranks) {
+void add_mesh(Draft& draft, const Communicator& ranks) {
   const Entry file = draft.body["mesh_file"];
   const Entry order = draft.body["numerics"]["polynomial_order"];
   draft.set("mesh.file", value_of(file.text()), file);
   draft.set("mesh.order", value_of(order.number()), order);
-  const std::optional<fs::path> path = existing_file(draft, wishes, "mesh.file", ranks);
-  if (!path) return;
-  Mesh mesh = read_mesh(*path, 1, ranks);
-  settle_boundaries(mesh, {.file = path->string()}, ranks);
+  if (!existing_file(draft, "mesh.file", ranks)) return;
+
+  Draft outline{.body = draft.body, .tree = {.children = {*find(draft.tree, "mesh")}}};
+  outline.set("mesh.order", value_of(2), order);
+  for (const char* key : {"file", "periodic"}) {
+    const Node* wish = find(draft.wishes, std::string("mesh.") + key);
+    if (wish == nullptr) continue;
+    std::vector<Node>& entries = outline.tree.children[0].children;
+    std::erase_if(entries, [&](const Node& entry) { return entry.name == key; });
+    entries.push_back(*wish);
+  }
+  input::Case mesh_case(std::move(outline.tree), mesh_keys());
+  const Mesh mesh = lay_out_mesh(mesh_case, [](int, int) { return 0.0; }, ranks);
   draft.dimension = mesh.dimension;
   draft.boundaries = mesh.boundary_names;
 }
@@ -143,7 +143,8 @@ void add_solvers(Draft& draft) {
 
 void add_restart_time(Draft& draft, const std::optional<fs::path>& file,
                       const Communicator& ranks) {
-  if (const Entry other = draft.body["restart_mesh_file"])
+  if (const Entry other = draft.body["restart_mesh_file"];
+      other && !draft.is_wished("initial.from"))
     other.refuse_feature("a .chkp file on another mesh",
                          "start from a field file, with --set initial.from=...");
   if (const Entry restart = draft.body["restart_file"]; restart && file)
@@ -171,8 +172,10 @@ void keep_initial_velocity(Draft& draft) {
 
 // So that the printed case finds them from any folder.
 void make_given_paths_absolute(Node& tree) {
-  for (const char* key : {"mesh.file", "initial.from", "probes.file", "output.folder"}) {
-    Node* node = find(tree, key);
+  for (const auto& [name, key] :
+       {std::pair("mesh", "file"), {"initial", "from"}, {"probes", "file"}, {"output", "folder"}}) {
+    Node* table = tree.find(name);
+    Node* node = table != nullptr ? table->find(key) : nullptr;
     if (node != nullptr && node->origin != input::Origin::file && !node->string.empty())
       node->string = fs::absolute(node->string).lexically_normal().string();
   }
@@ -206,33 +209,32 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
   draft.body.pass_over({"constants", "point_zones", "output_boundary", "output_partitions",
                         "load_balancing", "no_defaults", "checkpoint_format", "checkpoint_filename",
                         "mesh2mesh_tolerance", "runtime_statistics"});
-  Node wishes;
-  for (const std::string& setting : settings) input::apply_setting(wishes, setting);
+  for (const std::string& setting : settings) input::apply_setting(draft.wishes, setting);
 
   draft.set("solver", value_of("incompressible"), draft.body);
-  add_mesh(draft, wishes, ranks);
+  add_mesh(draft, ranks);
   add_fluid(draft);
   add_boundaries(draft);
   add_scalars(draft);
   add_forces(draft);
   add_time(draft);
-  add_restart_time(draft, existing_file(draft, wishes, "initial.from", ranks), ranks);
+  add_restart_time(draft, existing_file(draft, "initial.from", ranks), ranks);
   add_solvers(draft);
   add_outputs(draft);
-  existing_file(draft, wishes, "probes.file", ranks);
+  existing_file(draft, "probes.file", ranks);
 
   // A file that the user names is meant to replace the case's own start.
   if (Node* initial = draft.tree.find("initial");
-      initial != nullptr && find(wishes, "initial.from") != nullptr)
+      initial != nullptr && draft.is_wished("initial.from"))
     initial->children.clear();
   for (const std::string& setting : settings) input::apply_setting(draft.tree, setting);
   keep_initial_velocity(draft);
   make_given_paths_absolute(draft.tree);
 
-  std::vector<std::string> needs = unmet(draft.needs, wishes);
+  std::vector<std::string> needs = unmet(draft.needs, draft.wishes);
   const bool has_fortran = std::ranges::any_of(
       draft.needs, [](const Need& need) { return need.reason.ends_with("user Fortran"); });
-  if (has_fortran && find(wishes, "mesh.map") == nullptr)
+  if (has_fortran && !draft.is_wished("mesh.map"))
     draft.warn(draft.body["mesh_file"],
                "if the user file moves the mesh, give that with --set 'mesh.map=[...]'");
   std::ranges::copy(text.unknown_keys(), std::back_inserter(draft.warnings));

@@ -44,8 +44,9 @@ bool add_field_files(Draft& draft) {
   const Entry body = draft.body;
   const Entry fluid = body["fluid"];
   fluid.pass_over({"output_filename", "output_mesh_in_all_files"});
+  const Node* wish = find(draft.wishes, "output.fields.format");
   if (const Entry format = body["output_format"] | fluid["output_format"];
-      format.text_or("nek5000") != "nek5000" && format.text() != "fld") {
+      format.text_or("nek5000") != "nek5000" && format.text() != "fld" && wish == nullptr) {
     format.refuse_feature(fmt::format("the output format '{}'", format.text()),
                           "use nek5000, or --set output.fields.format=vtk");
   }
@@ -57,7 +58,7 @@ bool add_field_files(Draft& draft) {
   }
   if (interval) set_interval(draft, "output.fields", *interval, fluid["output_value"]);
   draft.set("output.fields.format", value_of("nek"), fluid);
-  if (precision.text_or("single") != "single")
+  if (precision.text_or("single") != "single" && (wish == nullptr || wish->string == "nek"))
     draft.set("output.fields.precision", value_of(precision.text()), precision);
   return true;
 }
@@ -72,10 +73,22 @@ void add_checkpoints(Draft& draft) {
   }
 }
 
+// With a number after it, if an entry of the table already begins so.
+std::string unused_name(const Draft& draft, const std::string& table, const std::string& name,
+                        const std::string& ending = "") {
+  const Node* entries = find(draft.tree, table);
+  std::string unused = name;
+  for (int count = 2; entries != nullptr && entries->find(unused + ending) != nullptr; ++count) {
+    unused = fmt::format("{}_{}", name, count);
+  }
+  return unused;
+}
+
 void add_force_monitors(Draft& draft, const Entry& component) {
   component.pass_over({"long_print"});
   const std::string zone = fmt::format("{:.0f}", component["zone_id"].number());
-  const std::string name = component["zone_name"].text_or(zone);
+  const std::string name =
+      unused_name(draft, "monitors", component["zone_name"].text_or(zone), ".force.x");
   const Triple centre = component["center"] ? component["center"].triple() : Triple{};
   const auto add = [&](const std::string& column, const std::string& formula) {
     std::string scaled;
@@ -95,7 +108,7 @@ void add_force_monitors(Draft& draft, const Entry& component) {
     add(fmt::format("torque.{}", axis), fmt::format("{}.{}", torque, axis));
 }
 
-void add_statistics(Draft& draft, const Entry& component) {
+void add_sampling(Draft& draft, const Entry& component) {
   draft.set("statistics.start", value_of(component["start_time"].number_or(0)), component);
   std::vector<Node> axes;
   const Entry over = component["avg_direction"];
@@ -108,6 +121,15 @@ void add_statistics(Draft& draft, const Entry& component) {
       interval && interval->is_in_steps) {
     draft.set("statistics.every_steps",
               value_of(component["sampling_interval"].number_or(interval->length)), component);
+  }
+}
+
+void add_statistics(Draft& draft, const Entry& component) {
+  component.pass_over({"start_time", "avg_direction", "sampling_interval"});
+  if (draft.tree.find("statistics") == nullptr) {
+    add_sampling(draft, component);
+  } else {
+    draft.warn(component, "all statistics take the start, directions and interval of the first");
   }
   if (component["set_of_stats"].text_or("full") != "full" ||
       component["type"].text_or("") != "fluid_stats")
@@ -195,14 +217,18 @@ void add_outputs(Draft& draft) {
       add_statistics(draft, component);
     } else if (type == "probes") {
       add_probes(draft, component);
-      if (const auto interval = interval_of(draft, component, "compute", "tsteps"))
-        set_interval(draft, "output.probes", *interval, component);
+      const char* control = component["output_control"] ? "output" : "compute";
+      const auto interval = interval_of(draft, component, control, "tsteps");
+      interval ? set_interval(draft, "output.probes", *interval, component)
+               : draft.set("output.probes", flag_of(false), component);
     } else if (type == "les_model") {
       if (component["nut_field"].text_or("nut") != draft.eddy_viscosity)
         draft.warn(component, "this model has no effect, as fluid.nut_field does not name it");
     } else if (const auto fields = derived_fields(draft, component)) {
       for (const auto& [name, formula] : *fields) {
-        if (has_fields) draft.set("output.fields.extra", value_of(formula), component, name);
+        if (!has_fields) break;
+        draft.set("output.fields.extra", value_of(formula), component,
+                  unused_name(draft, "output.fields.extra", name));
       }
     } else {
       component["type"].refuse_feature(fmt::format("the simulation component '{}'", type),

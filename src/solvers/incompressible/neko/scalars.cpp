@@ -17,6 +17,8 @@ class ScalarTranslation {
         name_((scalar["field_name"] | scalar["name"]).text_or("s")),
         table_(fmt::format("scalar.{}", name_)) {
     draft.scalars.push_back(name_);
+    draft.set(table_, {},
+              scalar);  // Even if empty, since the order of the tables is that in files.
     add_diffusivity();
     add_initial_value();
     add_sources();
@@ -156,8 +158,13 @@ class ScalarTranslation {
     // rest.
     const std::set<std::string> built_in{"wall", "inlet", "outlet", "symmetry", "normal_outlet"};
     for (const std::string& name : draft_.boundaries.value_or(std::vector<std::string>())) {
-      if (!given_.contains(name))
+      if (given_.contains(name)) continue;
+      const std::string table = "boundary." + name;
+      if (find(draft_.tree, table) == nullptr && !draft_.is_wished(table)) {
+        draft_.set(fmt::format("boundary.default.{}.gradient", name_), value_of(0), scalar_);
+      } else {
         add_condition(name, built_in.contains(name) ? "user" : "neumann", 0, scalar_);
+      }
     }
   }
 
