@@ -1,19 +1,22 @@
 #!/usr/bin/env python3
 """Times gevolution's shipped case in weft and in gevolution 1.3, and prints a Markdown table.
 
-Each time is a whole run on two cores, from its initial conditions to its last output. The codes
-take turns and each keeps its best round. gevolution needs four ranks; weft runs on two threads.
+Each time is a whole run, from its initial conditions to its last output. The codes take turns and
+each keeps its best round. gevolution needs four ranks, which share the cores; weft runs on threads.
 """
 
 import argparse
-import os
+import itertools
 import re
 import shutil
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import harness
+from harness import Ratio
 
-CORES = 2
+GOALS = {"double": 4, "single": 6}
 GEVOLUTION_RANKS = 4
 SPECTRUM = "output/lcdm_pk005_phi.dat"
 
@@ -40,13 +43,15 @@ def run_afresh(command: list[str | Path], folder: Path, ranks: int) -> harness.R
     return harness.run(command, folder, ranks)
 
 
-def compare(options: argparse.Namespace, folder: Path, side: int) -> list[dict[str, str]]:
+def measure(
+    options: argparse.Namespace, folder: Path, side: int, cores: int
+) -> tuple[list[dict[str, str]], list[Ratio]]:
     write_settings(options.gevolution.parent, folder, side)
     peer: list[str | Path] = [options.gevolution, "-n", "2", "-m", "2", "-s", "settings.ini"]
     codes = {"gevolution": (peer, GEVOLUTION_RANKS)}
-    for precision in ("double", "single"):
+    for precision in GOALS:
         command: list[str | Path] = [options.weft.resolve(), "run", "settings.ini", "--device=cpu"]
-        command += [f"--threads={CORES}", "--set=legacy modes=yes", f"--set=precision={precision}"]
+        command += [f"--threads={cores}", "--set=legacy modes=yes", f"--set=precision={precision}"]
         run_afresh([*command, "--set=time.steps=0"], folder, 1)  # Compiles the kernels.
         codes[f"weft, {precision}"] = (command, 1)
 
@@ -65,6 +70,7 @@ def compare(options: argparse.Namespace, folder: Path, side: int) -> list[dict[s
         rows.append(
             {
                 "Grid": f"{side}³",
+                "Cores": str(cores),
                 "Code": code,
                 "Seconds": f"{seconds[code]:.1f}",
                 "Speed-up": f"{seconds['gevolution'] / seconds[code]:.1f}",
@@ -72,10 +78,14 @@ def compare(options: argparse.Namespace, folder: Path, side: int) -> list[dict[s
                 "Power differs by": f"{max(abs(ours / theirs - 1) for ours, theirs in pairs):.0e}",
             }
         )
-    return rows
+    speeds = {name: seconds["gevolution"] / seconds[f"weft, {name}"] for name in GOALS}
+    return rows, [
+        Ratio(f"Cosmology {side}³, {name}", "gevolution", cores, speeds[name], goal)
+        for name, goal in GOALS.items()
+    ]
 
 
-def main() -> None:
+def compare(words: Sequence[str]) -> list[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_weft_option(parser)
     parser.add_argument(
@@ -85,15 +95,20 @@ def main() -> None:
         help="the program, in the folder of its shipped settings.ini",
     )
     parser.add_argument("--sides", type=int, nargs="+", default=[64, 128])
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
+    harness.add_sitting_options(parser)
+    options = parser.parse_args(words)
 
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    harness.allow_shared_cores()
+    rows: list[dict[str, str]] = []
+    ratios: list[Ratio] = []
     with harness.workspace() as folder:
-        rows = [row for side in options.sides for row in compare(options, folder, side)]
+        for side, cores in itertools.product(options.sides, options.cores):
+            with harness.sharing_cores(cores):
+                more_rows, more_ratios = measure(options, folder, side, cores)
+            rows += more_rows
+            ratios += more_ratios
     harness.print_table(rows)
+    return ratios
 
 
 if __name__ == "__main__":
-    main()
+    compare(sys.argv[1:])

@@ -9,12 +9,12 @@ import argparse
 import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import harness
-from harness import Weft
+from harness import Ratio, Weft
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ CURVED = replace(
 )
 CYLINDER = Workload("cylinder-3d", "cylinder-3d", 60, 0, "drag", r"(\S+) +\S+ +\S+, forcex")
 WORKLOADS = {workload.name: workload for workload in (TAYLOR_GREEN, CURVED, CYLINDER)}
+GOALS = {
+    TAYLOR_GREEN: ("Taylor-Green box", 8),
+    CURVED: ("The same, curved", 2.5),
+    CYLINDER: ("3D cylinder", 4),
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,9 @@ class Entry:
         # The best difference would reward a round whose untimed run was disturbed.
         seconds = min(sample.seconds for sample in self.samples)
         return self.per_step(seconds - min(sample.untimed_seconds for sample in self.samples))
+
+    def peak_bytes(self) -> int:
+        return max(sample.peak_bytes for sample in self.samples)
 
 
 def prepare_neko(neko: Path, folder: Path) -> None:
@@ -143,33 +151,43 @@ def table_rows(entries: list[Entry]) -> Iterator[dict[str, str]]:
             "Code": entry.code,
             "s/step": f"{seconds:.4f}",
             "Neko's time / this": f"{peer.seconds_per_step() / seconds:.2f}" if peer else "",
-            "Peak MB": f"{max(sample.peak_bytes for sample in entry.samples) / 1e6:.0f}",
+            "Peak MB": f"{entry.peak_bytes() / 1e6:.0f}",
             "Pressure iterations": f"{entry.per_step(last.pressure_iterations):.1f}",
             "Result": f"{entry.workload.result} {last.result:.9g}",
         }
 
 
-def parse_options() -> argparse.Namespace:
+def ratios(entries: list[Entry]) -> Iterator[Ratio]:
+    neko = {(entry.workload.case, entry.cores): entry for entry in entries if entry.code == "neko"}
+    for entry in entries:
+        peer = neko.get((entry.workload.case, entry.cores))
+        if peer and entry.code == "weft-threads":
+            work, goal = GOALS[entry.workload]
+            speed = peer.seconds_per_step() / entry.seconds_per_step()
+            yield Ratio(work, "Neko", entry.cores, speed, goal)
+            if entry.workload is CYLINDER:
+                thrift = peer.peak_bytes() / entry.peak_bytes()
+                yield Ratio(f"{work}, memory", "Neko", entry.cores, thrift, 2)
+
+
+def parse_options(words: Sequence[str]) -> argparse.Namespace:
     codes = ["neko", "weft-threads", "weft-ranks"]
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_shared_options(parser)
     parser.add_argument("--neko", type=harness.existing_path, help="the folder above bin/neko")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--codes", nargs="+", choices=codes, default=codes)
-    parser.add_argument("--cores", nargs="+", type=int, default=[1, 2], help="default: 1 2")
-    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
-    options = parser.parse_args()
+    harness.add_sitting_options(parser)
+    options = parser.parse_args(words)
     if "neko" in options.codes and not options.neko:
         parser.error("give --neko, or leave neko out of --codes")
     if CYLINDER.name in options.workloads and not options.cylinder_mesh:
         parser.error(f"give --cylinder-mesh, or leave {CYLINDER.name} out of --workloads")
-    if min(options.rounds, *options.cores) < 1:
-        parser.error("--rounds and --cores must be at least 1")
     return options
 
 
-def main() -> None:
-    options = parse_options()
+def compare(words: Sequence[str]) -> list[Ratio]:
+    options = parse_options(words)
     entries = list(chosen_entries(options))
     with harness.workspace(options.cylinder_mesh) as folder:
         if "neko" in options.codes and TAYLOR_GREEN.name in options.workloads:
@@ -182,7 +200,8 @@ def main() -> None:
                     f"{entry.seconds_per_step():.4f} s/step at best"
                 )
     harness.print_table(list(table_rows(entries)))
+    return list(ratios(entries))
 
 
 if __name__ == "__main__":
-    main()
+    compare(sys.argv[1:])

@@ -1,9 +1,8 @@
-// Times 3D flux differencing with Ranocha's flux, in nanoseconds per node and right-hand side on
-// one thread, beside a plain scalar kernel. Both take the same Runge-Kutta steps, in turns, and
-// must end with the same numbers. Faces and the update are included.
+// Times 3D flux differencing with Ranocha's flux, in nanoseconds per node and right-hand side,
+// beside a plain scalar kernel. Both take the same Runge-Kutta steps, in turns, and must end with
+// the same numbers. Faces and the update are included. Its one argument is the number of threads.
 #include <fmt/core.h>
 
-#include <ctime>
 #include <numbers>
 
 #include "mesh/box.hpp"
@@ -50,13 +49,10 @@ Mesh periodic_box(int order, bool is_curved) {
   return mesh;
 }
 
-// Of this thread, so that a busy machine disturbs it less.
 double nanoseconds(const auto& work) {
-  timespec start{}, end{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+  const Stopwatch stopwatch;
   work();
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-  return 1e9 * (end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec);
+  return 1e9 * stopwatch.seconds();
 }
 
 // False if the two differ.
@@ -85,7 +81,8 @@ bool compare(Engine& engine, const char* name, Flow flow) {
                          for (int i = 0; i < steps; ++i) stepper.advance(0, step);
                        }));
     best[1] = std::min(best[1], nanoseconds([&] {
-                         for (int i = 0; i < steps; ++i) scalar.advance(step);
+                         for (int i = 0; i < steps; ++i)
+                           scalar.advance(step, engine.device->threads());
                        }));
   }
 
@@ -103,10 +100,11 @@ bool compare(Engine& engine, const char* name, Flow flow) {
 }  // namespace
 }  // namespace weft
 
-int main() {
+int main(int count, char** words) {
   using namespace weft;
   const MpiSession session;
-  Engine engine(Communicator::self(), {.device = "cpu"});
+  Engine engine(Communicator::self(),
+                {.device = "cpu", .threads = count > 1 ? std::stoi(words[1]) : 1});
   fmt::print(
       "| Flow | Degree | Mesh | weft, ns | Scalar, ns | Ratio | Difference |\n"
       "|---|---|---|---|---|---|---|\n");

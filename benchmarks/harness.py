@@ -36,6 +36,24 @@ def add_weft_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def add_sitting_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cores", nargs="+", type=positive, default=[1, 2], help="default: 1 2")
+    parser.add_argument("--rounds", type=positive, default=3, help="default: 3")
+
+
+def built_beside(weft: Path, name: str) -> Path:
+    program = weft.resolve().parent / "benchmarks" / f"benchmark_{name}"
+    if not program.is_file():
+        sys.exit(f"{program} does not exist: build it with scripts/test")
+    return program
+
+
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     """Those of the flow benchmarks."""
     add_weft_option(parser)
@@ -76,6 +94,20 @@ def allow_shared_cores() -> None:
     configure_mpi(
         rmaps_base_oversubscribe=1, hwloc_base_binding_policy="none", mpi_yield_when_idle=1
     )
+
+
+@contextmanager
+def sharing_cores(cores: int) -> Iterator[None]:
+    """Meanwhile all runs keep to so many cores, however many ranks they have."""
+    allowed, environment = os.sched_getaffinity(0), dict(ENVIRONMENT)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    allow_shared_cores()
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+        ENVIRONMENT.clear()
+        ENVIRONMENT.update(environment)
 
 
 def run(command: Sequence[str | Path], folder: Path, ranks: int = 1) -> Run:
@@ -119,6 +151,17 @@ class Weft:
             command += ["--set", setting]
         done = run(command, folder, self.ranks)
         return done, json.loads((folder / "out/summary.json").read_text())
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """One figure of the table that table.py prints: how many times better weft is."""
+
+    work: str
+    against: str
+    cores: int
+    value: float
+    goal: float
 
 
 def report_progress(message: str) -> None:

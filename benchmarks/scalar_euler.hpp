@@ -50,14 +50,17 @@ class ScalarEuler {
     return state_[k / (5 * nodes) * nodes + k % nodes][k / nodes % 5];
   }
 
-  void advance(double step) {
-    for (const auto& [stage, time] : stages_) {
-      for (int e = 0; e < std::ssize(above_); ++e) {
+  void advance(double step, int threads) {
+    const auto elements = static_cast<int>(above_.size());
+    for (const compressible::TimedStage& timed : stages_) {
+#pragma omp parallel for num_threads(threads)
+      for (int e = 0; e < elements; ++e) {
         compute_face<0>(e);
         compute_face<1>(e);
         compute_face<2>(e);
       }
-      for (int e = 0; e < std::ssize(above_); ++e) update(e, stage.keep, stage.weight, step);
+#pragma omp parallel for num_threads(threads)
+      for (int e = 0; e < elements; ++e) update(e, timed.stage.keep, timed.stage.weight, step);
     }
   }
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Times four stencil cases in weft, in plain loops and, for heat, in Devito; prints a table.
+"""Times four stencil cases in weft, in plain loops, in Devito and in YASK; prints a table.
 
 The cases and their sizes are those of Saiph's four applications. The codes take turns, so that a
-machine whose speed drifts treats them alike, and each keeps its best round. With --devito, first
-run --search once on this machine: it takes some minutes to find Devito's best settings.
+machine whose speed drifts treats them alike, and each keeps its best round. The first run with a
+peer takes some minutes to find its best settings, which are then kept.
 """
 
 import argparse
@@ -11,12 +11,14 @@ import json
 import math
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import harness
-from harness import HERE, Weft
+from harness import HERE, Ratio, Weft
+from yask import Yask
 
 # Each is a file in cases/, and an accuracy.
 WORKLOADS = {
@@ -28,6 +30,13 @@ WORKLOADS = {
 }
 # How far a result may be from weft's. Devito rounds its weights to nine digits.
 TOLERANCES = {"weft": 0, "loop": 1e-8, "devito": 1e-4}
+GOALS = {
+    ("heat-2", "devito"): ("Heat, accuracy 2", "Devito", 2.5),
+    ("heat-2", "yask"): ("Heat, accuracy 2", "YASK", 1.3),
+    ("heat-8", "devito"): ("Heat, accuracy 8", "Devito", 1.7),
+    ("heat-8", "yask"): ("Heat, accuracy 8", "YASK", 1.05),
+    ("inviscid-vortex", "devito"): ("Inviscid vortex", "Devito", 2),
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ def read_workload(name: str, shrink: int) -> Workload:
 @dataclass(frozen=True)
 class Sample:
     seconds: float
-    result: float
+    result: float  # Not a number for YASK, which solves another equation.
     peak_bytes: int
 
 
@@ -90,21 +99,28 @@ def run_peer(command: list[str | Path], cores: int, folder: Path) -> harness.Run
 
 
 def devito_command(entry: Entry, options: argparse.Namespace) -> list[str | Path]:
-    return [options.devito, HERE / "devito_heat.py", *entry.workload.peer_arguments()]
+    script = "devito_heat.py" if entry.workload.case == "heat" else "devito_vortex.py"
+    return [options.devito, HERE / script, *entry.workload.peer_arguments()]
 
 
-def read_devito_settings(path: Path) -> dict[str, object]:
-    return dict(json.loads(path.read_text())) if path.exists() else {}
+def yask_for(entry: Entry, options: argparse.Namespace, folder: Path) -> Yask:
+    workload = entry.workload
+    return Yask(options.yask, workload.accuracy // 2, workload.points, entry.cores, folder)
 
 
-def search_devito(entries: list[Entry], options: argparse.Namespace, folder: Path) -> None:
-    settings = read_devito_settings(options.devito_settings)
-    options.devito_settings.parent.mkdir(parents=True, exist_ok=True)
-    for entry in entries:
-        best = run_peer(devito_command(entry, options), entry.cores, folder).output
-        harness.report_progress(f"{entry.label()}: {best}")
-        settings[entry.label()] = json.loads(best)
-        options.devito_settings.write_text(json.dumps(settings, indent=2) + "\n")
+def best_setting(entry: Entry, options: argparse.Namespace, folder: Path) -> Any:
+    kept = options.peer_settings
+    settings = json.loads(kept.read_text()) if kept.exists() else {}
+    if entry.label() not in settings:
+        harness.report_progress(f"{entry.label()}: searching for the best setting")
+        settings[entry.label()] = (
+            yask_for(entry, options, folder).search()
+            if entry.code == "yask"
+            else json.loads(run_peer(devito_command(entry, options), entry.cores, folder).output)
+        )
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(settings, indent=2) + "\n")
+    return settings[entry.label()]
 
 
 def measure(entry: Entry, options: argparse.Namespace, folder: Path) -> Sample:
@@ -118,10 +134,15 @@ def measure(entry: Entry, options: argparse.Namespace, folder: Path) -> Sample:
         # Its own figure for memory, because the harness's would be the kernel compiler's.
         seconds, result = summary["seconds"]["stepping"], summary["monitors"]["result"]
         return Sample(seconds, result, summary["peak_memory_bytes"])
+    if entry.code == "yask":
+        setting = best_setting(entry, options, folder)
+        rate = yask_for(entry, options, folder).rate(setting, workload.steps)
+        return Sample(math.prod(workload.points) * workload.steps / rate, math.nan, 0)
     if entry.code == "loop":
-        command = [options.loops.resolve(), workload.case, *workload.peer_arguments()]
+        program = harness.built_beside(options.weft, "plain_loops")
+        command: list[str | Path] = [program, workload.case, *workload.peer_arguments()]
     else:
-        setting = read_devito_settings(options.devito_settings)[entry.label()]
+        setting = best_setting(entry, options, folder)
         command = [*devito_command(entry, options), "--setting", json.dumps(setting)]
     run = run_peer(command, entry.cores, folder)
     return Sample(**json.loads(run.output), peak_bytes=run.peak_bytes)
@@ -130,9 +151,9 @@ def measure(entry: Entry, options: argparse.Namespace, folder: Path) -> Sample:
 def chosen_entries(options: argparse.Namespace) -> Iterator[Entry]:
     for name in options.workloads:
         workload = read_workload(name, options.shrink)
-        has_devito = options.devito and workload.case == "heat"
+        peers = [code for work, code in GOALS if work == name and getattr(options, code)]
         for cores in options.cores:
-            for code in ["weft", "loop", "devito"] if has_devito else ["weft", "loop"]:
+            for code in ["weft", "loop", *peers]:
                 yield Entry(workload, cores, code)
 
 
@@ -143,68 +164,49 @@ def beside_weft(entries: list[Entry]) -> list[tuple[Entry, Entry]]:
 
 def table_row(entry: Entry, weft: Entry) -> dict[str, str]:
     peak = max(sample.peak_bytes for sample in entry.samples)
+    is_compared = entry is not weft and entry.code in TOLERANCES
     return {
         "Workload": entry.workload.name,
         "Cores": str(entry.cores),
         "Code": entry.code,
         "Mpoints/s": f"{entry.rate():.1f}",
         "weft / this": "" if entry is weft else f"{weft.rate() / entry.rate():.2f}",
-        "Peak MB": f"{peak / 1e6:.0f}",
-        "Peak / two copies": f"{peak / entry.workload.two_copies_bytes():.2f}",
-        "Result": f"{entry.samples[-1].result:.10g}",
-        "Relative difference": "" if entry is weft else f"{entry.difference(weft):.0e}",
+        "Peak MB": f"{peak / 1e6:.0f}" if peak else "",
+        "Peak / two copies": f"{peak / entry.workload.two_copies_bytes():.2f}" if peak else "",
+        "Result differs by": f"{entry.difference(weft):.0e}" if is_compared else "",
     }
 
 
-def parse_options() -> argparse.Namespace:
-    build = HERE.parent / "build"
+def parse_options(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     harness.add_weft_option(parser)
-    parser.add_argument(
-        "--loops",
-        type=Path,
-        default=build / "benchmarks/benchmark_plain_loops",
-        help="default: build/benchmarks/benchmark_plain_loops",
-    )
+    harness.add_sitting_options(parser)
     # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
     parser.add_argument(
         "--devito", type=lambda text: Path(text).absolute(), help="a Python that has Devito 4.8.23"
     )
-    parser.add_argument("--search", action="store_true", help="only find Devito's best settings")
+    parser.add_argument("--yask", type=harness.existing_path, help="the folder of its kernels")
     parser.add_argument(
-        "--devito-settings",
+        "--peer-settings",
         type=Path,
-        default=build / "devito-settings.json",
-        help="where --search keeps them; default: build/devito-settings.json",
+        default=HERE.parent / "build/peer-settings.json",
+        help="delete it to search again; default: build/peer-settings.json",
     )
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
-    parser.add_argument("--cores", nargs="+", type=int, default=[1, 2], help="default: 1 2")
-    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
-    parser.add_argument("--shrink", type=int, default=1, help="divides the points along each axis")
+    parser.add_argument(
+        "--shrink", type=harness.positive, default=1, help="divides the points along each axis"
+    )
     parser.add_argument("--set", action="append", default=[], help="passed on to weft run")
-    options = parser.parse_args()
-    if min(options.rounds, options.shrink, *options.cores) < 1:
-        parser.error("--rounds, --shrink and --cores must be at least 1")
-    if options.search and not options.devito:
-        parser.error("--search needs --devito")
+    options = parser.parse_args(words)
     if options.devito and not options.devito.is_file():
         parser.error(f"{options.devito} is not a file")
-    if not options.search and not options.loops.is_file():
-        parser.error(f"{options.loops} does not exist: build it with scripts/test, or give --loops")
     return options
 
 
-def main() -> None:
-    options = parse_options()
+def compare(words: Sequence[str]) -> list[Ratio]:
+    options = parse_options(words)
     entries = list(chosen_entries(options))
-    devito = [entry for entry in entries if entry.code == "devito"]
     with harness.workspace() as folder:
-        if options.search:
-            search_devito(devito, options, folder)
-            return
-        for entry in devito:
-            if entry.label() not in read_devito_settings(options.devito_settings):
-                sys.exit(f"There is no setting for {entry.label()}: run with --search first")
         for number in range(1, options.rounds + 1):
             for entry in entries:
                 entry.samples.append(measure(entry, options, folder))
@@ -212,10 +214,15 @@ def main() -> None:
                     f"round {number}: {entry.label()}: {entry.rate():.1f} Mpoints/s at best"
                 )
     harness.print_table([table_row(entry, weft) for entry, weft in beside_weft(entries)])
+    ratios = []
     for entry, weft in beside_weft(entries):
-        if not entry.difference(weft) <= TOLERANCES[entry.code]:
+        if entry.code in TOLERANCES and not entry.difference(weft) <= TOLERANCES[entry.code]:
             sys.exit(f"{entry.label()}: the result is not weft's")
+        if (entry.workload.name, entry.code) in GOALS:
+            work, peer, goal = GOALS[entry.workload.name, entry.code]
+            ratios.append(Ratio(work, peer, entry.cores, weft.rate() / entry.rate(), goal))
+    return ratios
 
 
 if __name__ == "__main__":
-    main()
+    compare(sys.argv[1:])

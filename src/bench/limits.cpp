@@ -91,9 +91,13 @@ double arithmetic_peak(Engine& engine, Index items, int rounds) {
 
 }  // namespace
 
+double measure_bandwidth(Engine& engine) {
+  return bandwidth(engine, sizes_for(engine).stream_items);
+}
+
 Limits measure_limits(Engine& engine) {
   const Sizes sizes = sizes_for(engine);
-  return {.bytes = bandwidth(engine, sizes.stream_items),
+  return {.bytes = measure_bandwidth(engine),
           .double_flops = arithmetic_peak<double>(engine, sizes.arithmetic_items, sizes.rounds),
           .single_flops = arithmetic_peak<float>(engine, sizes.arithmetic_items, sizes.rounds)};
 }

@@ -118,10 +118,15 @@ Box bench_box(const Engine& engine, int order, std::int64_t elements) {
   return box;
 }
 
+Mesh bench_mesh(const Box& box, int order, const std::string& shape, const Communicator& ranks) {
+  Mesh mesh = make_box(box, order, ranks);
+  for (Point& point : mesh.points) point = deformed(point, shape);
+  return mesh;
+}
+
 void time_operators(Engine& engine, const OperatorBench& bench, const Report& report) {
   for (const std::string& shape : selected(bench_shapes(), bench.only_shape)) {
-    Mesh mesh = make_box(bench.box, bench.order, engine.ranks);
-    for (Point& point : mesh.points) point = deformed(point, shape);
+    const Mesh mesh = bench_mesh(bench.box, bench.order, shape, engine.ranks);
     OperatorTimer timer(engine, mesh, shape, report);
     for (const std::string& name : selected(bench_operators(), bench.only_operator)) {
       timer.time(name);

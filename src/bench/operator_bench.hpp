@@ -47,6 +47,9 @@ struct OperatorBench {
 // cache. One that would not fit in memory is an InputError.
 Box bench_box(const Engine& engine, int order, std::int64_t elements);
 
+// Collective. The box, with elements of one of those shapes.
+Mesh bench_mesh(const Box& box, int order, const std::string& shape, const Communicator& ranks);
+
 // Collective. Reports each operator as soon as it is done. The engine's tuner must be set to
 // survey.
 void time_operators(Engine& engine, const OperatorBench& bench,

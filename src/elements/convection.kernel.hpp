@@ -27,7 +27,8 @@ WEFT_FUNCTION void for_each_contravariant(const S& slice, const auto& field, int
       });
 }
 
-template <class K>
+// With Ahead, each plane asks the caches for a share of what the next elements read and write.
+template <class K, bool Ahead = false>
 struct ConvectionByLines {
   // Arrays, Pitch apart: the wind, the carried field, and its derivatives along the
   // axes that are already fine, the last axis first.
@@ -78,7 +79,7 @@ struct ConvectionByLines {
         First::store(fields.carried(c), line, slice.template read<First>(c, line));
       }
     });
-    integrate<S::dim - 1>(team, slice, fields, storage.values + room<S>(S::dim),
+    integrate<S::dim - 1>(team, slice, fields, storage.values + room<S>(S::dim), 0,
                           [&](int c, int line, const auto& result) {
                             slice.template write<LastAxis<S>>(c, line, result);
                           });
@@ -88,7 +89,7 @@ struct ConvectionByLines {
   // `deliver`.
   template <int Axis, class S, int Pitch>
   static WEFT_FUNCTION void integrate(Team team, const S& slice, Fields<S, Pitch> coarse,
-                                      typename S::T* spare, auto deliver) {
+                                      typename S::T* spare, int plane, auto deliver) {
     constexpr int lines = power_of(S::points, Axis);
     constexpr int arrays = S::dim + (S::dim - Axis) * K::carried;
     constexpr int pitch = pitch_at<S>(Axis);
@@ -107,12 +108,17 @@ struct ConvectionByLines {
                      slice.template apply<K::fine>(slice.basis.slope, values));
     });
     if constexpr (Axis == 1) {
-      team.phase<K::fine>([&](int line) { integrate_line(slice, fine, line); });
+      team.phase<K::fine>([&](int line) {
+        if constexpr (Ahead) {
+          if (plane * K::fine + line < S::lines) fetch_next(slice, plane * K::fine + line);
+        }
+        integrate_line(slice, fine, line);
+      });
     } else {
       WEFT_ROLLED
-      for (int plane = 0; plane < K::fine; ++plane) {
-        const Fields<S, pitch> slab{fine.values + plane * lines};
-        integrate<Axis - 1>(team, slice, slab, spare + room<S>(Axis),
+      for (int k = 0; k < K::fine; ++k) {
+        const Fields<S, pitch> slab{fine.values + k * lines};
+        integrate<Axis - 1>(team, slice, slab, spare + room<S>(Axis), k,
                             [&](int c, int line, const auto& result) {
                               S::template Along<Axis - 1>::store(slab.carried(c), line, result);
                             });
@@ -123,6 +129,18 @@ struct ConvectionByLines {
       const int line = item % lines;
       deliver(c, line, slice.apply(slice.basis.projection, Refined::load(fine.carried(c), line)));
     });
+  }
+
+  template <class S>
+  static WEFT_FUNCTION void fetch_next(const S& slice, int line) {
+    const S next = slice.next();
+    next.next().next().fetch_table(line);
+    next.template fetch_geometry<Metric<typename S::T, S::dim>, S::lines>(line);
+    for (int c = 0; c < S::dim; ++c) next.fetch_values(slice.arguments.coefficient, c, line);
+    for (int c = 0; c < K::carried; ++c) {
+      if constexpr (!K::is_own_wind) next.fetch_values(slice.arguments.input, c, line);
+      next.fetch_values(slice.arguments.output, c, line);
+    }
   }
 
   // Replaces the carried field on a line of the first axis by the result.

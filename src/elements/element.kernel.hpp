@@ -26,6 +26,9 @@ class Slice {
   static constexpr int nodes = lines * Points;
   static constexpr int lanes = Lanes;
   static constexpr int width = Width;
+  // The lines of the first two axes that are finished together: on a CPU those of one plane, which
+  // stays in its nearest cache, and on a GPU all.
+  static constexpr int block = Dim == 3 && sub_group_width == 0 ? Points : lines;
 
   WEFT_FUNCTION Slice(const ElementArguments<Real>& all, int batch, int lane)
       : arguments(all), basis(all.basis), batch_(batch), lane_(lane) {}
@@ -59,7 +62,7 @@ class Slice {
       visit_nodes<Direction>(
           field.nodes, line,
           [&](int i, const int* indices) { result[i] = Pack::gather(values, indices); },
-          [&](int i, int first) { result[i] = Pack::load(values + first); });
+          [&](int i, Index first) { result[i] = Pack::load(values + first); });
     }
     return result;
   }
@@ -78,7 +81,7 @@ class Slice {
       visit_nodes<Direction>(
           arguments.output.nodes, line,
           [&](int i, const int* indices) { Pack::scatter_add(values, indices, result[i]); },
-          [&](int i, int first) { Pack::add(values + first, result[i]); });
+          [&](int i, Index first) { Pack::add(values + first, result[i]); });
     }
   }
 
@@ -133,15 +136,56 @@ class Slice {
     }
   }
 
+  // The one that usually comes after this. The last is its own.
+  [[nodiscard]] WEFT_FUNCTION Slice next() const {
+    const int first = batch_ * Lanes + lane_ + Width;
+    return first < arguments.elements ? Slice(arguments, first / Lanes, first % Lanes) : *this;
+  }
+
+  // Asks the caches for one of Parts equal shares of a curved element's geometry.
+  template <class Stored, int Parts>
+  WEFT_FUNCTION void fetch_geometry(int part) const {
+    if (shape() != ElementShape::curved) return;
+    fetch<Stored::values * nodes * PackLanes, Parts>(arguments.element_data + record().offset,
+                                                     part);
+  }
+  // Likewise for the batch's table of nodes. Its slices divide that among them.
+  WEFT_FUNCTION void fetch_table(int line) const {
+    fetch<nodes * Lanes, lines * Lanes / Width>(
+        arguments.output.nodes + Index{batch_} * nodes * Lanes, lane_ / Width * lines + line);
+  }
+  // And for a line's values, whose other lanes mostly lie beside the first's.
+  template <class Value>
+  WEFT_FUNCTION void fetch_values(const FieldView<Value>& field, int component, int line) const {
+    const int* indices = field.nodes + (Index{batch_} * nodes + line * Points) * Lanes + lane_;
+    WEFT_UNROLL
+    for (int i = 0; i < Points; ++i)
+      ask_for(field.values + component * field.stride + indices[i * Lanes]);
+  }
+
   const ElementArguments<Real>& arguments;
   const BasisView<Real>& basis;
 
  private:
+  static WEFT_FUNCTION void ask_for([[maybe_unused]] const void* address) {
+    if constexpr (sub_group_width == 0) {
+      asm volatile("");  // Else g++ takes the callers for idle.
+      __builtin_prefetch(address, 0, 2);
+    }
+  }
+  template <int Count, int Parts, class Value>
+  static WEFT_FUNCTION void fetch(const Value* values, int part) {
+    constexpr int share = (Count + Parts - 1) / Parts;
+    constexpr int apart = 128 / sizeof(Value);  // A CPU brings cache lines in pairs.
+    WEFT_UNROLL
+    for (int i = 0; i < share; i += apart) ask_for(values + part * share + i);
+  }
+
   [[nodiscard]] WEFT_FUNCTION PackRecord record() const {
     return arguments.records[(batch_ * Lanes + lane_) / PackLanes];
   }
 
-  // The inner nodes of a full batch are numbered lane after lane, so they need no gather.
+  // The inner nodes of a full batch are numbered by batch, node and lane, so they need no table.
   template <class Direction>
   WEFT_FUNCTION void visit_nodes(const int* table, int line, auto scattered, auto adjacent) const {
     constexpr int length = Direction::length;
@@ -153,8 +197,14 @@ class Slice {
     scattered(0, indices(0));
     if (Width > 1 && (batch_ + 1) * Lanes <= arguments.elements && is_inner(line % length) &&
         (Dim == 2 || is_inner(line / length))) {
+      constexpr int inner = length - 2;
+      constexpr int axis = Direction::stride == 1 ? 0 : (Direction::stride == length ? 1 : 2);
+      using Inner = Lines < inner<1 ? 1 : inner, power_of(inner < 1 ? 1 : inner, axis)>;
+      const int inner_line = line % length - 1 + (Dim == 3 ? (line / length - 1) * inner : 0);
+      const Index start =
+          (Index{batch_} * power_of(inner, Dim) + Inner::node(inner_line, 0)) * Lanes + lane_;
       WEFT_UNROLL
-      for (int i = 1; i < length - 1; ++i) adjacent(i, *indices(i));
+      for (int i = 0; i < inner; ++i) adjacent(i + 1, start + i * Inner::stride * Lanes);
     } else {
       WEFT_UNROLL
       for (int i = 1; i < length - 1; ++i) scattered(i, indices(i));

@@ -45,7 +45,7 @@ struct TrialFields {
         output(space.device(), spec.outputs * stride) {
     const Index size = space.mesh().nodes_per_element();
     const auto is_idle = [&](Index i) {
-      if (!spec.is_local) return i == space.nodes();
+      if (!spec.is_local) return i >= space.nodes();
       return i / (size * space.lanes()) * space.lanes() + i % space.lanes() >= space.elements();
     };
     std::minstd_rand random;

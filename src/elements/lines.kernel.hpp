@@ -15,6 +15,7 @@ WEFT_FUNCTION constexpr int power_of(int base, int exponent) {
 template <int Length, int Stride>
 struct Lines {
   static constexpr int length = Length;
+  static constexpr int stride = Stride;
 
   static WEFT_FUNCTION int node(int line, int i) {
     const auto number = static_cast<unsigned>(line);

@@ -5,7 +5,6 @@
 #include "elements/multigrid.kernel.hpp"
 #include "elements/operators.hpp"
 #include "elements/schwarz.hpp"
-#include "kernel/functions.hpp"
 #include "mesh/lattice.hpp"
 
 namespace weft {
@@ -13,13 +12,10 @@ namespace {
 
 constexpr const char* file = "elements/multigrid.kernel.hpp";
 constexpr int power_iterations = 12;
-// The smoother damps these multiples of the estimated largest eigenvalue.
-constexpr double lowest = 0.2;
+// A smoother damps these multiples of the estimated largest eigenvalue.
+constexpr double lowest_for_schwarz = 0.2;
+constexpr double lowest_for_jacobi = 0.1;
 constexpr double highest = 1.1;
-constexpr double centre = (highest + lowest) / 2;
-constexpr double radius = (highest - lowest) / 2;
-// The smoother's degree is 1 before the coarse correction. Others took no less time to converge.
-constexpr int degree_after = 2;
 
 // The same elements at about half the order. Odd orders lead to 1 in the fewest levels.
 Mesh coarsened(const Mesh& mesh) {
@@ -42,6 +38,15 @@ Vector<float> share_of_each_element(const Space& space, const std::vector<int>& 
   return {space.device(), space.layout(), shares};
 }
 
+// Times the number of elements that meet at a node, which a step divides by.
+Vector<float> inverse_diagonal(const Space& space) {
+  std::vector<double> values = operators::stiffness_diagonal(space);
+  const std::vector<double> shares = operators::shared_equally(space);
+  for (std::size_t node = 0; node < values.size(); ++node)
+    values[node] = 1 / (values[node] * shares[node]);
+  return {space.device(), space.layout(), values};
+}
+
 ElementOperator<float> transfer(const Space& from, Space& to, const Matrix& matrix) {
   return {to,
           {.type = fmt::format("Transfer<{}, {}>", matrix.columns, matrix.rows),
@@ -58,42 +63,36 @@ class Multigrid::Level {
       : Level(space, coarser, is_fixed, fixed_nodes(space, is_fixed),
               interpolation_matrix(coarser.maps().rule().nodes, space.maps().rule().nodes)) {}
 
-  // By the power method, from noise that does not depend on how the mesh is shared out.
-  void estimate_spectrum(const Algebra& algebra) {
-    std::vector<double> noise;
-    for (const Point& point : space_.node_positions()) {
-      noise.push_back(kernel::noise(0, point[0], point[1], point[2]));
+  void use(Smoother::Kind kind, const Algebra& algebra) {
+    kind_ = kind;
+    if (!largest_eigenvalues_.contains(kind)) {
+      if (kind == Smoother::Kind::jacobi) {
+        inverse_diagonal_ = inverse_diagonal(space_);
+        jacobi_ = {space_.device(), {file, "WeightedProposal"}};
+      }
+      largest_eigenvalues_[kind] = largest_eigenvalue(algebra);
     }
-    Field mode(space_.device(), space_.layout(), noise);
-    for (int iteration = 0; iteration < power_iterations; ++iteration) {
-      algebra.convert(direction_, 1 / algebra.norm(mode), mode);
-      residual.zero();
-      update_residual();
-      schwarz_.add(proposal_, 1, residual);
-      step(0, 1);
-      algebra.convert(mode, 1, direction_);
-    }
-    largest_eigenvalue_ = algebra.norm(mode);
+    const double lowest = kind == Smoother::Kind::schwarz ? lowest_for_schwarz : lowest_for_jacobi;
+    centre_ = largest_eigenvalues_[kind] * (highest + lowest) / 2;
+    radius_ = largest_eigenvalues_[kind] * (highest - lowest) / 2;
   }
 
   // Chebyshev iteration, which leaves the last step out of the residual.
   void smooth(int degree) {
     propose_smoothing();
     step(0, 1);
-    double ratio = radius / centre;
+    double ratio = radius_ / centre_;
     for (int k = 1; k < degree; ++k) {
       update_residual();
       propose_smoothing();
-      const double next = 1 / (2 * centre / radius - ratio);
-      step(next * ratio, 2 * next * centre / radius);
+      const double next = 1 / (2 * centre_ / radius_ - ratio);
+      step(next * ratio, 2 * next * centre_ / radius_);
       ratio = next;
     }
   }
 
   // The next step takes it, along with anything else that has been proposed.
-  void propose_smoothing() {
-    schwarz_.add(proposal_, 1 / (centre * largest_eigenvalue_), residual);
-  }
+  void propose_smoothing() { propose(1 / centre_); }
 
   void update_residual() {
     laplacian_.add(residual, -1, direction_);
@@ -129,6 +128,29 @@ class Multigrid::Level {
         constraints_(space.device(), fixed, 1),
         shares_(share_of_each_element(space, fixed.fixed)) {}
 
+  // By the power method, from noise that does not depend on how the mesh is shared out.
+  double largest_eigenvalue(const Algebra& algebra) {
+    Field mode = operators::noise(space_);
+    for (int iteration = 0; iteration < power_iterations; ++iteration) {
+      algebra.convert(direction_, 1 / algebra.norm(mode), mode);
+      residual.zero();
+      update_residual();
+      propose(1);
+      step(0, 1);
+      algebra.convert(mode, 1, direction_);
+    }
+    return algebra.norm(mode);
+  }
+
+  void propose(double factor) {
+    if (kind_ == Smoother::Kind::schwarz) {
+      schwarz_.add(proposal_, factor, residual);
+    } else {
+      jacobi_.launch(space_.nodes(), {proposal_.data(), inverse_diagonal_.data(), residual.data(),
+                                      static_cast<float>(factor)});
+    }
+  }
+
   void step(double keep, double gain) {
     step_.launch(space_.nodes(), {.solution = solution.data(),
                                   .direction = direction_.data(),
@@ -150,7 +172,13 @@ class Multigrid::Level {
   Kernel<kernel::SmoothingStep> step_{space_.device(), {file, "SmoothingStep"}};
   Kernel<kernel::Product<float>> weigh_{space_.device(),
                                         {"linear/algebra.kernel.hpp", "Product<float>"}};
-  double largest_eigenvalue_ = 1;
+  Kernel<kernel::WeightedProposal> jacobi_;
+  Vector<float> inverse_diagonal_;
+  Smoother::Kind kind_ = Smoother::Kind::schwarz;
+  std::map<Smoother::Kind, double> largest_eigenvalues_;
+  // Of the eigenvalues that are damped.
+  double centre_ = 1;
+  double radius_ = 0;
 };
 
 Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed)
@@ -167,10 +195,14 @@ Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<boo
       corner_laplacian(*coarsest, *finer, fixed_nodes(*coarsest, is_fixed).fixed),
       space.engine().ranks);
   coarse_values_ = coarsest->field<float>();
-  for (const auto& level : levels_) level->estimate_spectrum(algebra);
 }
 
 Multigrid::~Multigrid() = default;
+
+void Multigrid::use(Smoother smoother) {
+  smoother_ = smoother;
+  for (const auto& level : levels_) level->use(smoother.kind, algebra_);
+}
 
 void Multigrid::precondition(Field& result, const Field& residual, double norm) {
   algebra_.convert(residual_at(0), 1 / norm, residual);
@@ -193,7 +225,7 @@ const Vector<float>& Multigrid::cycle(std::size_t depth) {
   level.solution.zero();
   level.constrain();
   if (depth + 1 < levels_.size()) {
-    level.smooth(1);
+    level.smooth(smoother_.before);
     level.update_residual();
     level.restrict_to(residual_at(depth + 1));
     level.correct_from(cycle(depth + 1));
@@ -203,7 +235,7 @@ const Vector<float>& Multigrid::cycle(std::size_t depth) {
     level.correct_from(solve_coarsest([&] { level.propose_smoothing(); }));
   }
   level.update_residual();
-  level.smooth(degree_after);
+  level.smooth(smoother_.after);
   return level.solution;
 }
 

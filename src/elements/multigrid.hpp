@@ -9,8 +9,21 @@
 
 namespace weft {
 
-// Each order is about half the one before, and is smoothed by a Chebyshev polynomial of a Schwarz
-// method (Phillips & Fischer 2022). Order 1 is solved outright.
+// A Chebyshev polynomial of a Schwarz method or of the diagonal (Phillips & Fischer 2022).
+struct Smoother {
+  enum class Kind : std::uint8_t { schwarz, jacobi };
+
+  Kind kind = Kind::schwarz;
+  // Degrees, around the coarse correction.
+  int before = 1;
+  int after = 2;
+
+  [[nodiscard]] std::string name() const {
+    return fmt::format("{}_{}_{}", kind == Kind::schwarz ? "schwarz" : "jacobi", before, after);
+  }
+};
+
+// Each order is about half the one before, and order 1 is solved outright.
 class Multigrid {
  public:
   // Collective. `is_fixed` tells the boundaries that prescribe a value.
@@ -19,6 +32,8 @@ class Multigrid {
   Multigrid& operator=(const Multigrid&) = delete;
   ~Multigrid();
 
+  // Collective, and needed before the first cycle.
+  void use(Smoother smoother);
   void precondition(Field& result, const Field& residual, double norm);
   void precondition(Vector<float>& result, const Vector<float>& residual, double norm);
 
@@ -31,6 +46,7 @@ class Multigrid {
   const Vector<float>& solve_coarsest(const std::function<void()>& meanwhile);
 
   const Algebra& algebra_;
+  Smoother smoother_;
   std::deque<Mesh> meshes_;
   std::deque<Space> spaces_;
   std::vector<std::unique_ptr<Level>> levels_;

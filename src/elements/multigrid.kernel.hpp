@@ -72,31 +72,46 @@ struct LocalSolve {
       }
       return y;
     };
-    const auto transform_middle = [&](bool to_modes) {
-      team.phase<S::dim == 3 ? S::lines : 0>([&](int line) {
-        Middle::store(work.values, line, transform(1, to_modes, Middle::load(work.values, line)));
+    const auto transform_middle = [&](bool to_modes, int first) {
+      team.phase<S::dim == 3 ? S::block : 0>([&](int i) {
+        Middle::store(work.values, first + i,
+                      transform(1, to_modes, Middle::load(work.values, first + i)));
       });
     };
-
-    team.phase<S::lines>([&](int line) {
-      LastAxis<S>::store(work.values, line,
-                         transform(S::dim - 1, true, slice.template read<LastAxis<S>>(0, line)));
-    });
-    transform_middle(true);
-    team.phase<S::lines>([&](int line) {
+    const auto solve_line = [&](int line) {
       auto modes = transform(0, true, First::load(work.values, line));
       auto across = eigenvalue(1, line % n);
       if constexpr (S::dim == 3) across += eigenvalue(2, line / n);
       WEFT_UNROLL
       for (int i = 0; i < n; ++i) modes[i] *= slice.arguments.factor / (across + eigenvalue(0, i));
       First::store(work.values, line, transform(0, false, modes));
+    };
+
+    team.phase<S::lines>([&](int line) {
+      LastAxis<S>::store(work.values, line,
+                         transform(S::dim - 1, true, slice.template read<LastAxis<S>>(0, line)));
     });
-    transform_middle(false);
+    WEFT_ROLLED
+    for (int first = 0; first < S::lines; first += S::block) {
+      transform_middle(true, first);
+      team.phase<S::block>([&](int i) { solve_line(first + i); });
+      transform_middle(false, first);
+    }
     team.phase<S::lines>([&](int line) {
       slice.template write<LastAxis<S>>(
           0, line, transform(S::dim - 1, false, LastAxis<S>::load(work.values, line)));
     });
   }
+};
+
+// z += factor W r
+struct WeightedProposal {
+  float* proposal;
+  const float* weights;
+  const float* residual;
+  float factor;
+
+  WEFT_FUNCTION void operator()(Index i) const { proposal[i] += factor * weights[i] * residual[i]; }
 };
 
 // d = keep d + gain W z, x += d; clears z for the next operator to add to.

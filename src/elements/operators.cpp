@@ -2,6 +2,7 @@
 
 #include <Eigen/LU>
 
+#include "kernel/functions.hpp"
 #include "mesh/geometry.hpp"
 
 namespace weft::operators {
@@ -214,6 +215,12 @@ std::vector<double> shared_equally(const Space& space) {
       space.assemble([&](int) { return std::vector<double>(space.mesh().nodes_per_element(), 1); });
   for (double& share : shares) share = 1 / share;
   return shares;
+}
+
+Field noise(const Space& space) {
+  std::vector<double> values;
+  for (const auto& [x, y, z] : space.node_positions()) values.push_back(kernel::noise(0, x, y, z));
+  return {space.device(), space.layout(), values};
 }
 
 std::shared_ptr<Field> mass(Space& space) {

@@ -1,15 +1,28 @@
 #include "elements/poisson.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "elements/operators.hpp"
-#include "kernel/functions.hpp"
 
 namespace weft {
 namespace {
 
 // Up to this length, a direct solve costs less than one cycle of multigrid.
 constexpr int surely_direct = 400;
+
+// The default is the reference too.
+constexpr Smoother::Kind schwarz = Smoother::Kind::schwarz;
+constexpr Smoother::Kind jacobi = Smoother::Kind::jacobi;
+constexpr std::array smoothers{Smoother{},
+                               Smoother{schwarz, 1, 1},
+                               Smoother{schwarz, 2, 2},
+                               Smoother{schwarz, 2, 3},
+                               Smoother{jacobi, 1, 2},
+                               Smoother{jacobi, 2, 2},
+                               Smoother{jacobi, 3, 3},
+                               Smoother{}};
 
 }  // namespace
 
@@ -26,44 +39,78 @@ PoissonSolver::PoissonSolver(Space& space, const Algebra& algebra,
       change_(space.field()),
       direct_(choose_direct(is_fixed)),
       projection_(algebra, direct_ ? 0 : options.projection, product()),
-      krylov_(direct_ ? nullptr : make_method(is_fixed)) {}
+      krylov_(direct_ ? nullptr : make_method(is_fixed)) {
+  if (direct_) multigrid_.reset();
+  if (multigrid_) choose_smoother(is_fixed);
+}
 
-// Each is timed on what a good guess leaves to do: a rough residual, to be lowered a thousandfold.
+// Each is timed on what a good guess leaves to do.
 std::unique_ptr<TensorSolver> PoissonSolver::choose_direct(const std::vector<bool>& is_fixed) {
   if (options_.preconditioner != Preconditioner::automatic) return nullptr;
   auto direct = TensorSolver::make(space_, algebra_, fixed_nodes(space_, is_fixed), 1,
                                    std::numeric_limits<int>::max() / 4);
   if (!direct) return nullptr;
 
-  const auto prepare = [&](std::size_t variant) {
-    std::vector<double> values(space_.nodes());
-    for (double place = 0; double& value : values) value = kernel::noise(0, ++place, 0, 0);
-    const auto rough = std::make_shared<Field>(space_.device(), space_.layout(), values);
-    constrain(*rough);
-    const auto b = std::make_shared<Field>(space_.field());
+  const auto source = std::make_shared<Field>();
+  Choice choice = by_time_to_solution("pressure_solver");
+  choice.variants = {"multigrid", "tensor"};
+  if (direct->length() <= surely_direct) choice.work = 0;
+  choice.prepare = [&](std::size_t variant) {
     const std::shared_ptr<KrylovSolver> krylov = variant == 0 ? make_method(is_fixed) : nullptr;
-    const auto run = [=, this, solver = direct.get()] {
-      b->zero();
-      product()(*b, 1, *rough);
-      change_.zero();
-      const double target = 1e-3 * algebra_.norm(*b);
-      krylov
-          ? krylov->solve(change_, *b, target)
-          : solver->solve(change_, *b, {.add_product = product()}, [=](double) { return target; });
-      constrain(change_);
-    };
-    return Trial{run, [this] { return change_.to_host(); }};
+    return trial_of(source, 1e-3, [&, krylov](Field& p, Field& b, double target) {
+      if (!krylov)
+        return direct->solve(p, b, {.add_product = product()}, [=](double) { return target; });
+      multigrid_->use({});
+      return krylov->solve(p, b, target);
+    });
   };
-  const std::size_t chosen = space_.engine().tuner.choose(
-      {.family = "pressure_solver",
-       .name = "pressure_solver",
-       .problem = fmt::format("{} {} {}", space_.nodes(), space_.mesh().order, direct->length()),
-       .variants = {"multigrid", "tensor"},
-       .work =
-           direct->length() > surely_direct ? static_cast<double>(space_.mesh().points.size()) : 0,
-       .tolerance = 0.2,
-       .prepare = prepare});
-  return chosen == 0 ? nullptr : std::move(direct);
+  return space_.engine().tuner.choose(choice) == 0 ? nullptr : std::move(direct);
+}
+
+// A deep solve, so that whole iterations do not blur the comparison.
+void PoissonSolver::choose_smoother(const std::vector<bool>& is_fixed) {
+  const auto source = std::make_shared<Field>();
+  Choice choice = by_time_to_solution("smoother");
+  choice.problem += fmt::format(" {}", fmt::join(is_fixed, " "));
+  for (const Smoother& smoother : smoothers) choice.variants.push_back(smoother.name());
+  if (space_.mesh().order == 1) choice.work = 0;
+  choice.prepare = [&](std::size_t variant) {
+    return trial_of(source, 1e-5, [this, variant](Field& p, Field& b, double target) {
+      multigrid_->use(smoothers[variant]);
+      return krylov_->solve(p, b, target);
+    });
+  };
+  multigrid_->use(smoothers[space_.engine().tuner.choose(choice)]);
+  // The trials have left it more vectors than a step needs.
+  if (source->size() > 0) krylov_ = make_method(is_fixed);
+}
+
+Choice PoissonSolver::by_time_to_solution(const std::string& name) const {
+  return {.family = name,
+          .name = name,
+          .problem =
+              fmt::format("{} {} {:.6g} {} {}", space_.total_nodes(), space_.mesh().order,
+                          space_.volume(), static_cast<int>(options_.method), options_.in_single),
+          .work = static_cast<double>(space_.mesh().points.size()),
+          .tolerance = 0.2};
+}
+
+Trial PoissonSolver::trial_of(const std::shared_ptr<Field>& source, double reduction,
+                              const Solve& solve) {
+  const auto run = [=, this] {
+    if (source->size() == 0) {
+      *source = operators::noise(space_);
+      algebra_.weigh(*source, *mass_, *source);
+      constraints_.apply(*source);
+      make_solvable(*source);
+    }
+    Field b = space_.field();
+    b.copy_from(*source);
+    change_.zero();
+    solve(change_, b, reduction * algebra_.norm(b));
+    constrain(change_);
+  };
+  return {run, [this] { return change_.to_host(); }};
 }
 
 AddProduct<double> PoissonSolver::product() const {
@@ -77,10 +124,10 @@ template <class Real>
 Precondition<Real> PoissonSolver::make_preconditioner(const std::vector<bool>& is_fixed) {
   if (options_.preconditioner == Preconditioner::multigrid ||
       options_.preconditioner == Preconditioner::automatic) {
-    return [this, multigrid = std::make_shared<Multigrid>(space_, algebra_, is_fixed)](
-               Vector<Real>& result, const Vector<Real>& residual, double norm) {
+    if (!multigrid_) multigrid_ = std::make_unique<Multigrid>(space_, algebra_, is_fixed);
+    return [this](Vector<Real>& result, const Vector<Real>& residual, double norm) {
       const auto timed = space_.engine().timers.scope("multigrid");
-      multigrid->precondition(result, residual, norm);
+      multigrid_->precondition(result, residual, norm);
     };
   }
   if (options_.preconditioner == Preconditioner::none) return no_preconditioner<Real>();

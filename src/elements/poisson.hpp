@@ -38,6 +38,11 @@ class PoissonSolver {
   Precondition<Real> make_preconditioner(const std::vector<bool>& is_fixed);
   std::unique_ptr<KrylovSolver> make_method(const std::vector<bool>& is_fixed);
   std::unique_ptr<TensorSolver> choose_direct(const std::vector<bool>& is_fixed);
+  void choose_smoother(const std::vector<bool>& is_fixed);
+  [[nodiscard]] Choice by_time_to_solution(const std::string& name) const;
+  // Solves for a random source, which is as strong in every mode, to lower it by `reduction`.
+  using Solve = std::function<Convergence(Field& p, Field& b, double target)>;
+  Trial trial_of(const std::shared_ptr<Field>& source, double reduction, const Solve& solve);
   void make_solvable(Field& b) const;
 
   Space& space_;
@@ -49,6 +54,7 @@ class PoissonSolver {
   std::shared_ptr<Field> mass_;
   Field ones_;
   Field change_;
+  std::unique_ptr<Multigrid> multigrid_;
   std::unique_ptr<TensorSolver> direct_;
   Projection projection_;
   std::unique_ptr<KrylovSolver> krylov_;  // If there is no direct solver.

@@ -32,23 +32,30 @@ Space::Space(Engine& engine, const Mesh& mesh, Continuity continuity)
       static_cast<double>(std::accumulate(mass_.begin(), mass_.begin() + owned_, 0.0L)));
 }
 
-// In the order in which an operator meets the nodes, which keeps a batch's inner ones side by side.
+// The inner nodes of full batches come first, as whole, aligned packs. The rest follow in the order
+// in which an operator meets them.
 void Space::number_locally() {
   const Numbering global = number_nodes(mesh_, mesh_.order, engine_.ranks);
   const int size = mesh_.nodes_per_element();
   total_nodes_ = global.total;
   node_of_point_.resize(global.numbers.size());
   std::unordered_map<std::int64_t, int> surface(global.numbers.size() / 2);
-  for (int first = 0; first < elements(); first += lanes()) {
-    for (int node = 0; node < size; ++node) {
-      const bool inner = is_inner(node, mesh_);
-      for (int element = first; element < std::min(first + lanes(), elements()); ++element) {
-        const Index point = Index{element} * size + node;
-        const int fresh = static_cast<int>(nodes());
-        const int local =
-            inner ? fresh : surface.try_emplace(global.numbers[point], fresh).first->second;
-        if (local == fresh) numbers_.push_back(global.numbers[point]);
-        node_of_point_[point] = local;
+  const auto number_lanes = [&](int first, int node, bool inner) {
+    for (int element = first; element < std::min(first + lanes(), elements()); ++element) {
+      const Index point = Index{element} * size + node;
+      const int fresh = static_cast<int>(nodes());
+      const int local =
+          inner ? fresh : surface.try_emplace(global.numbers[point], fresh).first->second;
+      if (local == fresh) numbers_.push_back(global.numbers[point]);
+      node_of_point_[point] = local;
+    }
+  };
+  for (const bool in_packs : {true, false}) {
+    for (int first = 0; first < elements(); first += lanes()) {
+      const bool is_full = lanes() > 1 && first + lanes() <= elements();
+      for (int node = 0; node < size; ++node) {
+        const bool inner = is_inner(node, mesh_);
+        if (in_packs == (inner && is_full)) number_lanes(first, node, inner);
       }
     }
   }

@@ -44,7 +44,10 @@ class Space {
   // Each node's share of the volume.
   [[nodiscard]] const std::vector<double>& mass() const { return mass_; }
   [[nodiscard]] double volume() const { return volume_; }
-  [[nodiscard]] Layout layout(int components = 1) const { return {nodes(), owned_, components}; }
+  [[nodiscard]] Layout layout(int components = 1) const {
+    // So that every component starts at a whole pack.
+    return {nodes(), owned_, components, is_continuous() ? lanes() - nodes() % lanes() : 1};
+  }
   template <class Real = double>
   [[nodiscard]] Vector<Real> field(int components = 1) const {
     return {device(), layout(components)};

@@ -20,7 +20,10 @@ class VariantList {
                              space.mesh().order + 1)) {}
 
   [[nodiscard]] std::vector<Variant> for_cpu() const {
-    return {reference(), by_lines("simd", true, false), by_lines("even_odd", true, true)};
+    std::vector list{reference(), by_lines("simd", true, false)};
+    if (spec_.type.empty()) list.push_back(by_lines("ahead", true, true, true));
+    list.push_back(by_lines("even_odd", true, true));
+    return list;
   }
 
   [[nodiscard]] std::vector<Variant> for_gpu() const {
@@ -59,13 +62,13 @@ class VariantList {
     return variant;
   }
 
-  [[nodiscard]] Variant by_lines(const std::string& name, bool in_packs, bool by_halves) const {
+  [[nodiscard]] Variant by_lines(const std::string& name, bool in_packs, bool by_halves,
+                                 bool ahead = false) const {
     KernelSource source{spec_.file, spec_.type};
-    if (!spec_.form.empty())
-      source = {"elements/by_lines.kernel.hpp", "ByLines<" + spec_.form + ">"};
-    if (spec_.fine_points > 0) {
-      source = {"elements/convection.kernel.hpp", "ConvectionByLines<" + spec_.form + ">"};
-    }
+    const std::string parameters = fmt::format("<{}, {}>", spec_.form, ahead);
+    if (!spec_.form.empty()) source = {"elements/by_lines.kernel.hpp", "ByLines" + parameters};
+    if (spec_.fine_points > 0)
+      source = {"elements/convection.kernel.hpp", "ConvectionByLines" + parameters};
     const int pack_lanes = space_.pack_lanes<Real>();
     source.type = fmt::format("OverElements<{}, Slice<{}, {}, {}, {}, {}, {}, {}>>", source.type,
                               type_name<Real>, space_.dimension(), space_.mesh().order + 1,

@@ -81,14 +81,13 @@ template <class... Kernels>
 constexpr bool are_kernels = ((cpu_entry<Kernels>().local_bytes >= 0) && ...);
 
 TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
-  static_assert(
-      are_kernels<OnCpu<ByLines<Helmholtz<1>>>, OnCpu<ByLines<Curl<3>>>,
-                  OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
-                  OnCpu<ByLines<LocalGradient<3>>>,
-                  OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
-                  OnCpu<ConvectionByLines<Convection<6, 1, false>>>, OnCpu<ByLines<Stress<3>>>,
-                  OnCpu<ByLines<StrainAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
-                  OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
+  static_assert(are_kernels<
+                OnCpu<ByLines<Helmholtz<1>, true>>, OnCpu<ByLines<Curl<3>>>,
+                OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
+                OnCpu<ByLines<LocalGradient<3>>>, OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
+                OnCpu<ConvectionByLines<Convection<6, 1, false>, true>>, OnCpu<ByLines<Stress<3>>>,
+                OnCpu<ByLines<StrainAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
+                OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
   static_assert(
       are_kernels<ByPlanes<Helmholtz<3>, OnGpu, 2>,
                   ConvectionByPlanes<Convection<6, 1, false>, OnGpu, 2>,
