@@ -43,10 +43,10 @@ void measure(Engine& engine, const std::string& shape, int order, int elements) 
   const double seconds = elements > 0 ? median_seconds(poisson)
                                       : median_seconds([&] { helmholtz.add(result, 1, u, 1); });
 
-  // A node is read, and its result read and written. A curved point has seven numbers of geometry.
+  // A node is read, and its result read and written. A curved point has six numbers of geometry.
   const auto points = static_cast<double>(mesh.points.size());
   const double bytes = 3.0 * sizeof(double) * space.nodes() +
-                       (sizeof(int) + (shape == "curved" ? 7 * sizeof(double) : 0)) * points;
+                       (sizeof(int) + (shape == "curved" ? 6 * sizeof(double) : 0)) * points;
   fmt::print(R"({{"seconds": {}, "points": {}, "energy": {}, "bytes": {}, "bandwidth": {}, )"
              R"("variant": "{}"}})",
              seconds, points, energy, bytes, elements > 0 ? 0 : measure_bandwidth(engine),

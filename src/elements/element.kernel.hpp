@@ -176,7 +176,7 @@ class Slice {
   template <int Count, int Parts, class Value>
   static WEFT_FUNCTION void fetch(const Value* values, int part) {
     constexpr int share = (Count + Parts - 1) / Parts;
-    constexpr int apart = 128 / sizeof(Value);  // A CPU brings cache lines in pairs.
+    constexpr int apart = 64 / sizeof(Value);
     WEFT_UNROLL
     for (int i = 0; i < share; i += apart) ask_for(values + part * share + i);
   }

@@ -18,7 +18,7 @@ void append(std::vector<double>& values, const NodeMetric& metric, Geometry geom
       for (int a = 0; a < b; ++a) values.push_back(conductance(metric, a, b));
     }
   }
-  values.push_back(metric.jacobian);
+  if (geometry == Geometry::metric || dimension == 2) values.push_back(metric.jacobian);
 }
 
 std::vector<double> geometry_values(const Space& space, int element, ElementShape shape,

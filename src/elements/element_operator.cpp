@@ -25,7 +25,7 @@ double bytes_moved(const OperatorSpec& spec, const Space& space) {
   const int dimension = space.dimension();
   const double points = static_cast<double>(space.mesh().points.size());
   const int geometry =
-      1 + dimension * (spec.geometry == Geometry::conductance ? dimension + 1 : 2 * dimension) / 2;
+      spec.geometry == Geometry::conductance ? 2 * dimension : 1 + dimension * dimension;
   double values = spec.is_local ? points * (spec.inputs + spec.outputs)
                                 : static_cast<double>(space.nodes()) *
                                       (spec.inputs + spec.coefficients + 2 * spec.outputs);

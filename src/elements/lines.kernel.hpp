@@ -75,6 +75,11 @@ struct LineMatrix {
     constexpr int height = (Rows + 1) / 2;
     constexpr int width = (Columns + 1) / 2;
     const Real* even_half = entries + Rows * Columns;
+#ifdef __AVX512F__
+    // Its instructions spread a number as they read it. Else g++ would first spread all of them
+    // over the stack, for every few lines.
+    if constexpr (height * width > 8) asm volatile("" : "+r"(even_half));
+#endif
     const Real* odd_half = even_half + height * width;
     Array<T, width> even;
     Array<T, Columns / 2> odd;

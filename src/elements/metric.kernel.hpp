@@ -80,12 +80,13 @@ struct Metric {
   }
 };
 
-// The less that the Laplacian needs: the symmetric J ∇rₐ·∇r_b, diagonal first.
+// The less that the Laplacian needs: the symmetric J ∇rₐ·∇r_b, diagonal first. In 3D, J is its
+// determinant, and so is not stored.
 template <class T, int Dim>
 struct Conductance {
-  static constexpr int values = Dim * (Dim + 1) / 2 + 1;
+  static constexpr int values = Dim == 3 ? 6 : 4;
 
-  Array<T, values - 1> entries;
+  Array<T, Dim*(Dim + 1) / 2> entries;
   T jacobian;
 
   static WEFT_FUNCTION constexpr int entry(int a, int b) { return a == b ? a : Dim + a + b - 1; }
@@ -93,8 +94,13 @@ struct Conductance {
   static WEFT_FUNCTION Conductance load(auto value) {
     Conductance conductance;
     WEFT_UNROLL
-    for (int k = 0; k < values - 1; ++k) conductance.entries[k] = value(k);
-    conductance.jacobian = value(values - 1);
+    for (int k = 0; k < Dim * (Dim + 1) / 2; ++k) conductance.entries[k] = value(k);
+    if constexpr (Dim == 3) {
+      const auto& [xx, yy, zz, xy, xz, yz] = conductance.entries.values;
+      conductance.jacobian = xx * (yy * zz - yz * yz) - xy * (xy * zz - 2 * yz * xz) - xz * xz * yy;
+    } else {
+      conductance.jacobian = value(values - 1);
+    }
     return conductance;
   }
 

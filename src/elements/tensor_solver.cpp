@@ -1,19 +1,24 @@
 #include "elements/tensor_solver.hpp"
 
-#include <Eigen/Eigenvalues>
+#include <fmt/format.h>
 
-#include "elements/element_data.hpp"
-#include "elements/tensor_grid.hpp"
+#include <algorithm>
+
+#include "elements/axis_modes.hpp"
 
 namespace weft {
 namespace {
 
 constexpr const char* file = "elements/tensor_solver.kernel.hpp";
-constexpr int longest_axis = 640;  // Finding its modes takes the cube of this.
+constexpr int longest_axis = 640;    // Finding its modes takes the cube of this.
+constexpr int shortest_folded = 24;  // The half of a shorter axis would be much padding.
 
-using Ends = std::array<bool, 2>;
+using Sides = std::array<HeldEnds, 3>;
 
 int rounded_up(int count, int multiple) { return (count + multiple - 1) / multiple * multiple; }
+
+// An odd number of cache lines keeps arrays out of each other's sets.
+Index in_odd_lines(Index values) { return (values + 7) / 16 * 16 + 8; }
 
 // The tile of a product, which should fill the registers and waste little on padding.
 struct Tile {
@@ -49,11 +54,10 @@ std::optional<std::vector<bool>> held_nodes(const Space& space, const Constraine
   return is_held;
 }
 
-std::optional<std::array<Ends, 3>> held_sides(const TensorGrid& grid,
-                                              const std::vector<bool>& is_held) {
+std::optional<Sides> held_sides(const TensorGrid& grid, const std::vector<bool>& is_held) {
   const auto for_each_node = [&](const auto& visit) {
     for (int place = 0; place < std::ssize(grid.nodes); ++place) {
-      std::array<Ends, 3> lies_on{};
+      Sides lies_on{};
       for (int rest = place, axis = 0; const auto& [edges, is_periodic, nodes] : grid.axes) {
         if (!edges.empty() && !is_periodic)
           lies_on[axis] = {rest % nodes == 0, rest % nodes == nodes - 1};
@@ -63,15 +67,15 @@ std::optional<std::array<Ends, 3>> held_sides(const TensorGrid& grid,
       visit(is_held[grid.nodes[place]], lies_on);
     }
   };
-  std::array<Ends, 3> sides{};
+  Sides sides{};
   for (int axis = 0; axis < 3; ++axis)
     sides[axis].fill(grid.axes[axis].edges.size() > 1 && !grid.axes[axis].is_periodic);
-  for_each_node([&](bool held, const std::array<Ends, 3>& lies_on) {
+  for_each_node([&](bool held, const Sides& lies_on) {
     for (int side = 0; side < 6; ++side)
       sides[side / 2][side % 2] &= held || !lies_on[side / 2][side % 2];
   });
   bool fits = true;
-  for_each_node([&](bool held, const std::array<Ends, 3>& lies_on) {
+  for_each_node([&](bool held, const Sides& lies_on) {
     for (int side = 0; side < 6; ++side)
       held &= !(lies_on[side / 2][side % 2] && sides[side / 2][side % 2]);
     fits &= !held;
@@ -81,110 +85,87 @@ std::optional<std::array<Ends, 3>> held_sides(const TensorGrid& grid,
 
 }  // namespace
 
-// The solutions of  stiffness s = λ mass s  along one axis, orthonormal under the mass. Each held
-// end leaves one that is all zeros.
-struct TensorSolver::Modes {
-  Modes(const Space& space, const TensorGrid::Axis& axis, Ends held, int row_length)
-      : pitch(row_length) {
-    const int order = space.mesh().order;
-    const Matrix reference = stiffness_matrix(space.maps());
-    const std::vector<double>& weights = space.maps().rule().weights;
-    Eigen::MatrixXd stiffness = Eigen::MatrixXd::Zero(axis.nodes, axis.nodes);
-    Eigen::VectorXd mass = Eigen::VectorXd::Zero(axis.nodes);
-    for (int element = 0; element + 1 < std::ssize(axis.edges); ++element) {
-      const double half = (axis.edges[element + 1] - axis.edges[element]) / 2;
-      const auto node = [&](int i) { return (element * order + i) % axis.nodes; };
-      for (int i = 0; i <= order; ++i) {
-        mass[node(i)] += weights[i] * half;
-        for (int j = 0; j <= order; ++j) stiffness(node(i), node(j)) += reference(i, j) / half;
-      }
-    }
-    const int first = held[0] ? 1 : 0;
-    const int count = axis.nodes - first - (held[1] ? 1 : 0);
-    Eigen::MatrixXd table = Eigen::MatrixXd::Zero(pitch, pitch);
-    eigenvalues.resize(pitch);
-    if (count > 0) {
-      const Eigen::VectorXd scale = mass.segment(first, count).cwiseSqrt().cwiseInverse();
-      const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> found(
-          scale.asDiagonal() * stiffness.block(first, first, count, count) * scale.asDiagonal());
-      table.block(first, 0, count, count) = scale.asDiagonal() * found.eigenvectors();
-      Eigen::VectorXd::Map(eigenvalues.data(), count) = found.eigenvalues();
-      if (count == axis.nodes) eigenvalues[0] = 0;  // The constant's.
-      lowest = eigenvalues[count == axis.nodes && count > 1 ? 1 : 0];
-      highest = eigenvalues[count - 1];
-    }
-    by_mode = {space.device(), std::vector(table.data(), table.data() + table.size())};
-    table.transposeInPlace();
-    by_node = {space.device(), std::vector(table.data(), table.data() + table.size())};
-    on_device = {space.device(), eigenvalues};
-  }
-
-  int pitch;
-  Buffer<double> by_mode;  // A row for each.
-  Buffer<double> by_node;
-  std::vector<double> eigenvalues;
-  Buffer<double> on_device;
-  double lowest = 0;  // But for the constant's.
-  double highest = 0;
-};
-
-// What all solvers on a space share.
+// What the solvers on a space share, if they fold the same axes.
 struct TensorSolver::Workspace {
-  Workspace(const Space& space, TensorGrid found)
-      : grid(std::move(found)),
+  Workspace(const Space& space, const TensorGrid& grid, std::array<bool, 3> folds)
+      : axes{{{grid.axes[0], folds[0]}, {grid.axes[1], folds[1]}, {grid.axes[2], folds[2]}}},
         dimension(space.dimension()),
-        tile(grid.axes[0].nodes, space.pack_lanes<double>()),
-        pitch(rounded_up(grid.axes[0].nodes, tile.columns())),
-        // An odd number of cache lines keeps the planes out of each other's sets.
-        plane((pitch * grid.axes[1].nodes + 7) / 16 * 16 + 8),
+        parts(1 << std::ranges::count(folds, true)),
+        tile(axes[0].nodes, space.pack_lanes<double>()),
+        pitch(rounded_up(axes[0].nodes, tile.columns())),
+        plane(in_odd_lines(Index{pitch} * axes[1].nodes)),
+        part_size(in_odd_lines(plane * axes[2].nodes)),
+        fold(space.device(), {file, fmt::format("Mirror<{}, {}, true>", tile.width, parts)}),
+        unfold(space.device(), {file, fmt::format("Mirror<{}, {}, false>", tile.width, parts)}),
         reorder(space.device(), {file, "TakeFromPlaces"}),
         multiply(space.device(), {file, fmt::format("MatrixProduct<{}, {}, {}>", tile.width,
-                                                    tile.rows, tile.packs)}) {
-    std::vector<int> nodes(plane * grid.axes[2].nodes, static_cast<int>(space.nodes()));
-    std::vector<int> places(space.nodes());
-    for (Index i = 0; i < space.nodes(); ++i) {
-      const Index line = i / grid.axes[0].nodes;
-      const Index place = line / grid.axes[1].nodes * plane + line % grid.axes[1].nodes * pitch +
-                          i % grid.axes[0].nodes;
-      nodes[place] = grid.nodes[i];
-      places[grid.nodes[i]] = static_cast<int>(place);
-    }
-    node_at_place = {space.device(), nodes};
-    place_of_node = {space.device(), places};
-    values = {space.device(), node_at_place.size()};
-    spare = {space.device(), node_at_place.size()};
+                                                    tile.rows, tile.packs)}),
+        values(space.device(), parts * part_size),
+        spare(space.device(), part_size) {
+    place_nodes(space.device(), grid);
   }
 
-  // Replaces the values by their product with a matrix of modes along an axis.
-  void transform(int axis, const Modes& modes, bool to_modes,
-                 kernel::ProductArguments product = {}) {
-    const int lines = grid.axes[1].nodes;
-    const int planes = grid.axes[2].nodes;
+  // A part or an image has a bit for each folded axis.
+  [[nodiscard]] bool has_bit(int part, int axis) const {
+    for (const FoldedAxis& earlier : std::span(axes).first(axis))
+      part >>= earlier.is_folded ? 1 : 0;
+    return axes[axis].is_folded && part % 2 == 1;
+  }
+
+  void place_nodes(Device& device, const TensorGrid& grid) {
+    std::vector<int> places(grid.nodes.size());
+    std::vector<int> table(parts * part_size, static_cast<int>(grid.nodes.size()));
+    for (Index i = 0; i < std::ssize(grid.nodes); ++i) {
+      const std::array<Index, 3> strides{1, pitch, plane};
+      Index place = 0;
+      int image = 0;
+      for (Index rest = i, bit = 1, axis = 0; const FoldedAxis& folded : axes) {
+        const auto node = static_cast<int>(rest % folded.axis.nodes);
+        const bool is_image = node >= folded.nodes;
+        place += strides[axis++] * (is_image ? folded.image_of(node).value() : node);
+        image += is_image ? static_cast<int>(bit) : 0;
+        bit *= folded.is_folded ? 2 : 1;
+        rest /= folded.axis.nodes;
+      }
+      table[(place / tile.width * parts + image) * tile.width + place % tile.width] = grid.nodes[i];
+      places[grid.nodes[i]] = static_cast<int>(image * part_size + place);
+    }
+    images = {device, table};
+    place_of_node = {device, places};
+  }
+
+  // The product of a part with a matrix of modes along an axis.
+  void transform(double* result, const double* part, int axis, const AxisModes& modes,
+                 bool to_modes, kernel::ProductArguments product) const {
+    const int lines = axes[1].nodes;
+    const int planes = axes[2].nodes;
     const kernel::Strided<const double> matrix{
         (to_modes == (axis == 0) ? modes.by_node : modes.by_mode).data(), modes.pitch, 0};
     const bool is_last = axis == 2;
-    const kernel::Strided<const double> data{values.data(), is_last ? plane : pitch,
-                                             is_last ? 0 : plane};
-    product.result = {spare.data(), data.row_stride, data.batch_stride};
+    const kernel::Strided<const double> data{part, is_last ? plane : pitch, is_last ? 0 : plane};
+    product.result = {result, data.row_stride, data.batch_stride};
     product.left = axis == 0 ? data : matrix;
     product.right = axis == 0 ? matrix : data;
     product.rows = is_last ? planes : lines;
-    product.depth = grid.axes[axis].nodes;
+    product.depth = axes[axis].nodes;
     product.row_tiles = rounded_up(product.rows, tile.rows) / tile.rows;
     product.column_tiles = pitch / tile.columns() * (is_last ? lines : 1);
     multiply.launch(Index{product.row_tiles} * product.column_tiles * (is_last ? 1 : planes),
                     product);
-    std::swap(values, spare);
   }
 
-  TensorGrid grid;
+  std::array<FoldedAxis, 3> axes;
   int dimension;
+  int parts;
   Tile tile;
   int pitch;    // Of a line along x,
   Index plane;  // and of a plane.
+  Index part_size;
+  Kernel<kernel::MirrorArguments> fold;
+  Kernel<kernel::MirrorArguments> unfold;
   Kernel<kernel::TakeFromPlaces> reorder;
   Kernel<kernel::ProductArguments> multiply;
-  Buffer<int> node_at_place;
+  Buffer<int> images;
   Buffer<int> place_of_node;
   Buffer<double> values;
   Buffer<double> spare;
@@ -201,77 +182,104 @@ std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& al
     length += axis.nodes > longest_axis ? longest + 1 : axis.nodes;
   if (length > longest) return nullptr;
 
-  std::vector<std::array<Ends, 3>> sides;
+  std::vector<Sides> sides;
   for (int c = 0; c < components; ++c) {
     const auto nodes = held_nodes(space, constrained, c);
     const auto own = nodes ? held_sides(*grid, *nodes) : std::nullopt;
     if (!own) return nullptr;
     sides.push_back(*own);
   }
-  auto workspace =
-      space.shared<Workspace>("tensor workspace", [&] { return Workspace(space, *grid); });
-  std::vector<Axes> axes(components);
-  for (int c = 0; c < components; ++c) {
-    for (int axis = 0; axis < space.dimension(); ++axis) {
-      const Ends held = sides[c][axis];
-      axes[c][axis] =
-          space.shared<Modes>(fmt::format("modes {} {} {}", axis, held[0], held[1]), [&] {
-            return Modes(space, grid->axes[axis], held,
-                         axis == 0 ? workspace->pitch : grid->axes[axis].nodes);
-          });
-    }
+  std::array<bool, 3> folds{};
+  for (int axis = 0; axis < space.dimension(); ++axis) {
+    folds[axis] =
+        grid->axes[axis].nodes >= shortest_folded && is_symmetric(grid->axes[axis]) &&
+        std::ranges::all_of(sides, [&](const Sides& own) { return own[axis][0] == own[axis][1]; });
   }
-  return std::make_unique<TensorSolver>(algebra, std::move(workspace), std::move(axes),
+  const std::string name = fmt::format("tensor {}", fmt::join(folds, " "));
+  auto work = space.shared<Workspace>(name, [&] { return Workspace(space, *grid, folds); });
+  std::vector<Part> parts;
+  for (const Sides& held : sides) {
+    for (int part = 0; part < work->parts; ++part)
+      parts.push_back(make_part(space, *work, name, held, part));
+  }
+  return std::make_unique<TensorSolver>(algebra, std::move(work), std::move(parts),
                                         constrained.fixed.empty() && constrained.sliding.empty());
 }
 
-TensorSolver::TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
-                           std::vector<Axes> axes, bool is_free)
-    : algebra_(algebra),
-      workspace_(std::move(workspace)),
-      axes_(std::move(axes)),
-      is_free_(is_free) {
-  for (const Axes& own : axes_) {
-    std::vector<double> sums;
-    for (const double across :
-         workspace_->dimension == 3 ? own[1]->eigenvalues : std::vector{0.0}) {
-      for (const double along : own[0]->eigenvalues) sums.push_back(along + across);
-    }
-    plane_eigenvalues_.emplace_back(*algebra.engine().device, sums);
+TensorSolver::Part TensorSolver::make_part(Space& space, const Workspace& work,
+                                           const std::string& name, const Sides& held, int number) {
+  Part part;
+  for (int axis = 0; axis < work.dimension; ++axis) {
+    const bool is_odd = work.has_bit(number, axis);
+    part.modes[axis] = space.shared<AxisModes>(
+        fmt::format("{} {} {} {}", name, axis, fmt::join(held[axis], " "), is_odd), [&] {
+          return AxisModes(space, work.axes[axis], held[axis], is_odd,
+                           axis == 0 ? work.pitch : work.axes[axis].nodes);
+        });
   }
+  std::vector<double> sums;
+  for (const double across : work.dimension == 3 ? part.modes[1]->eigenvalues : std::vector{0.0}) {
+    for (const double along : part.modes[0]->eigenvalues) sums.push_back(along + across);
+  }
+  part.plane_eigenvalues = {space.device(), sums};
+  return part;
 }
 
+TensorSolver::TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
+                           std::vector<Part> parts, bool is_free)
+    : algebra_(algebra),
+      workspace_(std::move(workspace)),
+      parts_(std::move(parts)),
+      is_free_(is_free) {}
+
 int TensorSolver::length() const {
-  const auto& axes = workspace_->grid.axes;
+  const auto& axes = workspace_->axes;
   return axes[0].nodes + axes[1].nodes + axes[2].nodes;
 }
 
+// One part at a time, which may then stay in the cache.
 void TensorSolver::invert(Field& result, double keep, const Field& b, const System& system) const {
   Workspace& work = *workspace_;
-  const int last = work.dimension - 1;
-  for (int c = 0; c < std::ssize(axes_); ++c) {
-    const Axes& modes = axes_[c];
-    work.reorder.launch(work.values.size(),
-                        {work.values.data(), b.component(c), work.node_at_place.data(), 0});
-    for (int axis = 0; axis < last; ++axis) work.transform(axis, *modes[axis], true);
-    work.transform(last, *modes[last], true,
-                   {.row_terms = modes[last]->on_device.data(),
-                    .column_terms = plane_eigenvalues_[c].data(),
-                    .scale = system.diffusivity,
-                    .shift = system.rate});
-    for (int axis = last; axis >= 0; --axis) work.transform(axis, *modes[axis], false);
+  const Index packs = work.part_size / work.tile.width;
+  for (int c = 0; c < b.layout().components; ++c) {
+    const kernel::MirrorArguments mirror{work.values.data(), work.part_size, b.component(c),
+                                         work.images.data()};
+    work.fold.launch(packs, mirror);
+    for (int part = 0; part < work.parts; ++part)
+      invert(work.values.data() + part * work.part_size, parts_[c * work.parts + part], system);
+    if (work.parts > 1) work.unfold.launch(packs, mirror);
     work.reorder.launch(b.layout().nodes,
                         {result.component(c), work.values.data(), work.place_of_node.data(), keep});
   }
+}
+
+void TensorSolver::invert(double* values, const Part& part, const System& system) const {
+  double* other = workspace_->spare.data();
+  const auto transform = [&](int axis, bool to_modes, const kernel::ProductArguments& division) {
+    workspace_->transform(other, values, axis, *part.modes[axis], to_modes, division);
+    std::swap(values, other);
+  };
+  const int last = workspace_->dimension - 1;
+  for (int axis = 0; axis < last; ++axis) transform(axis, true, {});
+  transform(last, true,
+            {.row_terms = part.modes[last]->on_device.data(),
+             .column_terms = part.plane_eigenvalues.data(),
+             .scale = system.diffusivity,
+             .shift = system.rate});
+  for (int axis = last; axis >= 0; --axis) transform(axis, false, {});
 }
 
 // What a solve may leave of the residual: rounding, times the condition number.
 double TensorSolver::relative_rounding(const System& system) const {
   double lowest = std::numeric_limits<double>::infinity();
   double highest = 0;
-  for (const auto& modes : std::span(axes_.front()).first(workspace_->dimension)) {
-    lowest = std::min(lowest, modes->lowest);
-    highest += modes->highest;
+  for (const Part& part : std::span(parts_).first(workspace_->parts)) {
+    double sum = 0;
+    for (const auto& modes : std::span(part.modes).first(workspace_->dimension)) {
+      lowest = std::min(lowest, modes->lowest);
+      sum += modes->highest;
+    }
+    highest = std::max(highest, sum);
   }
   return 1e-14 + 1e-15 * system.diffusivity * highest / (system.diffusivity * lowest + system.rate);
 }

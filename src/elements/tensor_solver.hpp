@@ -8,6 +8,8 @@
 
 namespace weft {
 
+struct AxisModes;
+
 class TensorSolver {
  public:
   // Null unless the mesh is a TensorGrid on a CPU, each component is held on whole sides or not at
@@ -32,23 +34,29 @@ class TensorSolver {
 
   // If so, what `u` comes in with plays no part.
   [[nodiscard]] bool is_free() const { return is_free_; }
+  // The nodes along all axes, of which a folded one counts half.
   [[nodiscard]] int length() const;
 
-  struct Modes;
   struct Workspace;
-  using Axes = std::array<std::shared_ptr<const Modes>, 3>;
-  TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace, std::vector<Axes> axes,
-               bool is_free);
+  // Of a component: what is even or odd along each axis that is folded.
+  struct Part {
+    std::array<std::shared_ptr<const AxisModes>, 3> modes;
+    Buffer<double> plane_eigenvalues;
+  };
+  TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
+               std::vector<Part> parts, bool is_free);
 
  private:
+  static Part make_part(Space& space, const Workspace& work, const std::string& name,
+                        const std::array<std::array<bool, 2>, 3>& held, int number);
   // result = keep × result + A⁻¹ b, where `keep` is 0 or 1.
   void invert(Field& result, double keep, const Field& b, const System& system) const;
+  void invert(double* values, const Part& part, const System& system) const;
   [[nodiscard]] double relative_rounding(const System& system) const;
 
   const Algebra& algebra_;
   std::shared_ptr<Workspace> workspace_;
-  std::vector<Axes> axes_;  // For each component.
-  std::vector<Buffer<double>> plane_eigenvalues_;
+  std::vector<Part> parts_;  // By component.
   bool is_free_;
   Field correction_;
 };

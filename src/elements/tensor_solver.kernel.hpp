@@ -5,7 +5,45 @@
 
 namespace weft::kernel {
 
-// Between a field's own order and that one. Padding has the field's spare zero as its node.
+// A box that is its own mirror image along some axes falls into parts that are even or odd along
+// each. A place in a part stands for a node and its images.
+struct MirrorArguments {
+  double* parts;
+  Index part_size;
+  const double* field;
+  const int* images;  // By pack, image and lane. Where there is none, the field's spare zero.
+};
+
+// Takes sums and differences: of a field's images, or else of the parts, which gives the images.
+template <int Width, int Parts, bool OfField>
+struct Mirror : MirrorArguments {
+  using Lanes = Simd<double, Width>;
+  struct Local {};
+
+  WEFT_FUNCTION void operator()(Team team, Local& /*local*/) const {
+    double* first = parts + team.item * Width;
+    Array<typename Lanes::Pack, Parts> values;
+    WEFT_UNROLL
+    for (int i = 0; i < Parts; ++i) {
+      values[i] = OfField ? Lanes::gather(field, images + (team.item * Parts + i) * Width)
+                          : Lanes::load(first + i * part_size);
+    }
+    WEFT_UNROLL
+    for (int bit = 1; bit < Parts; bit *= 2) {
+      WEFT_UNROLL
+      for (int i = 0; i < Parts; ++i) {
+        if ((i & bit) != 0) continue;
+        const auto image = values[i + bit];
+        values[i + bit] = values[i] - image;
+        values[i] += image;
+      }
+    }
+    WEFT_UNROLL
+    for (int i = 0; i < Parts; ++i) Lanes::store(first + i * part_size, values[i]);
+  }
+};
+
+// Back into a field's own order.
 struct TakeFromPlaces {
   double* to;
   const double* from;

@@ -22,7 +22,8 @@ WEFT_FUNCTION void reduce_range(const Kernel& kernel, Index begin, Index end, do
   };
   for (; begin + lanes <= end; begin += lanes) {
     WEFT_INDEPENDENT
-    for (int lane = 0; lane < lanes; ++lane) add(begin + lane, lane);
+    WEFT_ROLLED  // Unrolled, a maximum would not be vectorised.
+        for (int lane = 0; lane < lanes; ++lane) add(begin + lane, lane);
   }
   for (; begin < end; ++begin) add(begin, 0);
   for (int i = 0; i < Result::count; ++i) {

@@ -30,6 +30,24 @@ def test_a_box_in_3d_that_is_periodic_along_one_axis(weft, layers):
     assert both_ways(weft, BENT_3D, *settings, *HEATED) == "tensor"
 
 
+@pytest.mark.parametrize("elements", [[4, 4], [5, 7], [2, 5]], ids=str)
+@pytest.mark.parametrize("order", [6, 7])
+@pytest.mark.parametrize("periodic", [[], ["x"]], ids=["closed", "periodic"])
+def test_a_box_that_is_its_own_mirror_image(weft, elements, order, periodic):
+    mesh = f"min=[0, 0], max=[2, 1], elements={elements}, order={order}, periodic={periodic}"
+    mesh += ", edges.y='(1 - cos(pi * y)) / 2'"
+    settings = f"mesh={{{mesh}}}", "boundary={default={type='wall'}}", "time.step=1e-4"
+    driven = "fluid.force=['sin(3 * x + y^2)', 'x * y']", "monitors.drag=mean(p^2)"
+    heated = *HEATED[:2], "boundary.ymax={type='wall', c={value='x'}}"
+    assert both_ways(weft, BENT_2D, *settings, *driven, *heated) == "tensor"
+
+
+def test_a_box_in_3d_with_three_mirrors(weft):
+    settings = "mesh.map=['x', 'y', 'z']", "mesh.elements=[6, 6, 7]", "mesh.order=4"
+    walls = "boundary={default={type='wall'}}", "monitors.drag=mean(p^2)", "time.step=1e-4"
+    assert both_ways(weft, BENT_3D, *settings, *walls, "fluid.force=['y', 'z^2', 'x']") == "tensor"
+
+
 def test_a_box_without_boundaries(weft):
     mesh = "mesh={min=[0, 0], max=[2, 1], elements=[4, 3], order=6, periodic=['x', 'y']}"
     swirl = "initial.u=['sin(2 * pi * y) + noise(1) / 9', 'cos(pi * x)']"
