@@ -5,6 +5,7 @@ Devito copies no halos, which can only flatter it.
 """
 
 import argparse
+import contextlib
 import itertools
 import json
 import math
@@ -14,6 +15,7 @@ from typing import Any
 
 import devito
 import numpy as np
+from codepy import CompileError
 
 GAMMA = 1.4
 
@@ -97,9 +99,11 @@ def trials(run: argparse.Namespace) -> Iterator[tuple[float, Setting]]:
     for stores, is_blocked in itertools.product((True, False), repeat=2):
         options = {"openmp": True, "blockinner": is_blocked, "blockrelax": is_blocked}
         problem = Vortex(run, stores, options)
-        for block in blocks if is_blocked else blocks[-1:]:
-            seconds = min(problem.seconds(block, 1) for _ in range(2))
-            yield seconds, {"stores": stores, "options": options, "block": block}
+        # With some options Devito writes OpenMP that gcc refuses.
+        with contextlib.suppress(CompileError):
+            for block in blocks if is_blocked else blocks[-1:]:
+                seconds = min(problem.seconds(block, 1) for _ in range(2))
+                yield seconds, {"stores": stores, "options": options, "block": block}
 
 
 def measure(run: argparse.Namespace, setting: Setting) -> dict[str, float]:

@@ -95,8 +95,8 @@ struct TensorSolver::Workspace {
         pitch(rounded_up(axes[0].nodes, tile.columns())),
         plane(in_odd_lines(Index{pitch} * axes[1].nodes)),
         part_size(in_odd_lines(plane * axes[2].nodes)),
-        fold(space.device(), {file, fmt::format("Mirror<{}, {}, true>", tile.width, parts)}),
-        unfold(space.device(), {file, fmt::format("Mirror<{}, {}, false>", tile.width, parts)}),
+        fold(space.device(), {file, fmt::format("Fold<{}, {}, true>", tile.width, parts)}),
+        unfold(space.device(), {file, fmt::format("Fold<{}, {}, false>", tile.width, parts)}),
         reorder(space.device(), {file, "TakeFromPlaces"}),
         multiply(space.device(), {file, fmt::format("MatrixProduct<{}, {}, {}>", tile.width,
                                                     tile.rows, tile.packs)}),
@@ -161,8 +161,8 @@ struct TensorSolver::Workspace {
   int pitch;    // Of a line along x,
   Index plane;  // and of a plane.
   Index part_size;
-  Kernel<kernel::MirrorArguments> fold;
-  Kernel<kernel::MirrorArguments> unfold;
+  Kernel<kernel::FoldArguments> fold;
+  Kernel<kernel::FoldArguments> unfold;
   Kernel<kernel::TakeFromPlaces> reorder;
   Kernel<kernel::ProductArguments> multiply;
   Buffer<int> images;
@@ -242,12 +242,12 @@ void TensorSolver::invert(Field& result, double keep, const Field& b, const Syst
   Workspace& work = *workspace_;
   const Index packs = work.part_size / work.tile.width;
   for (int c = 0; c < b.layout().components; ++c) {
-    const kernel::MirrorArguments mirror{work.values.data(), work.part_size, b.component(c),
-                                         work.images.data()};
-    work.fold.launch(packs, mirror);
+    const kernel::FoldArguments folding{work.values.data(), work.part_size, b.component(c),
+                                        work.images.data()};
+    work.fold.launch(packs, folding);
     for (int part = 0; part < work.parts; ++part)
       invert(work.values.data() + part * work.part_size, parts_[c * work.parts + part], system);
-    if (work.parts > 1) work.unfold.launch(packs, mirror);
+    if (work.parts > 1) work.unfold.launch(packs, folding);
     work.reorder.launch(b.layout().nodes,
                         {result.component(c), work.values.data(), work.place_of_node.data(), keep});
   }

@@ -7,7 +7,7 @@ namespace weft::kernel {
 
 // A box that is its own mirror image along some axes falls into parts that are even or odd along
 // each. A place in a part stands for a node and its images.
-struct MirrorArguments {
+struct FoldArguments {
   double* parts;
   Index part_size;
   const double* field;
@@ -16,7 +16,7 @@ struct MirrorArguments {
 
 // Takes sums and differences: of a field's images, or else of the parts, which gives the images.
 template <int Width, int Parts, bool OfField>
-struct Mirror : MirrorArguments {
+struct Fold : FoldArguments {
   using Lanes = Simd<double, Width>;
   struct Local {};
 

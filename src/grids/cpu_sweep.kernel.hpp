@@ -47,10 +47,14 @@ struct CpuBox : SweepArguments {
   static constexpr int stretch = last == 0 ? Column * Width : Width;
   static constexpr int apart = last == 0 ? Width : 1;
 
-  WEFT_FUNCTION void sweep(const char* wrapped) const {
+  WEFT_FUNCTION void sweep(const char* wrapped, const ArraysAhead& wanted) const {
     [[maybe_unused]] const SweepMode mode;
+    RowsAhead ahead(wanted, box.size(1) * box.size(2) / (last > 0 ? Column : 1), box.low[0]);
     for (int k = box.low[2]; k < box.high[2]; k += last == 2 ? Column : 1) {
-      for (int j = box.low[1]; j < box.high[1]; j += last == 1 ? Column : 1) sweep_rows(j, k);
+      for (int j = box.low[1]; j < box.high[1]; j += last == 1 ? Column : 1) {
+        ahead.take_turn(shape.stride);
+        sweep_rows(j, k, ahead);
+      }
     }
     if constexpr (Streams) SweepMode::finish_streaming();
 
@@ -69,7 +73,7 @@ struct CpuBox : SweepArguments {
     if constexpr (Program::dimension == 3) wrap_rows(wrapped);
   }
 
-  WEFT_FUNCTION void sweep_rows(int j, int k) const {
+  WEFT_FUNCTION void sweep_rows(int j, int k, const RowsAhead& ahead) const {
     const auto is_plain = [&](int axis, int i) {
       return first[axis] + i >= shape.edge[axis] &&
              first[axis] + i < shape.points[axis] - shape.edge[axis];
@@ -89,6 +93,7 @@ struct CpuBox : SweepArguments {
     for (int i = from; i < to && are_plain; i += stretch) {
       auto site = GridSite<Program, Width, false>::at(*this, shape, i, j, k);
       site.is_shared = last > 0 && Column == 2;  // The registers could not hold a longer one.
+      if (stretch >= line_points || i % line_points == 0) ahead.ask_for(i);
       compute<Column>(site);
     }
     if constexpr (Program::bounded != 0 || (Column > 1 && last > 0)) {
@@ -160,7 +165,7 @@ struct CpuSweep : CpuSweepArguments {
     for (int k = 0; k < Program::parameters; ++k) own.parameters[k] = all->parameters[k];
     WEFT_UNROLL
     for (int k = 0; k < Program::arrays; ++k) own.arrays[k] = all->arrays[k];
-    own.sweep(wrapped);
+    own.sweep(wrapped, ahead);
   }
 };
 

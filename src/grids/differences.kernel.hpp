@@ -58,8 +58,16 @@ WEFT_FUNCTION auto neighbour(const S& site, auto f) {
   if constexpr (Axis == 0 && (width == 4 || width == 8) && By % width != 0 &&
                 (S::dimension == 1 || !requires { f.number; })) {
     constexpr int k = (By + width) % width;
-    const auto low = f(site.template moved<0>(By - k));
-    const auto high = f(site.template moved<0>(By - k + width));
+    // One evaluation serves both sides, if they are needed for no more than half a pack.
+    const auto at = [&]<int Shift>(Count<Shift>) {
+      if constexpr (Shift != 0 && 2 * By <= width && -2 * By <= width && !requires { f.number; }) {
+        return f(typename S::Flanks{site});
+      } else {
+        return f(site.template moved<0>(Shift));
+      }
+    };
+    const auto low = at(Count<By - k>{});
+    const auto high = at(Count<By - k + width>{});
     if constexpr (width == 4) {
       // Only this one has to cross the halves of a register.
       const auto middle = __builtin_shufflevector(low, high, 2, 3, 4, 5);

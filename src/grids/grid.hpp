@@ -46,7 +46,9 @@ struct Grid {
   // So many points next to a boundary depend on each other, and must be on one rank.
   [[nodiscard]] int edge_width() const { return std::min(accuracy + 1, 6); }
   // A CPU computes so many rows together, along the last axis.
-  [[nodiscard]] int column() const { return dimension == 1 ? 1 : (accuracy <= 4 ? 2 : 4); }
+  [[nodiscard]] int column() const {
+    return dimension == 1 ? 1 : (accuracy <= (dimension == 2 ? 2 : 4) ? 2 : 4);
+  }
   // Along an axis with boundaries. A periodic one may have any number.
   [[nodiscard]] int fewest_points() const { return accuracy == 2 ? 4 : std::max(6, accuracy); }
 };

@@ -11,10 +11,25 @@ constexpr std::size_t most_plans = 32;
 
 class PassWorker final : public Worker {
  public:
-  PassWorker(std::span<const Pass> passes, Style style) : passes_(passes), style_(style) {}
+  PassWorker(std::span<const Pass> passes, const Traversal& traversal, Style style)
+      : passes_(passes), passes_per_tile_(traversal.passes_per_tile), style_(style) {
+    if (!traversal.fetches_ahead) return;
+    for (int number = 0; const Pass& pass : passes) {
+      if (number++ % passes_per_tile_ == 0) cached_.emplace_back();
+      for (const double* array :
+           std::span(pass.arguments.arrays, pass.sweep->source().arrays.size())) {
+        if (std::ranges::count(cached_.back(), array) == 0) cached_.back().push_back(array);
+      }
+    }
+  }
 
-  void sweep(int pass, const Box& box) override {
-    passes_[pass].sweep->run(passes_[pass], box, style_);
+  void sweep(int pass, const Box& box, const kernel::ShareAhead& share) override {
+    kernel::ArraysAhead ahead{share, nullptr, 0};
+    if (!cached_.empty()) {
+      const std::vector<const double*>& arrays = cached_[pass / passes_per_tile_];
+      ahead = {share, arrays.data(), static_cast<int>(arrays.size())};
+    }
+    passes_[pass].sweep->run(passes_[pass], box, style_, ahead);
   }
   void start_halos(int pass) override { passes_[pass].sweep->halo()->start(passes_[pass].outputs); }
   void finish_halos(int pass) override {
@@ -23,7 +38,9 @@ class PassWorker final : public Worker {
 
  private:
   std::span<const Pass> passes_;
+  int passes_per_tile_;
   Style style_;
+  std::vector<std::vector<const double*>> cached_;  // The arrays of passes that share tiles.
 };
 
 }  // namespace
@@ -42,7 +59,7 @@ void Runner::run(std::span<const Pass> passes, const Traversal& traversal, Style
     outlines.push_back({pass.sweep->source().reach, pass.sweep->halo_widths()});
   }
   if (plans_.size() > most_plans) plans_.clear();
-  PassWorker worker(passes, style);
+  PassWorker worker(passes, traversal, style);
   plans_.try_emplace({traversal, outlines}, store_.block(), outlines, traversal)
       .first->second.run(worker);
 }

@@ -104,6 +104,23 @@ struct GridSite {
     return value;
   }
 
+  // The half packs on either side along x: first that after this pack, and then that before it.
+  struct Flanks {
+    const GridSite& site;
+
+    [[nodiscard]] WEFT_FUNCTION T read(int array) const {
+      const T after = Simd<double, Width>::load(site.address(array) + Width);
+      const T before = Simd<double, Width>::load(site.address(array) - Width);
+      if constexpr (Width == 4) {
+        return __builtin_shufflevector(after, before, 0, 1, 6, 7);
+      } else {
+        return __builtin_shufflevector(after, before, 0, 1, 2, 3, 12, 13, 14, 15);
+      }
+    }
+    [[nodiscard]] WEFT_FUNCTION double time() const { return site.time(); }
+    [[nodiscard]] WEFT_FUNCTION double parameter(int k) const { return site.parameter(k); }
+  };
+
   // Each lane's index along an axis.
   [[nodiscard]] WEFT_FUNCTION T indices(int axis) const {
     T lanes{};

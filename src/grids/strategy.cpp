@@ -14,6 +14,8 @@ using Names = std::vector<std::string>;
 constexpr int fewest_points_in_a_box = 4096;
 // A thread's arrays up to this size stay in its cache anyway.
 constexpr double cached_bytes = 0x1p19;
+// Only a tile that stays in a core's own cache gains by fetching the next one into it.
+constexpr double private_cache_bytes = 0x1p20;
 constexpr int deepest = 1024;
 
 // The variants, by name.
@@ -28,6 +30,11 @@ int number_in(const std::string& name) {
   int number = 0;
   std::from_chars(name.data(), name.data() + name.size(), number);
   return number;
+}
+
+// The bytes that a tile's name gives, or zero.
+double room_of(const std::string& name) {
+  return name.ends_with('B') ? number_in(name) * (name.ends_with("MB") ? 0x1p20 : 0x1p10) : 0;
 }
 
 // The first stays, as the reference.
@@ -136,7 +143,8 @@ class Chooser {
             {.passes_per_tile = std::max(1, depth * static_cast<int>(steppable_.sweeps.size())),
              .tile = tile_of(selection.tile, depth),
              .threads = threads_,
-             .runs_ahead = selection.schedule == "tasks"},
+             .runs_ahead = selection.schedule == "tasks",
+             .fetches_ahead = depth > 0 && room_of(selection.tile) <= private_cache_bytes},
             {.streams = selection.depth == "streamed"}};
   }
 
@@ -148,8 +156,7 @@ class Chooser {
     const double row = dimension_ == 3 ? block_.size(0) : 1;
     int width = number_in(name);
     int thickness = width;
-    if (name.ends_with('B')) {
-      const double room = width * (name.ends_with("MB") ? 0x1p20 : 0x1p10);
+    if (const double room = room_of(name); room > 0) {
       if (bytes() / threads_ <= std::max(room, cached_bytes)) return {};
       const int layers = dimension_ == 1 ? 1 : depth * lean_ + 2 * reach_ + 1;
       width =

@@ -89,8 +89,10 @@ Pass Sweep::bind(double time, double time_of_conditions, std::span<const double>
   return pass;
 }
 
-void Sweep::run(const Pass& pass, const Box& box, Style style) const {
-  if (!is_gpu_) return cpu_kernels_.at(style).launch(1, {&pass.arguments, box, wrapped_.data()});
+void Sweep::run(const Pass& pass, const Box& box, Style style,
+                const kernel::ArraysAhead& ahead) const {
+  if (!is_gpu_)
+    return cpu_kernels_.at(style).launch(1, {&pass.arguments, box, wrapped_.data(), ahead});
 
   kernel::SweepArguments arguments = pass.arguments;
   arguments.box = box;

@@ -42,7 +42,7 @@ class Sweep {
   void wait(Style style);
   // The box is one that a Tiling allows. On the cpu it runs on the calling thread, and threads may
   // run different boxes at once.
-  void run(const Pass& pass, const Box& box, Style style) const;
+  void run(const Pass& pass, const Box& box, Style style, const kernel::ArraysAhead& ahead) const;
 
   // Null if it has none to fill.
   [[nodiscard]] Halo* halo() const { return halo_.get(); }

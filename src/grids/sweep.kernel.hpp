@@ -7,6 +7,7 @@
 //   conditions<Face>(site)  imposes those of one face at a point
 #pragma once
 
+#include "grids/ahead.kernel.hpp"
 #include "grids/conditions.kernel.hpp"
 #include "grids/differences.kernel.hpp"
 
@@ -21,6 +22,7 @@ struct CpuSweepArguments {
   const SweepArguments* all;
   GridBox box;
   const char* wrapped;  // For each output, the width of the periodic halos to fill in its rows.
+  ArraysAhead ahead;
 };
 
 template <class Program, int Face>

@@ -202,24 +202,32 @@ int Piece::tiles() const {
   return static_cast<int>((cuts[0].size() + 1) * (cuts[1].size() + 1) * (cuts[2].size() + 1));
 }
 
-void Piece::go_through(int tile, const std::function<void(int, const Box&)>& visit) const {
-  std::array<const Cut*, 3> before{};
-  std::array<const Cut*, 3> after{};
+Box Piece::box_of(int tile, int pass) const {
+  Box box = boxes[pass];
   for (int axis = 2; axis >= 0; --axis) {
     const int count = static_cast<int>(cuts[axis].size());
+    if (count == 0) continue;
     const int place = tile % (count + 1);
     tile /= count + 1;
-    if (place > 0) before[axis] = &cuts[axis][place - 1];
-    if (place < count) after[axis] = &cuts[axis][place];
+    if (place > 0) box.low[axis] = std::max(box.low[axis], cuts[axis][place - 1][pass]);
+    if (place < count) box.high[axis] = std::min(box.high[axis], cuts[axis][place][pass]);
   }
-  for (int pass = 0; pass < std::ssize(boxes); ++pass) {
-    Box box = boxes[pass];
-    for (int axis = 0; axis < 3; ++axis) {
-      if (before[axis] != nullptr) box.low[axis] = std::max(box.low[axis], (*before[axis])[pass]);
-      if (after[axis] != nullptr) box.high[axis] = std::min(box.high[axis], (*after[axis])[pass]);
-    }
-    if (!box.is_empty()) visit(pass, box);
+  return box;
+}
+
+// The wavefront moves along the last axis that is cut.
+Box Piece::new_in(int tile, const Triple& reach) const {
+  Box box = box_of(tile, 0);
+  if (box.is_empty()) return box;
+  const int forwards = !cuts[2].empty() ? 2 : (!cuts[1].empty() ? 1 : 0);
+  if (forwards == 2) {
+    box.low[1] = std::min(box.low[1], box_of(tile, static_cast<int>(boxes.size()) - 1).low[1]);
+    box.low[1] -= reach[1];
+    box.high[1] += reach[1];
   }
+  box.low[forwards] += reach[forwards];
+  box.high[forwards] += reach[forwards];
+  return box;
 }
 
 Tiling make_tiling(const Block& block, const TilingRequest& request) {

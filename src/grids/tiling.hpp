@@ -8,7 +8,6 @@
 // it, *tiles* lean backwards from pass to pass, and run in order as a wavefront.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -26,9 +25,10 @@ struct Piece {
   std::array<std::vector<std::vector<int>>, 3> cuts;
 
   [[nodiscard]] int tiles() const;
-  // Calls visit(pass, box) for each box of a tile that is not empty. Tiles are numbered with the
-  // last axis varying fastest.
-  void go_through(int tile, const std::function<void(int, const Box&)>& visit) const;
+  // It may be empty. Tiles are numbered with the last axis varying fastest.
+  [[nodiscard]] Box box_of(int tile, int pass) const;
+  // About the points that a tile reads and the one before it did not.
+  [[nodiscard]] Box new_in(int tile, const Triple& reach) const;
 };
 
 // A point depends on the pass before as far as either of the two reaches: it reads that one's

@@ -33,14 +33,13 @@ WorkPlan::WorkPlan(const Block& block, std::span<const PassOutline> passes,
       .threads = traversal.threads,
       .trapezoids = traversal.threads * (is_free ? trapezoids_per_free_thread : 1)};
   // The frame holds all points that are sent, and all that read halos which these passes change.
-  Triple longest_reach{};
   for (const auto& [reach, halo] : passes) {
     request.halo = larger(request.halo, halo);
-    longest_reach = larger(longest_reach, reach);
+    longest_reach_ = larger(longest_reach_, reach);
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (request.halo[axis] > 0)
-      request.halo[axis] = std::max(request.halo[axis], longest_reach[axis]);
+      request.halo[axis] = std::max(request.halo[axis], longest_reach_[axis]);
   }
   // With nothing to overlap and no cache to plan for, the frame may as well be everything.
   if (!is_split && traversal.passes_per_tile == 1 && traversal.tile == Triple{})
@@ -151,7 +150,13 @@ void WorkPlan::run_task(int task, Worker& worker) const {
   if (job.kind == Kind::start_halos) worker.start_halos(job.pass);
   if (job.kind == Kind::finish_halos) worker.finish_halos(job.pass);
   for (int tile = job.first_tile; tile < job.last_tile; ++tile) {
-    job.piece->go_through(tile, [&](int k, const Box& box) { worker.sweep(job.pass + k, box); });
+    const Box ahead =
+        tile + 1 < job.last_tile ? job.piece->new_in(tile + 1, longest_reach_) : Box{};
+    const auto passes = static_cast<int>(job.piece->boxes.size());
+    for (int k = 0; k < passes; ++k) {
+      const Box box = job.piece->box_of(tile, k);
+      if (!box.is_empty()) worker.sweep(job.pass + k, box, {ahead, k, passes});
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "grids/ahead.kernel.hpp"
 #include "grids/tiling.hpp"
 #include "runtime/task_graph.hpp"
 
@@ -20,7 +21,8 @@ struct Traversal {
   int passes_per_tile = 1;
   Triple tile{};  // Zero for an axis that is not cut.
   int threads = 1;
-  bool runs_ahead = false;  // Tasks start when they can, and not stage by stage.
+  bool runs_ahead = false;     // Tasks start when they can, and not stage by stage.
+  bool fetches_ahead = false;  // Each tile asks the caches for what the next brings in.
 
   auto operator<=>(const Traversal&) const = default;
 };
@@ -29,7 +31,7 @@ struct Traversal {
 class Worker {
  public:
   virtual ~Worker() = default;
-  virtual void sweep(int pass, const Box& box) = 0;
+  virtual void sweep(int pass, const Box& box, const kernel::ShareAhead& ahead) = 0;
   virtual void start_halos(int pass) = 0;
   virtual void finish_halos(int pass) = 0;
 };
@@ -74,6 +76,7 @@ class WorkPlan {
   std::vector<Placed> placed_;
   TaskGraph tasks_;
   std::vector<Job> jobs_;
+  Triple longest_reach_{};
   int stage_ = 0;
   int last_exchange_ = -1;
 };

@@ -42,7 +42,7 @@ class Auditor final : public Worker {
   Auditor(const Block& block, std::span<const PassOutline> passes)
       : block_(block), passes_(passes), done_(block.box().count()) {}
 
-  void sweep(int pass, const Box& box) override {
+  void sweep(int pass, const Box& box, const kernel::ShareAhead& /*ahead*/) override {
     const Triple reach = pass > 0 ? larger(passes_[pass - 1].reach, passes_[pass].reach) : Triple{};
     for_each(box, [&](const Triple& point) {
       faults += done_at(point) == pass ? 0 : 1;
