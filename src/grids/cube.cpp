@@ -17,6 +17,7 @@ using kernel::mode_pitch;
 constexpr Index most_values_in_a_box = 1 << 18;
 // Before a field's first ghost, so that the first value of each row starts a SIMD pack.
 constexpr Index lead = 4 - cube_ghosts;
+constexpr Index tail = 32;  // A kernel may load two packs from any value on.
 
 template <class T>
 void copy_rows(const T* from, Index from_pitch, T* to, Index to_pitch, int rows, int length) {
@@ -41,7 +42,7 @@ CubeField::CubeField(const Cube& cube)
       first_(cube.slab().first),
       origin_(lead + cube_ghosts * (cube_plane(side_) + cube_pitch(side_) + 1)),
       values_(cube.device(), cube.precision(),
-              lead + cube_plane(side_) * (cube.slab().count + 2 * cube_ghosts)) {}
+              lead + cube_plane(side_) * (cube.slab().count + 2 * cube_ghosts) + tail) {}
 
 void CubeField::download(const Box& planes, std::span<double> values) const {
   std::vector<double> padded(cube_pitch(side_) * side_);

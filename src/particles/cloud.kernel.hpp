@@ -2,7 +2,7 @@
 #pragma once
 
 #include "grids/cube.kernel.hpp"
-#include "kernel/pack.hpp"
+#include "kernel/pick.hpp"
 
 namespace weft::kernel {
 
@@ -91,6 +91,7 @@ struct Cloud {
 
   Array<int, Width> place;  // Of its cell's lowest corner.
   Vector3<T> offset;        // From there, in cells.
+  int window = 0;           // Where the two packs start that a wide one reads from.
 
   WEFT_FUNCTION Cloud(Array<int, Width> corner, const Vector3<T>& within)
       : place(corner), offset(within) {}
@@ -114,9 +115,41 @@ struct Cloud {
 
   static WEFT_FUNCTION constexpr Index stride(int axis) { return Lattice<N>::stride(axis); }
 
+  // Gives work(cloud), an Array of packs. Only there may a pack read fields. Particles are sorted
+  // by cell, so a wide pack's mostly lie in one window of a field; if not, windows take turns.
+  WEFT_FUNCTION auto reading(auto work) const {
+    if constexpr (Width < 8) {
+      return work(*this);
+    } else {
+      decltype(work(*this)) all{};
+      Cloud turn = *this;
+      for (int lane = 0; lane < Width;) {
+        turn.window = place[lane] - 1;  // Reads reach one point back along x, and two ahead.
+        const auto own = work(turn);
+        const auto is_within = (turn.picks() >= 1) & (turn.picks() < 2 * Width - 2);
+        WEFT_UNROLL
+        for (int k = 0; k < static_cast<int>(sizeof all / sizeof(T)); ++k)
+          all[k] = is_within ? own[k] : all[k];
+        while (lane < Width && static_cast<unsigned>(place[lane] - turn.window - 1) < 2 * Width - 3)
+          ++lane;
+      }
+      return all;
+    }
+  }
+
+  WEFT_FUNCTION auto picks() const {
+    return __builtin_convertvector(Simd<int, Width>::load(place.values) - window,
+                                   decltype(T{} < T{}));
+  }
+
   // So far from the corner, which must be a constant. Neighbours along x are loaded together.
   WEFT_FUNCTION T read(const Real* field, Index shift) const {
-    if constexpr (Width == 4 && sizeof(Real) == sizeof(double)) {
+    if constexpr (Width >= 8) {
+      const int along = static_cast<int>((shift + 1) & 3) - 1;
+      const Real* first = field + window + shift - along;
+      return picked(Simd<Real, Width>::load(first), Simd<Real, Width>::load(first + Width),
+                    picks() + along);
+    } else if constexpr (Width == 4 && sizeof(Real) == sizeof(double)) {
       const auto pair = [&](int lane) {
         return Simd<Real, Width / 2>::load(field + place[lane] + (shift & ~1));
       };

@@ -89,7 +89,7 @@ struct DepositByLayers : Source {
   WEFT_FUNCTION void weigh_into(Local& local, int k, Index particle) const {
     const Cloud<Real, N, Width> cloud(this->particles.template position_of<Width>(particle),
                                       this->particles.slab);
-    const auto load = this->weigh(cloud, particle);
+    const auto load = cloud.reading([&](const auto& own) { return this->weigh(own, particle); });
     __builtin_memcpy(&local.place[k], &cloud.place, sizeof cloud.place);
     WEFT_UNROLL
     for (int axis = 0; axis < 3; ++axis)

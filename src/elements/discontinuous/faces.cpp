@@ -1,5 +1,6 @@
 #include "elements/discontinuous/faces.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <tuple>
 
@@ -14,11 +15,23 @@ using namespace geometry;
 // Whole cache lines, and not a whole number of pages, so that components fall in different sets.
 Index padded(Index size) { return (size + 511) / 512 * 512 + 104; }
 
-// Marks the packs whose lanes lie side by side.
+// In the forms that kernel::FaceTables describes.
 Buffer<int> as_places(Device& device, std::vector<int> table, int lanes) {
   const auto has_gap = [](int a, int b) { return b != a + 1; };
+  const int end = table.empty() ? 0 : std::ranges::max(table) + 1;
   for (auto first = table.begin(); first != table.end(); first += lanes) {
-    if (std::adjacent_find(first, first + lanes, has_gap) == first + lanes) *first = ~*first;
+    const std::span places(first, lanes);
+    const int low = std::ranges::min(places) / lanes * lanes;
+    const int high = std::ranges::max(places) / lanes * lanes;
+    const auto is_between = [&](int place) { return place >= low + lanes && place < high; };
+    if (std::ranges::adjacent_find(places, has_gap) == places.end()) {
+      places[0] = ~places[0];
+    } else if (lanes == 8 && high + lanes <= end && std::ranges::none_of(places, is_between)) {
+      unsigned picks = 0;
+      for (int lane = 0; const int place : places)
+        picks |= static_cast<unsigned>(place % lanes + (place < high ? 0 : lanes)) << 4 * lane++;
+      std::ranges::copy(std::array{low, ~high, std::bit_cast<int>(picks)}, first);
+    }
   }
   return {device, table};
 }

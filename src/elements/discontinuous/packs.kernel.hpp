@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/pack_functions.hpp"
+#include "kernel/pick.hpp"
 
 namespace weft::kernel {
 
@@ -11,7 +12,8 @@ enum class Mapping : int { cartesian, affine, curved };
 
 // A *slot* counts nodes by pack, node and lane, and a *face slot* by pack, face, node and lane.
 // A table of *places* has an entry for each lane. If its lanes lie side by side, the first entry is
-// complemented, and they load as one.
+// complemented, and they load as one. If eight lanes lie in two packs, the entries are the first
+// pack, the complement of the second, and four bits for each lane that pick it from those.
 struct FaceTables {
   // Each face once, in batches of one to a lane: by batch and node, for one side and then the
   // other.
@@ -87,6 +89,16 @@ struct Packs {
     if (is_whole) {
       WEFT_UNROLL
       for (int c = 0; c < Count; ++c) values[c] = Pack::load(field + c * stride + ~places[0]);
+    } else if (Lanes == 8 && places[1] < 0) {
+      if constexpr (Lanes == 8) {
+        const auto picks =
+            places[2] >> typename Simd<long, Lanes>::Pack{0, 4, 8, 12, 16, 20, 24, 28};
+        WEFT_UNROLL
+        for (int c = 0; c < Count; ++c) {
+          values[c] = picked(Pack::load(field + c * stride + places[0]),
+                             Pack::load(field + c * stride + ~places[1]), picks);
+        }
+      }
     } else {
       WEFT_UNROLL
       for (int c = 0; c < Count; ++c) values[c] = Pack::gather(field + c * stride, places);
@@ -131,6 +143,11 @@ struct Packs {
 template <class T>
 WEFT_FUNCTION bool any_positive(T values) {
   constexpr int lanes = sizeof(T) / sizeof(double);  // NOLINT(bugprone-sizeof-expression)
+#if defined(__AVX512F__) && !defined(__clang__)
+  constexpr int greater = 30, all_lanes = 255, as_rounding_is_set = 4;
+  if constexpr (lanes == 8)
+    return __builtin_ia32_cmppd512_mask(values, T{}, greater, all_lanes, as_rounding_is_set) != 0;
+#endif
   bool found = false;
   WEFT_UNROLL
   for (int lane = 0; lane < lanes; ++lane) found |= lane_of(values, lane) > 0;

@@ -147,13 +147,6 @@ extern "C" [[gnu::visibility("default")]] const weft::kernel::CpuEntry weft_entr
     weft::kernel::cpu_entry<weft::kernel::Launched>();
 )";
   std::vector<std::string> flags{"-O3", "-march=native", "-ffp-contract=fast"};
-  if (getenv("DEF")) {
-    std::string s = getenv("DEF");
-    for (std::size_t a = 0, b = 0; b != std::string::npos; a = b + 1) {
-      b = s.find(',', a);
-      flags.push_back(s.substr(a, b - a));
-    }
-  }
   if (processor.pack_bytes == 64) flags.emplace_back("-mprefer-vector-width=512");
   const auto build = [&] {
     return build_library(program, flags, processor.model + " " + processor.features);

@@ -113,8 +113,12 @@ WEFT_FUNCTION LogMeans<T> log_means(const Halves<T, Dim>& a, const Halves<T, Dim
   const T f = b.log_density - a.log_density;
   const T g = b.log_temperature - a.log_temperature;
   const LogMeans<T> close = close_log_means(a, b);
-  const T density = (b.density - a.density) / f;
-  const T temperature = 4 * a.temperature * b.temperature * g / (b.temperature - a.temperature);
+  // One division serves both.
+  const T first = f * f < limit ? T{} + 1 : f;
+  const T second = g * g < limit ? T{} + 1 : b.temperature - a.temperature;
+  const T inverse = 1 / (first * second);
+  const T density = (b.density - a.density) * second * inverse;
+  const T temperature = 4 * a.temperature * b.temperature * g * first * inverse;
   return {f * f < limit ? close.density : density, g * g < limit ? close.temperature : temperature};
 }
 

@@ -78,6 +78,19 @@ struct StageByLines : StageTerms<P, Volume> {
     }
   };
 
+  static WEFT_FUNCTION bool is_close_along(auto node) {
+    if constexpr (sub_group_width > 0) return false;
+    Array<T, 2> least{{node(0).log_density, node(0).log_temperature}};
+    Array<T, 2> most = least;
+    WEFT_UNROLL
+    for (int i = 1; i < side; ++i) {
+      least = {
+          {smaller(least[0], node(i).log_density), smaller(least[1], node(i).log_temperature)}};
+      most = {{larger(most[0], node(i).log_density), larger(most[1], node(i).log_temperature)}};
+    }
+    return !any_positive(larger(most[0] - least[0], most[1] - least[1]) - closeness / 2);
+  }
+
   static WEFT_FUNCTION constexpr int pair_of(int i, int m) {
     return i < m ? i * (2 * side - i - 3) / 2 + m - 1 : m * (2 * side - m - 3) / 2 + i - 1;
   }
@@ -162,7 +175,7 @@ struct StageByLines : StageTerms<P, Volume> {
     } else {
       if constexpr (P::dim == 3 && block < P::nodes) prefetch<Along>(pack, line);
       Array<LogMeans<T>, pairs> means;
-      if (uses_logs(Volume) && are_close) {
+      if (uses_logs(Volume) && (are_close || is_close_along(node))) {
         for_each_pair(
             [&](int pair, int i, int m) { means[pair] = close_log_means(node(i), node(m)); });
       } else if (uses_logs(Volume)) {

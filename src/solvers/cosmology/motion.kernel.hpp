@@ -33,12 +33,15 @@ struct PackMotion : MotionArguments<Real> {
     const ParticleArrays<Real>& all = this->particles;
     const Index i = item * Width;
     const Vector3<T> x = all.template position_of<Width>(i);
-    Vector3<T> q = all.template momentum_of<Width>(i);
-    const Vector3<T> displacement = change(Here(x, all.slab), q);
+    const auto moved = Here(x, all.slab).reading([&](const Here& cloud) {
+      Vector3<T> q = all.template momentum_of<Width>(i);
+      const Vector3<T> by = change(cloud, q);
+      return Array<T, 6>{q[0], q[1], q[2], by[0], by[1], by[2]};
+    });
     WEFT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      Simd<Real, Width>::store(all.momentum[axis] + i, q[axis]);
-      Simd<Real, Width>::store(all.position[axis] + i, wrapped(x[axis] + displacement[axis]));
+      Simd<Real, Width>::store(all.momentum[axis] + i, moved[axis]);
+      Simd<Real, Width>::store(all.position[axis] + i, wrapped(x[axis] + moved[3 + axis]));
     }
   }
 };
