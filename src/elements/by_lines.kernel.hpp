@@ -40,12 +40,13 @@ struct ByLines {
       for (int first = 0; first < S::lines; first += S::block) {
         WEFT_ROLLED
         for (int c = 0; c < F::inputs && F::reads_slopes; ++c) {
-          take_middle_slopes<S>(team, work[c], slice.basis.derivative, first);
+          take_middle_slopes(team, slice, work[c], slice.basis.derivative, pass * F::inputs + c,
+                             first);
         }
         team.phase<S::block>([&](int i) { finish_line(slice, work, pass, first, first + i); });
         WEFT_ROLLED
         for (int c = 0; c < F::outputs && F::tests_slopes; ++c) {
-          test_middle_fluxes(team, slice, work[c], first);
+          test_middle_fluxes(team, slice, work[c], pass * F::outputs + c, first);
         }
       }
       WEFT_ROLLED
@@ -55,15 +56,33 @@ struct ByLines {
     }
   }
 
-  // An element's geometry is asked for in equal parts: while the element before it is written,
-  // while it is read, and while its first lines are finished.
-  static constexpr int part_while_reading = F::tests_slopes ? 1 : 0;
-  static constexpr int part_while_finishing = part_while_reading + (F::reads_slopes ? 1 : 0);
+  // The phases in their order. Each asks for shares of the geometry to come, about as many
+  // as it takes time.
+  enum Phase : char { reading, middle_slopes, finishing, middle_fluxes, writing, phases };
 
   template <class S>
-  static WEFT_FUNCTION void fetch_geometry(const S& slice, int part, int line) {
-    slice.template fetch_geometry<Stored<S>, (part_while_finishing + 1) * S::lines>(
-        part * S::lines + line);
+  static WEFT_FUNCTION constexpr int shares_of(int phase) {
+    const int middle = S::dim == 3 ? 1 : 0;
+    const int shares[phases]{2 * F::reads_slopes, middle * F::reads_slopes, 2,
+                             middle * F::tests_slopes, 2 * F::tests_slopes};
+    return shares[phase];
+  }
+  template <class S>
+  static WEFT_FUNCTION constexpr int shares_before(int phase) {
+    return phase == 0 ? 0 : shares_before<S>(phase - 1) + shares_of<S>(phase - 1);
+  }
+
+  template <Phase Now, class S>
+  static WEFT_FUNCTION void fetch_geometry(const S& slice, int component, int line) {
+    if constexpr (Ahead) {
+      // Just enough to stay in front of the finishing. The last shares are of the next element.
+      constexpr int lead = shares_of<S>(writing) + 1;
+      WEFT_UNROLL
+      for (int i = 0; i < shares_of<S>(Now) && component == 0; ++i) {
+        slice.template fetch_geometry<Stored<S>, shares_before<S>(phases) * S::lines>(
+            (lead + shares_before<S>(Now)) * S::lines + line * shares_of<S>(Now) + i);
+      }
+    }
   }
 
   template <class S>
@@ -83,9 +102,7 @@ struct ByLines {
                                              auto matrix, int c) {
     using Last = LastAxis<S>;
     team.phase<S::lines>([&](int line) {
-      if constexpr (Ahead) {
-        if (c == 0) fetch_geometry(slice, part_while_reading, line);
-      }
+      fetch_geometry<reading>(slice, c, line);
       const auto values = slice.template read<Last, F::input_is_local>(c, line);
       Last::store(slopes[0].values, line, values);
       Last::store(slopes[S::dim - 1].values, line, slice.apply(matrix, values));
@@ -93,10 +110,11 @@ struct ByLines {
   }
 
   template <class S>
-  static WEFT_FUNCTION void take_middle_slopes(Team team, Slopes<S>& slopes, auto matrix,
-                                               int first) {
+  static WEFT_FUNCTION void take_middle_slopes(Team team, const S& slice, Slopes<S>& slopes,
+                                               auto matrix, int c, int first) {
     using Middle = typename S::template Along<1>;
     team.phase<S::dim == 3 ? S::block : 0>([&](int i) {
+      fetch_geometry<middle_slopes>(slice, c, first + i);
       Middle::store(slopes[1].values, i,
                     S::apply(matrix, Middle::load(slopes[0].values, first + i)));
     });
@@ -113,9 +131,7 @@ struct ByLines {
                                         int line) {
     using First = typename S::template Along<0>;
     using T = typename S::T;
-    if constexpr (Ahead) {
-      if (pass == 0) fetch_geometry(slice, part_while_finishing, line);
-    }
+    fetch_geometry<finishing>(slice, pass, line);
     fetch_fields(slice, pass, line);
     Array<typename S::Line, F::inputs> read;
     Array<typename S::Line, work_components<F>> along;
@@ -173,10 +189,11 @@ struct ByLines {
   }
 
   template <class S>
-  static WEFT_FUNCTION void test_middle_fluxes(Team team, const S& slice, Slopes<S>& fluxes,
+  static WEFT_FUNCTION void test_middle_fluxes(Team team, const S& slice, Slopes<S>& fluxes, int c,
                                                int first) {
     using Middle = typename S::template Along<1>;
     team.phase<S::dim == 3 ? S::block : 0>([&](int i) {
+      fetch_geometry<middle_fluxes>(slice, c, first + i);
       const auto tested =
           slice.apply(slice.basis.derivative_transposed, Middle::load(fluxes[1].values, i));
       Middle::store(fluxes[0].values, first + i,
@@ -187,12 +204,8 @@ struct ByLines {
   template <class S>
   static WEFT_FUNCTION void test_last_fluxes(Team team, const S& slice, Slopes<S>& fluxes, int c) {
     using Last = LastAxis<S>;
-    const S next = slice.next();
-    const bool is_last = c + 1 == slice.arguments.components / F::inputs * F::outputs;
     team.phase<S::lines>([&](int line) {
-      if constexpr (Ahead) {
-        if (is_last) fetch_geometry(next, 0, line);
-      }
+      fetch_geometry<writing>(slice, c, line);
       const auto tested = slice.apply(slice.basis.derivative_transposed,
                                       Last::load(fluxes[S::dim - 1].values, line));
       slice.template write<Last, F::output_is_local>(c, line,
@@ -209,7 +222,7 @@ struct ByLines {
     take_last_slopes(team, slice, work, slice.basis.stiffness, c);
     WEFT_ROLLED
     for (int first = 0; first < S::lines; first += S::block) {
-      take_middle_slopes<S>(team, work, slice.basis.stiffness, first);
+      take_middle_slopes(team, slice, work, slice.basis.stiffness, c, first);
       team.phase<S::block>([&](int item) {
         const int line = first + item;
         fetch_fields(slice, c, line);
