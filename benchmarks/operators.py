@@ -77,7 +77,9 @@ def helmholtz(options: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
         shares = {order: r["bytes"] / r["seconds"] / bandwidth for order, r in best.items()}
         row = {"Cores": str(cores), "Bandwidth, GB/s": f"{bandwidth / 1e9:.1f}"}
         rows.append(row | {f"Order {order}": f"{share:.0%}" for order, share in shares.items()})
-        yield Ratio("Helmholtz, curved, worst order", "bandwidth", cores, min(shares.values()), 0.75)
+        yield Ratio(
+            "Helmholtz, curved, worst order", "bandwidth", cores, min(shares.values()), 0.75
+        )
     harness.print_table(rows)
 
 

@@ -89,12 +89,9 @@ Variant ElementOperator<Real>::choose() const {
       variants_of<Real>(spec_, space_, shapes[static_cast<int>(ElementShape::trilinear)] > 0);
   if (spec_.family.empty()) return variants.back();
 
-  // A CPU takes a vector's components one at a time, so its winner for a scalar serves.
-  const bool is_batched = !spec_.batched_form.empty() && space_.device().features().is_gpu();
   const auto points = static_cast<double>(space_.mesh().points.size());
   Choice choice{.family = spec_.family,
-                .name = fmt::format("{}{}_{}_order{}", spec_.family, is_batched ? "_vector" : "",
-                                    is_single<Real> ? "single" : "double", space_.mesh().order),
+                .name = choice_name<Real>(spec_, space_),
                 .problem = fmt::format("{}D", space_.dimension()),
                 .work = points,
                 .tolerance = is_single<Real> ? 1e-4 : 1e-9,

@@ -17,9 +17,7 @@ constexpr Smoother::Kind schwarz = Smoother::Kind::schwarz;
 constexpr Smoother::Kind jacobi = Smoother::Kind::jacobi;
 constexpr std::array smoothers{Smoother{},
                                Smoother{schwarz, 1, 1},
-                               Smoother{schwarz, 2, 2},
                                Smoother{schwarz, 2, 3},
-                               Smoother{jacobi, 1, 2},
                                Smoother{jacobi, 2, 2},
                                Smoother{jacobi, 3, 3},
                                Smoother{}};

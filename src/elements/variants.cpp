@@ -20,7 +20,10 @@ class VariantList {
                              space.mesh().order + 1)) {}
 
   [[nodiscard]] std::vector<Variant> for_cpu() const {
-    std::vector list{reference(), by_lines("simd", true, false)};
+    std::vector list{reference()};
+    // Longer lines are always faster by halves, so the plain product does not repay compiling.
+    if (space_.mesh().order <= 2 || is_pinned("simd"))
+      list.push_back(by_lines("simd", true, false));
     if (spec_.type.empty()) list.push_back(by_lines("ahead", true, true, true));
     list.push_back(by_lines("even_odd", true, true));
     return list;
@@ -60,6 +63,12 @@ class VariantList {
     Variant variant = by_lines("reference", false, false);
     variant.stored = Stored::all;
     return variant;
+  }
+
+  [[nodiscard]] bool is_pinned(const std::string& variant) const {
+    const Tuner& tuner = space_.engine().tuner;
+    return tuner.pin_of(spec_.family) == variant ||
+           tuner.pin_of(choice_name<Real>(spec_, space_)) == variant;
   }
 
   [[nodiscard]] Variant by_lines(const std::string& name, bool in_packs, bool by_halves,
@@ -133,6 +142,14 @@ class VariantList {
 
 }  // namespace
 
+// A CPU takes a vector's components one at a time, so its winner for a scalar serves.
+template <class Real>
+std::string choice_name(const OperatorSpec& spec, const Space& space) {
+  const bool is_batched = !spec.batched_form.empty() && space.device().features().is_gpu();
+  return fmt::format("{}{}_{}_order{}", spec.family, is_batched ? "_vector" : "",
+                     std::is_same_v<Real, float> ? "single" : "double", space.mesh().order);
+}
+
 template <class Real>
 std::vector<Variant> variants_of(const OperatorSpec& spec, const Space& space, bool has_trilinear) {
   const VariantList<Real> all(spec, space);
@@ -147,6 +164,8 @@ std::vector<Variant> variants_of(const OperatorSpec& spec, const Space& space, b
   return list;
 }
 
+template std::string choice_name<float>(const OperatorSpec&, const Space&);
+template std::string choice_name<double>(const OperatorSpec&, const Space&);
 template std::vector<Variant> variants_of<float>(const OperatorSpec&, const Space&, bool);
 template std::vector<Variant> variants_of<double>(const OperatorSpec&, const Space&, bool);
 

@@ -37,6 +37,10 @@ struct Variant {
   int group_size = 0;
 };
 
+// Of the tuner's choice among them.
+template <class Real>
+std::string choice_name(const OperatorSpec& spec, const Space& space);
+
 // The reference first, and the default last. `has_trilinear` is of the whole mesh.
 template <class Real>
 std::vector<Variant> variants_of(const OperatorSpec& spec, const Space& space, bool has_trilinear);

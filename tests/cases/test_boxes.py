@@ -36,7 +36,8 @@ def test_a_box_in_3d_that_is_periodic_along_one_axis(weft, layers):
 def test_a_box_that_is_its_own_mirror_image(weft, elements, order, periodic):
     mesh = f"min=[0, 0], max=[2, 1], elements={elements}, order={order}, periodic={periodic}"
     mesh += ", edges.y='(1 - cos(pi * y)) / 2'"
-    settings = f"mesh={{{mesh}}}", "boundary={default={type='wall'}}", "time.step=1e-4"
+    walls = "boundary={default={type='wall', c={gradient=0}}}"
+    settings = f"mesh={{{mesh}}}", walls, "time.step=1e-4"
     driven = "fluid.force=['sin(3 * x + y^2)', 'x * y']", "monitors.drag=mean(p^2)"
     heated = *HEATED[:2], "boundary.ymax={type='wall', c={value='x'}}"
     assert both_ways(weft, BENT_2D, *settings, *driven, *heated) == "tensor"

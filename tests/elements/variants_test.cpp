@@ -80,7 +80,7 @@ TEST_P(Variants, MatchTheReferenceAtAnAwkwardSize) {
 
   const Features features = engine.device->features();
   EXPECT_TRUE(matched.contains("even_odd"));
-  EXPECT_EQ(matched.contains("simd"), !features.is_gpu());
+  EXPECT_EQ(matched.contains("ahead"), !features.is_gpu());
   for (const char* variant : {"nodes_128", "march_128", "march_128_stored", "march_batched"}) {
     EXPECT_EQ(matched.contains(variant), features.is_gpu()) << variant;
   }

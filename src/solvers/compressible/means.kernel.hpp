@@ -68,6 +68,20 @@ WEFT_FUNCTION T beyond_closeness(T a, T b) {
   return magnitude(b - a) - closeness / 2 * (a + b);
 }
 
+// a / b and c / d, for one division.
+template <class T>
+WEFT_FUNCTION Array<T, 2> quotients(T a, T b, T c, T d) {
+  const T inverse = 1 / (b * d);
+  return {{a * (d * inverse), c * (b * inverse)}};
+}
+
+// Of density and of temperature.
+template <class T, int Dim>
+WEFT_FUNCTION Array<T, 2> differences_over_sums(const Halves<T, Dim>& a, const Halves<T, Dim>& b) {
+  return quotients(b.density - a.density, a.density + b.density, b.temperature - a.temperature,
+                   a.temperature + b.temperature);
+}
+
 // In even powers.
 template <class T>
 WEFT_FUNCTION T series(T f, double first, double second, double third, double fourth) {
@@ -84,12 +98,10 @@ WEFT_FUNCTION void take_logarithms(Halves<T, Dim>& node) {
 // For less work, those of the ratios to a node that is close. Only their differences matter.
 template <class T, int Dim>
 WEFT_FUNCTION void take_logarithms(Halves<T, Dim>& node, const Halves<T, Dim>& close) {
-  const auto half_log = [](T value, T other) {
-    const T f = (value - other) / (value + other);
-    return f * series(f, 1. / 3, 1. / 5, 1. / 7, 1. / 9);
-  };
-  node.log_density = half_log(node.density, close.density);
-  node.log_temperature = half_log(node.temperature, close.temperature);
+  const auto atanh = [](T f) { return f * series(f, 1. / 3, 1. / 5, 1. / 7, 1. / 9); };
+  const Array<T, 2> ratios = differences_over_sums(close, node);
+  node.log_density = atanh(ratios[0]);
+  node.log_temperature = atanh(ratios[1]);
 }
 
 template <class T>
@@ -113,13 +125,10 @@ WEFT_FUNCTION LogMeans<T> log_means(const Halves<T, Dim>& a, const Halves<T, Dim
   const T f = b.log_density - a.log_density;
   const T g = b.log_temperature - a.log_temperature;
   const LogMeans<T> close = close_log_means(a, b);
-  // One division serves both.
-  const T first = f * f < limit ? T{} + 1 : f;
-  const T second = g * g < limit ? T{} + 1 : b.temperature - a.temperature;
-  const T inverse = 1 / (first * second);
-  const T density = (b.density - a.density) * second * inverse;
-  const T temperature = 4 * a.temperature * b.temperature * g * first * inverse;
-  return {f * f < limit ? close.density : density, g * g < limit ? close.temperature : temperature};
+  const Array<T, 2> far = quotients(b.density - a.density, f * f < limit ? T{} + 1 : f,
+                                    4 * a.temperature * b.temperature * g,
+                                    g * g < limit ? T{} + 1 : b.temperature - a.temperature);
+  return {f * f < limit ? close.density : far[0], g * g < limit ? close.temperature : far[1]};
 }
 
 // Of nodes without logarithms, each of which is in this pair alone. With f the difference over the
@@ -133,10 +142,9 @@ WEFT_FUNCTION LogMeans<T> lone_log_means(const Halves<T, Dim>& a, const Halves<T
     return log_means<T, Dim>({a, T{}, T{}}, {b, 0.5 * logarithm(b.density / a.density),
                                              0.5 * logarithm(b.temperature / a.temperature)});
   }
-  const T f = (b.density - a.density) / density;
-  const T g = (b.temperature - a.temperature) / temperature;
-  return {density * series(f, -1. / 3, -4. / 45, -44. / 945, -428. / 14175),
-          temperature * series(g, -2. / 3, -2. / 15, -2. / 35, -2. / 63)};
+  const Array<T, 2> ratios = differences_over_sums(a, b);
+  return {density * series(ratios[0], -1. / 3, -4. / 45, -44. / 945, -428. / 14175),
+          temperature * series(ratios[1], -2. / 3, -2. / 15, -2. / 35, -2. / 63)};
 }
 
 }  // namespace weft::kernel::gas
