@@ -114,6 +114,10 @@ Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars) {
     field.zero();
     mass->add(field, 1, {values->data(), all.count});
     algebra_.weigh(field, *inverse_mass, field);
+    // Idle lanes repeat the last element, and have added it to the spare zero.
+    const Layout& layout = field.layout();
+    for (int c = 0; c < components; ++c)
+      field.zero(c * layout.stride() + layout.nodes, (c + 1) * layout.stride());
   };
 }
 

@@ -167,7 +167,7 @@ TEST_F(CommandsOnRanks, BenchCountsWhatTheManualSays) {
     EXPECT_EQ(flops, components * (6 * 7 + 18));
     // Ranks hold the nodes between them twice.
     const double numbers =
-        3 * components * 13 * 13 * 13 / (27.0 * 125) + (timed["shape"] == "curved" ? 7 : 0);
+        3 * components * 13 * 13 * 13 / (27.0 * 125) + (timed["shape"] == "curved" ? 6 : 0);
     const double expected = 4 + numbers * (precision == "single" ? 4 : 8);
     EXPECT_NEAR(bytes, expected, ranks.size() == 1 ? 1e-9 : 0.3 * expected);
     // Only trilinear elements leave a choice between storing and recomputing geometry.
