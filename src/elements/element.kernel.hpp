@@ -185,7 +185,7 @@ class Slice {
     return arguments.records[(batch_ * Lanes + lane_) / PackLanes];
   }
 
-  // The inner nodes of a full batch are numbered by batch, node and lane, so they need no table.
+  // The inner nodes of a full batch are numbered by node and lane, so a line needs only its first.
   template <class Direction>
   WEFT_FUNCTION void visit_nodes(const int* table, int line, auto scattered, auto adjacent) const {
     constexpr int length = Direction::length;
@@ -198,13 +198,11 @@ class Slice {
     if (Width > 1 && (batch_ + 1) * Lanes <= arguments.elements && is_inner(line % length) &&
         (Dim == 2 || is_inner(line / length))) {
       constexpr int inner = length - 2;
-      constexpr int axis = Direction::stride == 1 ? 0 : (Direction::stride == length ? 1 : 2);
-      using Inner = Lines < inner<1 ? 1 : inner, power_of(inner < 1 ? 1 : inner, axis)>;
-      const int inner_line = line % length - 1 + (Dim == 3 ? (line / length - 1) * inner : 0);
-      const Index start =
-          (Index{batch_} * power_of(inner, Dim) + Inner::node(inner_line, 0)) * Lanes + lane_;
+      constexpr int stride =
+          Direction::stride == 1 ? 1 : (Direction::stride == length ? inner : inner * inner);
+      const Index start = *indices(1);
       WEFT_UNROLL
-      for (int i = 0; i < inner; ++i) adjacent(i + 1, start + i * Inner::stride * Lanes);
+      for (int i = 0; i < inner; ++i) adjacent(i + 1, start + i * stride * Lanes);
     } else {
       WEFT_UNROLL
       for (int i = 1; i < length - 1; ++i) scattered(i, indices(i));

@@ -32,15 +32,16 @@ Space::Space(Engine& engine, const Mesh& mesh, Continuity continuity)
       static_cast<double>(std::accumulate(mass_.begin(), mass_.begin() + owned_, 0.0L)));
 }
 
-// The inner nodes of full batches come first, as whole, aligned packs. The rest follow in the order
-// in which an operator meets them.
+// Batch by batch, so that a thread meets the same nodes in an operator as in a pass over a vector.
+// A batch's inner nodes come first, side by side.
 void Space::number_locally() {
   const Numbering global = number_nodes(mesh_, mesh_.order, engine_.ranks);
   const int size = mesh_.nodes_per_element();
   total_nodes_ = global.total;
   node_of_point_.resize(global.numbers.size());
   std::unordered_map<std::int64_t, int> surface(global.numbers.size() / 2);
-  const auto number_lanes = [&](int first, int node, bool inner) {
+  const auto number_lanes = [&](int first, int node) {
+    const bool inner = is_inner(node, mesh_);
     for (int element = first; element < std::min(first + lanes(), elements()); ++element) {
       const Index point = Index{element} * size + node;
       const int fresh = static_cast<int>(nodes());
@@ -50,12 +51,10 @@ void Space::number_locally() {
       node_of_point_[point] = local;
     }
   };
-  for (const bool in_packs : {true, false}) {
-    for (int first = 0; first < elements(); first += lanes()) {
-      const bool is_full = lanes() > 1 && first + lanes() <= elements();
+  for (int first = 0; first < elements(); first += lanes()) {
+    for (const bool early : {true, false}) {
       for (int node = 0; node < size; ++node) {
-        const bool inner = is_inner(node, mesh_);
-        if (in_packs == (inner && is_full)) number_lanes(first, node, inner);
+        if (early == (lanes() > 1 && is_inner(node, mesh_))) number_lanes(first, node);
       }
     }
   }
@@ -83,7 +82,8 @@ void Space::number_apart() {
   }
 }
 
-// The lowest rank that holds a node owns it.
+// The lowest rank that holds a node owns it. Those on surfaces wait until they fill a whole pack,
+// which keeps the inner ones aligned.
 void Space::put_owned_first() {
   std::vector<bool> is_owned(nodes(), true);
   for (const Neighbour& neighbour : neighbours_) {
@@ -92,13 +92,32 @@ void Space::put_owned_first() {
   }
   owned_ = std::count(is_owned.begin(), is_owned.end(), true);
 
-  std::vector<int> moved(nodes());
-  std::vector<std::int64_t> numbers(nodes());
-  for (int node = 0, next_owned = 0, next_other = static_cast<int>(owned_); node < nodes();
-       ++node) {
-    moved[node] = is_owned[node] ? next_owned++ : next_other++;
-    numbers[moved[node]] = numbers_[node];
+  std::vector<bool> is_inside(nodes());
+  for (Index point = 0; point < std::ssize(node_of_point_) && is_continuous(); ++point) {
+    const auto node = static_cast<int>(point % mesh_.nodes_per_element());
+    is_inside[node_of_point_[point]] = is_inner(node, mesh_);
   }
+  std::vector<int> moved(nodes());
+  std::vector<int> waiting;
+  int next_owned = 0;
+  const auto place_waiting = [&] {
+    for (const int node : waiting) moved[node] = next_owned++;
+    waiting.clear();
+  };
+  for (int node = 0, next_other = static_cast<int>(owned_); node < nodes(); ++node) {
+    if (is_inside[node]) {
+      moved[node] = next_owned++;
+    } else if (is_owned[node]) {
+      waiting.push_back(node);
+    } else {
+      moved[node] = next_other++;
+    }
+    if (std::ssize(waiting) == lanes()) place_waiting();
+  }
+  place_waiting();
+
+  std::vector<std::int64_t> numbers(nodes());
+  for (int node = 0; node < nodes(); ++node) numbers[moved[node]] = numbers_[node];
   numbers_ = std::move(numbers);
   for (int& node : node_of_point_) node = moved[node];
   for (Neighbour& neighbour : neighbours_) {
