@@ -22,27 +22,42 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+build=build
+
 # Takes options for CMake.
 configure() {
   install_packages g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin \
     libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev libhypre-dev \
     libhdf5-openmpi-dev libpng-dev libxxhash-dev libboost-context-dev librandom123-dev libfftw3-dev \
     libptscotch-dev libfabric-dev
-  cmake -S . -B build -G Ninja --log-level=WARNING "$@"
+  cmake -S . -B "$build" -G Ninja --log-level=WARNING "$@"
 }
 
 configure_with_tests() {
-  install_packages libgtest-dev libgmock-dev python3-pytest python3-numpy python3-h5py \
-    python3-healpy
-  configure -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON
+  install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-numpy \
+    python3-h5py python3-healpy python3-jsonschema python3-pil dpkg-dev file git locales
+  configure -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
 }
 
+# From here on, the functions below and the programs that they run are under the address and
+# undefined-behaviour sanitizers.
+configure_sanitized() {
+  install_packages clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
+  build=build/sanitized
+  CC=clang-19 CXX=clang++-19 configure_with_tests -DWEFT_SANITIZE=ON -DWEFT_WARNINGS_AS_ERRORS=OFF
+  export WEFT_CXX=$PWD/scripts/sanitizing-c++
+  # MPI and HDF5 never free much of what they allocate.
+  export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+  ulimit -S -s 65536 # Instrumented frames are several times larger.
+}
+
+# Takes options for `cmake --build`.
 build() {
-  cmake --build build --parallel "$(nproc)"
+  cmake --build "$build" --parallel "$(nproc)" "$@"
 }
 
-# Runs pytest on build/weft, with the kernels that the unit tests have compiled. Debian's pytest
+# Runs pytest on the program, with the kernels that the unit tests have compiled. Debian's pytest
 # belongs to Debian's Python, which need not be the first on the PATH.
 test_program() {
-  WEFT=$PWD/build/weft WEFT_CACHE=$PWD/build/kernel-cache /usr/bin/python3 -m pytest "$@"
+  WEFT=$PWD/$build/weft WEFT_CACHE=$PWD/$build/kernel-cache /usr/bin/python3 -m pytest "$@"
 }

@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 
 add_library(weft_test_support STATIC support/main.cpp)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(weft_test_support PUBLIC weft_ranks GTest::gtest GTest::gmock)
+target_link_libraries(weft_test_support PUBLIC weft_ranks GTest::gtest GTest::gmock rapidcheck)
 target_compile_definitions(weft_test_support PUBLIC WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 weft_set_warnings(weft_test_support)
 
@@ -49,10 +50,13 @@ foreach(layer IN LISTS WEFT_LAYERS)
 endforeach()
 
 add_subdirectory(runtime/mocks)
+add_subdirectory(fuzz)
 
 if(WEFT_PORTABLE)
   set_source_files_properties(exchange/transport_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(api/communicator_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
+  target_link_libraries(test_api PRIVATE MPI::MPI_CXX)
   add_subdirectory(exchange/mocks)
   target_compile_definitions(test_exchange PRIVATE
                              WEFT_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/exchange/mocks")
@@ -66,6 +70,7 @@ endif()
 
 # It runs on every device that there is, and checks its own results.
 weft_set_warnings(own_kernels)
+weft_set_warnings(own_program)
 add_test(NAME own_kernels COMMAND own_kernels)
 set_tests_properties(own_kernels PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
 

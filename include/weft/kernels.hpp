@@ -13,6 +13,10 @@
 #include <type_traits>
 #include <vector>
 
+namespace weft {
+class Run;
+}  // namespace weft
+
 namespace weft::kernels {
 
 using Index = long;
@@ -53,7 +57,10 @@ class Device {
  private:
   friend detail::Memory;
   friend detail::Program;
+  friend Run;
   struct State;
+  explicit Device(std::shared_ptr<State> state);
+
   std::shared_ptr<State> state_;
 };
 

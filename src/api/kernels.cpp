@@ -8,17 +8,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "api/device_state.hpp"
 #include "api/own_source.hpp"
 #include "runtime/buffer.hpp"
 
 namespace weft::kernels {
-
-struct Device::State {
-  State(const std::string& name, int threads) : device(make_device(name, threads, timers)) {}
-
-  Timers timers;
-  std::unique_ptr<weft::Device> device;
-};
 
 std::vector<std::string> Device::names() {
   std::vector<std::string> names = device_names();
@@ -28,8 +22,16 @@ std::vector<std::string> Device::names() {
 
 Device::Device(const std::string& name, int threads) {
   if (threads < 0) throw std::invalid_argument(fmt::format("there cannot be {} threads", threads));
-  state_ = std::make_shared<State>(name, threads > 0 ? threads : omp_get_max_threads());
+  struct Owner {
+    Timers timers;
+    std::unique_ptr<weft::Device> device;
+  };
+  const auto owner = std::make_shared<Owner>();
+  owner->device = make_device(name, threads > 0 ? threads : omp_get_max_threads(), owner->timers);
+  state_ = std::make_shared<State>(State{{owner, owner->device.get()}});
 }
+
+Device::Device(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 std::string Device::name() const { return state_->device->name(); }
 bool Device::supports_tiles(int width) const { return state_->device->supports_tiles(width); }

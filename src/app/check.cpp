@@ -3,11 +3,10 @@
 
 namespace weft {
 
-void check_command(const App& app, const CaseFile& file, bool shows_kernels) {
-  EngineOptions options;
-  options.threads = default_threads(app.ranks);
-  options.log = app.console.log();
-  check_case(file, app.solvers, options, app.ranks, shows_kernels);
+void check_command(const App& app, const CaseFile& file, CheckOptions options) {
+  if (options.engine.threads == 0) options.engine.threads = default_threads(app.ranks);
+  options.engine.log = app.console.log();
+  check_case(file, app.solvers, options, app.ranks);
 }
 
 }  // namespace weft

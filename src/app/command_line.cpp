@@ -30,14 +30,18 @@ constexpr const char* overview = R"(
 To begin:
   weft new cylinder
   weft run cylinder.toml
+  weft plot cylinder.out
 
 `weft COMMAND --help` describes a command.
 Exit status: 0 finished or stopped cleanly, 2 bad input, 3 diverged, 1 anything else.)";
 
-constexpr const char* run_notes = R"(
-Under mpirun it runs on those ranks. SIGTERM, SIGUSR1 or Ctrl-C stops it with a checkpoint.
-Example:
-  weft run cylinder.toml --set mesh.order=9 --set 'output.fields={every=0.1}')";
+// A command, whose help ends in examples.
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& purpose,
+                      const std::vector<std::string>& examples, const std::string& notes = "") {
+  return *parent.add_subcommand(name, purpose)
+              ->footer(fmt::format("\n{}Example{}:\n  {}", notes, examples.size() > 1 ? "s" : "",
+                                   fmt::join(examples, "\n  ")));
+}
 
 void add_case(CLI::App& command, CaseFile& file) {
   command
@@ -86,7 +90,12 @@ void add_threads(CLI::App& command, int& threads) {
 void add_run(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
   const auto options = std::make_shared<RunOptions>(RunOptions{.engine = {.threads = 0}});
-  CLI::App& run = *parent.add_subcommand("run", "Run a case")->footer(run_notes);
+  CLI::App& run =
+      add_command(parent, "run", "Run a case",
+                  {"weft run cylinder.toml --set mesh.order=9 --set 'output.fields={every=0.1}'",
+                   "weft run cylinder.toml --set mesh.order=9 --restart"},
+                  "Under mpirun it runs on those ranks. SIGTERM, SIGUSR1 or Ctrl-C stops it with a "
+                  "checkpoint.\n");
   add_case(run, *file);
   run.add_option("--output", options->output, "Folder for the results; default: CASE's name + .out")
       ->type_name("DIR");
@@ -105,33 +114,65 @@ void add_run(CLI::App& parent, const App& app) {
 
 void add_check(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
+  const auto options = std::make_shared<CheckOptions>(CheckOptions{.engine = {.threads = 0}});
   CLI::App& check =
-      *parent.add_subcommand("check", "Find a case's mistakes and size without running it");
+      add_command(parent, "check", "Find a case's mistakes and size without running it",
+                  {"weft check cylinder.toml", "weft check cylinder.toml --fill-cache"});
   add_case(check, *file);
-  const CLI::Option* kernels =
-      check.add_flag("--kernels")->description("Print the kernels that equations are turned into");
-  check.callback([&app, file, kernels] { check_command(app, *file, kernels->count() > 0); });
+  check.add_flag("--kernels", options->shows_kernels,
+                 "Print the kernels that equations are turned into");
+  check.add_flag("--fill-cache", options->fills_cache,
+                 "Compile all that a run may need, for nodes without a compiler");
+  add_threads(check, options->engine.threads);
+  add_choice(check, "--device", options->engine.device, device_names(), "the best there is");
+  check.callback([&app, file, options] { check_command(app, *file, *options); });
+}
+
+void add_plot(CLI::App& parent, const App& app) {
+  const auto options = std::make_shared<PlotOptions>();
+  CLI::App& plot = add_command(
+      parent, "plot", "Draw a run's monitors or spectra",
+      {"weft plot cylinder.out", "weft plot cylinder.out --only drag,lift --output forces.png"});
+  plot.add_option("DIR", options->folder, "The run's output folder; the run may still go on")
+      ->required()
+      ->type_name("");
+  plot.add_option("--only", options->only, "Monitors, or quantities of spectra; default: all")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all();
+  plot.add_option("--from", options->from, "Leave out the monitors' samples before this time")
+      ->type_name("TIME");
+  plot.add_flag("--log", options->is_logarithmic,
+                "Draw the monitors' magnitudes on logarithmic axes");
+  plot.add_option("--output", options->output, "Default: monitors.png or spectra.png in DIR")
+      ->type_name("FILE");
+  plot.callback([&app, options] { plot_command(app, *options); });
 }
 
 void add_convert(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
-  CLI::App& convert = *parent.add_subcommand("convert", "Print a Neko case as the same in TOML");
+  CLI::App& convert = add_command(parent, "convert", "Print a Neko case as the same in TOML",
+                                  {"weft convert cylinder.case > converted.toml"});
   add_case(convert, *file);
   convert.callback([&app, file] { convert_command(app, *file); });
 }
 
 void add_new(CLI::App& parent, const App& app) {
   const auto example = std::make_shared<std::string>();
-  CLI::App& command = *parent.add_subcommand("new", "Copy an example into the current folder");
+  CLI::App& command = add_command(parent, "new", "Copy an example into the current folder",
+                                  {"weft new", "weft new cavity"});
   command.add_option("EXAMPLE", *example, "Leave it out to list the examples")->type_name("");
   command.callback([&app, example] { new_command(app, *example); });
 }
 
 void add_mesh(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<std::string>();
-  CLI::App& mesh =
-      *parent.add_subcommand("mesh", "Inspect, convert or partition a mesh")->require_subcommand(1);
-  CLI::App& info = *mesh.add_subcommand("info", "Print a mesh's size, quality and boundaries");
+  CLI::App& mesh = *add_command(parent, "mesh", "Inspect, convert or partition a mesh",
+                                {"weft mesh info cylinder.msh"})
+                        .require_subcommand(1);
+  CLI::App& info = add_command(mesh, "info", "Print a mesh's size, quality and boundaries",
+                               {"weft mesh info --json cylinder.toml"});
   info.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
       ->required()
       ->type_name("");
@@ -139,7 +180,8 @@ void add_mesh(CLI::App& parent, const App& app) {
   info.callback([&app, file, json] { mesh_info_command(app, *file, json->count() > 0); });
 
   const auto target = std::make_shared<std::string>();
-  CLI::App& convert = *mesh.add_subcommand("convert", "Write a mesh for Neko or for ParaView");
+  CLI::App& convert = add_command(mesh, "convert", "Write a mesh for Neko or for ParaView",
+                                  {"weft mesh convert cylinder.msh cylinder.vtu"});
   convert.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
       ->required()
       ->type_name("");
@@ -152,7 +194,8 @@ void add_mesh(CLI::App& parent, const App& app) {
 
   const auto parts = std::make_shared<int>();
   CLI::App& partition =
-      *mesh.add_subcommand("partition", "Partition a mesh into the cache, for a later run");
+      add_command(mesh, "partition", "Partition a mesh into the cache, for a later run",
+                  {"weft mesh partition cylinder.toml --ranks 16"});
   partition.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
       ->required()
       ->type_name("");
@@ -166,7 +209,8 @@ void add_mesh(CLI::App& parent, const App& app) {
 void add_bench(CLI::App& parent, const App& app) {
   const auto options = std::make_shared<BenchOptions>();
   CLI::App& bench =
-      *parent.add_subcommand("bench", "Measure a device's limits, and each kernel against them");
+      add_command(parent, "bench", "Measure a device's limits, and each kernel against them",
+                  {"weft bench --only limits"});
   add_choice(bench, "--device", options->device, device_names(), "the best there is");
   add_threads(bench, options->threads);
   bench.add_option("--order", options->order, "Polynomial degree; default: 7")
@@ -181,6 +225,14 @@ void add_bench(CLI::App& parent, const App& app) {
   bench.callback([&app, options] { bench_command(app, *options); });
 }
 
+void add_keys(CLI::App& parent, const App& app) {
+  CLI::App& keys = add_command(parent, "keys", "Print the reference of a case's keys, as Markdown",
+                               {"weft keys --schema > weft.schema.json"});
+  const CLI::Option* schema =
+      keys.add_flag("--schema")->description("Print it as a JSON Schema, for editors");
+  keys.callback([&app, schema] { keys_command(app, schema->count() > 0); });
+}
+
 void add_commands(CLI::App& parser, const App& app) {
   parser.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   parser.set_help_flag("-h,--help", "Print this help");
@@ -188,14 +240,15 @@ void add_commands(CLI::App& parser, const App& app) {
   parser.require_subcommand(1);
   add_run(parser, app);
   add_check(parser, app);
+  add_plot(parser, app);
   add_convert(parser, app);
   add_new(parser, app);
   add_mesh(parser, app);
   add_bench(parser, app);
-  parser.add_subcommand("keys", "Print the reference of a case's keys, as Markdown")
-      ->callback([&app] { keys_command(app); });
-  parser.add_subcommand("info", "Print the version, devices, transports, compiler and cache")
-      ->callback([&app] { info_command(app); });
+  add_keys(parser, app);
+  add_command(parser, "info", "Print the version, devices, transports, compiler and cache",
+              {"weft info"})
+      .callback([&app] { info_command(app); });
   parser.footer(overview);  // Last, or the commands would inherit it.
 }
 

@@ -28,12 +28,21 @@ struct BenchOptions {
   bool as_json = false;
 };
 
+struct PlotOptions {
+  std::filesystem::path folder;
+  std::filesystem::path output;   // Empty for monitors.png and spectra.png in that folder.
+  std::vector<std::string> only;  // Monitors, or quantities of spectra. Empty for all.
+  double from = -unlimited;       // In time.
+  bool is_logarithmic = false;
+};
+
 std::vector<std::string> bench_parts();
 
 // Zero threads stands for the default.
 void run_command(const App& app, const CaseFile& file, RunOptions options);
 void bench_command(const App& app, const BenchOptions& options);
-void check_command(const App& app, const CaseFile& file, bool shows_kernels);
+void check_command(const App& app, const CaseFile& file, CheckOptions options);
+void plot_command(const App& app, const PlotOptions& options);
 // With no name, it lists the examples.
 void new_command(const App& app, const std::string& example);
 void info_command(const App& app);
@@ -44,10 +53,8 @@ void mesh_partition_command(const App& app, const std::filesystem::path& file, i
 void mesh_convert_command(const App& app, const std::filesystem::path& file,
                           const std::filesystem::path& target, bool overwrites);
 void convert_command(const App& app, const CaseFile& file);
-void keys_command(const App& app);
+void keys_command(const App& app, bool as_schema);
 
-// $OMP_NUM_THREADS, else the cores that this rank has to itself.
-int default_threads(const Communicator& ranks);
 // "weft" and its version.
 std::string version_line();
 

@@ -20,8 +20,6 @@ class Console {
   // Each adds the newline.
   void print(std::string_view text);
   void print_error(std::string_view text);
-  // For an error that the other ranks do not know of.
-  void print_own_error(std::string_view text);
 
   [[nodiscard]] Log log();
   // Shows each line in place of the last. Empty where there is no terminal.

@@ -2,10 +2,15 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
+#include "app/json_schema.hpp"
 
 namespace weft {
 
-void keys_command(const App& app) {
+void keys_command(const App& app, bool as_schema) {
+  if (as_schema) {
+    app.console.print(json_schema(app.solvers));
+    return;
+  }
   std::string text = fmt::format(
       "# Keys of a case\n\n"
       "`weft keys` prints this page. `NAME` stands for a name that you choose.\n\n"

@@ -1,10 +1,13 @@
 // The program.
+#include <csignal>
 #include <iostream>
 
+#include "api/solvers.hpp"
 #include "app/command_line.hpp"
-#include "app/solvers.hpp"
 
 int main(int argc, char** argv) try {
+  // A limit on the size of files then fails a write, like a full disk, and does not kill the run.
+  std::signal(SIGXFSZ, SIG_IGN);
   const weft::MpiSession mpi;
   const auto ranks = weft::Communicator::world();
   weft::Console console(std::cout, std::cerr, ranks.is_root(), weft::terminal_width());

@@ -249,7 +249,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"trace", "S", trace},
     {"identity", "", identity},
     {"eigenvalues", "S", eigenvalues},
-    {"grad", "f", grad},
+    {"grad", "f", grad},  // From here on, they take derivatives.
     {"div", "u", div},
     {"curl", "u", curl},
     {"vorticity", "u", vorticity},
@@ -296,6 +296,11 @@ std::vector<std::string> builtin_names() {
   for (const MathFunction& function : math_functions) names.emplace_back(function.name);
   for (const Builtin& builtin : builtins) names.emplace_back(builtin.name);
   return names;
+}
+
+bool takes_derivatives(std::string_view builtin) {
+  const auto* first = std::ranges::find(builtins, "grad", &Builtin::name);
+  return std::ranges::find(first, builtins.end(), builtin, &Builtin::name) != builtins.end();
 }
 
 Expression apply_builtin(const Term& term) {

@@ -11,6 +11,7 @@ namespace weft::expression {
 std::vector<std::string> builtin_names();
 
 // The term's word is one of those names.
+bool takes_derivatives(std::string_view builtin);
 Expression apply_builtin(const Term& term);
 
 }  // namespace weft::expression

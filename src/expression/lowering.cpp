@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <numbers>
 
+#include "base/limits.hpp"
 #include "base/spelling.hpp"
 #include "expression/builtins.hpp"
 #include "expression/measures.hpp"
+#include "expression/schedule.hpp"
 
 namespace weft::expression {
 namespace {
@@ -73,6 +75,16 @@ Expression Lowering::lower(const Scope::Definition& definition) {
 }
 
 Expression Lowering::lower(const Syntax& syntax, const Place& place) {
+  if (++depth_ > limits::chained_operations) refuse_long_chain(place);
+  Expression value = lower_term(syntax, place);
+  --depth_;
+  for (const Scalar& component : value.components) {
+    if (component.depth() > limits::chained_operations) refuse_long_chain(place);
+  }
+  return value;
+}
+
+Expression Lowering::lower_term(const Syntax& syntax, const Place& place) {
   using Kind = Syntax::Kind;
   Term term{
       .word = syntax.word, .text = syntax.text, .place = place, .dimension = scope_.dimension()};
@@ -128,7 +140,17 @@ Expression Lowering::lower_call(const Syntax& syntax, Term term) {
     }
   }
   if (term.word == "delta") return point_source(term, scope_.grid_);
-  return is_measure ? apply_measure(term, boundary, scope_.traction_) : apply_builtin(term);
+  if (is_measure) return apply_measure(term, boundary, scope_.traction_);
+  Expression value = apply_builtin(term);
+  if (takes_derivatives(term.word)) count_operations(value, term.place);
+  return value;
+}
+
+// Only derivatives make more operations than the text has, and each can multiply them.
+void Lowering::count_operations(const Expression& value, const Place& place) {
+  const std::size_t count = schedule(value.components).steps.size();
+  operations_ += count;
+  if (count > limits::operations || operations_ > 10 * limits::operations) refuse_expansion(place);
 }
 
 std::string Lowering::boundary_named(const Term& term, std::string_view name) const {

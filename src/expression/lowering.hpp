@@ -21,6 +21,8 @@ class Lowering {
 
  private:
   Expression lower(const Syntax& syntax, const Place& place);
+  Expression lower_term(const Syntax& syntax, const Place& place);
+  void count_operations(const Expression& value, const Place& place);
   Expression lower_name(const Term& term);
   Expression lower_call(const Syntax& syntax, Term term);
   [[nodiscard]] std::string boundary_named(const Term& term, std::string_view name) const;
@@ -29,6 +31,8 @@ class Lowering {
   const Scope& scope_;
   Bindings known_;
   std::vector<std::string> open_;  // The definitions being lowered, outermost first.
+  int depth_ = 0;                  // Of the recursion.
+  std::size_t operations_ = 0;
 };
 
 }  // namespace weft::expression

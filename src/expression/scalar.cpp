@@ -33,6 +33,12 @@ std::size_t hash_of(const Label& label, const std::vector<Scalar>& arguments) {
   return hash;
 }
 
+int depth_of(const std::vector<Scalar>& arguments) {
+  int depth = 0;
+  for (const Scalar& argument : arguments) depth = std::max(depth, argument.depth() + 1);
+  return depth;
+}
+
 }  // namespace
 
 Variables& Variables::operator|=(const Variables& more) {
@@ -48,6 +54,7 @@ Variables& Variables::operator|=(const Variables& more) {
 struct Scalar::Node {
   Variables variables;
   std::size_t hash;
+  int depth;
   Label label;
   std::vector<Scalar> arguments;
 };
@@ -56,13 +63,14 @@ Scalar::Scalar(double value) : Scalar(Label{.value = value}) {}
 
 Scalar::Scalar(Label label, std::vector<Scalar> arguments)
     : node_(std::make_shared<const Node>(Node{variables_of(label.operation, arguments),
-                                              hash_of(label, arguments), std::move(label),
-                                              std::move(arguments)})) {}
+                                              hash_of(label, arguments), depth_of(arguments),
+                                              std::move(label), std::move(arguments)})) {}
 
 const Label& Scalar::label() const { return node_->label; }
 const std::vector<Scalar>& Scalar::arguments() const { return node_->arguments; }
 const Variables& Scalar::depends_on() const { return node_->variables; }
 std::size_t Scalar::hash() const { return node_->hash; }
+int Scalar::depth() const { return node_->depth; }
 
 std::optional<double> Scalar::constant() const {
   return operation() == Operation::constant ? std::optional(label().value) : std::nullopt;

@@ -90,6 +90,8 @@ class Scalar {
   [[nodiscard]] const Variables& depends_on() const;
   [[nodiscard]] std::optional<double> constant() const;
   [[nodiscard]] std::size_t hash() const;
+  // The longest chain of operations in it.
+  [[nodiscard]] int depth() const;
   bool operator==(const Scalar& other) const;
 
   [[nodiscard]] Operation operation() const { return label().operation; }

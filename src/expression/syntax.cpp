@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/limits.hpp"
 #include "expression/tokens.hpp"
 
 namespace weft::expression {
@@ -12,9 +13,6 @@ namespace {
 
 using Kind = Syntax::Kind;
 using Words = std::initializer_list<std::string_view>;
-
-// Keeps the recursion within the stack.
-constexpr int deepest_nesting = 200;
 
 // Recursive descent, with one member for each level of precedence, loosest first.
 class Parser {
@@ -25,6 +23,7 @@ class Parser {
   Syntax whole() {
     if (tokens_.size() == 1) throw InputError(place_, "the expression is empty", "give a value");
     Syntax syntax = disjunction();
+    if (is_next({","})) refuse_next("write decimals with a point, and a vector in brackets");
     if (next().kind != Token::Kind::end) refuse_next("remove it, or add what it belongs to");
     return syntax;
   }
@@ -44,12 +43,16 @@ class Parser {
     const std::size_t start = at_;
     Syntax left = sum();
     std::optional<Syntax> chain;
-    while (const auto symbol = accept({"<", "<=", ">", ">=", "==", "!="})) {
+    const Words comparisons{"<", "<=", ">", ">=", "==", "!="};
+    while (const auto symbol = accept(comparisons)) {
       Syntax right = sum();
-      Syntax link = node(Kind::operation, *symbol, start, std::move(left), right);
+      const bool goes_on = is_next(comparisons);
+      if (goes_on && (repeated_ += right.size) > limits::operations) refuse_expansion(place_);
+      Syntax shared = goes_on ? right : Syntax{};
+      Syntax link = node(Kind::operation, *symbol, start, std::move(left), std::move(right));
       chain = chain ? node(Kind::operation, "and", start, std::move(*chain), std::move(link))
                     : std::move(link);
-      left = std::move(right);
+      left = std::move(shared);
     }
     return chain ? std::move(*chain) : std::move(left);
   }
@@ -128,7 +131,8 @@ class Parser {
       if (!accept({","})) break;
     }
     close(bracket);
-    return {.kind = kind, .word = word, .operands = std::move(items), .text = text_from(start)};
+    return within_limits(
+        {.kind = kind, .word = word, .operands = std::move(items), .text = text_from(start)});
   }
 
   Syntax left_to_right(Words symbols, Syntax (Parser::*operand)()) {
@@ -141,8 +145,10 @@ class Parser {
   }
 
   Syntax nested(Syntax (Parser::*level)()) {
-    if (++depth_ > deepest_nesting) {
-      throw InputError(place_, "the expression is nested too deeply",
+    if (++depth_ > limits::nested_brackets) {
+      throw InputError(place_,
+                       fmt::format("the expression is nested too deeply: the limit is {}",
+                                   limits::nested_brackets),
                        "name its parts under [define]");
     }
     Syntax syntax = (this->*level)();
@@ -155,6 +161,18 @@ class Parser {
                             Operands... operands) const {
     Syntax syntax{.kind = kind, .word = word, .text = text_from(start)};
     (syntax.operands.push_back(std::move(operands)), ...);
+    return within_limits(std::move(syntax));
+  }
+
+  [[nodiscard]] Syntax within_limits(Syntax syntax) const {
+    for (const Syntax& operand : syntax.operands) {
+      syntax.depth = std::max(syntax.depth, operand.depth + 1);
+      syntax.size += operand.size;
+    }
+    // min(a, b, c) is a chain too.
+    if (syntax.kind == Kind::call)
+      syntax.depth = std::max(syntax.depth, static_cast<int>(syntax.operands.size()) - 1);
+    if (syntax.depth > limits::chained_operations) refuse_long_chain(place_);
     return syntax;
   }
 
@@ -195,10 +213,34 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t at_ = 0;
   int depth_ = 0;
+  std::size_t repeated_ = 0;  // Nodes that chains of comparisons have copied.
 };
 
 }  // namespace
 
-Syntax parse(std::string_view text, const Place& place) { return Parser(text, place).whole(); }
+void refuse_long_chain(const Place& place) {
+  throw InputError(place,
+                   fmt::format("the expression chains more operations than the limit of {}",
+                               limits::chained_operations),
+                   "group the terms of a long sum in brackets, or put its values under [data]");
+}
+
+void refuse_expansion(const Place& place) {
+  throw InputError(
+      place,
+      fmt::format("written out, the expression has more operations than the limit of {}",
+                  limits::operations),
+      "take fewer derivatives of it, or put its values under [data]");
+}
+
+Syntax parse(std::string_view text, const Place& place) {
+  if (text.size() > limits::expression_bytes) {
+    throw InputError(place,
+                     fmt::format("the expression is longer than the limit of {} characters",
+                                 limits::expression_bytes),
+                     "name its parts under [define], or put its values under [data]");
+  }
+  return Parser(text, place).whole();
+}
 
 }  // namespace weft::expression

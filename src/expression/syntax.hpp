@@ -20,7 +20,13 @@ struct Syntax {
   std::string_view text;  // The whole term, for messages.
   double number = 0;      // In SI.
   std::optional<WrittenUnit> unit;
+  int depth = 0;         // The longest chain of operations in it.
+  std::size_t size = 1;  // Its nodes.
 };
+
+// For an expression that passes limits::chained_operations, or limits::operations.
+[[noreturn]] void refuse_long_chain(const Place& place);
+[[noreturn]] void refuse_expansion(const Place& place);
 
 // The tree refers to the text.
 Syntax parse(std::string_view text, const Place& place);

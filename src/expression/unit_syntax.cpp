@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/limits.hpp"
+
 namespace weft::expression {
 namespace {
 
@@ -54,6 +56,7 @@ class UnitParser {
   }
 
   Unit group() {
+    if (++groups_ > limits::nested_brackets) refuse("there are too many brackets", "simplify it");
     const std::string_view first = token(++at_).text;
     const std::size_t earlier = doubtful_.size();
     Unit unit = factor();
@@ -135,6 +138,7 @@ class UnitParser {
   std::size_t start_;
   const Place& place_;
   std::vector<std::string_view> doubtful_;
+  int groups_ = 0;
 };
 
 }  // namespace

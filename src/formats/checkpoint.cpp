@@ -207,9 +207,13 @@ class CheckpointFile {
         const Blocks blocks{shape_of(data).rows, ranks.size()};
         const std::int64_t first = blocks.first(ranks.rank());
         const std::int64_t count = blocks.first(ranks.rank() + 1) - first;
-        if (holds<double>(data)) read_checked<double>(data, guard, first, count);
-        if (holds<std::int64_t>(data)) read_checked<std::int64_t>(data, guard, first, count);
-        if (holds<char>(data)) read_checked<char>(data, guard, first, count);
+        if (holds<double>(data)) {
+          read_checked<double>(data, guard, first, count);
+        } else if (holds<std::int64_t>(data)) {
+          read_checked<std::int64_t>(data, guard, first, count);
+        } else {
+          read_checked<char>(data, guard, first, count);
+        }
       }
     });
     for (const std::string& link : arrays) verify_array(link);
@@ -246,7 +250,9 @@ class CheckpointFile {
   }
 
   [[nodiscard]] Handle open(const std::string& link) const {
-    return Handle(H5Dopen2(*file_, link.c_str(), H5P_DEFAULT));
+    Handle dataset(H5Dopen2(*file_, link.c_str(), H5P_DEFAULT));
+    hdf5::require_within_file(dataset, *file_);
+    return dataset;
   }
 
   [[nodiscard]] Handle create(const std::string& link, hid_t type, TableShape shape) const {
@@ -301,7 +307,8 @@ class CheckpointFile {
   template <class T>
   static std::vector<T> read_checked(hid_t data, hid_t guard, std::int64_t first,
                                      std::int64_t count) {
-    if (shape_of(guard).row_length != 1) throw hdf5::Failure();
+    if (!holds<T>(data) || shape_of(guard) != TableShape{shape_of(data).rows, 1})
+      throw hdf5::Failure();
     std::vector<T> rows(count * shape_of(data).row_length);
     std::vector<std::uint64_t> stored(count);
     transfer_rows(H5Dread, data, first, count, rows.data());

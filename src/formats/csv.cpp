@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/errors.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "formats/files.hpp"
 
@@ -72,6 +73,22 @@ bool may_group_thousands(std::string_view cell) {
   const std::size_t comma = text.find(',');
   return comma >= 1 && comma <= 3 && text.size() == comma + 4 && !text.starts_with('0') &&
          text.find_first_not_of(digits, comma + 1) == nowhere;
+}
+
+// As a plain space, that would make two columns of one number.
+void reject_spaced_thousands(std::string_view text, const std::filesystem::path& path) {
+  for (const std::string_view space : typeset_spaces) {
+    for (std::size_t at = text.find(space, 1); at != nowhere; at = text.find(space, at + 1)) {
+      const std::string_view after = text.substr(at + space.size(), 4);
+      if (digits.find(text[at - 1]) == nowhere ||
+          std::min(after.find_first_not_of(digits), after.size()) != 3)
+        continue;
+      const int line = 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+      throw InputError({.file = path.string(), .line = line},
+                       "a no-break space may separate thousands or columns",
+                       "remove it, or put a plain space or a comma between columns");
+    }
+  }
 }
 
 class CsvReader {
@@ -214,12 +231,23 @@ std::vector<double> CsvTable::column(std::int64_t which, const Place& place) con
 CsvTable read_csv(const std::filesystem::path& path) {
   const MappedFile file(path);
   std::string_view text = file.bytes();
-  if (text.find('\0') != nowhere) {
+  if (text.size() > limits::csv_bytes) {
+    throw InputError(
+        {.file = path.string()},
+        fmt::format("the file is larger than the limit of {} GiB", limits::csv_bytes >> 30),
+        "save it as .npy or HDF5, of which each rank reads only its part");
+  }
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF") &&
+      text.find('\0') != nowhere) {
     throw InputError({.file = path.string()}, "is neither UTF-8 text, nor .npy, nor HDF5",
                      "save it as one of these; in a spreadsheet, choose \"CSV UTF-8\"");
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  std::string plain;  // Only a file that needs it is copied.
+  if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
+    plain = decoded_text(std::string(text), path);
+    reject_spaced_thousands(plain, path);
+    text = plain = with_plain_spaces(std::move(plain));
+  }
 
   CsvReader reader(path);
   while (!text.empty()) {

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace weft {
 namespace {
@@ -26,7 +27,12 @@ T GmshCursor::parse(const char* expected) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc() && end == text.data() + text.size()) return value;
 
+  if constexpr (std::is_floating_point_v<T>) {  // As Fortran, or another locale, writes it.
+    if (const std::optional<double> number = number_in(text)) return *number;
+  }
   if (position_ == bytes_.size()) fail_as_damaged(cut_short);
+  if (const std::string fix = fix_for_lookalike(text); !fix.empty())
+    fail(fmt::format("expected {}", expected), fix);
   std::string shown(text.substr(0, 24));
   std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   fail_as_damaged(fmt::format("expected {}, but found '{}'", expected, shown));

@@ -52,6 +52,18 @@ inline Lengths lengths_of(hid_t dataset) {
   return lengths;
 }
 
+// For a dataset that is not compressed: its lengths must not promise more than the file holds.
+inline void require_within_file(hid_t dataset, hid_t file) {
+  hsize_t size = 0;
+  checked(H5Fget_filesize(file, &size));
+  long double bytes = H5Tget_size(Handle(H5Dget_type(dataset)));
+  for (const hsize_t length : lengths_of(dataset)) {
+    if (length > size) throw Failure();
+    bytes *= length;
+  }
+  if (bytes > size) throw Failure();
+}
+
 struct Part {
   Lengths start;
   Lengths lengths;

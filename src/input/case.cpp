@@ -118,6 +118,8 @@ class Resolver {
     formulas_.push_back(value.formula());
     if (key.unit == unit_of_field) {
       scope_.add_unit_rule({value.formula(), value.name(), value.name(), "1"});
+    } else if (key.unit == any_unit) {
+      scope_.add_unit_rule({value.formula(), "the key", "", "", true});
     } else {
       const bool is_pure = key.unit.empty() && key.type != Type::expression;
       scope_.add_unit_rule({value.formula(), "the key", "", is_pure ? "1" : key.unit, true});

@@ -8,6 +8,7 @@
 
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "input/size.hpp"
 
 namespace weft::input {
 namespace {
@@ -97,6 +98,7 @@ IniFile read_ini(const std::filesystem::path& path) {
     if (text.empty()) continue;
     file.entries.push_back(
         parse_ini_entry(text, {.file = path.string(), .line = number}, Origin::file));
+    check_entries(file.entries.size(), {.file = path.string(), .line = number});
   }
   return file;
 }

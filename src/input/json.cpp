@@ -9,11 +9,10 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "input/size.hpp"
 
 namespace weft::input {
 namespace {
-
-constexpr int deepest = 64;
 
 class Parser {
  public:
@@ -63,7 +62,7 @@ class Parser {
   }
 
   std::optional<Node> value(const std::string& key, int depth) {
-    if (depth > deepest) fail(fmt::format("it is nested more than {} deep", deepest), "flatten it");
+    check_nesting(depth, place_);
     const char first = peek();
     place_.key = key;
     Node node{.place = place_};
@@ -91,6 +90,7 @@ class Parser {
       if (std::optional<Node> child = value(key, depth + 1)) {
         child->name = name;
         parent.children.push_back(std::move(*child));
+        if (is_table) check_entries(parent.children.size(), parent.place);
       } else if (!is_table) {
         fail("a list cannot hold null", "give a value");
       }
@@ -106,6 +106,7 @@ class Parser {
     if (peek() != '"')
       fail("a key or } should come here", "put each key in straight double quotes");
     std::string name = quoted();
+    check_key(name, place_);
     if (!take(':')) fail(fmt::format("no colon follows \"{}\"", name), "write \"key\": value");
     return name;
   }

@@ -54,6 +54,7 @@ inline constexpr const char* required = "(required)";
 inline constexpr const char* no_default = "";
 // In place of a unit: that of the field which the last part of the key names.
 inline constexpr const char* unit_of_field = "(field)";
+inline constexpr const char* any_unit = "(any)";
 
 struct Key {
   std::string path;  // Dotted. A `*` stands for any name that is not declared beside it.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "input/size.hpp"
 #include "input/toml.hpp"
 
 namespace weft::input {
@@ -36,6 +37,8 @@ void apply_setting(Node& root, std::string_view setting) {
     throw InputError({.file = command_line}, fmt::format("'{}' is not KEY=VALUE", setting),
                      "write, for example, --set mesh.order=5");
   }
+
+  check_nesting(path.size(), {.file = command_line});
 
   Node* node = &root;
   for (const std::string& name : path) {

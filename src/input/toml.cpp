@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 
+#include "base/text.hpp"
+#include "input/size.hpp"
 #include "input/toml_hints.hpp"
 
 namespace weft::input {
@@ -19,10 +20,12 @@ Place on_line(Place place, const toml::source_region& source) {
   return place;
 }
 
-Node convert(const toml::node& from, const Place& place, Origin origin);
+Node convert(const toml::node& from, const Place& place, Origin origin, std::size_t depth = 0);
 
 // toml++ sorts keys by name, but the user's order is that of the monitors' columns.
-std::vector<Node> convert_entries(const toml::table& table, const Place& place, Origin origin) {
+std::vector<Node> convert_entries(const toml::table& table, const Place& place, Origin origin,
+                                  std::size_t depth) {
+  check_entries(table.size(), place);
   std::vector<const toml::key*> keys;
   for (const auto& [key, value] : table) keys.push_back(&key);
   std::ranges::sort(keys, [](auto* a, auto* b) { return a->source().begin < b->source().begin; });
@@ -30,20 +33,22 @@ std::vector<Node> convert_entries(const toml::table& table, const Place& place, 
   std::vector<Node> entries;
   for (const toml::key* key : keys) {
     const Place entry = on_line(place_within(place, key->str()), key->source());
-    entries.push_back(convert(*table.get(key->str()), entry, origin));
+    check_key(key->str(), on_line(place, key->source()));
+    entries.push_back(convert(*table.get(key->str()), entry, origin, depth + 1));
     entries.back().name = key->str();
   }
   return entries;
 }
 
-Node convert(const toml::node& from, const Place& place, Origin origin) {
+Node convert(const toml::node& from, const Place& place, Origin origin, std::size_t depth) {
+  check_nesting(depth, place);
   Node node{.place = place, .origin = origin};
   if (const auto* table = from.as_table()) {
-    node.children = convert_entries(*table, place, origin);
+    node.children = convert_entries(*table, place, origin, depth);
   } else if (const auto* array = from.as_array()) {
     node.kind = Kind::list;
     for (const toml::node& item : *array) {
-      node.children.push_back(convert(item, on_line(place, item.source()), origin));
+      node.children.push_back(convert(item, on_line(place, item.source()), origin, depth + 1));
     }
   } else if (const auto* string = from.as_string()) {
     node.kind = Kind::string;
@@ -83,16 +88,11 @@ Node read_toml(const std::string& file) {
   if (std::filesystem::is_directory(file, ignored)) {
     throw InputError({.file = file}, "this is a folder", "name the case file in it");
   }
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) {
-    const bool exists = std::filesystem::exists(file, ignored);
-    throw InputError({.file = file}, exists ? "the file cannot be read" : "there is no such file",
-                     exists ? "check its permissions"
-                            : "check the path, or start from an example with `weft new`");
+  if (!std::filesystem::exists(file, ignored)) {
+    throw InputError({.file = file}, "there is no such file",
+                     "check the path, or start from an example with `weft new`");
   }
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return parse_toml(text.str(), file);
+  return parse_toml(read_small_file(file), file);
 }
 
 Node parse_toml(std::string_view text, const std::string& file) {
@@ -101,6 +101,7 @@ Node parse_toml(std::string_view text, const std::string& file) {
     throw InputError(top, "the file is encoded as UTF-16", "save it as UTF-8");
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  check_dotted_keys(text, top);
   try {
     return convert(toml::parse(text), top, Origin::file);
   } catch (const toml::parse_error& error) {
@@ -114,6 +115,9 @@ Node parse_toml(std::string_view text, const std::string& file) {
 
 Node parse_value(std::string_view text, const Place& place, Origin origin) {
   Node bare{.kind = Kind::string, .place = place, .origin = origin, .string = std::string(text)};
+  // Anything else has no keys, but may be an expression with many points.
+  if (text.find_first_of("{\n") != text.npos && text.find('=') != text.npos)
+    check_dotted_keys(text, place);
   try {
     const toml::table table = toml::parse(fmt::format("value = {}", text));
     const toml::node& value = *table.get("value");

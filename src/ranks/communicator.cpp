@@ -82,6 +82,10 @@ class NodeGroup {
 }  // namespace
 
 MpiSession::MpiSession() {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  ends_it_ = has_started == 0;
+  if (!ends_it_) return;
   // Alone, Open MPI would still start a daemon and probe every network and accelerator.
   TemporaryDefaults defaults;
   if (!started_by_launcher()) {
@@ -99,10 +103,15 @@ MpiSession::MpiSession() {
 }
 
 MpiSession::~MpiSession() {
+  if (!ends_it_) return;
   release_kept();
-  int has_ended = 0;  // As OpenSHMEM ends, it may end MPI.
-  MPI_Finalized(&has_ended);
-  if (has_ended == 0) MPI_Finalize();
+  if (!has_ended()) MPI_Finalize();  // As OpenSHMEM ends, it may end MPI.
+}
+
+bool MpiSession::has_ended() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  return ended != 0;
 }
 
 Communicator::Communicator(int handle) : handle_(handle) {
@@ -112,6 +121,21 @@ Communicator::Communicator(int handle) : handle_(handle) {
 
 Communicator Communicator::world() { return Communicator(MPI_Comm_c2f(MPI_COMM_WORLD)); }
 Communicator Communicator::self() { return Communicator(MPI_Comm_c2f(MPI_COMM_SELF)); }
+
+std::shared_ptr<const Communicator> Communicator::duplicate(int handle) {
+  MPI_Comm given = MPI_Comm_f2c(handle);
+  if (given == MPI_COMM_NULL) {
+    throw InputError({}, "this rank is not in the communicator", "leave it out of the run");
+  }
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(given, &copy);
+  return {new Communicator(MPI_Comm_c2f(copy)), [](const Communicator* ranks) {
+            release_kept(*ranks);
+            MPI_Comm own = MPI_Comm_f2c(ranks->handle());
+            MPI_Comm_free(&own);
+            delete ranks;
+          }};
+}
 
 void Communicator::barrier() const {
   if (size_ > 1) MPI_Barrier(MPI_Comm_f2c(handle_));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -11,29 +12,40 @@
 
 namespace weft {
 
-// Keeps MPI started while it lives. A build without MPI throws an InputError if it was launched as
-// one of several ranks.
+// Keeps MPI started while it lives, unless the program has started it. A build without MPI throws
+// an InputError if it was launched as one of several ranks.
 class MpiSession {
  public:
   MpiSession();
   MpiSession(const MpiSession&) = delete;
   MpiSession& operator=(const MpiSession&) = delete;
   ~MpiSession();
+
+  // Whoever ended it. No communicator may then be used or freed.
+  static bool has_ended();
+
+ private:
+  bool ends_it_ = true;
 };
 
 enum class Combine : std::uint8_t { sum, min, max };
 
-// Cheap to copy. Every member but rank, size, is_root, handle and abort is collective.
+// Cheap to copy. Every member but rank, size, is_root, handle, is_world and abort is collective.
 class Communicator {
  public:
   static Communicator world();
   static Communicator self();
+  // The ranks of a handle from MPI_Comm_c2f, with messages apart from all others. It and its copies
+  // are valid while the pointer lives.
+  static std::shared_ptr<const Communicator> duplicate(int handle);
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
   // For MPI_Comm_f2c, which keeps mpi.h out of this header.
   [[nodiscard]] int handle() const { return handle_; }
+  // Whether the job is weft's alone, as libraries that start once in a process need it to be.
+  [[nodiscard]] bool is_world() const { return handle_ == world().handle_; }
 
   void barrier() const;
   void reduce(std::span<double> values, Combine how) const;

@@ -21,4 +21,8 @@ std::shared_ptr<void>& kept_slot(const Communicator& ranks, const std::string& n
 
 void release_kept() { slots().clear(); }
 
+void release_kept(const Communicator& ranks) {
+  std::erase_if(slots(), [&](const auto& slot) { return slot.first.first == ranks.handle(); });
+}
+
 }  // namespace weft

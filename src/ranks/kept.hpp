@@ -12,7 +12,7 @@ namespace weft {
 std::shared_ptr<void>& kept_slot(const Communicator& ranks, const std::string& name);
 
 // `make` returns a smart pointer to a T, and is called only the first time. T's destructor must not
-// call MPI.
+// communicate.
 template <class T, class Make>
 T& kept(const Communicator& ranks, const std::string& name, const Make& make) {
   std::shared_ptr<void>& slot = kept_slot(ranks, name);
@@ -22,5 +22,7 @@ T& kept(const Communicator& ranks, const std::string& name, const Make& make) {
 
 // For MpiSession.
 void release_kept();
+// Before a communicator is freed, since a later one may get its handle.
+void release_kept(const Communicator& ranks);
 
 }  // namespace weft

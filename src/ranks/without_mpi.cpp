@@ -21,11 +21,18 @@ MpiSession::MpiSession() {
   }
 }
 
-MpiSession::~MpiSession() { release_kept(); }
+MpiSession::~MpiSession() {
+  if (ends_it_) release_kept();
+}
+
+bool MpiSession::has_ended() { return false; }
 
 Communicator::Communicator(int handle) : handle_(handle) {}
 Communicator Communicator::world() { return Communicator(0); }
 Communicator Communicator::self() { return Communicator(0); }
+std::shared_ptr<const Communicator> Communicator::duplicate(int /*handle*/) {
+  return std::make_shared<Communicator>(self());
+}
 
 void Communicator::barrier() const {}
 void Communicator::reduce(std::span<std::int64_t> /*values*/, Combine /*how*/) const {}

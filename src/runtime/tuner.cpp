@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "base/spelling.hpp"
 #include "runtime/cache.hpp"
@@ -142,7 +141,7 @@ std::size_t Tuner::recall_or_compare(const Choice& choice) {
   for (const EmbeddedFile& file : kernel_files()) key += file.content;
   const auto entry = cache_entry("tuning", key, ".txt");
   std::string remembered;
-  if (ranks_.is_root()) std::ifstream(entry) >> remembered;
+  if (ranks_.is_root()) remembered = read_cache_entry(entry).value_or("");
   ranks_.broadcast(remembered);
   if (const auto winner = find_variant(choice, remembered)) return *winner;
 
@@ -150,7 +149,7 @@ std::size_t Tuner::recall_or_compare(const Choice& choice) {
   const Measurement& winner = comparison.measurements[comparison.winner];
   try {
     if (ranks_.is_root() && winner.why_dropped.empty()) {
-      fill_cache_entry(entry, [&](const auto& file) { std::ofstream(file) << winner.variant; });
+      fill_cache_entry(entry, [&](const auto& file) { write_to_cache(file, winner.variant); });
     }
   } catch (const std::runtime_error&) {
     log_("  the cache cannot be written, so the next run will measure this again");

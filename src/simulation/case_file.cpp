@@ -27,7 +27,8 @@ input::Node read_tree(const CaseFile& file, std::span<const SolverKind> solvers)
     if (solver.import_ini && (file.path.extension() == ".ini" || file.path.extension() == ".INI"))
       return solver.import_ini(file.path, file.settings);
   }
-  input::Node tree = input::read_toml(file.path.string());
+  input::Node tree = file.text ? input::parse_toml(*file.text, file.path.string())
+                               : input::read_toml(file.path.string());
   for (const std::string& setting : file.settings) input::apply_setting(tree, setting);
   return tree;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ namespace weft {
 struct CaseFile {
   std::filesystem::path path;
   std::vector<std::string> settings;  // Each is KEY=VALUE.
+  std::optional<std::string> text;    // TOML, in place of the file's own.
 };
 
 struct LoadedCase {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/nek_series.hpp"
-#include "formats/picture.hpp"
+#include "formats/pictures/picture.hpp"
 #include "formats/stored_flow.hpp"
 #include "formats/vtk.hpp"
 
@@ -77,7 +77,7 @@ void ElementOutput::write(const std::filesystem::path& folder, double time) cons
     }
     VtkSeries(folder / series_name, ranks).write(time, space_.mesh(), arrays);
   }
-  write_picture(folder / "fields.png", space_.mesh(), values.back(), picture_name_, time, ranks);
+  write_picture({folder / "fields.png", time}, space_.mesh(), values.back(), picture_name_, ranks);
 }
 
 void trim_element_output(const std::filesystem::path& folder, double time,

@@ -8,9 +8,10 @@
 #include <utility>
 
 #include "formats/grid_hdf5.hpp"
-#include "formats/grid_picture.hpp"
+#include "formats/pictures/grid_picture.hpp"
 #include "formats/vtk.hpp"
 #include "formats/xdmf.hpp"
+#include "simulation/grid_sampling.hpp"
 #include "simulation/grid_transfer.hpp"
 
 namespace weft {
@@ -42,24 +43,6 @@ std::string describe(std::span<const grids::Axis> axes) {
                         axis.min, axis.position(axis.points - 1));
   }
   return text.empty() ? "no grid" : text;
-}
-
-grids::Box moved(grids::Box box, const grids::Triple& by, int sign) {
-  for (int axis = 0; axis < 3; ++axis) {
-    box.low[axis] += sign * by[axis];
-    box.high[axis] += sign * by[axis];
-  }
-  return box;
-}
-
-grids::Box in_block(const grids::Block& block, const grids::Box& box) {
-  return moved(box, block.first(), -1);
-}
-
-std::vector<grids::Box> slabs_in_grid(const grids::Block& block) {
-  std::vector<grids::Box> slabs = block.slabs();
-  for (grids::Box& slab : slabs) slab = moved(slab, block.first(), 1);
-  return slabs;
 }
 
 BoxValues filling(const grids::Block& block, grids::Array& array) {
@@ -139,23 +122,13 @@ GridOutput::GridOutput(Engine& engine, const grids::Block& block, std::vector<Na
     : engine_(engine), block_(block), fields_(std::move(fields)), sampler_(std::move(sampler)) {}
 
 void GridOutput::write(const fs::path& folder, double time) {
-  sampler_->update(time);
-  GridSnapshot snapshot{block_.grid(), time, slabs_in_grid(block_)};
-  for (int next = 0; const NamedField& field : fields_) {
-    std::vector<BoxValues> components(field.value.components.size());
-    for (BoxValues& component : components) {
-      component = [this, number = next++](const grids::Box& box, std::span<double> values) {
-        sampler_->download(number, in_block(block_, box), values);
-      };
-    }
-    snapshot.fields.push_back({field.name, std::move(components)});
-  }
+  const GridSnapshot snapshot = take_snapshot(block_, fields_, *sampler_, time);
   if (has_checkpoints()) {
     XdmfSeries(folder / "fields.xdmf", engine_.ranks).write(snapshot);
   } else {
     VtkSeries(folder / "fields.pvd", engine_.ranks).write(snapshot);
   }
-  write_picture(folder / "fields.png", snapshot, engine_.ranks);
+  write_picture({folder / "fields.png", time}, snapshot, engine_.ranks);
 }
 
 void trim_grid_output(const fs::path& folder, double time, const Communicator& ranks) {

@@ -40,6 +40,11 @@ void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint) {
   if (const auto& [step, stable_step, time] = state.clock.renewal; step > 0) {
     checkpoint.write_reals("loop.renewal", std::array{step, stable_step, time});
   }
+  if (state.frames > 0) {
+    checkpoint.write_integer("loop.frames", state.frames);
+    checkpoint.write_real("loop.frame_low", state.frame_range.low);
+    checkpoint.write_real("loop.frame_high", state.frame_range.high);
+  }
   checkpoint.write_text("loop.iterations", as_lines(state.iterations));
   checkpoint.write_text("loop.tuning", as_lines(state.choices));
 }
@@ -57,6 +62,11 @@ LoopState read_loop_state(const CheckpointReader& checkpoint) {
   if (checkpoint.has("loop.renewal")) {
     const std::vector<double> renewal = checkpoint.read_reals("loop.renewal");
     state.clock.renewal = {renewal.at(0), renewal.at(1), renewal.at(2)};
+  }
+  if (checkpoint.has("loop.frames")) {
+    state.frames = checkpoint.read_integer("loop.frames");
+    state.frame_range = {checkpoint.read_real("loop.frame_low"),
+                         checkpoint.read_real("loop.frame_high")};
   }
   for (const auto& [name, total] : from_lines(checkpoint.read_text("loop.iterations"))) {
     state.iterations[name] = std::stoll(total);
@@ -80,7 +90,7 @@ std::unique_ptr<CheckpointReader> open_newest_checkpoint(const OutputFolder& fol
     }
   }
   throw InputError({.file = folder.path().string()}, "holds no checkpoint to restart from",
-                   "name the earlier run's folder with --output, or leave out --restart");
+                   "name the earlier run's folder with --output, or start afresh with --overwrite");
 }
 
 }  // namespace weft

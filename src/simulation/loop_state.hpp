@@ -8,6 +8,7 @@
 
 #include "base/log.hpp"
 #include "formats/checkpoint.hpp"
+#include "formats/pictures/axes.hpp"
 #include "simulation/output_folder.hpp"
 #include "simulation/step_control.hpp"
 
@@ -19,6 +20,8 @@ struct LoopState {
   Clock clock;
   std::map<std::string, std::int64_t> iterations;  // Totals since step 0.
   std::map<std::string, std::string> choices;      // The tuner's.
+  std::int64_t frames = 0;                         // Drawn so far.
+  ValueRange frame_range;                          // That those have needed.
 };
 
 // All three are collective.

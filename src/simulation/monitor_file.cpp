@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "formats/files.hpp"
 
 namespace weft {
@@ -28,14 +29,23 @@ std::optional<std::string> whole_line(std::istream& file) {
 }
 
 std::vector<std::string> read_columns(std::istream& file, const std::filesystem::path& path) {
-  std::istringstream header(whole_line(file).value_or("step,time"));
+  std::istringstream header(decoded_text(whole_line(file).value_or("step,time"), path));
   std::vector<std::string> columns;
   for (std::string name; std::getline(header, name, ',');) columns.push_back(name);
   if (columns.size() < 2 || columns[0] != "step" || columns[1] != "time") {
     throw InputError({.file = path.string(), .line = 1}, "the header does not begin with step,time",
-                     "move the file away, and the restart will begin a new one");
+                     "restore it, or move the file away, and a restart will begin a new one");
   }
   return {columns.begin() + 2, columns.end()};
+}
+
+// A spreadsheet would take some names for formulas. A plain sign, as in -uv, does no harm.
+std::string heading_for(const std::string& name) {
+  const std::string_view start = trimmed(name).substr(0, 1);
+  const bool has_sign = start == "+" || start == "-";
+  const bool is_formula =
+      start == "=" || start == "@" || (has_sign && name.find_first_of("(|!") != std::string::npos);
+  return is_formula ? "'" + name : name;
 }
 
 std::optional<std::int64_t> step_of(const std::string& row) {
@@ -55,7 +65,8 @@ MonitorFile::MonitorFile(std::filesystem::path path, const std::vector<std::stri
   std::multimap<std::string, std::size_t> unclaimed;
   for (std::size_t i = 0; i < columns.size(); ++i) unclaimed.emplace(columns[i], i);
   std::string padding;
-  for (const std::string& name : names) {
+  for (const std::string& given : names) {
+    const std::string name = unclaimed.contains(given) ? given : heading_for(given);
     if (const auto [first, last] = unclaimed.equal_range(name); first != last) {
       column_of_value_.push_back(unclaimed.extract(first).mapped());
       continue;
@@ -92,6 +103,30 @@ void MonitorFile::append(std::int64_t step, double time, std::span<const double>
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
   last_step_ = step;
+}
+
+MonitorSeries read_monitor_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  MonitorSeries series{.names = read_columns(file, path)};
+  series.columns.resize(series.names.size());
+  for (int line = 2; const auto row = whole_line(file); ++line) {
+    if (trimmed(*row).empty()) continue;
+    std::vector<double> values;
+    std::istringstream cells(*row);
+    for (std::string cell; std::getline(cells, cell, ',');) {
+      const std::optional<double> value = number_in(trimmed(cell));
+      if (!value) break;
+      values.push_back(*value);
+    }
+    if (values.size() != series.names.size() + 2) {
+      throw InputError({.file = path.string(), .line = line},
+                       "this row does not have a number for each column", "mend or remove it");
+    }
+    series.times.push_back(values[1]);
+    for (std::size_t i = 0; i < series.names.size(); ++i)
+      series.columns[i].push_back(values[i + 2]);
+  }
+  return series;
 }
 
 }  // namespace weft

@@ -29,4 +29,13 @@ class MonitorFile {
   std::int64_t last_step_ = -1;
 };
 
+struct MonitorSeries {
+  std::vector<std::string> names;
+  std::vector<double> times;
+  std::vector<std::vector<double>> columns;  // One for each name.
+};
+
+// Its whole rows so far. Throws an InputError that names the line.
+MonitorSeries read_monitor_file(const std::filesystem::path& path);
+
 }  // namespace weft

@@ -31,8 +31,10 @@ constexpr std::array<std::string_view, 10> file_names{
     "fields.png",  "field0.nek5000", "statistics.csv", "statistics.vtu", "statistics.pvtu"};
 constexpr std::string_view statistics_folder = "statistics";
 constexpr std::string_view fields_folder = "fields";
+constexpr std::string_view frames_folder = "frames";
 constexpr std::string_view checkpoint_folder = "checkpoints";
 constexpr std::string_view checkpoint_prefix = "step_";
+constexpr std::string_view frame_prefix = "frame_";
 
 // Parents come before their children. Links are not followed.
 std::vector<fs::path> everything_in(const fs::path& folder) {
@@ -40,15 +42,19 @@ std::vector<fs::path> everything_in(const fs::path& folder) {
   return {fs::recursive_directory_iterator(folder), fs::recursive_directory_iterator()};
 }
 
-// The step in a checkpoint's name, also if the file was left unfinished; -1 for any other name.
-std::int64_t step_in_name(const fs::path& file) {
+// Also if the file was left unfinished; -1 for any other name.
+std::int64_t number_in_name(const fs::path& file, std::string_view prefix,
+                            std::string_view ending) {
   const std::string name = file.filename().string();
-  if (!name.starts_with(checkpoint_prefix)) return -1;
-  std::int64_t step = -1;
+  if (!name.starts_with(prefix)) return -1;
+  std::int64_t number = -1;
   const char* end = name.data() + name.size();
-  const std::string_view rest(
-      std::from_chars(name.data() + checkpoint_prefix.size(), end, step).ptr, end);
-  return rest == ".h5" || rest == draft_of(".h5").string() ? step : -1;
+  const std::string_view rest(std::from_chars(name.data() + prefix.size(), end, number).ptr, end);
+  return rest == ending || rest == draft_of(ending).string() ? number : -1;
+}
+
+std::int64_t step_in_name(const fs::path& file) {
+  return number_in_name(file, checkpoint_prefix, ".h5");
 }
 
 std::vector<fs::path> checkpoint_files(const fs::path& folder) {
@@ -67,8 +73,18 @@ bool is_snapshot(fs::path file) {
          file.stem().string().find_first_not_of("0123456789") == std::string::npos;
 }
 
+std::vector<fs::path> frames_from(std::int64_t first, const fs::path& folder) {
+  std::vector<fs::path> files = everything_in(folder / frames_folder);
+  std::erase_if(files, [&](const fs::path& file) {
+    return file.parent_path() != folder / frames_folder ||
+           number_in_name(file, frame_prefix, ".png") < first;
+  });
+  return files;
+}
+
 std::vector<fs::path> files_of_a_run(const fs::path& folder) {
   std::vector<fs::path> files = checkpoint_files(folder);
+  std::ranges::copy(frames_from(0, folder), std::back_inserter(files));
   for (const std::string_view pieces : {fields_folder, statistics_folder}) {
     for (const fs::path& file : everything_in(folder / pieces)) {
       if (is_snapshot(file)) files.push_back(file);
@@ -117,6 +133,10 @@ fs::path OutputFolder::monitors_path() const { return path_ / monitors_name; }
 fs::path OutputFolder::probes_path() const { return path_ / probes_name; }
 
 fs::path OutputFolder::summary_path() const { return path_ / summary_name; }
+
+fs::path OutputFolder::frame_path(std::int64_t number) const {
+  return path_ / frames_folder / fmt::format("{}{:06}.png", frame_prefix, number);
+}
 
 fs::path OutputFolder::checkpoint_path(std::int64_t step) const {
   return path_ / checkpoint_folder / fmt::format("{}{:09}.h5", checkpoint_prefix, step);
@@ -172,14 +192,22 @@ void OutputFolder::start_afresh() const {
     fs::create_directories(path_, error);
     if (error) refuse_folder(path_, error.message());
     for (const fs::path& file : files_of_a_run(path_)) fs::remove(file);
-    remove_empty_folders(path_ / fields_folder);
-    remove_empty_folders(path_ / statistics_folder);
-    remove_empty_folders(path_ / checkpoint_folder);
+    for (const auto name : {fields_folder, statistics_folder, frames_folder, checkpoint_folder})
+      remove_empty_folders(path_ / name);
   });
 }
 
-void OutputFolder::resume() const {
-  on_root([&] { fs::remove(summary_path()); });
+bool OutputFolder::ended_in_order() const {
+  bool has_summary = false;
+  on_root([&] { has_summary = fs::exists(summary_path()); });
+  return ranks_.any(has_summary);
+}
+
+void OutputFolder::resume(std::int64_t frames) const {
+  on_root([&] {
+    fs::remove(summary_path());
+    for (const fs::path& file : frames_from(frames, path_)) fs::remove(file);
+  });
 }
 
 std::vector<std::int64_t> OutputFolder::checkpoint_steps() const {

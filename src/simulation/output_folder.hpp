@@ -22,6 +22,7 @@ class OutputFolder {
   [[nodiscard]] std::filesystem::path monitors_path() const;
   [[nodiscard]] std::filesystem::path probes_path() const;
   [[nodiscard]] std::filesystem::path summary_path() const;
+  [[nodiscard]] std::filesystem::path frame_path(std::int64_t number) const;
   [[nodiscard]] std::filesystem::path checkpoint_path(std::int64_t step) const;
 
   // These throw an InputError, and change nothing. `marks` names further files that a run writes,
@@ -33,8 +34,10 @@ class OutputFolder {
 
   // Makes the folder, and removes an earlier run's files from it, but no others.
   void start_afresh() const;
-  // Removes the summary, which would describe a run that is no longer the last.
-  void resume() const;
+  // Whether the last run wrote its summary, as one that is killed or fails does not.
+  [[nodiscard]] bool ended_in_order() const;
+  // Removes the summary, which would describe a run that is no longer the last, and later frames.
+  void resume(std::int64_t frames) const;
 
   // Newest first. Some may be damaged.
   [[nodiscard]] std::vector<std::int64_t> checkpoint_steps() const;

@@ -45,8 +45,9 @@ class Entry {
   // Throws a SharedError if any rank cannot.
   void write(const std::vector<int>& part_of) const {
     const std::uint64_t sum = checksum(part_of);
-    std::error_code ignored;  // Opening the file reports a folder that cannot be used.
-    if (ranks_.is_root()) std::filesystem::create_directories(path_.parent_path(), ignored);
+    ranks_.together([&] {
+      if (ranks_.is_root()) claim_cache_folder(path_);
+    });
     JointFile file(path_, ranks_);
     if (ranks_.is_root()) file.write(0, std::as_bytes(std::span(&sum, 1)));
     file.write(own_place(), std::as_bytes(std::span(part_of)));

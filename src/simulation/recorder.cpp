@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/files.hpp"
 #include "simulation/timing.hpp"
 
 namespace weft {
@@ -12,7 +13,11 @@ Recorder::Recorder(Simulation& simulation, const OutputFolder& folder)
       monitors_{simulation.settings.monitors},
       probes_{simulation.settings.probes},
       fields_{simulation.settings.fields},
+      frames_{simulation.settings.frames},
       checkpoint_{simulation.settings.checkpoint},
+      frame_count_(simulation.start.frames),
+      frame_range_(simulation.frames.range.is_fixed ? simulation.frames.range
+                                                    : simulation.start.frame_range),
       monitor_values_(simulation.monitors->names().size(), std::nan("")) {
   const auto timed = simulation.engine.timers.scope(writing_timer);
   const Clock& start = simulation.start.clock;
@@ -26,7 +31,7 @@ Recorder::Recorder(Simulation& simulation, const OutputFolder& folder)
     }
   });
   if (simulation.restarted) {
-    folder.resume();
+    folder.resume(frame_count_);
     simulation.solver->trim_fields(folder.path(), start.time);
     last_checkpoint_ = start.step;
   }
@@ -45,7 +50,7 @@ bool Recorder::checkpoint_is_due(const Moment& moment) const {
 // A checkpoint follows the outputs that its step is due, so that a restart misses none. The closing
 // fields follow the checkpoint, because a batch system that has asked to stop does not wait long.
 void Recorder::record(const Moment& moment, bool sound) {
-  for (Output* output : {&monitors_, &probes_, &fields_, &checkpoint_}) {
+  for (Output* output : {&monitors_, &probes_, &fields_, &frames_, &checkpoint_}) {
     if (output->written_at < 0) output->written_at = moment.seconds;
   }
   const bool is_first = moment.now.step == simulation_.start.clock.step;
@@ -59,6 +64,10 @@ void Recorder::record(const Moment& moment, bool sound) {
 
   const bool fields_due = (at_start && fields_.schedule.repeats()) || fields_.is_due(moment);
   if (fields_due) write_fields(moment);
+  // None at the last step for its own sake: a movie's frames are evenly spaced, across restarts
+  // too.
+  if ((at_start && frames_.schedule.enabled() && frame_count_ == 0) || frames_.is_due(moment))
+    draw_frame(moment);
   if (checkpoint_is_due(moment)) {
     checkpoint_put_off_ = !sound && !moment.is_last();
     if (!checkpoint_put_off_) write_checkpoint(moment);
@@ -103,12 +112,27 @@ void Recorder::write_fields(const Moment& moment) {
   fields_.written_at = moment.seconds;
 }
 
+void Recorder::draw_frame(const Moment& moment) {
+  Timers& timers = simulation_.engine.timers;
+  const auto writing = timers.scope(writing_timer);
+  const auto timed = timers.scope("frames");
+  const std::filesystem::path path = folder_.frame_path(frame_count_++);
+  folder_.on_root([&] { std::filesystem::create_directories(path.parent_path()); });
+  simulation_.frames.paint({path, moment.now.time, &frame_range_});
+  frames_.written_at = moment.seconds;
+}
+
 void Recorder::write_checkpoint(const Moment& moment) {
   Timers& timers = simulation_.engine.timers;
   const auto writing = timers.scope(writing_timer);
   const auto timed = timers.scope("checkpoints");
   const std::int64_t step = moment.now.step;
 
+  // After a loss of power, the series must reach as far as the checkpoint does.
+  folder_.on_root([&] {
+    for (const auto& series : {folder_.monitors_path(), folder_.probes_path()})
+      flush_to_disk(series);
+  });
   folder_.make_checkpoint_folder();
   CheckpointWriter writer(folder_.checkpoint_path(step), simulation_.engine.ranks);
   save_loop_state(loop_state(moment.now), writer);
@@ -123,6 +147,8 @@ void Recorder::write_checkpoint(const Moment& moment) {
 LoopState Recorder::loop_state(const Clock& clock) const {
   LoopState state = simulation_.start;
   state.clock = clock;
+  state.frames = frame_count_;
+  state.frame_range = frame_range_;
   state.choices = simulation_.engine.tuner.choices();
   for (const Iterations& solve : simulation_.solver->iterations()) {
     state.iterations[solve.name] += solve.total;

@@ -1,4 +1,4 @@
-// Writes a run's monitors, probes, fields and checkpoints when they are due.
+// Writes a run's monitors, probes, fields, frames and checkpoints when they are due.
 #pragma once
 
 #include <cstdint>
@@ -49,6 +49,7 @@ class Recorder {
   void sample_monitors(const Moment& moment);
   void sample_probes(const Moment& moment);
   void write_fields(const Moment& moment);
+  void draw_frame(const Moment& moment);
   void write_checkpoint(const Moment& moment);
 
   Simulation& simulation_;
@@ -56,7 +57,10 @@ class Recorder {
   Output monitors_;
   Output probes_;
   Output fields_;
+  Output frames_;
   Output checkpoint_;
+  std::int64_t frame_count_;
+  ValueRange frame_range_;
   std::optional<MonitorFile> monitor_file_;  // On the root.
   std::optional<MonitorFile> probe_file_;    // Likewise.
   std::vector<double> monitor_values_;

@@ -2,34 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <fstream>
-#include <memory>
+#include <cstdlib>
+#include <limits>
 #include <string>
 #include <utility>
 
 #include "formats/files.hpp"
-#include "simulation/estimated_step.hpp"
-#include "simulation/progress.hpp"
-#include "simulation/time_loop.hpp"
-#include "simulation/timing.hpp"
+#include "simulation/report.hpp"
+#include "simulation/stop_signals.hpp"
 
 namespace weft {
 namespace {
-
-// Unlike getrusage, this does not count the memory of the process that launched us.
-std::int64_t peak_memory_bytes() {
-  std::ifstream status("/proc/self/status");
-  std::int64_t kilobytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kilobytes;
-  }
-  return 1024 * kilobytes;
-}
-
-std::string counted(int count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::filesystem::path output_path(const CaseFile& file, const LoadedCase& loaded,
                                   const RunOptions& options) {
@@ -39,130 +22,127 @@ std::filesystem::path output_path(const CaseFile& file, const LoadedCase& loaded
   return path.empty() ? file.path.stem().concat(".out") : path;
 }
 
-void log_description(const CaseFile& file, const Simulation& simulation) {
-  const Engine& engine = simulation.engine;
-  engine.log(fmt::format("{}: {}, on {} with {} of {}", file.path.string(), simulation.start.solver,
-                         engine.device->name(), counted(engine.ranks.size(), "rank"),
-                         counted(engine.device->threads(), "thread")));
-  for (const std::string& line : simulation.solver->describe()) engine.log("  " + line);
-  if (!simulation.settings.rule.estimated) return;
-  const StepLimits limits = simulation.solver->step_limits(simulation.start.clock.time);
-  for (const std::string& line : describe_step(simulation.settings.rule, limits)) engine.log(line);
-}
-
-std::vector<FieldError> final_errors(const Simulation& simulation, const Ending& ending) {
-  if (ending.status != Status::diverged) return simulation.errors->measure(ending.clock.time);
-  std::vector<FieldError> unknown;
-  for (const std::string& field : simulation.errors->names()) {
-    unknown.push_back({field, std::nan(""), std::nan("")});
-  }
-  return unknown;
-}
-
-Summary summarise(const Simulation& simulation, const Recorder& recorder, const Ending& ending,
-                  double setup_seconds) {
-  const Engine& engine = simulation.engine;
-  const LoopState state = recorder.loop_state(ending.clock);
-  NamedValues iterations;
-  for (const auto& [name, total] : state.iterations) {
-    const auto steps = static_cast<double>(ending.clock.step);
-    iterations.emplace_back(name, steps > 0 ? static_cast<double>(total) / steps : 0);
-  }
-  return {.status = ending.status,
-          .first_step = simulation.start.clock.step,
-          .steps = ending.clock.step,
-          .time = ending.clock.time,
-          .points = simulation.solver->points(),
-          .ranks = engine.ranks.size(),
-          .threads = engine.device->threads(),
-          .device = engine.device->name(),
-          .transports = {engine.transports_used.begin(), engine.transports_used.end()},
-          .setup_seconds = setup_seconds,
-          .stepping_seconds = stepping_seconds(engine.timers),
-          .output_seconds = engine.timers.seconds(writing_timer),
-          .peak_memory_bytes = engine.ranks.sum(peak_memory_bytes()),
-          .monitors = recorder.last_monitors(),
-          .errors = final_errors(simulation, ending),
-          .iterations = iterations,
-          .tuning = state.choices};
-}
-
-void log_ending(const Engine& engine, const Ending& ending, const Summary& summary,
-                const OutputFolder& folder, double seconds) {
-  engine.log(ending.message);
-  log_results(summary, engine.log);
-  engine.log("");
-  for (const std::string& line : timing_table(engine.timers)) engine.log(line);
-  engine.log("");
-  engine.log(fmt::format("Took {} and {} MB; the results are in {}", format_duration(seconds),
-                         summary.peak_memory_bytes / 1'000'000, folder.path().string()));
-}
-
 }  // namespace
 
-Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                 const RunOptions& options, const Communicator& ranks) {
-  const Stopwatch wall;
-  const Log& log = options.engine.log;
-  if (options.earlier == EarlierRun::restart && !has_checkpoints()) {
+int default_threads(const Communicator& ranks) {
+  const int own_cores = ranks.own_cores();
+  const char* variable = std::getenv("OMP_NUM_THREADS");
+  const long wished = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
+  return wished > 0 ? static_cast<int>(wished) : own_cores;
+}
+
+CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
+                 const RunOptions& options, const Communicator& ranks)
+    : loaded_(load_case(file, solvers, ranks, options.engine.log)) {
+  Settings settings = read_settings(loaded_.input, loaded_.kind.stepping);
+  if (options.writes_files) {
+    folder_ = std::make_unique<OutputFolder>(output_path(file, loaded_, options), ranks);
+  }
+  simulation_ = std::make_unique<Simulation>(
+      loaded_, std::move(settings), examine_folder(options, ranks).get(), ranks, options.engine);
+  if (folder_) {
+    const std::vector<std::string> marks = simulation_->solver->marks_of_a_run();
+    folder_->require_writable(marks);
+    if (options.earlier == EarlierRun::refuse) folder_->require_no_earlier_run(marks);
+  }
+  log_start(file);
+
+  setup_seconds_ = wall_.seconds();
+  if (folder_) recorder_ = std::make_unique<Recorder>(*simulation_, *folder_);
+  loop_ = std::make_unique<TimeLoop>(*simulation_, recorder_.get(), wall_, options.status);
+}
+
+// Returns the checkpoint to restart from, if that is asked for.
+std::unique_ptr<CheckpointReader> CaseRun::examine_folder(const RunOptions& options,
+                                                          const Communicator& ranks) const {
+  if (!folder_) return nullptr;
+  folder_->require_writable();
+  folder_->require_no_namesakes();
+  if (options.earlier == EarlierRun::refuse) folder_->require_no_earlier_run();
+  if (options.earlier != EarlierRun::restart) return nullptr;
+  if (!has_checkpoints()) {
     throw InputError({.key = "--restart"}, "this weft was built without checkpoints",
                      "use a build with MPI and HDF5, or start afresh with --overwrite");
   }
-  LoadedCase loaded = load_case(file, solvers, ranks, log);
-  Settings settings = read_settings(loaded.input, loaded.kind.stepping);
+  return open_newest_checkpoint(*folder_, ranks, options.engine.log);
+}
 
-  const OutputFolder folder(output_path(file, loaded, options), ranks);
-  folder.require_writable();
-  folder.require_no_namesakes();
-  if (options.earlier == EarlierRun::refuse) folder.require_no_earlier_run();
-  std::unique_ptr<CheckpointReader> checkpoint;
-  if (options.earlier == EarlierRun::restart) {
-    checkpoint = open_newest_checkpoint(folder, ranks, log);
-  }
-
-  Simulation simulation(loaded, std::move(settings), checkpoint.get(), ranks, options.engine);
-  checkpoint.reset();
-  const std::vector<std::string> marks = simulation.solver->marks_of_a_run();
-  folder.require_writable(marks);
-  if (options.earlier == EarlierRun::refuse) folder.require_no_earlier_run(marks);
-  log_description(file, simulation);
-  if (!has_checkpoints() && simulation.settings.checkpoint.enabled()) {
+void CaseRun::log_start(const CaseFile& file) const {
+  const Log& log = simulation_->engine.log;
+  log_description(file, *simulation_);
+  if (!has_checkpoints() && simulation_->settings.checkpoint.enabled()) {
     log("This weft was built without checkpoints: it writes none, and cannot restart the run");
   }
-  if (simulation.restarted) {
-    const Clock& start = simulation.start.clock;
-    log(fmt::format("Restarting from step {}, time {:.10g}", start.step, start.time));
+  if (!simulation_->restarted) return;
+  if (!folder_->ended_in_order()) {
+    log("The earlier run left no summary, so it was killed or failed; its steps since this "
+        "checkpoint are taken again");
   }
+  const Clock& start = simulation_->start.clock;
+  log(fmt::format("Restarting from step {}, time {:.10g}", start.step, start.time));
+}
 
-  const double setup_seconds = wall.seconds();
-  const StopSignals signals;
-  Recorder recorder(simulation, folder);
-  const Ending ending = run_time_loop(simulation, recorder, signals, wall, options.status);
+void CaseRun::run_until(std::int64_t step) {
+  if (loop_->ending()) return;
+  try {
+    loop_->run_until(step);
+    if (const auto& ending = loop_->ending()) conclude(*ending);
+  } catch (const SharedError& error) {
+    const auto last = recorder_ ? recorder_->last_checkpoint() : std::nullopt;
+    if (!last) throw;
+    throw SharedError(fmt::format("{}\n  --restart continues from the checkpoint of step {}",
+                                  error.what(), *last));
+  }
+}
 
-  Summary summary = summarise(simulation, recorder, ending, setup_seconds);
-  folder.on_root([&] {
-    write_atomically(folder.summary_path(), [&](std::ostream& out) {
-      out << summary_json(summary, loaded.input.resolved());
+void CaseRun::conclude(const Ending& ending) {
+  if (recorder_) {
+    summary_ = summarise(*simulation_, *recorder_, ending, setup_seconds_);
+    folder_->on_root([&] {
+      write_atomically(folder_->summary_path(), [&](std::ostream& out) {
+        out << summary_json(summary_, loaded_.input.resolved());
+      });
     });
-  });
+  }
   if (ending.status == Status::diverged) throw Divergence(ending.message);
-  log_ending(simulation.engine, ending, summary, folder, wall.seconds());
-  return summary;
+  if (recorder_) {
+    log_ending(simulation_->engine, ending, summary_, *folder_, wall_.seconds());
+  } else {
+    simulation_->engine.log(ending.message);
+  }
+}
+
+Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
+                 const RunOptions& options, const Communicator& ranks) {
+  CaseRun run(file, solvers, options, ranks);
+  const StopSignals signals;
+  run.loop().stop_when([&] { return signals.received(); }, "by a signal");
+  run.run_until(std::numeric_limits<std::int64_t>::max());
+  return run.summary();
 }
 
 void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                const EngineOptions& options, const Communicator& ranks, bool shows_kernels) {
-  LoadedCase loaded = load_case(file, solvers, ranks, options.log);
+                const CheckOptions& options, const Communicator& ranks) {
+  const Log& log = options.engine.log;
+  LoadedCase loaded = load_case(file, solvers, ranks, log);
   Settings settings = read_settings(loaded.input, loaded.kind.stepping);
+  if (options.fills_cache && settings.tuning.measure) settings.tuning.survey = Survey::check;
   settings.tuning.measure = false;
-  const Simulation simulation(loaded, std::move(settings), nullptr, ranks, options);
+  const Simulation simulation(loaded, std::move(settings), nullptr, ranks, options.engine);
   log_description(file, simulation);
-  if (shows_kernels) {
+  if (options.shows_kernels) {
     const std::vector<std::string> kernels = simulation.solver->generated_kernels();
-    if (kernels.empty()) options.log("This solver's time step is not generated from the case");
-    for (const std::string& kernel : kernels) options.log("\n" + kernel);
+    if (kernels.empty()) log("This solver's time step is not generated from the case");
+    for (const std::string& kernel : kernels) log("\n" + kernel);
   }
-  options.log("No mistakes found");
+  if (options.fills_cache) {
+    Device& device = *simulation.engine.device;
+    simulation.solver->ask_for_later_kernels();
+    ranks.together([&] { device.finish_compiling(); });
+    log(fmt::format("{} holds this case's kernels, for {}", cache_folder().string(),
+                    device.model()));
+  }
+  log("No mistakes found");
 }
 
 }  // namespace weft

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 
 #include "base/log.hpp"
 #include "runtime/engine.hpp"
 #include "simulation/case_file.hpp"
 #include "simulation/summary.hpp"
+#include "simulation/time_loop.hpp"
 
 namespace weft {
 
@@ -20,16 +22,56 @@ struct RunOptions {
   EarlierRun earlier = EarlierRun::refuse;
   EngineOptions engine;  // Its tuning comes from the case.
   Log status;            // Shows a line in place of the last; empty where there is no terminal.
+  bool writes_files = true;
 };
 
-// Collective. Bad input is an InputError, thrown before anything is written. A run that diverges
-// writes its summary and then throws Divergence.
+// Collective. $OMP_NUM_THREADS, else the cores that this rank has to itself.
+int default_threads(const Communicator& ranks);
+
+// A case under way. The constructor and `run_until` are collective.
+class CaseRun {
+ public:
+  // Bad input is an InputError, thrown before anything is written.
+  CaseRun(const CaseFile& file, std::span<const SolverKind> solvers, const RunOptions& options,
+          const Communicator& ranks);
+
+  // If the run ends on the way, this writes its summary, and then throws Divergence if it diverged.
+  void run_until(std::int64_t step);
+
+  [[nodiscard]] const input::Case& input() const { return loaded_.input; }
+  [[nodiscard]] Simulation& simulation() { return *simulation_; }
+  [[nodiscard]] TimeLoop& loop() { return *loop_; }
+  // Of a run that writes files, once it has ended.
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+
+ private:
+  std::unique_ptr<CheckpointReader> examine_folder(const RunOptions& options,
+                                                   const Communicator& ranks) const;
+  void log_start(const CaseFile& file) const;
+  void conclude(const Ending& ending);
+
+  Stopwatch wall_;
+  LoadedCase loaded_;
+  std::unique_ptr<OutputFolder> folder_;  // Null if it writes no files, as is the recorder.
+  std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<TimeLoop> loop_;
+  double setup_seconds_ = 0;
+  Summary summary_;
+};
+
+// Collective. To its end, or until a signal asks it to stop.
 Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
                  const RunOptions& options, const Communicator& ranks);
 
-// Collective. Does all that a run does before it steps, but tunes nothing and writes nothing.
+struct CheckOptions {
+  EngineOptions engine;
+  bool shows_kernels = false;
+  bool fills_cache = false;  // With every variant that a run may choose.
+};
+
+// Collective. Does all that a run does before it steps, but times nothing and writes no results.
 void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                const EngineOptions& options, const Communicator& ranks,
-                bool shows_kernels = false);
+                const CheckOptions& options, const Communicator& ranks);
 
 }  // namespace weft

@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "simulation/frames.hpp"
+
 namespace weft {
 namespace {
 
@@ -93,6 +95,13 @@ Schedule read_probe_schedule(const input::Case& input) {
   return schedule.kind == at_end ? Schedule{.kind = by_steps, .interval = 1} : schedule;
 }
 
+Schedule read_frame_schedule(const Value& table) {
+  const Schedule schedule = read_schedule(table, Schedule::Kind::never);
+  if (table.is_given() && !table.is_false() && !schedule.enabled())
+    table.refuse("has no interval", "add every, every_steps or every_minutes");
+  return schedule;
+}
+
 TunerOptions read_tuning(const Value& tuning) {
   TunerOptions options{.measure = tuning["measure"].boolean()};
   for (const Value& pin : tuning.entries()) {
@@ -120,6 +129,8 @@ Keys loop_keys() {
          schedule_keys("output.probes", "When to record probes; by default, at every step") +
          schedule_keys("output.fields", "When to write fields; by default, at the end") +
          Keys{{"output.fields.extra.*", Type::expression, "An expression to write as a field"}} +
+         schedule_keys("output.frames", "When to draw a picture in frames/; by default, never") +
+         frame_keys() +
          schedule_keys("output.checkpoint", "When to write checkpoints; by default, at the end") +
          Keys{{"tuning.measure", Type::boolean, "Whether to time variants to choose one", "true"},
               {"tuning.*", Type::name, "Pins one of the tuner's choices to a variant"}};
@@ -147,6 +158,7 @@ Settings read_settings(const input::Case& input, Stepping stepping) {
       .probes = read_probe_schedule(input),
       .fields = read_schedule(input["output.fields"],
                               wants_no_fields ? Schedule::Kind::never : Schedule::Kind::at_end),
+      .frames = read_frame_schedule(input["output.frames"]),
       .checkpoint = read_schedule(input["output.checkpoint"], Schedule::Kind::at_end),
       .tuning = read_tuning(input["tuning"]),
   };

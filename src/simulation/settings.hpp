@@ -25,6 +25,7 @@ struct Settings {
   Schedule monitors;
   Schedule probes;
   Schedule fields;
+  Schedule frames;
   Schedule checkpoint;
   TunerOptions tuning;
 };

@@ -60,6 +60,11 @@ std::vector<NamedField> read_extra_fields(const input::Case& input, const Solver
         std::string_view("xyzt").find(entry.name()) != std::string_view::npos) {
       entry.refuse("is the name of a coordinate", "choose another name");
     }
+    if (entry.name().empty() || std::ranges::any_of(entry.name(), [](char c) {
+          return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t';
+        })) {
+      entry.refuse("cannot name an array in XML", "choose a name of printable characters");
+    }
     extra.push_back({entry.name(), input.scope().compile(entry.formula(), allowed)});
   }
   return extra;
@@ -82,6 +87,7 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
     for (const std::string& change : describe_changes(earlier_case, start.resolved_case)) {
       engine.log("Changed since the checkpoint: " + change);
       if (may_alter_step(change)) start.clock.renewal = {};
+      if (change.starts_with("output.frames.show")) start.frame_range = {};
     }
   }
   solver = loaded.kind.make(input, engine);
@@ -105,6 +111,7 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
   }
   monitors = std::make_unique<expression::Monitors>(formulas, solver->evaluator());
   probes = prepare_probes(input, *solver, ranks);
+  frames = prepare_frames(input, *solver);
   errors = std::make_unique<ExactErrors>(input["exact"], *solver);
   if (settings.fields.enabled()) solver->prepare_fields(extra);
 

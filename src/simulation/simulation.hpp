@@ -7,6 +7,7 @@
 #include "runtime/engine.hpp"
 #include "simulation/case_file.hpp"
 #include "simulation/exact_errors.hpp"
+#include "simulation/frames.hpp"
 #include "simulation/loop_state.hpp"
 #include "simulation/probes.hpp"
 #include "simulation/settings.hpp"
@@ -27,6 +28,7 @@ struct Simulation {
   std::unique_ptr<Solver> solver;
   std::unique_ptr<expression::Monitors> monitors;
   Probes probes;
+  Frames frames;
   std::unique_ptr<ExactErrors> errors;
 };
 

@@ -18,16 +18,10 @@
 #include "formats/checkpoint.hpp"
 #include "input/case.hpp"
 #include "runtime/engine.hpp"
+#include "simulation/sampling.hpp"
 #include "simulation/step_control.hpp"
 
 namespace weft {
-
-// One of a solver's fields, or an expression that the user wants written beside them.
-struct NamedField {
-  std::string name;
-  expression::Expression value;  // For a solver's field, what Scope::add_field returned.
-  bool up_to_constant = false;   // If so, its error is taken with both means removed.
-};
 
 // Of one kind of linear solve.
 struct Iterations {
@@ -45,6 +39,9 @@ class Solver {
   [[nodiscard]] virtual std::vector<NamedField> fields() const = 0;
   // Takes monitors and errors from the present state.
   virtual expression::Evaluator& evaluator() = 0;
+  virtual Sampling sampling() = 0;
+  // What pictures show unless the user chooses.
+  [[nodiscard]] virtual NamedField pictured() const { return fields().front(); }
   // Over all ranks, as summary.json reports it.
   [[nodiscard]] virtual std::int64_t points() const = 0;
   // Lines for `weft check` and the log: size, memory, and each boundary with its condition.
@@ -52,6 +49,8 @@ class Solver {
 
   // For `weft check --kernels`, if the solver writes its time step from the case.
   [[nodiscard]] virtual std::vector<std::string> generated_kernels() const { return {}; }
+  // For `weft check --fill-cache`: asks for the kernels that only a restart or a later step needs.
+  virtual void ask_for_later_kernels() {}
 
   // Exactly one of these two is called, once. The first sets the state at the start from [initial],
   // where a value that is not finite is an InputError. The second takes the checkpoint's time, and
@@ -60,6 +59,11 @@ class Solver {
   virtual void restore(const CheckpointReader& checkpoint, double time) = 0;
   // All that the next steps depend on, earlier step sizes included, so that a restart is exact.
   virtual void save(CheckpointWriter& checkpoint) const = 0;
+  // The fields that a program may replace between steps.
+  [[nodiscard]] virtual std::vector<std::string> assignable_fields() const { return {}; }
+  // One of those, with finite values. Others that it cannot take are an InputError, and change
+  // nothing.
+  virtual void assign(const NamedField& /*field*/, const OwnValues& /*values*/, double /*time*/) {}
 
   // Called before each step under `cfl`, and now and then otherwise or if the solver estimates its
   // step. It must not change the state.

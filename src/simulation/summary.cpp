@@ -43,7 +43,7 @@ void list_values(const Json& table, const std::string& prefix, int column,
     if (value.is_object()) {
       list_values(value, prefix + name + ".", column, values);
     } else {
-      values[prefix + name][column] = value.dump();
+      values[prefix + name][column] = value.dump(-1, ' ', false, Json::error_handler_t::replace);
     }
   }
 }

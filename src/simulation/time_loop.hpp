@@ -1,13 +1,17 @@
 // The one time loop: steps any solver until it finishes, is asked to stop, or diverges.
 #pragma once
 
+#include <functional>
+#include <list>
+#include <optional>
 #include <string>
 
 #include "base/log.hpp"
 #include "base/timers.hpp"
+#include "simulation/courant_watch.hpp"
+#include "simulation/progress.hpp"
 #include "simulation/recorder.hpp"
 #include "simulation/simulation.hpp"
-#include "simulation/stop_signals.hpp"
 #include "simulation/summary.hpp"
 
 namespace weft {
@@ -18,8 +22,68 @@ struct Ending {
   std::string message;  // For the user.
 };
 
-// Collective. `wall` has run since the program began. `status` is as for Progress.
-Ending run_time_loop(Simulation& simulation, Recorder& recorder, const StopSignals& signals,
-                     const Stopwatch& wall, const Log& status);
+class TimeLoop {
+ public:
+  // Without a recorder it writes nothing. `wall` has run since the run began, and `status` is as
+  // for Progress.
+  TimeLoop(Simulation& simulation, Recorder* recorder, const Stopwatch& wall, const Log& status);
+
+  // Collective. Returns at that step, or at the run's end. A step's outputs are written just before
+  // the next one is taken, so they show whatever the caller has changed in between.
+  void run_until(std::int64_t step);
+  [[nodiscard]] const Clock& clock() const { return moment_.now; }
+  [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
+
+  // After each step whose number is a multiple of `steps`, and before its outputs.
+  void call_every(std::int64_t steps, std::function<void()> callback);
+  // It is asked on each rank before each step, and one rank's yes stops all. `why` follows
+  // "Stopped".
+  void stop_when(std::function<bool()> is_asked, std::string why);
+  // For when the solver's fields have been replaced.
+  void forget_limits();
+
+ private:
+  struct Callback {
+    Schedule schedule;
+    std::function<void()> call;
+  };
+
+  void advance(std::int64_t last_step);
+  void follow(const Timetable& timetable);
+  void call_back();
+  void take_stock();
+  void agree_on_stopping();
+  void measure_limits();
+  [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] bool follows_state() const;
+  [[nodiscard]] bool renewal_is_due() const;
+  [[nodiscard]] bool limits_are_due() const;
+  [[nodiscard]] std::string position() const;
+  [[nodiscard]] std::string diagnosis() const;
+  [[nodiscard]] Ending ended_cleanly() const;
+  [[nodiscard]] Ending diverged(const Divergence& divergence) const;
+
+  // With a fixed step the CFL number only informs, so it is not worth measuring at every step.
+  static constexpr std::int64_t steps_between_limits = 10;
+
+  const Settings& settings_;
+  Engine& engine_;
+  Solver& solver_;
+  Recorder* recorder_;
+  const Stopwatch& wall_;
+  Progress progress_;
+  CourantWatch courant_;
+  std::list<Callback> callbacks_;  // One may add another.
+  std::function<bool()> is_asked_to_stop_ = [] { return false; };
+  std::string why_asked_;
+
+  Moment moment_;
+  std::optional<Ending> ending_;
+  StepLimits limits_;
+  std::int64_t limits_step_ = -steps_between_limits;
+  double longest_pass_ = 0;  // In wall time, from one moment to the next.
+  bool was_asked_ = false;
+  bool warned_ = false;
+};
 
 }  // namespace weft

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "app/solvers.hpp"
+#include "api/solvers.hpp"
 #include "bench/limits.hpp"
 #include "simulation/in_scratch_folder.hpp"
 #include "simulation/ode_solver.hpp"
@@ -112,7 +112,7 @@ TEST_F(Commands, InfoDescribesEachDeviceOrSaysWhyItIsAbsent) {
 TEST_F(Commands, NewCopiesEachExampleWholeAndNeverOverwrites) {
   for (const auto& folder : std::filesystem::directory_iterator(WEFT_SOURCE_DIR "/examples")) {
     const std::string name = folder.path().filename().string();
-    if (!folder.is_directory() || name == "own-kernels") continue;
+    if (!folder.is_directory() || name.starts_with("own-")) continue;
     ASSERT_EQ(weft({"new", name}), 0) << errors;
     const std::string file = name + (exists(name + ".ini") ? ".ini" : ".toml");
     EXPECT_EQ(read(file), read(folder.path() / file));

@@ -2,11 +2,11 @@
 #include <cstring>
 #include <numbers>
 
-#include "formats/canvas.hpp"
 #include "formats/checkpoint.hpp"
-#include "formats/font.hpp"
-#include "formats/picture.hpp"
-#include "formats/slice.hpp"
+#include "formats/pictures/canvas.hpp"
+#include "formats/pictures/font.hpp"
+#include "formats/pictures/picture.hpp"
+#include "formats/pictures/slice.hpp"
 #include "formats/vtk.hpp"
 #include "mesh/box.hpp"
 #include "scratch.hpp"
@@ -218,9 +218,9 @@ TEST_F(OutputOnRanks, AnyFieldMakesAPicture) {
   const Mesh mesh = make_box({.max = {40, 0.5, 1}, .elements = {2, 1, 1}}, 2, ranks);
   EXPECT_EQ(sample_slice(mesh, sampled(mesh), 9, 9, ranks).normal, 1);
   for (const double value : {0.0, -3.0, 1e-310, 1e305, std::nan("")}) {
-    write_picture(folder / "a.png", mesh, std::vector(mesh.points.size(), value), "θ", 0, ranks);
-    // 1600 pixels wide, with 38 rows for the slice.
-    EXPECT_THAT(contents(folder / "a.png"), HasSubstr(std::string("IHDR\0\0\6\x40\0\0\0\xea", 12)));
+    write_picture({folder / "a.png"}, mesh, std::vector(mesh.points.size(), value), "θ", ranks);
+    // 1600 pixels wide, with 36 rows for the slice.
+    EXPECT_THAT(contents(folder / "a.png"), HasSubstr(std::string("IHDR\0\0\6\x40\0\0\1\x1e", 12)));
   }
 }
 

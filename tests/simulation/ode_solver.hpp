@@ -29,6 +29,7 @@ class OdeSolver : public Solver, public expression::Evaluator {
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
   Evaluator& evaluator() override { return *this; }
+  Sampling sampling() override { return {}; }
   [[nodiscard]] std::int64_t points() const override { return 2; }
   [[nodiscard]] std::vector<std::string> describe() const override { return {"two points"}; }
 

@@ -85,7 +85,7 @@ void start_nvshmem(Engine& engine, const SharedLibrary& library) {
 
 std::string obstacle_to_nvshmem(Engine& engine) try {
   if (engine.device->name() != "cuda") return "it needs an NVIDIA GPU";
-  if (engine.ranks.size() != Communicator::world().size()) return "it needs all of the job's ranks";
+  if (!engine.ranks.is_world()) return "it needs the whole job to itself";
   start_nvshmem(engine, SharedLibrary({"libnvshmem_host.so.3"},
                                       toolkit_folders({"NVSHMEM_HOME"}, "/usr/local/nvshmem")));
   return "";

@@ -22,19 +22,6 @@ double cores_of(MPI_Comm node) {
   return std::min(static_cast<double>(std::ranges::count(used, 1)), processor_quota());
 }
 
-std::unique_ptr<Node> find_node(const Communicator& ranks) {
-  MPI_Comm group = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_Comm_f2c(ranks.handle()), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &group);
-  int size = 0;
-  MPI_Comm_size(group, &size);
-  auto node = std::make_unique<Node>(Node{MPI_Comm_c2f(group), std::vector<int>(size)});
-  const int own = ranks.rank();
-  MPI_Allgather(&own, 1, MPI_INT, node->ranks.data(), 1, MPI_INT, group);
-  node->nodes = ranks.sum(node->ranks.front() == own ? 1 : 0);
-  node->is_oversubscribed = ranks.any(size > cores_of(group));
-  return node;
-}
-
 }  // namespace
 
 void swap_records(const void* told, std::span<const Message> listeners, void* heard,
@@ -58,13 +45,32 @@ void let_others_progress() {
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
 }
 
+Node::Node(const Communicator& all) {
+  MPI_Comm group = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_Comm_f2c(all.handle()), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &group);
+  handle = MPI_Comm_c2f(group);
+  int size = 0;
+  MPI_Comm_size(group, &size);
+  ranks.resize(size);
+  const int own = all.rank();
+  MPI_Allgather(&own, 1, MPI_INT, ranks.data(), 1, MPI_INT, group);
+  nodes = all.sum(ranks.front() == own ? 1 : 0);
+  is_oversubscribed = all.any(size > cores_of(group));
+}
+
+Node::~Node() {
+  if (MpiSession::has_ended()) return;
+  MPI_Comm group = MPI_Comm_f2c(handle);
+  MPI_Comm_free(&group);
+}
+
 int Node::position_of(int rank) const {
   const auto found = std::ranges::lower_bound(ranks, rank);
   return found != ranks.end() && *found == rank ? static_cast<int>(found - ranks.begin()) : -1;
 }
 
 const Node& node_of(const Communicator& ranks) {
-  return kept<Node>(ranks, "node", [&] { return find_node(ranks); });
+  return kept<Node>(ranks, "node", [&] { return std::make_unique<Node>(ranks); });
 }
 
 }  // namespace weft

@@ -75,6 +75,11 @@ void wait_until(const Condition& is_met) {
 
 // Which ranks share memory with this one.
 struct Node {
+  explicit Node(const Communicator& all);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
   int handle = 0;          // Of their communicator, for MPI_Comm_f2c.
   std::vector<int> ranks;  // Ascending.
   // Of the whole group, and the same on all its ranks:

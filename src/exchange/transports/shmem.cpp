@@ -102,9 +102,9 @@ class SymmetricMemory : public OneSidedMemory {
 
 std::string obstacle_to_shmem(Engine& engine) try {
   const Communicator& ranks = engine.ranks;
+  if (ranks.size() > 1 && !ranks.is_world()) return "it needs the whole job to itself";
   find_library(ranks);
   if (ranks.size() == 1) return "";  // A lone rank starts MPI without its networks.
-  if (ranks.size() != Communicator::world().size()) return "it needs all of the job's ranks";
   const Shmem& shmem = shmem_of(ranks);
   if (shmem.rank() == ranks.rank() && shmem.size() == ranks.size()) return "";
   return "OpenSHMEM numbers the processes otherwise than MPI does";

@@ -33,7 +33,7 @@ LoadedKernel& GpuDevice::load(const fs::path& binary, const KernelRequest& reque
   try {
     kernel.module = driver.load(binary);
   } catch (const KernelError&) {
-    // A crash may have left the cache's entry damaged.
+    // The cache's entry may have been damaged since it was checked.
     std::error_code ignored;
     fs::remove(binary, ignored);
     kernel.module = driver.load(driver.compile(gpu_kernel_text(request, properties())));

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 #include <cerrno>
 #include <cstdlib>
@@ -15,6 +18,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "runtime/cache.hpp"
 
 namespace weft {
@@ -58,7 +62,7 @@ bool run_program(std::vector<std::string> words, const fs::path& log) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0666);
+                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   // In a group of its own it outlives the signal that asks the run to stop cleanly.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -75,14 +79,19 @@ bool run_program(std::vector<std::string> words, const fs::path& log) {
 void compile(const std::string& text, std::vector<std::string> command, const fs::path& library) {
   const std::string fix = "install g++ 12 or later, or set WEFT_CXX to a C++20 compiler";
   const fs::path compiler = find_kernel_compiler();
-  if (compiler.empty()) throw InputError({}, "no compiler for the kernels was found", fix);
+  if (compiler.empty()) {
+    throw InputError({}, "no compiler for the kernels was found, and the cache lacks one of them",
+                     fix + "; or run `weft check --fill-cache` on a like processor that has one");
+  }
 
   const fs::path source = library.string() + ".cpp";
   const fs::path log = library.string() + ".log";
-  std::ofstream(source) << text;
+  write_to_cache(source, text);
   command.insert(command.begin(), compiler);
   command.insert(command.end(), {source, "-o", library, "-lm", "-lc"});
   if (!run_program(command, log)) {
+    // With no room for the library, there may be none for the compiler's message either.
+    write_to_cache(library, std::string(1 << 20, ' '));
     if (const std::string mistake = first_mistake(log); !mistake.empty()) {
       throw KernelError(fmt::format("it does not compile: {}\nall of {}'s messages are in {}",
                                     mistake, compiler.string(), log.string()));
@@ -94,6 +103,13 @@ void compile(const std::string& text, std::vector<std::string> command, const fs
   }
   fs::remove(source);
   fs::remove(log);
+}
+
+// Nodes of one architecture differ in the others, by their firmware and their kernel.
+bool is_instruction_set(std::string_view flag) {
+  constexpr std::array families{"sse", "ssse", "avx", "amx",   "fma",    "bmi",  "f16c",
+                                "xop", "gfni", "abm", "movbe", "popcnt", "vaes", "apx"};
+  return std::ranges::any_of(families, [&](const char* name) { return flag.starts_with(name); });
 }
 
 }  // namespace
@@ -115,6 +131,13 @@ Processor this_processor() {
     const std::string value = line.substr(std::min(line.find(':') + 2, line.size()));
     if (line.starts_with("model name") || line.starts_with("CPU part")) processor.model = value;
     if (line.starts_with("flags") || line.starts_with("Features")) processor.features = value + " ";
+    const std::string_view name = trimmed(std::string_view(line).substr(0, line.find(':')));
+    for (const char* part : {"vendor_id", "cpu family", "model", "CPU part", "Features"}) {
+      if (name == part) processor.architecture += value + " ";
+    }
+    for (const std::string_view flag : words_of(value)) {
+      if (name == "flags" && is_instruction_set(flag)) processor.architecture.append(flag) += ' ';
+    }
   }
   if (processor.features.find(" avx ") != std::string::npos) processor.pack_bytes = 32;
   if (processor.features.find(" avx512f ") != std::string::npos) processor.pack_bytes = 64;
@@ -148,12 +171,10 @@ extern "C" [[gnu::visibility("default")]] const weft::kernel::CpuEntry weft_entr
 )";
   std::vector<std::string> flags{"-O3", "-march=native", "-ffp-contract=fast"};
   if (processor.pack_bytes == 64) flags.emplace_back("-mprefer-vector-width=512");
-  const auto build = [&] {
-    return build_library(program, flags, processor.model + " " + processor.features);
-  };
+  const auto build = [&] { return build_library(program, flags, processor.architecture); };
   const fs::path library = build();
   std::shared_ptr<void> handle = open_library(library);
-  // A crash may leave it empty.
+  // It may have been built on a system with a newer C library.
   if (handle == nullptr && fs::remove(library)) handle = open_library(build());
   if (handle == nullptr) {
     throw InputError({}, fmt::format("cannot load a kernel: {}", dlerror()),

@@ -1,11 +1,6 @@
 #include "runtime/devices/vendor_driver.hpp"
 
-#include <elf.h>
 #include <fmt/core.h>
-
-#include <cstring>
-#include <fstream>
-#include <iterator>
 
 #include "base/errors.hpp"
 #include "runtime/cache.hpp"
@@ -17,16 +12,6 @@ namespace fs = std::filesystem;
 
 // Owns one of the vendor's objects, with the call that destroys it.
 using Handle = std::unique_ptr<void, int (*)(void*)>;
-
-// The vendors' loaders are given no length and trust what they read, but a crash may have cut a
-// file short. Its tables come last.
-bool is_whole(const std::string& image) {
-  Elf64_Ehdr header{};
-  if (image.size() < sizeof header || !image.starts_with(ELFMAG)) return false;
-  std::memcpy(&header, image.data(), sizeof header);
-  return header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) <= image.size() &&
-         header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr) <= image.size();
-}
 
 class VendorEvent final : public GpuEvent {
  public:
@@ -50,9 +35,9 @@ class VendorModule final : public GpuModule {
  public:
   VendorModule(const VendorGpu& gpu, void* stream, const fs::path& binary)
       : gpu_(gpu), stream_(stream), module_(nullptr, gpu.calls.unload_module) {
-    std::ifstream file(binary, std::ios::binary);
-    image_.assign(std::istreambuf_iterator<char>(file), {});
-    if (!is_whole(image_)) throw KernelError(binary.string() + " is damaged");
+    // The vendors' loaders are given no length, and trust what they read.
+    image_ = read_cache_entry(binary).value_or("");
+    if (image_.empty()) throw KernelError(binary.string() + " is damaged");
 
     void* module = nullptr;
     check(gpu.calls.load_module(&module, image_.data()), "load it");
@@ -158,13 +143,8 @@ class VendorDriver final : public GpuDriver {
     const GpuCompiler& compiler = gpu_.compiler;
     fs::path entry = cache_entry(
         "kernels", fmt::format("{} {} {}", compiler.name, compiler.settings, text), ".gpu");
-    fill_cache_entry(entry, [&](const fs::path& draft) {
-      const GpuBinary binary = compiler.compile(text);
-      if (!(std::ofstream(draft, std::ios::binary) << binary.code << std::flush)) {
-        throw InputError({.file = entry.parent_path()}, "cannot write to the cache",
-                         "make room there, or set WEFT_CACHE to another folder");
-      }
-    });
+    fill_cache_entry(
+        entry, [&](const fs::path& draft) { write_to_cache(draft, compiler.compile(text).code); });
     return entry;
   }
   std::unique_ptr<GpuModule> load(const fs::path& binary) override {

@@ -7,6 +7,7 @@
 #include "simulation/element_files.hpp"
 #include "simulation/element_initial.hpp"
 #include "simulation/element_output.hpp"
+#include "simulation/element_sampling.hpp"
 #include "simulation/mesh_input.hpp"
 #include "solvers/compressible/stepper.hpp"
 
@@ -65,6 +66,7 @@ class CompressibleSolver final : public Solver {
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
   expression::Evaluator& evaluator() override { return evaluator_; }
+  Sampling sampling() override { return element_sampling(space_, evaluator_); }
   [[nodiscard]] std::int64_t points() const override { return space_.total_nodes(); }
 
   [[nodiscard]] std::vector<std::string> describe() const override {
@@ -109,6 +111,20 @@ class CompressibleSolver final : public Solver {
     stepper_.check_inputs(time, algebra_);
   }
 
+  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
+    return {"rho", "u", "p"};
+  }
+
+  void assign(const NamedField& field, const OwnValues& values, double /*time*/) override {
+    PrimitiveValues all = stepper_.primitive_values();
+    const int first = field.name == "rho" ? 0 : (field.name == "u" ? 1 : 1 + mesh_.dimension);
+    std::ranges::copy(values, all.begin() + first);
+    require_physical(all, mesh_.points, std::vector(all.size(), Place{.key = field.name}),
+                     engine_.ranks);
+    stepper_.set_primitive_values(all);
+    courant_rate_ = stepper_.courant_rate();
+  }
+
   StepLimits step_limits(double /*time*/) override { return {.courant_rate = courant_rate_}; }
 
   std::int64_t advance(const Steps& steps) override {
@@ -121,7 +137,7 @@ class CompressibleSolver final : public Solver {
   void prepare_fields(const std::vector<NamedField>& extra) override {
     std::vector<NamedField> written = fields_;
     written.insert(written.end(), extra.begin(), extra.end());
-    output_.emplace(space_, evaluator_, written, fields_.front(), input_["output.fields"]);
+    output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
   }
   void write_fields(const std::filesystem::path& folder, double time) override {
     output_->write(folder, time);

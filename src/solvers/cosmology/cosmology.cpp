@@ -8,6 +8,7 @@
 
 #include "formats/files.hpp"
 #include "simulation/grid_files.hpp"
+#include "simulation/grid_sampling.hpp"
 #include "simulation/memory_limit.hpp"
 #include "simulation/timing.hpp"
 #include "solvers/cosmology/budget.hpp"
@@ -43,6 +44,11 @@ class CosmologySolver final : public Solver {
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return mirror_.fields(); }
   expression::Evaluator& evaluator() override { return mirror_; }
+  Sampling sampling() override {
+    return grid_sampling(
+        mirror_.block(), [this](const auto& scalars) { return mirror_.prepare_output(scalars); },
+        engine_.ranks);
+  }
   [[nodiscard]] std::int64_t points() const override { return universe_.cube.cells(); }
 
   [[nodiscard]] std::vector<std::string> describe() const override {
@@ -132,7 +138,6 @@ class CosmologySolver final : public Solver {
                           mirror_.prepare_output(components_of(written)));
   }
   void write_fields(const fs::path& folder, double time) override {
-    mirror_.refresh();
     field_output_->write(folder, time);
   }
   void trim_fields(const fs::path& folder, double time) override {
@@ -161,6 +166,7 @@ class CosmologySolver final : public Solver {
   }
 
   void writing(const std::function<void(Output&)>& work) {
+    if (folder_.empty()) return;  // A program may run it without files.
     const auto timed = engine_.timers.scope(writing_timer);
     for (const auto& output : outputs_) work(*output);
   }

@@ -66,9 +66,27 @@ expression::Probe Mirror::prepare_points(const Scalars& scalars,
   return refreshing(evaluator_.prepare_points(scalars, points, place));
 }
 
+class Mirror::RefreshingSampler final : public grids::Sampler {
+ public:
+  RefreshingSampler(Mirror& mirror, const Scalars& scalars)
+      : mirror_(mirror), sampler_(mirror.evaluator_.prepare_output(scalars)) {}
+
+  void update(double time) override {
+    mirror_.refresh();
+    sampler_->update(time);
+  }
+  void download(int expression, const grids::Box& box, std::span<double> values) override {
+    sampler_->download(expression, box, values);
+  }
+
+ private:
+  Mirror& mirror_;
+  std::unique_ptr<grids::Sampler> sampler_;
+};
+
 std::unique_ptr<grids::Sampler> Mirror::prepare_output(const Scalars& scalars) {
   prepare();
-  return evaluator_.prepare_output(scalars);
+  return std::make_unique<RefreshingSampler>(*this, scalars);
 }
 
 void Mirror::prepare() {

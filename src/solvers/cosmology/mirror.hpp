@@ -31,12 +31,12 @@ class Mirror final : public expression::Evaluator {
   expression::Probe prepare_points(const Scalars& scalars,
                                    std::span<const expression::Point> points,
                                    const Place& place) override;
-  // Its sampler needs `refresh` to be called first.
   std::unique_ptr<grids::Sampler> prepare_output(const Scalars& scalars);
-  // Collective.
-  void refresh();
 
  private:
+  class RefreshingSampler;
+
+  void refresh();
   void prepare();
   expression::Probe refreshing(expression::Probe probe);
 

@@ -9,6 +9,7 @@
 #include "grids/faults.hpp"
 #include "grids/strategy.hpp"
 #include "simulation/grid_files.hpp"
+#include "simulation/grid_sampling.hpp"
 #include "simulation/memory_limit.hpp"
 #include "solvers/equations/stable_step.hpp"
 #include "solvers/equations/stepper.hpp"
@@ -56,6 +57,11 @@ class EquationsSolver final : public Solver {
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return system_.fields; }
   expression::Evaluator& evaluator() override { return evaluator_; }
+  Sampling sampling() override {
+    return grid_sampling(
+        store_.block(), [this](const auto& scalars) { return evaluator_.prepare_output(scalars); },
+        engine_.ranks);
+  }
   [[nodiscard]] std::int64_t points() const override { return system_.grid.points(); }
 
   [[nodiscard]] std::vector<std::string> describe() const override {
@@ -99,6 +105,8 @@ class EquationsSolver final : public Solver {
     return texts;
   }
 
+  void ask_for_later_kernels() override { halo_filling(); }
+
   void set_initial_state() override {
     Planner planner(store_, stepper_.state(), system_.defined, Purpose::measuring);
     Assignments assignments = unchanged_state();
@@ -134,12 +142,29 @@ class EquationsSolver final : public Solver {
 
   void restore(const CheckpointReader& checkpoint, double time) override {
     check_grid_identity(checkpoint, system_.grid, input_["grid"].place());
-    Preparations fill_halos(store_, {unchanged_state()}, Purpose::measuring);
+    Preparations& fill_halos = halo_filling();
     start_from(time, [&] {
       for (const auto& [field, array, halo] : stepper_.state())
         restore_array(checkpoint, field, store_.block(), store_[array]);
       fill_halos.run(runner_, time);
     });
+  }
+
+  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
+    std::vector<std::string> names;
+    for (const Resident& variable : stepper_.state()) {
+      if (std::ranges::count(names, variable.field.field()) == 0)
+        names.push_back(variable.field.field());
+    }
+    return names;
+  }
+
+  void assign(const NamedField& field, const OwnValues& values, double time) override {
+    for (const auto& [variable, array, halo] : stepper_.state()) {
+      if (variable.field() == field.name)
+        store_.block().upload(store_[array], store_.block().box(), values[variable.component()]);
+    }
+    halo_filling().run(runner_, time);
   }
 
   StepLimits step_limits(double time) override { return stable_step_.limits(time); }
@@ -180,6 +205,13 @@ class EquationsSolver final : public Solver {
     for (const auto& [field, array, halo] : stepper_.state())
       assignments.push_back({array, stored(array), {}, *halo});
     return assignments;
+  }
+
+  Preparations& halo_filling() {
+    if (!fill_halos_)
+      fill_halos_ = std::make_unique<Preparations>(store_, std::vector{unchanged_state()},
+                                                   Purpose::measuring);
+    return *fill_halos_;
   }
 
   // The tuner has no spare copy to try its variants on, so it steps the state and has it reset.
@@ -236,6 +268,7 @@ class EquationsSolver final : public Solver {
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
+  std::unique_ptr<Preparations> fill_halos_;
   std::optional<GridOutput> output_;
 };
 

@@ -5,6 +5,7 @@
 #include "simulation/element_files.hpp"
 #include "simulation/element_initial.hpp"
 #include "simulation/element_output.hpp"
+#include "simulation/element_sampling.hpp"
 #include "simulation/mesh_input.hpp"
 #include "simulation/statistics.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
@@ -64,6 +65,12 @@ class IncompressibleSolver final : public Solver {
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
   expression::Evaluator& evaluator() override { return evaluator_; }
+  Sampling sampling() override { return element_sampling(space_, evaluator_); }
+  [[nodiscard]] NamedField pictured() const override {
+    const bool flat = mesh_.dimension == 2;
+    return {flat ? "vorticity" : "speed",
+            input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")};
+  }
   [[nodiscard]] std::int64_t points() const override {
     return mesh_.total_elements * mesh_.nodes_per_element();
   }
@@ -119,6 +126,27 @@ class IncompressibleSolver final : public Solver {
     if (statistics_) statistics_->restore(checkpoint);
   }
 
+  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
+    std::vector<std::string> names{"u"};
+    for (const ScalarProblem& scalar : problem_.scalars) names.push_back(scalar.name);
+    return names;
+  }
+
+  // The earlier values move with it, or the time scheme would take the change for a rate.
+  void assign(const NamedField& field, const OwnValues& values, double time) override {
+    const auto scalar = std::ranges::find(problem_.scalars, field.name, &ScalarProblem::name);
+    History& history = scalar == problem_.scalars.end()
+                           ? flow_.velocity
+                           : flow_.scalars[scalar - problem_.scalars.begin()];
+    Field change = space_.field(static_cast<int>(values.size()));
+    change.copy_from(history.values[0]);
+    assign_points(space_, history.values[0], values);
+    algebra_.combine(change, {1.0 * history.values[0], -1.0 * change});
+    for (Field& earlier : std::span(history.values).subspan(1))
+      algebra_.combine(earlier, {1.0 * earlier, 1.0 * change});
+    stepper_.update_eddy_viscosity(time);
+  }
+
   StepLimits step_limits(double time) override { return stepper_.limits(flow_, time); }
 
   std::int64_t advance(const Steps& steps) override {
@@ -132,11 +160,7 @@ class IncompressibleSolver final : public Solver {
   void prepare_fields(const std::vector<NamedField>& extra) override {
     std::vector<NamedField> written = fields_;
     written.insert(written.end(), extra.begin(), extra.end());
-    const bool flat = mesh_.dimension == 2;
-    output_.emplace(space_, evaluator_, written,
-                    NamedField{flat ? "vorticity" : "speed",
-                               input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")},
-                    input_["output.fields"]);
+    output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
   }
   void write_fields(const std::filesystem::path& folder, double time) override {
     output_->write(folder, time);

@@ -18,13 +18,13 @@ class Stepper {
   // Returns the solves of the pressure, the velocity and each scalar. Throws Divergence.
   std::vector<Convergence> advance(Flow& flow, const Step& step);
   StepLimits limits(const Flow& flow, double time);
+  // For a flow that has changed other than by a step.
+  void update_eddy_viscosity(double time);
 
   // Null if the velocity is frozen.
   [[nodiscard]] MomentumEquation* momentum() const { return momentum_.get(); }
 
  private:
-  void update_eddy_viscosity(double time);
-
   Setting setting_;
   CourantRate courant_rate_;
   Field filter_width_;

@@ -3,12 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <numbers>
 
-#include "formats/log_charts.hpp"
+#include "formats/pictures/log_map.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"
+#include "solvers/cosmology/outputs/spectra_chart.hpp"
 #include "solvers/cosmology/outputs/spectrum_files.hpp"
 
 namespace weft::cosmology {
@@ -22,24 +21,6 @@ constexpr auto spectra_name = "spectra.png";
 int cells_in_a_pixel(int side) {
   constexpr int most_pixels = 1024;
   return (side + most_pixels - 1) / most_pixels;
-}
-
-// Merges bins that a logarithmic axis would crowd.
-LogCurve curve_of(const Spectrum& spectrum, double largest_k) {
-  constexpr double points_in_a_decade = 16;
-  std::map<long, std::array<double, 3>> merged;
-  for (const SpectrumBin& bin : spectrum) {
-    if (bin.k > largest_k && !merged.empty()) break;
-    auto& [modes, k, power] =
-        merged[std::lround(points_in_a_decade * std::log10(bin.k / largest_k) - 0.5)];
-    const auto weight = static_cast<double>(bin.modes);
-    modes += weight;
-    k += weight * bin.k;
-    power += weight * bin.power;
-  }
-  LogCurve curve;
-  for (const auto& [place, sums] : merged) curve.push_back({sums[1] / sums[0], sums[2] / sums[0]});
-  return curve;
 }
 
 class Pictures : public Output {
@@ -90,40 +71,21 @@ class Pictures : public Output {
   // From their files, so that those written before a restart are there too.
   void draw_spectra(const fs::path& folder) const {
     const Settings& settings = universe_.settings;
-    std::vector<SpectrumFile> files = spectrum_files(universe_);
-    std::erase_if(files, [](const SpectrumFile& file) { return !file.source.species.empty(); });
-    std::ranges::stable_partition(
-        files, [](const SpectrumFile& file) { return file.name.starts_with("delta"); });
-    if (files.size() > LogPlot::most_panels) files.resize(LogPlot::most_panels);
-    const auto path_of = [&](int number, const SpectrumFile& file) {
-      return numbered_stem(folder, settings.spectra.base, number) + spectrum_ending(file.name);
-    };
-    std::vector<int> numbers;
+    const std::vector<SpectrumFile> files = spectrum_files(universe_);
+    std::vector<fs::path> paths;
     for (int number = 0; const double redshift : settings.spectra.redshifts) {
-      if (!files.empty() && universe_.epoch.is_past(redshift) &&
-          fs::exists(path_of(number, files[0])))
-        numbers.push_back(number);
-      ++number;
-    }
-    if (numbers.empty()) {
-      fs::remove(folder / spectra_name);
-      return;
-    }
-
-    LogPlot plot{.title = "Dimensionless power spectra", .x_label = "k (h/Mpc)"};
-    for (const SpectrumFile& file : files) plot.panels.push_back({file.name});
-    const double nyquist = std::numbers::pi * settings.side / settings.model.boxsize;
-    const std::size_t curves = std::min<std::size_t>(numbers.size(), LogPlot::most_curves);
-    for (std::size_t curve = 0; curve < curves; ++curve) {
-      const int number =
-          numbers[curve * (numbers.size() - 1) / std::max<std::size_t>(curves - 1, 1)];
-      plot.legend.push_back(fmt::format("z = {:.4g}", settings.spectra.redshifts[number]));
-      for (std::size_t i = 0; i < files.size(); ++i) {
-        plot.panels[i].curves.push_back(
-            curve_of(read_spectrum(path_of(number, files[i])), nyquist));
+      const std::string stem = numbered_stem(folder, settings.spectra.base, number++);
+      for (const SpectrumFile& file : files) {
+        const fs::path path = stem + spectrum_ending(file.name);
+        if (file.source.species.empty() && universe_.epoch.is_past(redshift) && fs::exists(path))
+          paths.push_back(path);
       }
     }
-    write_log_plot(folder / spectra_name, plot);
+    if (paths.empty()) {
+      fs::remove(folder / spectra_name);
+    } else {
+      write_chart(folder / spectra_name, spectra_chart(paths));
+    }
   }
 
   Universe& universe_;

@@ -1,0 +1,113 @@
+// weft plot
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/commands.hpp"
+#include "base/spelling.hpp"
+#include "formats/pictures/chart.hpp"
+#include "simulation/monitor_file.hpp"
+#include "solvers/cosmology/outputs/spectra_chart.hpp"
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_wanted(const std::string& name, const PlotOptions& options) {
+  return options.only.empty() || std::ranges::count(options.only, name) > 0;
+}
+
+Chart monitors_chart(const MonitorSeries& series, const PlotOptions& options) {
+  Chart chart{
+      .title =
+          fs::weakly_canonical(fs::absolute(options.folder) / "name").parent_path().stem().string(),
+      .x_label = "time",
+      .has_log_y = options.is_logarithmic};
+  for (std::size_t column = 0; column < series.names.size(); ++column) {
+    if (!is_wanted(series.names[column], options)) continue;
+    Curve curve;
+    for (std::size_t row = 0; row < series.times.size(); ++row) {
+      const double value = series.columns[column][row];
+      if (series.times[row] >= options.from)
+        curve.push_back({series.times[row], options.is_logarithmic ? std::abs(value) : value});
+    }
+    if (curve.empty()) {
+      throw InputError({.file = options.folder.string()}, "its monitors have no samples to draw",
+                       "wait for the run to write some, or give an earlier time in --from");
+    }
+    const bool lost_signs =
+        options.is_logarithmic &&
+        std::ranges::any_of(series.columns[column], [](double value) { return value < 0; });
+    const std::string& name = series.names[column];
+    chart.panels.push_back({lost_signs ? "|" + name + "|" : name, {std::move(curve)}});
+  }
+  if (chart.panels.size() > Chart::most_panels) {
+    throw InputError(
+        {.file = options.folder.string()},
+        fmt::format("{} monitors are more than one picture holds", chart.panels.size()),
+        fmt::format("choose up to {} with --only", Chart::most_panels));
+  }
+  return chart;
+}
+
+void reject_unknown_names(const PlotOptions& options, std::vector<std::string> known,
+                          const std::vector<fs::path>& spectra) {
+  for (const fs::path& file : spectra) {
+    if (std::ranges::count(known, cosmology::quantity_in(file)) == 0)
+      known.push_back(cosmology::quantity_in(file));
+  }
+  if (known.empty()) {
+    throw InputError({.file = options.folder.string()}, "holds no monitors or spectra",
+                     "name the output folder of a case that has [monitors], or Pk outputs");
+  }
+  for (const std::string& name : options.only) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw InputError({.key = "--only"}, fmt::format("the run has no '{}'", name),
+                     suggest_name(name, known));
+  }
+}
+
+void plot(const PlotOptions& options, Console& console) {
+  if (!fs::is_directory(options.folder)) {
+    throw InputError({.file = options.folder.string()}, "this is not a folder",
+                     "name a run's output folder");
+  }
+  const fs::path table = OutputFolder(options.folder, Communicator::self()).monitors_path();
+  const MonitorSeries series = fs::exists(table) ? read_monitor_file(table) : MonitorSeries{};
+  std::vector<fs::path> spectra = cosmology::find_spectra(options.folder);
+  reject_unknown_names(options, series.names, spectra);
+  std::erase_if(spectra, [&](const fs::path& file) {
+    return !is_wanted(cosmology::quantity_in(file), options);
+  });
+
+  std::vector<std::pair<fs::path, Chart>> charts;
+  if (Chart chart = monitors_chart(series, options); !chart.panels.empty())
+    charts.emplace_back(options.folder / "monitors.png", std::move(chart));
+  if (!spectra.empty())
+    charts.emplace_back(options.folder / "spectra.png", cosmology::spectra_chart(spectra));
+  if (!options.output.empty()) {
+    if (options.output.extension() != ".png")
+      throw InputError({.key = "--output"}, "the picture is a PNG", "end its name in .png");
+    if (charts.size() > 1) {
+      throw InputError({.key = "--output"}, "monitors and spectra make two pictures",
+                       "choose one kind with --only");
+    }
+    charts.front().first = options.output;
+  }
+  for (const auto& [path, chart] : charts) {
+    write_chart(path, chart);
+    console.print("Wrote " + path.string());
+  }
+}
+
+}  // namespace
+
+void plot_command(const App& app, const PlotOptions& options) {
+  app.ranks.together([&] {
+    if (app.ranks.is_root()) plot(options, app.console);
+  });
+}
+
+}  // namespace weft

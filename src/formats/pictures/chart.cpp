@@ -1,0 +1,144 @@
+#include "formats/pictures/chart.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace weft {
+namespace {
+
+// In pixels.
+constexpr int width = 1600;
+constexpr int least_height = 900;
+constexpr int header = 64;
+constexpr int footer = 44;
+constexpr int above_panel = 22;
+constexpr int below_panel = 44;
+constexpr double curve_pen = 2.1;
+
+// The lightest shades would vanish on the paper.
+std::vector<Colour> curve_colours(std::size_t count) {
+  if (count < 2) return {Colour{30, 100, 190}};
+  const std::vector<Colour> shades = sequential_colours();
+  std::vector<Colour> colours(count);
+  for (std::size_t i = 0; i < count; ++i)
+    colours[i] = shades[shades.size() * 4 / 5 * i / (count - 1)];
+  return colours;
+}
+
+struct Axes {
+  Scale across;
+  Scale up;
+};
+
+// All panels of a series in time share their x.
+std::vector<Axes> axes_of(const Chart& chart) {
+  Scale across{chart.has_log_x};
+  std::vector<Axes> all;
+  for (const Panel& panel : chart.panels) {
+    Scale up{chart.has_log_y, panel.range};
+    for (const Curve& curve : panel.curves) {
+      for (const auto& [x, y] : curve) {
+        across.include(x);
+        up.include(y);
+      }
+    }
+    all.push_back({.up = up.widened(0.06)});
+  }
+  for (Axes& axes : all) axes.across = across.widened(chart.has_log_x ? 0.03 : 0);
+  return all;
+}
+
+// Points within one column of pixels make one upright stroke, however many they are.
+std::vector<Stroke> strokes_of(const Curve& curve, const Frame& frame, const Axes& axes) {
+  std::vector<Stroke> strokes;
+  std::array<double, 2> pen{};
+  for (bool is_drawing = false; const auto& [x, y] : curve) {
+    const bool continues =
+        std::exchange(is_drawing, axes.across.can_show(x) && axes.up.can_show(y));
+    if (!is_drawing) continue;
+    const double right = frame.x(axes.across.share(x));
+    const double down = frame.y(std::clamp(axes.up.share(y), 0.0, 1.0));
+    if (continues && std::abs(right - pen[0]) < 0.5) {
+      strokes.back().y0 = std::min(strokes.back().y0, down);
+      strokes.back().y1 = std::max(strokes.back().y1, down);
+      pen[1] = down;
+      continue;
+    }
+    if (continues) strokes.push_back({pen[0], pen[1], right, down});
+    strokes.push_back({right, down, right, down});
+    pen = {right, down};
+  }
+  return strokes;
+}
+
+void draw_grid(Canvas& canvas, const Frame& frame, const std::vector<Tick>& columns,
+               const std::vector<Tick>& rows) {
+  for (const auto& [share, label] : columns) {
+    if (!label.empty())
+      canvas.fill(static_cast<int>(std::lround(frame.x(share))), frame.top, 1, frame.height, rule);
+  }
+  for (const auto& [share, label] : rows) {
+    if (!label.empty())
+      canvas.fill(frame.left, static_cast<int>(std::lround(frame.y(share))), frame.width, 1, rule);
+  }
+}
+
+void draw_legend(Canvas& canvas, const Chart& chart, int left, const std::vector<Colour>& colours) {
+  for (int i = 0; i < std::ssize(chart.legend); ++i) {
+    const double x = left;
+    const double y = header + above_panel + 16 + 36 * i;
+    canvas.draw(std::array{Stroke{x, y, x + 32, y}}, curve_pen + 0.5, colours[i]);
+    canvas.write(chart.legend[i], x + 44, y + label_size / 2, label_size, Align::left, ink);
+  }
+}
+
+// Series are wide, and spectra square.
+int columns_for(const Chart& chart) {
+  const auto count = static_cast<int>(chart.panels.size());
+  if (chart.has_log_x) return count > 4 ? 3 : std::min(count, 2);
+  return count <= 3 ? 1 : (count <= 8 ? 2 : 3);
+}
+
+}  // namespace
+
+void write_chart(const std::filesystem::path& path, const Chart& chart) {
+  const auto count = static_cast<int>(chart.panels.size());
+  const int columns = columns_for(chart);
+  const int rows = (count + columns - 1) / columns;
+  const int down = std::max((least_height - header - footer) / rows, 198);
+  const int right = width - (chart.legend.empty() ? 50 : 200);
+  const int across = right / columns;
+  const int panel_height = down - above_panel - below_panel;
+
+  const std::vector<Axes> axes = axes_of(chart);
+  std::vector<std::vector<Tick>> y_ticks;
+  double labels_width = 64;  // At least, so that a movie's panels stay in place.
+  for (const Axes& own : axes) {
+    y_ticks.push_back(own.up.ticks(std::clamp(panel_height / 36, 4, 10), false));
+    labels_width = std::max(labels_width, width_of(y_ticks.back()));
+  }
+  const int margin = static_cast<int>(labels_width) + 90;
+  const std::vector<Colour> colours = curve_colours(chart.legend.size());
+
+  Canvas canvas(width, std::max(header + rows * down + footer, least_height), paper);
+  canvas.write(chart.title, margin, header - 10, title_size, Align::left, ink);
+  canvas.write(chart.caption, right, header - 10, title_size, Align::right, ink);
+  for (int i = 0; i < count; ++i) {
+    const Frame frame{i % columns * across + margin, header + i / columns * down + above_panel,
+                      across - margin, panel_height};
+    const std::vector<Tick> x_ticks = axes[i].across.ticks(std::min(frame.width / 70, 12));
+    frame.outline(canvas);
+    draw_grid(canvas, frame, x_ticks, y_ticks[i]);
+    frame.mark_bottom(canvas, x_ticks);
+    frame.mark_side(canvas, y_ticks[i], Align::left);
+    frame.name_left(canvas, chart.panels[i].y_label, labels_width);
+    if (i + columns >= count) frame.name_bottom(canvas, chart.x_label);
+    for (auto colour = colours.begin(); const Curve& curve : chart.panels[i].curves)
+      canvas.draw(strokes_of(curve, frame, axes[i]), curve_pen, *colour++);
+  }
+  draw_legend(canvas, chart, right + 26, colours);
+  canvas.save_png(path);
+}
+
+}  // namespace weft

@@ -1,0 +1,90 @@
+#include "simulation/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <fstream>
+#include <string>
+
+#include "simulation/estimated_step.hpp"
+#include "simulation/timing.hpp"
+
+namespace weft {
+namespace {
+
+// Unlike getrusage, this does not count the memory of the process that launched us.
+std::int64_t peak_memory_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::int64_t kilobytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kilobytes;
+  }
+  return 1024 * kilobytes;
+}
+
+std::string counted(int count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::vector<FieldError> final_errors(const Simulation& simulation, const Ending& ending) {
+  if (ending.status != Status::diverged) return simulation.errors->measure(ending.clock.time);
+  std::vector<FieldError> unknown;
+  for (const std::string& field : simulation.errors->names()) {
+    unknown.push_back({field, std::nan(""), std::nan("")});
+  }
+  return unknown;
+}
+
+}  // namespace
+
+void log_description(const CaseFile& file, const Simulation& simulation) {
+  const Engine& engine = simulation.engine;
+  engine.log(fmt::format("{}: {}, on {} with {} of {}", file.path.string(), simulation.start.solver,
+                         engine.device->name(), counted(engine.ranks.size(), "rank"),
+                         counted(engine.device->threads(), "thread")));
+  for (const std::string& line : simulation.solver->describe()) engine.log("  " + line);
+  if (!simulation.settings.rule.estimated) return;
+  const StepLimits limits = simulation.solver->step_limits(simulation.start.clock.time);
+  for (const std::string& line : describe_step(simulation.settings.rule, limits)) engine.log(line);
+}
+
+Summary summarise(const Simulation& simulation, const Recorder& recorder, const Ending& ending,
+                  double setup_seconds) {
+  const Engine& engine = simulation.engine;
+  const LoopState state = recorder.loop_state(ending.clock);
+  NamedValues iterations;
+  for (const auto& [name, total] : state.iterations) {
+    const auto steps = static_cast<double>(ending.clock.step);
+    iterations.emplace_back(name, steps > 0 ? static_cast<double>(total) / steps : 0);
+  }
+  return {.status = ending.status,
+          .first_step = simulation.start.clock.step,
+          .steps = ending.clock.step,
+          .time = ending.clock.time,
+          .points = simulation.solver->points(),
+          .ranks = engine.ranks.size(),
+          .threads = engine.device->threads(),
+          .device = engine.device->name(),
+          .transports = {engine.transports_used.begin(), engine.transports_used.end()},
+          .setup_seconds = setup_seconds,
+          .stepping_seconds = stepping_seconds(engine.timers),
+          .output_seconds = engine.timers.seconds(writing_timer),
+          .peak_memory_bytes = engine.ranks.sum(peak_memory_bytes()),
+          .monitors = recorder.last_monitors(),
+          .errors = final_errors(simulation, ending),
+          .iterations = iterations,
+          .tuning = state.choices};
+}
+
+void log_ending(const Engine& engine, const Ending& ending, const Summary& summary,
+                const OutputFolder& folder, double seconds) {
+  engine.log(ending.message);
+  log_results(summary, engine.log);
+  engine.log("");
+  for (const std::string& line : timing_table(engine.timers)) engine.log(line);
+  engine.log("");
+  engine.log(fmt::format("Took {} and {} MB; the results are in {}", format_duration(seconds),
+                         summary.peak_memory_bytes / 1'000'000, folder.path().string()));
+}
+
+}  // namespace weft

@@ -1,0 +1,109 @@
+#include "fuzz/parsers.hpp"
+
+#include <fstream>
+#include <numeric>
+
+#include "api/solvers.hpp"
+#include "base/text.hpp"
+#include "formats/array_file.hpp"
+#include "formats/class_table.hpp"
+#include "formats/csv.hpp"
+#include "formats/gadget.hpp"
+#include "formats/mesh_file.hpp"
+#include "formats/stored_flow.hpp"
+#include "input/toml_text.hpp"
+#include "simulation/case_file.hpp"
+#include "simulation/settings.hpp"
+#include "solvers/cosmology/settings.hpp"
+
+namespace weft::test {
+namespace {
+
+using Path = std::filesystem::path;
+
+// Each line defines the next of a, b, c and so on.
+void read_expressions(const Path& path) {
+  expression::Scope scope;
+  const std::vector<std::string> lines = read_lines(path);
+  for (std::size_t i = 0; i < std::min<std::size_t>(lines.size(), 8); ++i)
+    scope.define(std::string(1, static_cast<char>('a' + i)), {lines[i]});
+  scope.set_dimension(1 + static_cast<int>(lines.size() % 3));
+  scope.set_unit("p", "Pa");
+  scope.add_field("u", expression::Shape::vector);
+  scope.add_field("p", expression::Shape::scalar);
+  scope.set_boundaries({"wall"});
+  scope.set_traction(scope.compile_internal("p * normal"));
+  scope.check_definitions();
+}
+
+void read_case(const Path& path) {
+  static const std::vector<SolverKind> solvers = all_solvers();
+  CaseFile file{path};
+  if (is_neko_case(path)) {
+    file.settings = {"mesh.file=" WEFT_SOURCE_DIR "/tests/fuzz/samples/nmsh/channel.nmsh"};
+    input::toml_text(translate_case(file, solvers, Communicator::self()).tree);
+  }
+  const LoadedCase loaded = load_case(file, solvers, Communicator::self());
+  read_settings(loaded.input, loaded.kind.stepping);
+  if (loaded.kind.name == "cosmology") cosmology::read_settings(loaded.input);
+}
+
+void read_any_mesh(const Path& path) { read_mesh(path, 2, Communicator::self()); }
+
+void read_flow(const StoredFlow& flow) {
+  std::vector<std::int64_t> ids(flow.elements);
+  std::iota(ids.begin(), ids.end(), 0);
+  std::ignore = flow.points(ids);
+  for (const std::string field : {"u", "p", "T", "S01"}) {
+    if (flow.has(field)) std::ignore = flow.read(field, ids);
+  }
+}
+
+void read_npy(const Path& path) {
+  const auto array = open_npy(path);
+  ArrayFile::Indices last{};
+  for (std::size_t axis = 0; const std::int64_t length : array->shape())
+    last.at(axis++) = length - 1;
+  std::ignore = array->at(last);
+  std::ignore = array->find_not_finite(0, 1);
+}
+
+void read_gadget(const Path& path) {
+  const GadgetReader reader(path);
+  std::ignore = reader.read(0, reader.count());
+}
+
+}  // namespace
+
+bool Parser::accepts(std::string_view bytes, const Path& folder) const {
+  std::ofstream(folder / file, std::ios::binary) << bytes;
+  try {
+    read(folder / file);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+const std::vector<Parser>& all_parsers() {
+  static const std::vector<Parser> parsers{
+      {"expression", "lines.txt", read_expressions},
+      {"toml", "case.toml", read_case},
+      {"neko", "neko.case", read_case},
+      {"ini", "settings.ini", read_case},
+      {"csv", "table.csv", [](const Path& path) { read_csv(path); }},
+      {"class", "tk.dat", [](const Path& path) { read_class_table(path); }},
+      {"npy", "array.npy", read_npy},
+      {"gmsh", "mesh.msh", read_any_mesh},
+      {"nmsh", "mesh.nmsh", read_any_mesh},
+      {"re2", "mesh.re2", read_any_mesh},
+      {"fld", "field0.f00000",
+       [](const Path& path) { read_flow(*open_nek_fields(path, Communicator::self())); }},
+      {"chkp", "fluid.chkp",
+       [](const Path& path) { read_flow(*open_neko_checkpoint(path, Communicator::self())); }},
+      {"gadget", "particles", read_gadget},
+  };
+  return parsers;
+}
+
+}  // namespace weft::test
