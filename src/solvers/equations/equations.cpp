@@ -209,7 +209,7 @@ class EquationsSolver final : public Solver {
 
   Preparations& halo_filling() {
     if (!fill_halos_)
-      fill_halos_ = std::make_unique<Preparations>(store_, std::vector{unchanged_state()},
+      fill_halos_ = std::make_unique<Preparations>(store_, std::vector<Assignments>{unchanged_state()},
                                                    Purpose::measuring);
     return *fill_halos_;
   }
