@@ -1,6 +1,6 @@
 # The Debian package that `cpack` makes of the installed files.
 set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "The weft project")
+set(CPACK_PACKAGE_CONTACT "The weft authors")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)

@@ -60,8 +60,20 @@ class Weft:
             timeout=timeout,
             check=False,
         )
-        assert process.returncode == status, process.stderr
+        assert process.returncode in np.atleast_1d(status), process.stderr
         return process
+
+    def start(self, *arguments, environment=None):
+        """Does not wait for it."""
+        return subprocess.Popen(
+            [PROGRAM, *arguments],
+            cwd=self.folder,
+            env=os.environ | MPI_SETTINGS | (environment or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
 
     def write(self, text):
         path = self.folder / "case.toml"

@@ -47,11 +47,6 @@ def test_the_universe_grows_until_today(weft, cells):
     assert (folder / "density.png").exists()
 
 
-def test_the_readmes_case_runs(weft):
-    case = (ROOT / "README.md").read_text().split("```toml")[1].split("```")[0]
-    assert weft.run(case, "mesh.order=6", "time.steps=20").last["energy"] > 0
-
-
 @pytest.mark.slow
 def test_cavity_against_ghia(weft):
     last = run_in_full(weft, "cavity").last

@@ -1,0 +1,85 @@
+"""The kernel cache: filled ahead, private, repaired and shared."""
+
+import os
+import stat
+
+import pytest
+from small import SOLVERS, small_case
+
+pytestmark = pytest.mark.unsanitized  # They compile every kernel afresh.
+
+
+def with_cache(weft):
+    return {"WEFT_CACHE": str(weft.folder / "cache")}
+
+
+def kernels(weft):
+    found = sorted((weft.folder / "cache").rglob("*.so"))
+    assert found
+    return found
+
+
+def without_compilers(weft):
+    """MPI still needs its helpers, so the compilers are hidden behind programs that fail."""
+    folder = weft.folder / "bin"
+    folder.mkdir(exist_ok=True)
+    for name in ("c++", "g++", "clang++"):
+        (folder / name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / name).chmod(0o755)
+    return with_cache(weft) | {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver):
+    case = small_case(weft, solver)
+    settings = ["output.fields={every_steps=4}", "output.frames={every_steps=4}"]
+    options = [f"--set={setting}" for setting in settings]
+    how = {"environment": without_compilers(weft)}
+    assert "compil" in weft("run", case, *options, status=2, **how).stderr
+
+    weft("check", case, *options, "--fill-cache", "--device=cpu", environment=with_cache(weft))
+    filled = kernels(weft)
+    first = weft.run(case, *settings, "time.steps=5", threads=2, **how)
+    assert weft.run(case, *settings, restart=first, ranks=2, **how).summary["status"] == "finished"
+    assert kernels(weft) == filled
+
+
+def test_only_its_owner_can_read_or_write_the_cache(weft):
+    wrapper = ["sh", "-c", 'umask 0; exec "$@"', "sh"]
+    weft.run(small_case(weft, "equations"), environment=with_cache(weft), wrapper=wrapper)
+    cache = weft.folder / "cache"
+    for path in [cache, *kernels(weft), *cache.iterdir()]:
+        assert path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) == 0, path
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_another_users_cache_is_refused(weft):
+    case = small_case(weft, "equations")
+    weft.run(case, environment=with_cache(weft))
+    os.chown(kernels(weft)[0].parent, 12345, 12345)
+    message = weft("run", case, status=2, environment=with_cache(weft)).stderr
+    assert "another user's" in message
+    assert "WEFT_CACHE" in message
+
+
+def test_damaged_entries_are_rebuilt(weft):
+    case = small_case(weft, "equations")
+    expected = weft.run(case, environment=with_cache(weft)).last
+    paths = kernels(weft)
+    whole = [path.read_bytes() for path in paths]
+    for i, (path, data) in enumerate(zip(paths, whole, strict=True)):
+        middle = len(data) // 2
+        flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+        path.write_bytes([flipped, data[:middle], b"", whole[i - 1]][i % 4])
+    damaged = [path.read_bytes() for path in paths]
+    assert weft.run(case, environment=with_cache(weft)).last == expected
+    assert all(path.read_bytes() != data for path, data in zip(paths, damaged, strict=True))
+
+
+def test_runs_that_start_together_share_an_empty_cache(weft):
+    command = ["run", small_case(weft, "equations"), "--threads=1", "--device=cpu"]
+    names = ["a", "b", "c"]
+    runs = [weft.start(*command, "--output", n, environment=with_cache(weft)) for n in names]
+    assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * len(runs)
+    assert len({(weft.folder / name / "monitors.csv").read_text() for name in names}) == 1
+    assert set(kernels(weft)[0].parent.iterdir()) == set(kernels(weft))
