@@ -12,9 +12,9 @@
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/quality.hpp"
-#include "simulation/mesh_input.hpp"
-#include "simulation/mesh_map.hpp"
-#include "simulation/partition_cache.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
+#include "simulation/on_elements/mesh_map.hpp"
+#include "simulation/on_elements/partition_cache.hpp"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "simulation/grid_files.hpp"
+#include "simulation/on_grids/files.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "simulation/mesh_input.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
 
 #include <gmock/gmock.h>
 

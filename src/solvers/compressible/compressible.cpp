@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "simulation/element_files.hpp"
-#include "simulation/element_initial.hpp"
-#include "simulation/element_output.hpp"
-#include "simulation/element_sampling.hpp"
-#include "simulation/mesh_input.hpp"
+#include "simulation/on_elements/files.hpp"
+#include "simulation/on_elements/initial.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
+#include "simulation/on_elements/output.hpp"
+#include "simulation/on_elements/sampling.hpp"
 #include "solvers/compressible/stepper.hpp"
 
 namespace weft {

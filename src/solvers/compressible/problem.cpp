@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "simulation/boundary_tables.hpp"
+#include "simulation/on_elements/boundary_tables.hpp"
 
 namespace weft::compressible {
 

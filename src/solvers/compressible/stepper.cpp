@@ -1,6 +1,6 @@
 #include "solvers/compressible/stepper.hpp"
 
-#include "simulation/element_initial.hpp"
+#include "simulation/on_elements/initial.hpp"
 
 namespace weft::compressible {
 namespace {

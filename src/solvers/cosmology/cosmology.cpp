@@ -7,9 +7,9 @@
 #include <ostream>
 
 #include "formats/files.hpp"
-#include "simulation/grid_files.hpp"
-#include "simulation/grid_sampling.hpp"
 #include "simulation/memory_limit.hpp"
+#include "simulation/on_grids/files.hpp"
+#include "simulation/on_grids/sampling.hpp"
 #include "simulation/timing.hpp"
 #include "solvers/cosmology/budget.hpp"
 #include "solvers/cosmology/mirror.hpp"

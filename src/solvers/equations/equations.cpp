@@ -8,9 +8,9 @@
 #include "grids/evaluator.hpp"
 #include "grids/faults.hpp"
 #include "grids/strategy.hpp"
-#include "simulation/grid_files.hpp"
-#include "simulation/grid_sampling.hpp"
 #include "simulation/memory_limit.hpp"
+#include "simulation/on_grids/files.hpp"
+#include "simulation/on_grids/sampling.hpp"
 #include "solvers/equations/stable_step.hpp"
 #include "solvers/equations/stepper.hpp"
 
@@ -209,8 +209,8 @@ class EquationsSolver final : public Solver {
 
   Preparations& halo_filling() {
     if (!fill_halos_)
-      fill_halos_ = std::make_unique<Preparations>(store_, std::vector<Assignments>{unchanged_state()},
-                                                   Purpose::measuring);
+      fill_halos_ = std::make_unique<Preparations>(
+          store_, std::vector<Assignments>{unchanged_state()}, Purpose::measuring);
     return *fill_halos_;
   }
 

@@ -8,8 +8,8 @@
 
 #include "expression/rewrite.hpp"
 #include "simulation/estimated_step.hpp"
-#include "solvers/equations/stable_step_rates.hpp"
-#include "solvers/equations/stable_step_samples.hpp"
+#include "solvers/equations/stable_step/rates.hpp"
+#include "solvers/equations/stable_step/samples.hpp"
 
 namespace weft::equations {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "solvers/equations/system_boundaries.hpp"
-#include "solvers/equations/system_conditions.hpp"
-#include "solvers/equations/system_grid.hpp"
+#include "solvers/equations/system/boundaries.hpp"
+#include "solvers/equations/system/conditions.hpp"
+#include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simulation/element_initial.hpp"
+#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 

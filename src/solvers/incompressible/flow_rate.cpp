@@ -2,7 +2,7 @@
 
 #include "elements/operators.hpp"
 #include "mesh/geometry.hpp"
-#include "simulation/element_files.hpp"
+#include "simulation/on_elements/files.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "simulation/element_files.hpp"
-#include "simulation/element_initial.hpp"
-#include "simulation/element_output.hpp"
-#include "simulation/element_sampling.hpp"
-#include "simulation/mesh_input.hpp"
-#include "simulation/statistics.hpp"
+#include "simulation/on_elements/files.hpp"
+#include "simulation/on_elements/initial.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
+#include "simulation/on_elements/output.hpp"
+#include "simulation/on_elements/sampling.hpp"
+#include "simulation/on_elements/statistics.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/neko/import.hpp"
 #include "solvers/incompressible/stepper.hpp"

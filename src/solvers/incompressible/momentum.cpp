@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "elements/operators.hpp"
-#include "simulation/element_files.hpp"
-#include "simulation/element_initial.hpp"
+#include "simulation/on_elements/files.hpp"
+#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/spelling.hpp"
 #include "expression/tokens.hpp"
-#include "simulation/boundary_tables.hpp"
+#include "simulation/on_elements/boundary_tables.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 
 namespace weft::incompressible {

@@ -2,7 +2,7 @@
 
 #include "elements/operators.hpp"
 #include "expression/chain_rule.hpp"
-#include "simulation/element_initial.hpp"
+#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 namespace {

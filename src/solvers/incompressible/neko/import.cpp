@@ -6,8 +6,8 @@
 
 #include "input/json.hpp"
 #include "input/settings.hpp"
-#include "simulation/element_initial.hpp"
-#include "simulation/mesh_input.hpp"
+#include "simulation/on_elements/initial.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
 namespace weft::incompressible::neko {

@@ -1,4 +1,4 @@
-#include "simulation/mesh_map.hpp"
+#include "simulation/on_elements/mesh_map.hpp"
 
 #include <fmt/format.h>
 

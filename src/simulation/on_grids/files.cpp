@@ -1,4 +1,4 @@
-#include "simulation/grid_files.hpp"
+#include "simulation/on_grids/files.hpp"
 
 #include <fmt/core.h>
 
@@ -11,8 +11,8 @@
 #include "formats/pictures/grid_picture.hpp"
 #include "formats/vtk.hpp"
 #include "formats/xdmf.hpp"
-#include "simulation/grid_sampling.hpp"
-#include "simulation/grid_transfer.hpp"
+#include "simulation/on_grids/sampling.hpp"
+#include "simulation/on_grids/transfer.hpp"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "solvers/equations/system_components.hpp"
+#include "solvers/equations/system/components.hpp"
 
 #include "expression/rewrite.hpp"
 

@@ -1,11 +1,11 @@
-#include "simulation/field_transfer.hpp"
+#include "simulation/on_elements/field_transfer.hpp"
 
 #include <fmt/format.h>
 
 #include "elements/operators.hpp"
 #include "mesh/lattice.hpp"
 #include "mesh/locate.hpp"
-#include "simulation/element_files.hpp"
+#include "simulation/on_elements/files.hpp"
 
 namespace weft {
 namespace {

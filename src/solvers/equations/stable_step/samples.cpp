@@ -1,4 +1,4 @@
-#include "solvers/equations/stable_step_samples.hpp"
+#include "solvers/equations/stable_step/samples.hpp"
 
 #include <algorithm>
 #include <cmath>

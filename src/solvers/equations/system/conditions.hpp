@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "solvers/equations/system_components.hpp"
+#include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
 

@@ -1,11 +1,11 @@
-#include "solvers/equations/system_conditions.hpp"
+#include "solvers/equations/system/conditions.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/spelling.hpp"
-#include "solvers/equations/system_grid.hpp"
+#include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "solvers/equations/system_components.hpp"
+#include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
 

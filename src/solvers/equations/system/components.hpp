@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "grids/variable.hpp"
-#include "solvers/equations/system_fields.hpp"
+#include "solvers/equations/system/fields.hpp"
 
 namespace weft::equations {
 

@@ -1,4 +1,4 @@
-#include "solvers/equations/stable_step_terms.hpp"
+#include "solvers/equations/stable_step/terms.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 // of the variables do not matter.
 #pragma once
 
-#include "solvers/equations/stable_step_terms.hpp"
+#include "solvers/equations/stable_step/terms.hpp"
 
 namespace weft::equations {
 

@@ -1,4 +1,4 @@
-#include "simulation/element_output.hpp"
+#include "simulation/on_elements/output.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "simulation/element_sampling.hpp"
+#include "simulation/on_elements/sampling.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "simulation/statistics.hpp"
+#include "simulation/on_elements/statistics.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "expression/tokens.hpp"
 #include "formats/files.hpp"
 #include "formats/vtk.hpp"
-#include "simulation/element_files.hpp"
+#include "simulation/on_elements/files.hpp"
 
 namespace weft {
 namespace {

@@ -1,10 +1,10 @@
-#include "simulation/element_initial.hpp"
+#include "simulation/on_elements/initial.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "mesh/geometry.hpp"
-#include "simulation/element_files.hpp"
+#include "simulation/on_elements/files.hpp"
 
 namespace weft {
 

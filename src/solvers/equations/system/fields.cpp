@@ -1,4 +1,4 @@
-#include "solvers/equations/system_fields.hpp"
+#include "solvers/equations/system/fields.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/spelling.hpp"
 #include "expression/syntax.hpp"
-#include "solvers/equations/system_grid.hpp"
+#include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
 namespace {

@@ -1,4 +1,4 @@
-#include "simulation/boundary_tables.hpp"
+#include "simulation/on_elements/boundary_tables.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "simulation/grid_sampling.hpp"
+#include "simulation/on_grids/sampling.hpp"
 
 #include "formats/pictures/grid_picture.hpp"
 

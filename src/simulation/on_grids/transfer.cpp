@@ -1,4 +1,4 @@
-#include "simulation/grid_transfer.hpp"
+#include "simulation/on_grids/transfer.hpp"
 
 #include <cmath>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "solvers/equations/system_boundaries.hpp"
+#include "solvers/equations/system/boundaries.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "solvers/equations/system_grid.hpp"
+#include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
 namespace {

@@ -1,4 +1,4 @@
-#include "simulation/mesh_input.hpp"
+#include "simulation/on_elements/mesh_input.hpp"
 
 #include <fmt/format.h>
 
@@ -13,8 +13,8 @@
 #include "mesh/periodic.hpp"
 #include "mesh/quality.hpp"
 #include "simulation/memory_limit.hpp"
-#include "simulation/mesh_map.hpp"
-#include "simulation/partition_cache.hpp"
+#include "simulation/on_elements/mesh_map.hpp"
+#include "simulation/on_elements/partition_cache.hpp"
 
 namespace weft {
 namespace {

@@ -1,6 +1,6 @@
 // An entry holds a checksum and then each element's part, by id. Every rank reads and writes only
 // its own run of it.
-#include "simulation/partition_cache.hpp"
+#include "simulation/on_elements/partition_cache.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "solvers/equations/system_grid.hpp"
+#include "solvers/equations/system/grid.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "solvers/equations/stable_step_rates.hpp"
+#include "solvers/equations/stable_step/rates.hpp"
 
 #include <algorithm>
 #include <functional>

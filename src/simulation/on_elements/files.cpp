@@ -1,4 +1,4 @@
-#include "simulation/element_files.hpp"
+#include "simulation/on_elements/files.hpp"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 
 #include "elements/evaluator.hpp"
 #include "input/case.hpp"
-#include "simulation/field_transfer.hpp"
+#include "simulation/on_elements/field_transfer.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
