@@ -92,14 +92,11 @@ Node read_toml(const std::string& file) {
     throw InputError({.file = file}, "there is no such file",
                      "check the path, or start from an example with `weft new`");
   }
-  return parse_toml(read_small_file(file), file);
+  return parse_toml(decoded_text(read_small_file(file), file), file);
 }
 
 Node parse_toml(std::string_view text, const std::string& file) {
   const Place top{.file = file, .line = 1};
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw InputError(top, "the file is encoded as UTF-16", "save it as UTF-8");
-  }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   check_dotted_keys(text, top);
   try {

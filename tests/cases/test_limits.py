@@ -26,7 +26,7 @@ BEYOND = {
     "signs": (defining(f'a0 = "{"-" * 50_000}x"'), "200"),
     "sum": (defining(f'a0 = "{"f + x * " * 20_000}x"'), "5000"),
     "chain": (defining(*(f'a{i} = "sin(a{i + 1})"' for i in range(9000)), 'a9000 = "x"'), "5000"),
-    "derivatives": (defining(f'a0 = "{"ddx(" * 40}exp(sin(x)) / cos(x * f){")" * 40}"'), "define.a0"),
+    "derivatives": (defining(f'a0 = "{"ddx(" * 40}exp(sin(x)) / cos(x){")" * 40}"'), "define.a0"),
 }
 
 
@@ -98,7 +98,7 @@ def test_a_field_may_have_the_name_of_a_keyword_or_a_macro(weft):
 
 @pytest.mark.unsanitized
 def test_paths_reach_no_shell(weft):
-    folder = weft.folder / "$(touch made); \"it's\" -o x"
+    folder = weft.folder / '$(touch made); "it\'s" -o x'
     folder.mkdir()
     case = folder / "`touch made`.toml"
     case.write_text(GRID)

@@ -64,7 +64,9 @@ def test_a_pages_cases_run(weft, page, validator):
     for name in ("cylinder", "forward-step"):
         weft("new", name)
     mesh = (weft.folder / "cylinder.msh").read_text()
-    (weft.folder / "room.msh").write_text(mesh.replace("walls", "floor").replace("cylinder", "roof"))
+    (weft.folder / "room.msh").write_text(
+        mesh.replace("walls", "floor").replace("cylinder", "roof")
+    )
     (weft.folder / "receivers.csv").write_text("1, 0.5\n")
     np.save(weft.folder / "speed.npy", np.ones((2, 2)))
     for tables in cases_of(page):
@@ -84,7 +86,9 @@ def validator():
 
 def test_the_schema_is_current(weft):
     page = (ROOT / "docs/weft.schema.json").read_text()
-    assert page == weft("keys", "--schema").stdout, "run: weft keys --schema > docs/weft.schema.json"
+    assert page == weft("keys", "--schema").stdout, (
+        "run: weft keys --schema > docs/weft.schema.json"
+    )
 
 
 def test_the_schema_accepts_the_examples_and_the_cases_that_use_every_key(validator):

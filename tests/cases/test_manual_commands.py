@@ -22,7 +22,10 @@ PLAIN_RUN = "weft run case.toml"
 def neko_cases(weft):
     weft("mesh", "convert", weft.write(CHANNEL), "channel.nmsh")
     (weft.folder / "cylinder.case").write_text(OLD)
-    weft.write(BENT_3D.replace('["z"]', '["x", "y", "z"]').partition("map =")[0] + "[fluid]\nviscosity = 1\n[time]\nsteps = 1\nstep = 1")
+    weft.write(
+        BENT_3D.replace('["z"]', '["x", "y", "z"]').partition("map =")[0]
+        + "[fluid]\nviscosity = 1\n[time]\nsteps = 1\nstep = 1"
+    )
     weft("mesh", "convert", "case.toml", "box.nmsh")
     (weft.folder / "tgv.case").write_text(
         """{"case": {"mesh_file": "box.nmsh", "end_time": 1, "timestep": 0.01,
@@ -141,7 +144,9 @@ def test_the_examples_in_help_run(weft):
     listed = re.findall(r"^  (\w+)  ", weft("--help").stdout, re.MULTILINE)
     assert sorted(listed) == sorted(commands[1:])
     for command in [*commands, "mesh info", "mesh convert", "mesh partition"]:
-        examples = re.findall(r"^  (weft .*)", weft(*command.split(), "--help").stdout, re.MULTILINE)
+        examples = re.findall(
+            r"^  (weft .*)", weft(*command.split(), "--help").stdout, re.MULTILINE
+        )
         assert examples
         process = run_script("\n".join(examples), weft.folder)
         assert process.returncode == 0, process.stdout
@@ -161,7 +166,9 @@ def test_the_scripts_that_pages_name_exist_and_have_those_options():
         usage = script.read_text()
         if script.suffix == ".py":
             usage = subprocess.check_output([sys.executable, "-B", script, "--help"], text=True)
-        assert [option for option in re.findall(r"--[\w-]+", arguments) if option not in usage] == []
+        assert [
+            option for option in re.findall(r"--[\w-]+", arguments) if option not in usage
+        ] == []
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

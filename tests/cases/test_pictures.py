@@ -25,7 +25,12 @@ def write_monitors(weft, **columns):
     (weft.folder / "out").mkdir()
     header = ",".join(["step", "time", *columns])
     np.savetxt(
-        weft.folder / "out/monitors.csv", np.transpose(table), "%.17g", ",", header=header, comments=""
+        weft.folder / "out/monitors.csv",
+        np.transpose(table),
+        "%.17g",
+        ",",
+        header=header,
+        comments="",
     )
 
 

@@ -1,4 +1,4 @@
-"""What a run loses to a kill, a full disk or a damaged checkpoint, and which restarts it refuses."""
+"""What a kill, a full disk or a damaged checkpoint costs a run, and which restarts it refuses."""
 
 import random
 import shutil
@@ -68,7 +68,9 @@ def run_on_a_disk_of(weft, size, command, ranks):
     """What the run writes to `disk` is then found in `kept`."""
     script = f"""mkdir -p disk && mount -t tmpfs -o size={size} tmpfs disk || exit 99
                  "$@"; status=$?; rm -rf kept; cp -r disk kept; exit $status"""
-    if subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "x", "/mnt"], check=False).returncode:
+    if subprocess.run(
+        ["unshare", "-rm", "mount", "-t", "tmpfs", "x", "/mnt"], check=False
+    ).returncode:
         pytest.skip("a small disk cannot be mounted here")
     launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
     wrapper = ["unshare", "-rm", "sh", "-c", script, "sh", *launcher]

@@ -70,7 +70,9 @@ def test_each_solver_has_a_checkpoint_and_each_key_has_a_case(weft):
     for solver, section in zip(solvers, sections, strict=True):
         for key in re.findall(r"^\| `(.*?)`", section, re.MULTILINE):
             is_shared = solver is None or key.startswith("mesh.")
-            used = (k for case in cases if is_shared or case["solver"] == solver for k in keys_in(case))
+            used = (
+                k for case in cases if is_shared or case["solver"] == solver for k in keys_in(case)
+            )
             pattern = re.escape(key).replace("NAME", "[^.]+")
             if not any(re.fullmatch(pattern, name) for name in used):
                 unused.append((solver, key))

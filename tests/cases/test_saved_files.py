@@ -70,7 +70,9 @@ def test_a_file_gives_the_clean_result_or_a_message_that_names_the_cause(weft, k
     read = Reader(weft, kind)
     clean = read(read.text.encode())
     assert "monitors.csv" in clean
-    assert {name: found for name, save in HARMLESS.items() if (found := read(save(read.text))) != clean} == {}
+    assert {
+        name: found for name, save in HARMLESS.items() if (found := read(save(read.text))) != clean
+    } == {}
     for word, paste in PASTED.items():
         found = read(paste(read.text))
         assert found == clean or (read.name in found and word in found), found
