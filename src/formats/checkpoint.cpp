@@ -262,8 +262,8 @@ class CheckpointFile {
   }
 
   void make_room(const std::string& name, std::size_t bytes) {
-    // Once a write has failed, HDF5 cannot close the file and crashes at exit. So a full disk is
-    // found beforehand, with some room to spare for HDF5's own records.
+    // Once a write has failed, HDF5 cannot close the file. So a full disk is found beforehand, with
+    // some room to spare for HDF5's own records.
     reserved_ += static_cast<std::int64_t>(bytes) + 4096;
     attempt([&] {
       if (ranks.is_root()) reserve_draft(path_, reserved_);

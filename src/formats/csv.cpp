@@ -61,7 +61,10 @@ Cells cells_of(std::string_view line) {
   const auto has = [&](std::string_view text) { return line.find(text) != nowhere; };
   if (has(";")) return split(line, ";");
   if (has("|")) return split(line, "|");
-  if (has(",") && (!has("\t") || has(",\t"))) return split(line, ",");
+  // A tab at either end may be an empty cell beside a decimal comma, or only an indent.
+  const bool has_tabbed_cells =
+      has("\t") && !has(",\t") && (trimmed(line).find('\t') != nowhere || number_in(trimmed(line)));
+  if (has(",") && !has_tabbed_cells) return split(line, ",");
   // Between tabs, a heading may hold spaces.
   const Cells words = split(line, blanks);
   return has("\t") && !std::ranges::all_of(words, is_meant_as_number) ? split(line, "\t") : words;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "exchange/route.hpp"
 
 namespace weft {
@@ -84,7 +85,10 @@ GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
 }  // namespace
 
 GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
-  GmshCursor in(name_, file_.bytes());
+  std::string_view bytes = file_.bytes();
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    bytes = decoded_ = decoded_text(std::string(bytes), path);
+  GmshCursor in(name_, bytes);
   in.skip_to("$MeshFormat");
   if (in.at_end()) {
     throw InputError({.file = name_, .line = 1}, "this is not a Gmsh mesh: it has no $MeshFormat",

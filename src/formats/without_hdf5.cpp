@@ -3,6 +3,7 @@
 #include "formats/array_file.hpp"
 #include "formats/checkpoint.hpp"
 #include "formats/grid_hdf5.hpp"
+#include "formats/hdf5_session.hpp"
 #include "formats/lattice_hdf5.hpp"
 
 namespace weft {
@@ -26,6 +27,8 @@ std::unique_ptr<ArrayFile> open_hdf5(const std::filesystem::path& path, const st
 }
 
 class CheckpointFile {};
+
+void keep_hdf5_open() {}
 
 bool has_checkpoints() { return false; }
 

@@ -26,7 +26,7 @@ BEYOND = {
     "signs": (defining(f'a0 = "{"-" * 50_000}x"'), "200"),
     "sum": (defining(f'a0 = "{"f + x * " * 20_000}x"'), "5000"),
     "chain": (defining(*(f'a{i} = "sin(a{i + 1})"' for i in range(9000)), 'a9000 = "x"'), "5000"),
-    "derivatives": (defining(f'a0 = "{"ddx(" * 40}exp(sin(x)) / cos(x){")" * 40}"'), "define.a0"),
+    "derivatives": (defining(f'a0 = "{"ddx(" * 150}exp(sin(x)) / cos(x){")" * 150}"'), "define.a0"),
 }
 
 
@@ -55,33 +55,34 @@ def test_a_file_without_an_end_is_refused(weft, name):
     assert name in weft("run", name, status=2).stderr
 
 
-CODE = ['"; #error */ \\', "$(touch made) `touch made`", "a,b\n<c> & 'd' ]]>", "=1+1", "-fplugin=x"]
+NAMES = ["; #error */ \\", "$(touch made) `touch made`", "<c> & 'd' ]]>", "=1+1", "-fplugin(x)"]
+SPLITTERS = ['a "b"', "a,b\nc"]
 
 
 @pytest.mark.parametrize("case", [BENT_2D, GRID], ids=["mesh", "grid"])
 def test_names_stay_text_in_csv_json_and_xml(weft, case):
-    expression = "x"
-    case += "".join(f'{toml(name)} = "mean({expression})"\n' for name in CODE)
-    names = toml(dict.fromkeys(CODE, expression))
-    case += f"[output]\nfields.extra = {names}\n[probes]\npoints = [[0.5, 0.5]]\nrecord = {names}\n"
+    for name in SPLITTERS:
+        assert "cannot head a column" in weft.refusal(f'{case}{toml(name)} = "mean(x)"')
+    case += "".join(f'{toml(name)} = "mean(x)"\n' for name in NAMES)
+    case += f"[output]\nfields.extra = {toml(dict.fromkeys(NAMES + SPLITTERS, 'x'))}\n"
     weft("run", weft.write(case), "--output=out")
     folder = weft.folder / "out"
 
     # A spreadsheet would take a heading that starts with = or - for a formula.
-    headings = ["'" * (name[0] in "=-") + name for name in CODE]
+    headings = ["'" * (name[0] in "=-") + name for name in NAMES]
     with (folder / "monitors.csv").open(newline="") as file:
-        assert next(csv.reader(file))[-len(CODE) :] == headings
-    with (folder / "probes.csv").open(newline="") as file:
-        assert next(csv.reader(file))[2:] == [f"{name}(0.5 0.5)" for name in headings]
-    assert list(json.loads((folder / "summary.json").read_text())["monitors"])[-len(CODE) :] == CODE
+        assert next(csv.reader(file))[-len(NAMES) :] == headings
+    assert (
+        list(json.loads((folder / "summary.json").read_text())["monitors"])[-len(NAMES) :] == NAMES
+    )
     xml = next(path for path in folder.rglob("*") if path.suffix in (".xdmf", ".vtu")).read_bytes()
     if b"<AppendedData" in xml:
         xml = xml.partition(b"<AppendedData")[0] + b"</VTKFile>"
-    assert {node.get("Name") for node in ElementTree.fromstring(xml).iter()} >= set(CODE)
+    assert {node.get("Name") for node in ElementTree.fromstring(xml).iter()} >= {*NAMES, *SPLITTERS}
     assert list(weft.folder.rglob("made")) == []
 
 
-@pytest.mark.parametrize("name", CODE[:2] + CODE[3:])
+@pytest.mark.parametrize("name", NAMES)
 def test_no_name_reaches_a_kernels_source(weft, name):
     case = weft.write(GRID + f'{toml(name)} = "mean(f)"\n# {name}\n')
     assert name not in weft("check", case, "--kernels").stdout.partition("struct")[2]

@@ -96,11 +96,12 @@ def test_a_full_disk_is_named_and_costs_only_the_steps_since_the_checkpoint(weft
     assert restarts > 0
 
 
-def test_a_limit_on_the_size_of_files_is_an_error_and_not_a_signal(weft):
+@pytest.mark.parametrize("size", [3000, 20000])
+def test_a_write_that_fails_without_warning_is_an_error_and_not_a_signal(weft, size):
     command = run_command(small_case(weft, "incompressible"), "limited", OFTEN)
     weft(*command)
-    wrapper = ["prlimit", "--fsize=20000"]
-    assert "too large" in weft(*command, "--overwrite", wrapper=wrapper, status=1).stderr
+    wrapper = ["prlimit", f"--fsize={size}"]
+    assert "cannot write" in weft(*command, "--overwrite", wrapper=wrapper, status=1).stderr
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -134,12 +135,17 @@ def test_with_no_whole_checkpoint_a_restart_changes_nothing(weft):
 @pytest.mark.parametrize(
     ("solver", "change", "words"),
     [
-        ("incompressible", "mesh.order=4", ["order", "4", "6"]),
-        ("incompressible", "mesh.elements=[2,2]", ["elements", "4", "6"]),
-        ("incompressible", "mesh.map=[x, 2 * y]", ["mesh", "nodes"]),
-        ("compressible", "mesh.elements=[7,1]", ["elements", "7"]),
-        ("equations", "grid.points=[24,21]", ["points", "21", "20"]),
-        ("equations", "grid.max=[1,2]", ["max", "2"]),
+        ("incompressible", "mesh.order=4", ["order 6, not 4"]),
+        ("incompressible", "mesh.elements=[2,2]", ["6 elements", "this one 4"]),
+        ("incompressible", "mesh.map=[x, 2 * y]", ["mesh", "corners"]),
+        (
+            "incompressible",
+            "mesh.map=[x, y * (1 - 0.2 * sin(pi * x / 2)^2) + 0.01 * sin(3 * pi * x)]",
+            ["curved"],
+        ),
+        ("compressible", "mesh.elements=[7,1]", ["elements", "this one 7"]),
+        ("equations", "grid.points=[24,21]", ["21 points", "20 points"]),
+        ("equations", "grid.max=[1,2]", ["from 0 to 0.95", "from 0 to 1.9"]),
         ("equations", 'equations=["dt(f) = g", "dt(g) = -f"]', ["no", "'g'"]),
         ("cosmology", "Ngrid=8", ["Ngrid", "16"]),
         ("cosmology", "boxsize=100", ["boxsize", "320"]),

@@ -100,7 +100,7 @@ def test_a_locale_with_decimal_commas_changes_nothing(weft, kind, german):
 
 
 @pytest.mark.parametrize(
-    ("typed", "word"), [("0,005", "decimal"), ("5d-3", "5e-3"), ("\u201c0.005\u201d", "quot")]
+    ("typed", "word"), [("0,005", "decimal"), ("5d-3", "exponent"), ("\u201c0.005\u201d", "quot")]
 )
 def test_a_number_that_toml_forbids_gets_its_fix(weft, typed, word):
     assert word in weft.refusal(GRID.replace("0.005", typed))

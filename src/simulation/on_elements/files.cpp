@@ -23,13 +23,22 @@ std::vector<double> corner_coordinates(const Mesh& mesh) {
   return values;
 }
 
+std::vector<double> node_coordinates(const Mesh& mesh) {
+  std::vector<double> values;
+  for (const Point& point : mesh.points)
+    values.insert(values.end(), point.begin(), point.begin() + mesh.dimension);
+  return values;
+}
+
+int dimension_of(const TableShape& corners) { return corners.row_length == 8 ? 2 : 3; }
+
 // Two tables give the geometry: the corners, and all points too if some element is curved.
 class CheckpointFields final : public StoredFlow {
  public:
   CheckpointFields(const std::filesystem::path& path, const Communicator& ranks)
       : file_(path, ranks) {
     const TableShape corners = file_.table_shape("mesh.corners");
-    dimension = corners.row_length == 8 ? 2 : 3;
+    dimension = dimension_of(corners);
     order = static_cast<int>(file_.read_integer("mesh.order"));
     elements = corners.rows;
     time = file_.read_real("loop.time");
@@ -84,33 +93,38 @@ void save_mesh_identity(CheckpointWriter& checkpoint, const Space& space) {
     is_curved |= space.maps().shape(element) == ElementShape::curved;
   }
   if (!space.engine().ranks.any(is_curved)) return;
-  std::vector<double> points;
-  for (const Point& point : mesh.points) {
-    points.insert(points.end(), point.begin(), point.begin() + mesh.dimension);
-  }
   checkpoint.write_table("mesh.points", element_ids(mesh),
-                         std::int64_t{mesh.dimension} * mesh.nodes_per_element(), points);
+                         std::int64_t{mesh.dimension} * mesh.nodes_per_element(),
+                         node_coordinates(mesh));
 }
 
 void check_same_mesh(const CheckpointReader& checkpoint, const Space& space,
                      const input::Value& table) {
   const Mesh& mesh = space.mesh();
-  bool differs = checkpoint.table_shape("mesh.corners") !=
-                 TableShape{mesh.total_elements, mesh.dimension << mesh.dimension};
-  if (!differs) {
-    const double rounding = 1e-9 * geometry::bounds_of(mesh.points).magnitude();
-    differs = !std::ranges::equal(checkpoint.read_table("mesh.corners", element_ids(mesh)),
-                                  corner_coordinates(mesh),
-                                  [&](double a, double b) { return std::abs(a - b) <= rounding; });
-  }
-  if (space.engine().ranks.any(differs)) {
-    table.refuse("the checkpoint was written for another mesh",
+  const auto refuse = [&](const std::string& difference) {
+    table.refuse("the checkpoint was written for another mesh: " + difference,
                  "use the mesh of the earlier run, or start a new run with initial.from");
+  };
+  const TableShape saved = checkpoint.table_shape("mesh.corners");
+  if (saved != TableShape{mesh.total_elements, mesh.dimension << mesh.dimension}) {
+    refuse(fmt::format("it has {} elements in {}D, and this one {} in {}D", saved.rows,
+                       dimension_of(saved), mesh.total_elements, mesh.dimension));
   }
-  if (const auto order = checkpoint.read_integer("mesh.order"); order != space.mesh().order) {
-    table["order"].refuse(fmt::format("the checkpoint has order {}", order),
+  if (const auto order = checkpoint.read_integer("mesh.order"); order != mesh.order) {
+    table["order"].refuse(fmt::format("the checkpoint has order {}, not {}", order, mesh.order),
                           "keep that order, or start a new run with initial.from");
   }
+
+  const double rounding = 1e-9 * geometry::bounds_of(mesh.points).magnitude();
+  const auto differs = [&](const char* name, const std::vector<double>& coordinates) {
+    return space.engine().ranks.any(
+        !std::ranges::equal(checkpoint.read_table(name, element_ids(mesh)), coordinates,
+                            [&](double a, double b) { return std::abs(a - b) <= rounding; }));
+  };
+  if (differs("mesh.corners", corner_coordinates(mesh)))
+    refuse("its elements have other corners, or come in another order");
+  if (checkpoint.has("mesh.points") && differs("mesh.points", node_coordinates(mesh)))
+    refuse("its elements are curved differently");
 }
 
 void save_field(CheckpointWriter& checkpoint, const std::string& name, const Space& space,

@@ -73,8 +73,15 @@ void check_grid_identity(const CheckpointReader& checkpoint, const grids::Grid& 
                          const Place& place) {
   const std::vector<grids::Axis> saved = axes_in(checkpoint);
   if (std::ranges::equal(saved, std::span(grid.axes).first(grid.dimension), same_points)) return;
-  throw InputError(place, "the checkpoint was written for another grid: " + describe(saved),
-                   "use that grid, or start a new run with initial.from naming the checkpoint");
+  throw InputError(
+      place,
+      fmt::format("the checkpoint was written for another grid: {}, not {}", describe(saved),
+                  describe(std::span(grid.axes).first(grid.dimension))),
+      "use that grid, or start a new run with initial.from naming the checkpoint");
+}
+
+bool has_array(const CheckpointReader& checkpoint, const expression::Scalar& field) {
+  return checkpoint.has(array_name(field));
 }
 
 void restore_array(const CheckpointReader& checkpoint, const expression::Scalar& field,
@@ -101,7 +108,7 @@ void read_initial_array(const input::Value& from, const expression::Scalar& fiel
   const BoxValues sink = [&](const grids::Box&, std::span<double> values) {
     transfer.take(values);
   };
-  if (checkpoint && checkpoint->has(array_name(field))) {
+  if (checkpoint && has_array(*checkpoint, field)) {
     checkpoint->read_array(array_name(field), transfer.needs(), sink);
   } else if (checkpoint || !read_snapshot_field(path, field.field(), field.component(),
                                                 transfer.needs(), sink, ranks)) {

@@ -22,6 +22,7 @@ void save_array(CheckpointWriter& checkpoint, const expression::Scalar& field,
 // Throws an InputError at `place` unless the checkpoint is of the same points.
 void check_grid_identity(const CheckpointReader& checkpoint, const grids::Grid& grid,
                          const Place& place);
+bool has_array(const CheckpointReader& checkpoint, const expression::Scalar& field);
 // Leaves the halos as they are.
 void restore_array(const CheckpointReader& checkpoint, const expression::Scalar& field,
                    const grids::Block& block, grids::Array& array);

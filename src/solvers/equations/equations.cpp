@@ -142,6 +142,12 @@ class EquationsSolver final : public Solver {
 
   void restore(const CheckpointReader& checkpoint, double time) override {
     check_grid_identity(checkpoint, system_.grid, input_["grid"].place());
+    for (const Resident& variable : stepper_.state()) {
+      if (has_array(checkpoint, variable.field)) continue;
+      input_["equations"].refuse(
+          fmt::format("the checkpoint has no field '{}' of this shape", variable.field.field()),
+          "start a new run, with initial.from naming the checkpoint");
+    }
     Preparations& fill_halos = halo_filling();
     start_from(time, [&] {
       for (const auto& [field, array, halo] : stepper_.state())

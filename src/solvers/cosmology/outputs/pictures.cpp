@@ -81,6 +81,7 @@ class Pictures : public Output {
           paths.push_back(path);
       }
     }
+    std::ranges::sort(paths);  // As `weft plot` finds them.
     if (paths.empty()) {
       fs::remove(folder / spectra_name);
     } else {
