@@ -14,10 +14,14 @@ std::span<const TransportKind> transport_kinds() {
   return kinds;
 }
 
+Node::Node(const Communicator& /*all*/) : ranks{0} {}
+
+Node::~Node() = default;
+
 int Node::position_of(int rank) const { return rank == ranks.front() ? 0 : -1; }
 
-const Node& node_of(const Communicator& /*ranks*/) {
-  static const Node alone{.ranks = {0}};
+const Node& node_of(const Communicator& ranks) {
+  static const Node alone(ranks);
   return alone;
 }
 

@@ -33,7 +33,9 @@ AROUND = {
         CYLINDER,
     ],
     "incompressible": [
-        FLOW + 'mesh = {file = "room.msh", order = 6}\nscalar.c.diffusivity = 1\n',
+        FLOW
+        + 'mesh = {file = "room.msh", order = 6}\nscalar.c.diffusivity = 1\n'
+        + "boundary.default = {type = 'wall', c.value = 0}",
         BENT_2D,
         BENT_3D.replace("[define]", "[define]\nnu = 0.05").replace("map =", "#"),
         CHANNEL,

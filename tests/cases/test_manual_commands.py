@@ -29,7 +29,7 @@ def neko_cases(weft):
     weft("mesh", "convert", "case.toml", "box.nmsh")
     (weft.folder / "tgv.case").write_text(
         """{"case": {"mesh_file": "box.nmsh", "end_time": 1, "timestep": 0.01,
-                     "numerics": {"polynomial_order": 4},
+                     "numerics": {"polynomial_order": 4, "time_order": 3},
                      "fluid": {"Re": 10, "initial_condition": {"type": "user"}}}}"""
     )
 
