@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "expression/chain_rule.hpp"
+#include "expression/rewrite.hpp"
 #include "expression/scalar.hpp"
 #include "expression/schedule.hpp"
 
@@ -92,7 +93,8 @@ std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {
                                                                    : chain_rule(scalar, slopes));
     }
   }
-  return slope_of_step.back();
+  // Merges the nodes that are alike, which would pile up with each further derivative.
+  return rewrite(slope_of_step.back(), with_arguments);
 }
 
 Scalar differentiate(int axis, Stencil stencil, std::vector<Scalar> arguments) {

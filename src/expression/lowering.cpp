@@ -150,7 +150,7 @@ Expression Lowering::lower_call(const Syntax& syntax, Term term) {
 void Lowering::count_operations(const Expression& value, const Place& place) {
   const std::size_t count = schedule(value.components).steps.size();
   operations_ += count;
-  if (count > limits::operations || operations_ > 10 * limits::operations) refuse_expansion(place);
+  if (count > limits::operations || operations_ > 5 * limits::operations) refuse_expansion(place);
 }
 
 std::string Lowering::boundary_named(const Term& term, std::string_view name) const {

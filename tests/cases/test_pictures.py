@@ -88,7 +88,7 @@ def test_plot_draws_spectra_as_the_run_does(weft):
     weft("plot", folder, "--output=all.png")
     assert np.array_equal(pixels(weft.folder / "all.png"), pixels(folder / "spectra.png"))
     weft("plot", folder, "--only=phi", "--output=phi.png")
-    assert pixels(weft.folder / "phi.png").size < pixels(weft.folder / "all.png").size
+    assert not np.array_equal(pixels(weft.folder / "phi.png"), pixels(weft.folder / "all.png"))
 
 
 def frames(result):

@@ -11,7 +11,7 @@ from small import SOLVERS, small_case
 
 STEPS = 40
 OFTEN = [f"time.steps={STEPS}", "output.checkpoint={every_steps=2}", "tuning.measure=false"]
-WITH_FIELDS = [*OFTEN, "output.fields={every_steps=8}"]
+WITH_FIELDS = [*OFTEN, "output.fields={every_steps=3}"]
 
 
 def checkpoints(folder):
@@ -86,8 +86,8 @@ def test_a_full_disk_is_named_and_costs_only_the_steps_since_the_checkpoint(weft
     for share in (0.05, 0.3, 0.6, 0.8, 0.98):
         command = run_command(case, "disk", WITH_FIELDS)
         message = run_on_a_disk_of(weft, int(share * needed), command, ranks).stderr
-        assert "disk" in message
-        assert "room" in message
+        assert "cannot write disk/" in message
+        assert "No space left" in message or "the disk has room" in message
         if checkpoints(weft.folder / "kept"):
             assert "--restart continues from the checkpoint" in message
             weft(*run_command(case, "kept", WITH_FIELDS), "--restart", ranks=ranks)
