@@ -112,12 +112,9 @@ GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& ne
 
   const std::string file = "exchange/gather_scatter.kernel.hpp";
   pack_ = {device, {file, fmt::format("PackShared<{}, {}>", type_name<T>, components)}};
-  if (paired_items_.size() > 0) {
-    add_pairs_ = {device, {file, fmt::format("AddPairs<{}, {}>", type_name<T>, components)}};
-  }
-  if (shared_items_.size() > 0) {
-    combine_ = {device, {file, fmt::format("CombineShared<{}>", type_name<T>)}};
-  }
+  // Both are asked for, so that a cache that two ranks have filled serves any number.
+  add_pairs_ = {device, {file, fmt::format("AddPairs<{}, {}>", type_name<T>, components)}};
+  combine_ = {device, {file, fmt::format("CombineShared<{}>", type_name<T>)}};
 }
 
 // A rank with no neighbours still calls its transport, which may be collective.

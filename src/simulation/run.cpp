@@ -139,8 +139,10 @@ void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
     Device& device = *simulation.engine.device;
     simulation.solver->ask_for_later_kernels();
     ranks.together([&] { device.finish_compiling(); });
-    log(fmt::format("{} holds this case's kernels, for {}", cache_folder().string(),
-                    device.model()));
+    log(fmt::format("{} holds this case's kernels, for {}, on {}", cache_folder().string(),
+                    device.model(),
+                    ranks.size() == 1 ? "one rank (for more, check under mpirun)"
+                                      : fmt::format("{} ranks", ranks.size())));
   }
   log("No mistakes found");
 }

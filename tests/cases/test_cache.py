@@ -29,18 +29,22 @@ def without_compilers(weft):
     return with_cache(weft) | {"PATH": f"{folder}:{os.environ['PATH']}"}
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
-def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver):
+@pytest.mark.parametrize(
+    ("solver", "checking", "running"),
+    [*((solver, 2, 2 if solver == "equations" else 4) for solver in SOLVERS), ("equations", 1, 1)],
+)
+def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver, checking, running):
     case = small_case(weft, solver)
     settings = ["output.fields={every_steps=4}", "output.frames={every_steps=4}"]
     options = [f"--set={setting}" for setting in settings]
-    how = {"environment": without_compilers(weft)}
+    how = {"environment": without_compilers(weft), "ranks": running}
     assert "compil" in weft("run", case, *options, status=2, **how).stderr
 
-    weft("check", case, *options, "--fill-cache", "--device=cpu", environment=with_cache(weft))
+    options += ["--fill-cache", "--device=cpu"]
+    weft("check", case, *options, environment=with_cache(weft), ranks=checking)
     filled = kernels(weft)
     first = weft.run(case, *settings, "time.steps=5", threads=2, **how)
-    assert weft.run(case, *settings, restart=first, ranks=2, **how).summary["status"] == "finished"
+    assert weft.run(case, *settings, restart=first, **how).summary["status"] == "finished"
     assert kernels(weft) == filled
 
 

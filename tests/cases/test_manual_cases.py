@@ -36,7 +36,7 @@ AROUND = {
         FLOW
         + 'mesh = {file = "room.msh", order = 6}\nscalar.c.diffusivity = 1\n'
         + "boundary.default = {type = 'wall', c.value = 0}",
-        BENT_2D,
+        CHANNEL.replace('"wall" }', '"wall", T.value = 0 }'),
         BENT_3D.replace("[define]", "[define]\nnu = 0.05").replace("map =", "#"),
         CHANNEL,
     ],

@@ -79,7 +79,7 @@ class Fibers final : public kernel::Scheduler {
   PerItem<const char*> waits_{};
   PerItem<int> ready_;
   int ready_count_ = 0;
-  kernel::CallSite site_;
+  kernel::CallSite site_{"", 0};
   int at_barrier_ = 0;
   std::string failure_;
 };
