@@ -86,7 +86,9 @@ GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
 
 GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
   std::string_view bytes = file_.bytes();
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+  const bool ends_lines_with_cr =
+      bytes.starts_with("$MeshFormat\r") && !bytes.starts_with("$MeshFormat\r\n");
+  if (ends_lines_with_cr || bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
     bytes = decoded_ = decoded_text(std::string(bytes), path);
   GmshCursor in(name_, bytes);
   in.skip_to("$MeshFormat");

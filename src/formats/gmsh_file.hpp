@@ -95,7 +95,7 @@ class GmshFile {
 
   std::string name_;
   MappedFile file_;
-  std::string decoded_;  // Only of a file in UTF-16.
+  std::string decoded_;  // Only of a file that cannot be read in place.
   int version_ = 2;
   bool parametric_ = false;                   // Version 2.2's $ParametricNodes.
   std::map<std::string, GmshCursor> starts_;  // Of the nodes and of the elements.

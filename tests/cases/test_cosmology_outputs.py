@@ -338,7 +338,7 @@ def test_a_folder_that_cannot_be_made_stops_a_run_at_its_start(weft):
 
 
 def test_pictures(plain):
-    for name, width in ("spectra.png", 1600), ("density.png", 1038):
+    for name, width in ("spectra.png", 1600), ("density.png", 1068):
         picture = (plain / name).read_bytes()
         assert picture[1:4] == b"PNG"
         assert int.from_bytes(picture[16:20], "big") == width

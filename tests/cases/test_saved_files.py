@@ -14,6 +14,7 @@ HARMLESS = {
     "byte-order mark": lambda text: ("\ufeff" + text).encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
     "tabs": lambda text: text.replace(" = ", "\t=\t").replace("\n", "\n\t").encode(),
     "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
     "no last line end": lambda text: text.rstrip().encode(),

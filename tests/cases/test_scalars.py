@@ -74,7 +74,9 @@ b = "(1 - exp(-t)) * wave"
     ids=["value", "gradient", "mixed", "stiff", "radiating"],
 )
 def test_steady_conduction(weft, condition, exact):
-    assert weft.run(SLAB, f"boundary.xmax.T={{{condition}}}", f"exact.T={exact}").error("T") < 1e-9
+    # A stiff condition swells the right-hand side, to which the tolerance is relative.
+    settings = [f"boundary.xmax.T={{{condition}}}", f"exact.T={exact}", "linear.tolerance=1e-14"]
+    assert weft.run(SLAB, *settings).error("T") < 1e-9
 
 
 def test_a_diffusivity_may_depend_on_the_scalar(weft):
