@@ -49,6 +49,10 @@ foreach(layer IN LISTS WEFT_LAYERS)
   endif()
 endforeach()
 
+if(WEFT_SANITIZE)
+  # weft declares a vendor's enums and handles as plain integers and pointers, and mocks do not.
+  set(mock_options -fno-sanitize=function)
+endif()
 add_subdirectory(runtime/mocks)
 add_subdirectory(fuzz)
 

@@ -99,7 +99,7 @@ Run::Run(const Case& what, const Options& options) {
   const auto release = [](const State* state) {
     if (!MpiSession::has_ended()) delete state;
   };
-  with_public_errors([&] { state_.reset(new State(file, options), release); });
+  with_public_errors([&] { state_ = {new State(file, options), release}; });
 }
 
 Run::Run(Run&& other) noexcept = default;

@@ -47,7 +47,8 @@ class Parser {
     while (const auto symbol = accept(comparisons)) {
       Syntax right = sum();
       const bool goes_on = is_next(comparisons);
-      if (goes_on && (repeated_ += right.size) > limits::operations) refuse_expansion(place_);
+      if (goes_on) repeated_ += right.size;
+      if (repeated_ > limits::operations) refuse_expansion(place_);
       Syntax shared = goes_on ? right : Syntax{};
       Syntax link = node(Kind::operation, *symbol, start, std::move(left), std::move(right));
       chain = chain ? node(Kind::operation, "and", start, std::move(*chain), std::move(link))

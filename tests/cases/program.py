@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("WEFT", ROOT / "build/weft")).absolute()
@@ -19,7 +20,8 @@ MPI_SETTINGS = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_memory": "^patcher",
 }
-HOST_TRANSPORTS = ["neighbor", "rma:sync", "rma:atomic", "crystal", "shared", "shmem", "fabric"]
+HOST_TRANSPORTS = ["neighbor", "rma:sync", "rma:atomic", "crystal", "shared", "fabric"]
+HOST_TRANSPORTS += [pytest.param("shmem", marks=pytest.mark.unsanitized)]
 
 
 def example(name):

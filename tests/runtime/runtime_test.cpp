@@ -222,6 +222,7 @@ TEST(Emulated, ReducesRightlyAfterAReductionThatFaulted) {
 
 TEST(Compiler, IsNeededOnlyForKernelsThatAreNotCached) {
   const EmptyCache cache;
+  const Setting compiler("WEFT_CXX", "");
   const auto start = [] { const Engine engine(Communicator::self(), {.device = "cpu"}); };
   const auto start_without_compiler = [&] {
     const Setting path("PATH", cache.folder);

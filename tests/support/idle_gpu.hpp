@@ -1,6 +1,7 @@
 // Finds out which kernels some work would ask of a GPU, without compiling or running any.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -26,9 +27,11 @@ class IdleGpu final : public Device {
   void upload(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
   void download(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override {
-    std::memmove(to, from, bytes);
+    if (bytes > 0) std::memmove(to, from, bytes);
   }
-  void zero(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+  void zero(void* memory, std::size_t bytes) override {
+    std::fill_n(static_cast<char*>(memory), bytes, 0);
+  }
   std::function<void()> start_download(void* to, const void* from, std::size_t bytes) override {
     return [=, this] { copy(to, from, bytes); };
   }

@@ -44,6 +44,10 @@ void require_what_open_mpi_needs(const Communicator& ranks) {
   if (ranks.any(components == nullptr || std::string_view(components) != "^patcher")) {
     throw Unavailable("Open MPI's OpenSHMEM crashes unless OMPI_MCA_memory=^patcher is set");
   }
+  // It takes all the memory below the program's end for the program's data.
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) {
+    throw Unavailable("Open MPI's OpenSHMEM crashes under the address sanitizer");
+  }
   // CMakeLists.txt says why.
   if (dlsym(RTLD_DEFAULT, "_end") != &_end) {
     throw Unavailable("weft's linker did not export _end, as GNU ld does and Open MPI needs");

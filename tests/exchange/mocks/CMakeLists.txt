@@ -1,3 +1,5 @@
+add_compile_options(${mock_options})
+
 # The mock of a GPU's library is built where its headers are installed.
 find_path(WEFT_nccl_HEADERS nccl.h HINTS ${WEFT_cuda_HEADERS})
 find_path(WEFT_nvshmem_HEADERS nvshmem_host.h HINTS ENV NVSHMEM_HOME PATH_SUFFIXES include)

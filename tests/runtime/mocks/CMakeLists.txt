@@ -1,3 +1,5 @@
+add_compile_options(${mock_options})
+
 # A mock of a vendor's library is built where its headers are installed.
 find_path(WEFT_cuda_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
