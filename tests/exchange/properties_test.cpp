@@ -16,10 +16,10 @@ using test::expect_property;
 
 // Every rank draws the lists of all, and all pass or fail together, so that they shrink in step.
 std::vector<std::vector<int>> lists_for(const Communicator& ranks, int most, bool distinct) {
-  std::vector<std::vector<int>> lists;
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    lists.push_back(distinct ? *rc::gen::unique<std::vector<int>>(between(0, most))
-                             : *rc::gen::container<std::vector<int>>(between(0, most)));
+  std::vector<std::vector<int>> lists(ranks.size());
+  for (std::vector<int>& list : lists) {
+    list = distinct ? *rc::gen::unique<std::vector<int>>(between(0, most))
+                    : *rc::gen::container<std::vector<int>>(between(0, most));
   }
   return lists;
 }
