@@ -34,8 +34,9 @@ configure() {
 }
 
 configure_with_tests() {
-  install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-numpy \
-    python3-h5py python3-healpy python3-jsonschema python3-pil dpkg-dev file git locales
+  install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
+    python3-numpy python3-h5py python3-healpy python3-jsonschema python3-matplotlib python3-pil \
+    dpkg-dev file git locales
   configure -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
 }
 
@@ -59,5 +60,6 @@ build() {
 # Runs pytest on the program, with the kernels that the unit tests have compiled. Debian's pytest
 # belongs to Debian's Python, which need not be the first on the PATH.
 test_program() {
-  WEFT=$PWD/$build/weft WEFT_CACHE=$PWD/$build/kernel-cache /usr/bin/python3 -m pytest "$@"
+  WEFT=$PWD/$build/weft WEFT_CACHE=$PWD/$build/kernel-cache \
+    /usr/bin/python3 -m pytest --numprocesses "$(nproc)" "$@"
 }
