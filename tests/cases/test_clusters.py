@@ -119,6 +119,7 @@ def test_scotch_cuts_fewer_faces_than_a_plane_does(weft, own_partitions):
     assert cut < 30
 
 
+@pytest.mark.unsanitized  # The sanitizer cannot start within a limit on memory.
 def test_a_failure_on_one_rank_ends_the_job_with_its_message(weft):
     # Enough memory to start MPI, but not for threads and a part of the mesh.
     starve = '[ "$OMPI_COMM_WORLD_RANK" != 1 ] || ulimit -d 150000; exec "$@"'
@@ -127,6 +128,7 @@ def test_a_failure_on_one_rank_ends_the_job_with_its_message(weft):
     assert re.search("rank 1: .*(memory|Resource)", process.stderr)
 
 
+@pytest.mark.unsanitized  # It includes OpenSHMEM.
 def test_several_hosts_give_one_hosts_answer():
     probe = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "true"]
     if subprocess.run(probe, check=False).returncode != 0:
