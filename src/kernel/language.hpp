@@ -50,7 +50,7 @@ template <int Count>
 struct Maxima : Array<double, Count> {
   static constexpr int count = Count;
   static constexpr double neutral = -__builtin_huge_val();
-  static WEFT_FUNCTION double combine(double a, double b) { return (b > a) | (b != b) ? b : a; }
+  static WEFT_FUNCTION double combine(double a, double b) { return ((b > a) | (b != b)) ? b : a; }
 };
 
 // The workers on one item: one thread of a CPU, or a work-group of a GPU.
