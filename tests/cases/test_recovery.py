@@ -163,6 +163,13 @@ def test_an_incompatible_restart_names_the_difference_and_changes_nothing(
     assert contents(folder) == before
 
 
+def test_a_restart_on_a_mesh_bent_between_the_same_corners_is_refused(weft):
+    case = small_case(weft, "incompressible")
+    folder = weft.run(case, "time.steps=2", "mesh.map=[x, y]").folder
+    command = run_command(case, folder, ["mesh.map=[x, y + 0.01 * sin(3 * pi * x)]"])
+    assert "straight" in weft(*command, "--restart", status=2).stderr
+
+
 def test_a_restart_with_another_solver_is_refused(weft):
     folder = weft.run(small_case(weft, "equations")).folder
     command = run_command(small_case(weft, "compressible"), folder, [])

@@ -30,6 +30,14 @@ std::vector<double> node_coordinates(const Mesh& mesh) {
   return values;
 }
 
+bool has_curved_elements(const Space& space) {
+  bool found = false;
+  for (int element = 0; element < space.elements(); ++element) {
+    found |= space.maps().shape(element) == ElementShape::curved;
+  }
+  return space.engine().ranks.any(found);
+}
+
 int dimension_of(const TableShape& corners) { return corners.row_length == 8 ? 2 : 3; }
 
 // Two tables give the geometry: the corners, and all points too if some element is curved.
@@ -88,11 +96,9 @@ void save_mesh_identity(CheckpointWriter& checkpoint, const Space& space) {
   checkpoint.write_table("mesh.corners", element_ids(mesh), mesh.dimension << mesh.dimension,
                          corner_coordinates(mesh));
 
-  bool is_curved = false;
-  for (int element = 0; element < space.elements(); ++element) {
-    is_curved |= space.maps().shape(element) == ElementShape::curved;
-  }
-  if (!space.engine().ranks.any(is_curved)) return;
+  const bool is_curved = has_curved_elements(space);
+  checkpoint.write_integer("mesh.curved", is_curved ? 1 : 0);
+  if (!is_curved) return;
   checkpoint.write_table("mesh.points", element_ids(mesh),
                          std::int64_t{mesh.dimension} * mesh.nodes_per_element(),
                          node_coordinates(mesh));
@@ -125,6 +131,11 @@ void check_same_mesh(const CheckpointReader& checkpoint, const Space& space,
     refuse("its elements have other corners, or come in another order");
   if (checkpoint.has("mesh.points") && differs("mesh.points", node_coordinates(mesh)))
     refuse("its elements are curved differently");
+  // Not every checkpoint of this format says whether its mesh is curved.
+  if (checkpoint.has("mesh.curved") && checkpoint.read_integer("mesh.curved") == 0 &&
+      has_curved_elements(space)) {
+    refuse("its elements are straight, and some of these are curved");
+  }
 }
 
 void save_field(CheckpointWriter& checkpoint, const std::string& name, const Space& space,
