@@ -88,8 +88,12 @@ std::string read_small_file(const std::filesystem::path& path) {
   return bytes;
 }
 
+bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 std::string decoded_text(std::string bytes, const std::filesystem::path& path) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
+  if (is_utf16(bytes)) bytes = from_utf16(bytes);
   if (bytes.find('\0') != nowhere) {
     throw InputError({.file = path.string()}, "the file is not text in a known encoding",
                      "check the path, or save the file as UTF-8");

@@ -17,6 +17,7 @@ std::optional<double> number_in(std::string_view cell);
 
 // Throws an InputError if it cannot be read, or is larger than limits::case_bytes.
 std::string read_small_file(const std::filesystem::path& path);
+bool is_utf16(std::string_view bytes);  // By its byte-order mark.
 // From UTF-8 or UTF-16, with any ends of line, to UTF-8 with \n. Throws an InputError that names
 // `path` if it is not text.
 std::string decoded_text(std::string bytes, const std::filesystem::path& path);

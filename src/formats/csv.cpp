@@ -240,8 +240,7 @@ CsvTable read_csv(const std::filesystem::path& path) {
         fmt::format("the file is larger than the limit of {} GiB", limits::csv_bytes >> 30),
         "save it as .npy or HDF5, of which each rank reads only its part");
   }
-  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF") &&
-      text.find('\0') != nowhere) {
+  if (!is_utf16(text) && text.find('\0') != nowhere) {
     throw InputError({.file = path.string()}, "is neither UTF-8 text, nor .npy, nor HDF5",
                      "save it as one of these; in a spreadsheet, choose \"CSV UTF-8\"");
   }

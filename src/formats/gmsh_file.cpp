@@ -67,6 +67,13 @@ std::int64_t read_block_count(GmshCursor& in) {
   return blocks;
 }
 
+// Only the first line tells, as the rest may be binary.
+bool ends_lines_with_cr(std::string_view bytes) {
+  const std::size_t end = bytes.find_first_of("\r\n");
+  return end != std::string_view::npos && bytes[end] == '\r' &&
+         !bytes.substr(end).starts_with("\r\n");
+}
+
 constexpr GmshRun everything{0, std::numeric_limits<std::int64_t>::max()};
 
 GmshRun own_run(std::int64_t total, const Communicator& ranks) {
@@ -86,9 +93,7 @@ GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
 
 GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
   std::string_view bytes = file_.bytes();
-  const bool ends_lines_with_cr =
-      bytes.starts_with("$MeshFormat\r") && !bytes.starts_with("$MeshFormat\r\n");
-  if (ends_lines_with_cr || bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+  if (is_utf16(bytes) || ends_lines_with_cr(bytes))
     bytes = decoded_ = decoded_text(std::string(bytes), path);
   GmshCursor in(name_, bytes);
   in.skip_to("$MeshFormat");

@@ -15,6 +15,7 @@ HARMLESS = {
     "UTF-16": lambda text: text.encode("utf-16"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
+    "CR and a mark": lambda text: ("\ufeff" + text).replace("\n", "\r").encode(),
     "tabs": lambda text: text.replace(" = ", "\t=\t").replace("\n", "\n\t").encode(),
     "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
