@@ -2,8 +2,8 @@
 """Runs clang-tidy on every core, skipping the sources that are unchanged since they passed.
 
 Most of its time goes into the libraries' headers, so sources are joined into batches that read
-those once. If a batch fails, for whatever reason, its halves are tried, and only what a source
-shows by itself counts.
+those once. Joining can itself cause errors, so a source that fails in a batch is tried again, and
+only what it shows by itself counts.
 """
 
 import argparse
@@ -23,10 +23,14 @@ from pathlib import Path
 CONFIGURATION = Path(__file__).resolve().parents[1] / ".clang-tidy"
 # Compiler warnings are the build's business, and the flags for them are written for g++.
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w", f"--config-file={CONFIGURATION}"]
-LARGEST_BATCH = 16
+LARGEST_BATCH = 32
+RAW_STRING = re.compile(r'R"(\w*)\(.*?\)\1"', re.S)
+ERROR = re.compile(r"^(?:(.*?):(\d+):\d+: )?(?:fatal )?error: ", re.M)
 # clang-format indents nothing in a namespace, so its definitions start their lines.
 DEFINITION = re.compile(
-    r"^(?!namespace|TEST|INSTANTIATE)[\w\[].*?([\w:]+)(?: *[({=;]| : | final)", re.M
+    r"^(?!namespace|using [\w: ]+;|static_assert|TEST|INSTANTIATE)"
+    r"[\w\[].*?([\w:]+)(?: *[({=;]| : | final)",
+    re.M,
 )
 
 
@@ -44,15 +48,33 @@ class Source:
 
     @cached_property
     def names(self) -> set[str]:
-        return set(DEFINITION.findall(self.path.read_text()))
+        return set(DEFINITION.findall(RAW_STRING.sub("", self.path.read_text())))
+
+    def preprocessed(self) -> bytes:
+        """With its comments: NOLINT is one."""
+        command = [self.command[0], *self.flags, "-E", "-fdirectives-only", str(self.path)]
+        return subprocess.run(command, cwd=self.directory, capture_output=True, check=False).stdout
+
+    @cached_property
+    def headers(self) -> set[Path]:
+        names = set(re.findall(rb'^# 1 "(.*)" 1', self.preprocessed(), re.M))
+        return {(self.directory / os.fsdecode(name)).resolve() for name in names}
 
     @cached_property
     def record(self) -> Path:
-        """Its name covers all that decides the findings, with the comments: NOLINT is one."""
-        preprocess = [self.command[0], *self.flags, "-E", "-C", "-dD", str(self.path)]
-        done = subprocess.run(preprocess, cwd=self.directory, capture_output=True, check=False)
-        text = shlex.join([*TIDY, *preprocess]).encode() + CONFIGURATION.read_bytes() + done.stdout
-        return self.directory / "tidy-passed" / hashlib.sha256(text).hexdigest()
+        """Its name covers all that decides the findings."""
+        text = shlex.join([*TIDY, *self.flags]).encode() + CONFIGURATION.read_bytes()
+        digest = hashlib.sha256(text + self.preprocessed() + self.path.read_bytes())
+        return self.directory / "tidy-passed" / digest.hexdigest()
+
+    def movable_lines(self) -> list[str]:
+        """They name the headers beside the source in full."""
+
+        def in_full(include: re.Match[str]) -> str:
+            beside = self.path.parent / include[1]
+            return f'#include "{beside}"' if beside.exists() else include[0]
+
+        return re.sub(r'^#include "(.*)"', in_full, self.path.read_text(), flags=re.M).split("\n")
 
 
 def written_sources(build: Path) -> list[Source]:
@@ -78,30 +100,59 @@ def batches_of(sources: list[Source]) -> list[list[Source]]:
     return batches
 
 
-def joined(batch: list[Source]) -> str:
-    lines: list[str] = []
+def joined(batch: list[Source]) -> list[tuple[str, Source]]:
+    """Each line, with the source that it is from."""
+    lines: list[tuple[str, Source]] = []
     for source in batch:
-        included = {line for line in lines if line.startswith("#include")}
-        lines += [line for line in source.path.read_text().splitlines() if line not in included]
-    return "\n".join(lines)
+        included = {line for line, _ in lines if line.startswith("#include")}
+        lines += [(line, source) for line in source.movable_lines() if line not in included]
+    return lines
+
+
+def tidy(path: str, batch: list[Source]) -> subprocess.CompletedProcess[str]:
+    flags = dict.fromkeys(flag for source in batch for flag in source.flags)
+    command = [*TIDY, path, "--", *flags, "-ferror-limit=0"]
+    return subprocess.run(
+        command, cwd=batch[0].directory, capture_output=True, text=True, check=False
+    )
+
+
+def suspects_in(batch: list[Source]) -> list[Source]:
+    """Those with an error in their own lines, or in a header that they include."""
+    lines = joined(batch)
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as file:
+        print(*(line for line, _ in lines), sep="\n", file=file, flush=True)
+        done = tidy(file.name, batch)
+    if done.returncode == 0:
+        return []
+    errors = ERROR.findall(done.stdout)
+    # A missing header silences all that follows it.
+    if done.returncode != 1 or not errors or "file not found" in done.stdout:
+        return batch
+    suspects = {lines[int(number) - 1][1] for path, number in errors if path == file.name}
+    for header in {path for path, _ in errors} - {file.name}:
+        resolved = (batch[0].directory / header).resolve()
+        suspects.update([source for source in batch if resolved in source.headers] or batch)
+    return [source for source in batch if source in suspects]
+
+
+def fails_alone(source: Source) -> bool:
+    done = tidy(str(source.path), [source])
+    if done.returncode == 0:
+        source.record.touch()
+    else:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode != 0
 
 
 def failures_in(batch: list[Source]) -> int:
-    flags = dict.fromkeys(flag for source in batch for flag in source.flags)
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as file:
-        print(joined(batch), file=file, flush=True)
-        command = [*TIDY, file.name if len(batch) > 1 else str(batch[0].path), "--", *flags]
-        done = subprocess.run(
-            command, cwd=batch[0].directory, capture_output=True, text=True, check=False
-        )
-    if done.returncode == 0:
-        for source in batch:
-            source.record.touch()
-        return 0
-    if len(batch) == 1:
-        print(done.stdout + done.stderr, flush=True)
-        return 1
-    return failures_in(batch[: len(batch) // 2]) + failures_in(batch[len(batch) // 2 :])
+    if len(batch) <= 1:
+        return sum(map(fails_alone, batch))
+    suspects = suspects_in(batch)
+    for source in set(batch) - set(suspects):
+        source.record.touch()
+    half = len(suspects) // 2
+    return failures_in(suspects[:half]) + failures_in(suspects[half:])
 
 
 def main() -> int:
