@@ -1,3 +1,5 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)  # For the plain loops.
+
 add_executable(benchmark_storage storage.cpp)
 target_link_libraries(benchmark_storage PRIVATE weft_elements)
 weft_set_warnings(benchmark_storage)

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Assertions expand to much code, which is not worth the optimiser's time.
+add_compile_options($<$<CONFIG:Release>:-Og>)
+
 add_library(weft_test_support STATIC support/main.cpp)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_test_support PUBLIC weft_ranks GTest::gtest GTest::gmock rapidcheck)
@@ -11,15 +14,43 @@ add_library(weft_gpu_compilers STATIC support/gpu_compilers.cpp)
 target_link_libraries(weft_gpu_compilers PUBLIC weft_runtime weft_test_support)
 weft_set_warnings(weft_gpu_compilers)
 
-set(test_environment WEFT_CACHE=${PROJECT_BINARY_DIR}/kernel-cache OMPI_ALLOW_RUN_AS_ROOT=1
+set(WEFT_TEST_CACHE ${PROJECT_BINARY_DIR}/kernel-cache CACHE PATH "The kernel cache of the tests")
+set(test_environment WEFT_CACHE=${WEFT_TEST_CACHE} OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_btl=self,vader OMPI_MCA_memory=^patcher UCX_TLS=sm,self)
 
+if(NOT WEFT_PORTABLE)
+  add_library(yield_when_idle MODULE support/yield_when_idle.cpp)
+  weft_set_warnings(yield_when_idle)
+  set_target_properties(yield_when_idle PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+  if(NOT WEFT_SANITIZE)
+    set(on_ranks_environment LD_PRELOAD=$<TARGET_FILE:yield_when_idle>)
+  endif()
+  # MPICH can take each rank for a node of its own.
+  if(MPI_C_LIBRARY_VERSION_STRING MATCHES "MPICH")
+    set(node_settings MPIR_CVAR_NOLOCAL=1)
+  endif()
+endif()
+
+# Beside another test, a rank that waits would lose a whole time slice to it at every message.
+function(weft_test_on_ranks name ranks program filter)
+  foreach(setting "" ${node_settings})
+    set(test ${name})
+    if(setting)
+      set(test ${name}_as_nodes)
+    endif()
+    add_test(NAME ${test} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+             $<TARGET_FILE:${program}> --gtest_filter=${filter} --gtest_brief=1 ${ARGN})
+    set_tests_properties(${test} PROPERTIES LABELS ranks PROCESSORS ${ranks} TIMEOUT 900
+                         ENVIRONMENT "${test_environment};${on_ranks_environment};${setting}")
+  endforeach()
+endfunction()
+
 # Each layer's folder of tests is one program. Suites whose names end in OnRanks also run on 3 ranks.
 # Tests whose names begin with Slowly run only under `ctest -C Full`.
 foreach(layer IN LISTS WEFT_LAYERS)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${layer}/*.cpp)
   if(NOT sources)
     continue()
   endif()
@@ -30,6 +61,7 @@ foreach(layer IN LISTS WEFT_LAYERS)
     target_link_libraries(test_${name} PRIVATE weft_gpu_compilers)
   endif()
   weft_set_warnings(test_${name})
+  weft_join_sources(test_${name})
   add_test(NAME ${name} COMMAND test_${name} --gtest_filter=-*.Slowly*)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 2400)
 
@@ -43,9 +75,7 @@ foreach(layer IN LISTS WEFT_LAYERS)
     set_tests_properties(${name}_slowly PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 7200)
   endif()
   if(marks MATCHES OnRanks AND NOT WEFT_PORTABLE)
-    add_test(NAME ${name}_on_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3
-             $<TARGET_FILE:test_${name}> --gtest_filter=*OnRanks* --gtest_brief=1)
-    set_tests_properties(${name}_on_ranks PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+    weft_test_on_ranks(${name}_on_ranks 3 test_${name} *OnRanks*-*.Slowly*)
   endif()
 endforeach()
 
@@ -58,18 +88,23 @@ add_subdirectory(fuzz)
 
 if(WEFT_PORTABLE)
   set_source_files_properties(exchange/transport_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
-  set_source_files_properties(api/communicator_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(api/communicator_test.cpp formats/hdf5_test.cpp
+                              PROPERTIES HEADER_FILE_ONLY ON)
 else()
+  target_link_libraries(test_formats PRIVATE HDF5::HDF5 MPI::MPI_CXX)
   target_link_libraries(test_api PRIVATE MPI::MPI_CXX)
   add_subdirectory(exchange/mocks)
   target_compile_definitions(test_exchange PRIVATE
                              WEFT_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/exchange/mocks")
-  foreach(ranks 2 4 5 6 7 8)
-    add_test(NAME transports_on_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}
-             ${ranks} $<TARGET_FILE:test_exchange> --gtest_filter=*RandomInterleaved* --gtest_brief=1)
-    set_tests_properties(transports_on_${ranks} PROPERTIES
-                         ENVIRONMENT "${test_environment};OMP_WAIT_POLICY=passive" TIMEOUT 900)
+  # With the 3 above: a pair, a power of two, and a count that the crystal router splits unevenly.
+  foreach(ranks 2 4 7)
+    weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*)
   endforeach()
+  foreach(ranks 5 6 8)
+    weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*
+                       CONFIGURATIONS Full)
+  endforeach()
+  weft_test_on_ranks(large_checkpoint 2 test_formats *OnRanks.Slowly* CONFIGURATIONS Full)
 endif()
 
 # It runs on every device that there is, and checks its own results.

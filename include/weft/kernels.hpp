@@ -46,7 +46,8 @@ class Device {
   // Those that this machine has.
   static std::vector<std::string> names();
 
-  // With no name: a GPU if there is one, else the CPU. Zero threads stands for OpenMP's default.
+  // With no name: a GPU if there is one, else the CPU. Zero threads stands for $OMP_NUM_THREADS,
+  // else all cores.
   explicit Device(const std::string& name = "", int threads = 0);
 
   [[nodiscard]] std::string name() const;

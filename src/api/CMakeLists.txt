@@ -1,4 +1,4 @@
-weft_layer(api USES incompressible compressible equations cosmology LIBRARIES OpenMP::OpenMP_CXX)
+weft_layer(api USES incompressible compressible equations cosmology)
 target_include_directories(weft_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 # What other projects link. It shows them include/, and none of the layers or their dependencies.

@@ -1,7 +1,6 @@
 #include "weft/kernels.hpp"
 
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +9,7 @@
 
 #include "api/device_state.hpp"
 #include "api/own_source.hpp"
+#include "ranks/processors.hpp"
 #include "runtime/buffer.hpp"
 
 namespace weft::kernels {
@@ -27,7 +27,8 @@ Device::Device(const std::string& name, int threads) {
     std::unique_ptr<weft::Device> device;
   };
   const auto owner = std::make_shared<Owner>();
-  owner->device = make_device(name, threads > 0 ? threads : omp_get_max_threads(), owner->timers);
+  if (threads <= 0) threads = threads_for_cores(usable_cores());
+  owner->device = make_device(name, threads, owner->timers);
   state_ = std::make_shared<State>(State{{owner, owner->device.get()}});
 }
 

@@ -135,6 +135,7 @@ void bench_command(const App& app, const BenchOptions& options) {
   Engine engine(app.ranks,
                 {.device = options.device,
                  .threads = options.threads > 0 ? options.threads : default_threads(app.ranks),
+                 .transport = options.transport,
                  .tuning = {.survey = Survey::time}});
   const Box box = bench_box(engine, options.order, options.elements);
   print(heading(engine, box, options.order));

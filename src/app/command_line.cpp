@@ -93,7 +93,7 @@ void add_run(CLI::App& parent, const App& app) {
   CLI::App& run =
       add_command(parent, "run", "Run a case",
                   {"weft run cylinder.toml --set mesh.order=9 --set 'output.fields={every=0.1}'",
-                   "weft run cylinder.toml --set mesh.order=9 --restart"},
+                   "weft run cylinder.toml --restart --set time.end=20"},
                   "Under mpirun it runs on those ranks. SIGTERM, SIGUSR1 or Ctrl-C stops it with a "
                   "checkpoint.\n");
   add_case(run, *file);
@@ -104,7 +104,7 @@ void add_run(CLI::App& parent, const App& app) {
   add_transport(run, options->engine.transport);
   CLI::Option* restart = run.add_flag_callback(
       "--restart", [options] { options->earlier = EarlierRun::restart; },
-      "Continue from the folder's newest whole checkpoint");
+      "Continue from the folder's newest checkpoint, with its --set; with none yet, start");
   run.add_flag_callback(
          "--overwrite", [options] { options->earlier = EarlierRun::overwrite; },
          "Replace an earlier run in the folder")
@@ -213,6 +213,7 @@ void add_bench(CLI::App& parent, const App& app) {
                   {"weft bench --only limits"});
   add_choice(bench, "--device", options->device, device_names(), "the best there is");
   add_threads(bench, options->threads);
+  add_transport(bench, options->transport);
   bench.add_option("--order", options->order, "Polynomial degree; default: 7")
       ->check(CLI::Range(1, highest_order).description(""))
       ->type_name("N");

@@ -20,6 +20,7 @@ struct App {
 
 struct BenchOptions {
   std::string device;
+  std::string transport;
   int threads = 0;
   int order = 7;
   std::int64_t elements = 0;  // Zero for enough to be out of cache.

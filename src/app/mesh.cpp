@@ -19,6 +19,8 @@
 namespace weft {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 // A mesh file is measured at this order, whose quadrature gives a quadratic element's exact volume.
 constexpr int file_order = 4;
 
@@ -73,7 +75,6 @@ std::vector<double> coordinates(const Point& point, int dimension) {
 
 std::string json_report(const MeshQuality& quality, const Mesh& mesh) {
   const int dimension = mesh.dimension;
-  using Json = nlohmann::ordered_json;
   Json boundaries = Json::object();
   for (const BoundarySize& boundary : quality.boundaries) {
     boundaries[boundary.name] = {{"faces", boundary.faces}, {"area", boundary.area}};

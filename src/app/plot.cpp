@@ -7,6 +7,7 @@
 #include "app/commands.hpp"
 #include "base/spelling.hpp"
 #include "formats/pictures/chart.hpp"
+#include "simulation/folder/unlisted_run.hpp"
 #include "simulation/monitor_file.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"
 
@@ -69,12 +70,23 @@ void reject_unknown_names(const PlotOptions& options, std::vector<std::string> k
   }
 }
 
+// It then goes with its run, when that is overwritten.
+void claim_picture(const fs::path& picture, const fs::path& folder) {
+  Ledger ledger(folder, Communicator::self());
+  if (!ledger.is_on_disk()) adopt_unlisted_run(ledger);
+  if (fs::exists(picture) && !ledger.holds(picture)) {
+    throw InputError({.file = picture.string()}, "weft did not draw this, and would write over it",
+                     "name another file with --output, or move this one away");
+  }
+  if (ledger.is_on_disk()) ledger.claim(picture);
+}
+
 void plot(const PlotOptions& options, Console& console) {
   if (!fs::is_directory(options.folder)) {
     throw InputError({.file = options.folder.string()}, "this is not a folder",
                      "name a run's output folder");
   }
-  const fs::path table = OutputFolder(options.folder, Communicator::self()).monitors_path();
+  const fs::path table = options.folder / OutputFolder::monitors_name;
   const MonitorSeries series = fs::exists(table) ? read_monitor_file(table) : MonitorSeries{};
   std::vector<fs::path> spectra = cosmology::find_spectra(options.folder);
   reject_unknown_names(options, series.names, spectra);
@@ -97,6 +109,7 @@ void plot(const PlotOptions& options, Console& console) {
     charts.front().first = options.output;
   }
   for (const auto& [path, chart] : charts) {
+    if (options.output.empty()) claim_picture(path, options.folder);
     write_chart(path, chart);
     console.print("Wrote " + path.string());
   }

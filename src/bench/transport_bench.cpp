@@ -28,7 +28,7 @@ MessagePlan halo_plan(const Communicator& ranks, std::size_t bytes) {
 
 std::vector<TransportTimes> time_transports(Engine& engine) {
   if (engine.ranks.size() == 1) return {};
-  const std::vector<const TransportKind*> kinds = read_candidates("").kinds;
+  const std::vector<const TransportKind*> kinds = candidates_of(engine).kinds;
   std::vector<TransportTimes> all;
   for (const std::size_t bytes : {64, 8 << 10, 1 << 20}) {
     const MessagePlan plan = halo_plan(engine.ranks, bytes);

@@ -52,11 +52,12 @@ class BoomerAmg : public CoarseSolver {
         own_rows_(count_),
         block_(count_) {
     std::iota(own_rows_.begin(), own_rows_.end(), first_);
-    WEFT_HYPRE(Init)();
+    start_hypre();
     make_matrix(rows);
     right_side_ = make_vector();
     solution_ = make_vector();
     make_solver();
+    require_success("set up");
   }
   BoomerAmg(const BoomerAmg&) = delete;
   BoomerAmg& operator=(const BoomerAmg&) = delete;
@@ -79,6 +80,7 @@ class BoomerAmg : public CoarseSolver {
     WEFT_HYPRE(ParVectorSetConstantValues)(solution_.vector, 0);
     WEFT_HYPRE(BoomerAMGSolve)(solver_, matrix_, right_side_.vector, solution_.vector);
     WEFT_HYPRE(IJVectorGetValues)(solution_.handle, count_, own_rows_.data(), block_.data());
+    require_success("solve");
     project();
 
     for (std::size_t i = 0; i < arrived.size(); ++i) {
@@ -96,6 +98,30 @@ class BoomerAmg : public CoarseSolver {
   };
 
   [[nodiscard]] MPI_Comm group() const { return MPI_Comm_f2c(ranks_.handle()); }
+
+  void start_hypre() const {
+#ifdef HYPRE_Init  // Since 2.29, which renamed it.
+    if (WEFT_HYPRE(Initialized)() == 0) WEFT_HYPRE(Initialize)();
+#else
+    WEFT_HYPRE(Init)();
+#endif
+    // One that was built for GPUs would take the host's pointers for theirs.
+    WEFT_HYPRE(SetMemoryLocation)(HYPRE_MEMORY_HOST);
+    WEFT_HYPRE(SetExecutionPolicy)(HYPRE_EXEC_HOST);
+    WEFT_HYPRE(ClearAllErrors)();
+  }
+
+  // hypre gathers its errors in one flag. A fixed number of cycles is not meant to converge.
+  void require_success(const char* action) const {
+    const auto errors = static_cast<int>(WEFT_HYPRE(GetError)() & ~HYPRE_ERROR_CONV);
+    WEFT_HYPRE(ClearAllErrors)();
+    if (const int worst = ranks_.max(errors); worst != 0) {
+      throw SharedError(fmt::format("hypre cannot {} the coarse problem: {}", action,
+                                    (worst & HYPRE_ERROR_MEMORY) != 0
+                                        ? "it is out of memory"
+                                        : fmt::format("its error is {}", worst)));
+    }
+  }
 
   // Clears the empty rows, and the mean if the matrix is singular.
   void project() {
@@ -193,9 +219,11 @@ std::unique_ptr<CoarseSolver> make_algebraic_multigrid(const CoarseProblem& prob
                     problem.total));
   }
   const HypreLibrary library;
-  if (ranks.any(!library.loaded())) {
-    throw SharedError("cannot load " WEFT_HYPRE_LIBRARY
-                      ", which a mesh of this size needs\n  fix: install hypre on every node");
+  if (const std::string reason = ranks.first_of(library.loaded() ? "" : dlerror());
+      !reason.empty()) {
+    throw SharedError(fmt::format(
+        "cannot load hypre, which a mesh of this size needs: {}\n  fix: install it on every node",
+        reason));
   }
   return std::make_unique<BoomerAmg>(library, problem, rows, ranks);
 }

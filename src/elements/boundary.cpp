@@ -11,7 +11,7 @@ using namespace geometry;
 
 namespace {
 
-constexpr const char* file = "elements/constraints.kernel.hpp";
+constexpr const char* constraints_file = "elements/constraints.kernel.hpp";
 
 }  // namespace
 
@@ -107,7 +107,8 @@ Constraints<Real>::Constraints(Device& device, const ConstrainedNodes& nodes, in
     : fixed_(static_cast<int>(nodes.fixed.size())),
       nodes_(device, std::ssize(nodes.fixed) + std::ssize(nodes.sliding)),
       projectors_(device, std::vector<Real>(nodes.projectors.begin(), nodes.projectors.end())),
-      kernel_(device, {file, fmt::format("Constrain<{}, {}>", type_name<Real>, components)}) {
+      kernel_(device,
+              {constraints_file, fmt::format("Constrain<{}, {}>", type_name<Real>, components)}) {
   nodes_.upload(nodes.fixed);
   nodes_.upload(nodes.sliding, fixed_);
 }
@@ -125,7 +126,7 @@ template class Constraints<float>;
 template class Constraints<double>;
 
 BoundaryFlux::BoundaryFlux(const Space& space, const std::vector<bool>& included)
-    : kernel_(space.device(), {file, "AddFlux"}) {
+    : kernel_(space.device(), {constraints_file, "AddFlux"}) {
   const int dimension = space.dimension();
   std::vector<double> sums(dimension * space.nodes());
   for (const BoundaryPoint& point : boundary_points(space)) {

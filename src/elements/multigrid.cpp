@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-constexpr const char* file = "elements/multigrid.kernel.hpp";
+constexpr const char* multigrid_file = "elements/multigrid.kernel.hpp";
 constexpr int power_iterations = 12;
 // A smoother damps these multiples of the estimated largest eigenvalue.
 constexpr double lowest_for_schwarz = 0.2;
@@ -50,7 +50,7 @@ Vector<float> inverse_diagonal(const Space& space) {
 ElementOperator<float> transfer(const Space& from, Space& to, const Matrix& matrix) {
   return {to,
           {.type = fmt::format("Transfer<{}, {}>", matrix.columns, matrix.rows),
-           .file = file,
+           .file = multigrid_file,
            .second = {.interpolation = matrix},
            .input_space = &from}};
 }
@@ -68,7 +68,7 @@ class Multigrid::Level {
     if (!largest_eigenvalues_.contains(kind)) {
       if (kind == Smoother::Kind::jacobi) {
         inverse_diagonal_ = inverse_diagonal(space_);
-        jacobi_ = {space_.device(), {file, "WeightedProposal"}};
+        jacobi_ = {space_.device(), {multigrid_file, "WeightedProposal"}};
       }
       largest_eigenvalues_[kind] = largest_eigenvalue(algebra);
     }
@@ -169,7 +169,7 @@ class Multigrid::Level {
   Vector<float> shares_;
   Vector<float> direction_ = space_.field<float>();
   Vector<float> proposal_ = space_.field<float>();
-  Kernel<kernel::SmoothingStep> step_{space_.device(), {file, "SmoothingStep"}};
+  Kernel<kernel::SmoothingStep> step_{space_.device(), {multigrid_file, "SmoothingStep"}};
   Kernel<kernel::Product<float>> weigh_{space_.device(),
                                         {"linear/algebra.kernel.hpp", "Product<float>"}};
   Kernel<kernel::WeightedProposal> jacobi_;

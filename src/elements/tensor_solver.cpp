@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-constexpr const char* file = "elements/tensor_solver.kernel.hpp";
+constexpr const char* tensor_file = "elements/tensor_solver.kernel.hpp";
 constexpr int longest_axis = 640;    // Finding its modes takes the cube of this.
 constexpr int shortest_folded = 24;  // The half of a shorter axis would be much padding.
 
@@ -95,11 +95,12 @@ struct TensorSolver::Workspace {
         pitch(rounded_up(axes[0].nodes, tile.columns())),
         plane(in_odd_lines(Index{pitch} * axes[1].nodes)),
         part_size(in_odd_lines(plane * axes[2].nodes)),
-        fold(space.device(), {file, fmt::format("Fold<{}, {}, true>", tile.width, parts)}),
-        unfold(space.device(), {file, fmt::format("Fold<{}, {}, false>", tile.width, parts)}),
-        reorder(space.device(), {file, "TakeFromPlaces"}),
-        multiply(space.device(), {file, fmt::format("MatrixProduct<{}, {}, {}>", tile.width,
-                                                    tile.rows, tile.packs)}),
+        fold(space.device(), {tensor_file, fmt::format("Fold<{}, {}, true>", tile.width, parts)}),
+        unfold(space.device(),
+               {tensor_file, fmt::format("Fold<{}, {}, false>", tile.width, parts)}),
+        reorder(space.device(), {tensor_file, "TakeFromPlaces"}),
+        multiply(space.device(), {tensor_file, fmt::format("MatrixProduct<{}, {}, {}>", tile.width,
+                                                           tile.rows, tile.packs)}),
         values(space.device(), parts * part_size),
         spare(space.device(), part_size) {
     place_nodes(space.device(), grid);

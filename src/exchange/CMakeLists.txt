@@ -12,8 +12,8 @@ else()
   message(STATUS "Without libfabric's headers: there is no transport `fabric`")
   set(left_out transports/fabric.cpp)
 endif()
-weft_layer(exchange USES runtime LIBRARIES MPI::MPI_CXX OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS}
-           EXCLUDE without_mpi.cpp ${left_out})
+weft_layer(exchange USES runtime LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS}
+           EXCLUDE without_mpi.cpp ${left_out} REPLACED route_mpi.cpp)
 if(FABRIC_INCLUDE_DIR)
   target_include_directories(weft_exchange SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR})
 endif()

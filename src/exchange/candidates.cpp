@@ -41,14 +41,6 @@ std::vector<const TransportKind*> kinds_called(const std::string& name) {
   return found;
 }
 
-std::string agree_on_obstacle(const TransportKind& kind, Engine& engine) {
-  const Communicator& ranks = engine.ranks;
-  std::string obstacle = kind.obstacle(engine);
-  const int first = ranks.min(obstacle.empty() ? ranks.size() : ranks.rank());
-  if (first < ranks.size()) ranks.broadcast(obstacle, first);
-  return obstacle;
-}
-
 }  // namespace
 
 Candidates read_candidates(const std::string& wishes) {
@@ -61,7 +53,7 @@ Candidates read_candidates(const std::string& wishes) {
   std::set<const TransportKind*> kinds;
   std::set<const TransportKind*> named;
   for (const TransportKind& kind : transport_kinds()) {
-    if (edits && !kind.on_request) kinds.insert(&kind);
+    if (edits) kinds.insert(&kind);
   }
   for (const std::string& word : words) {
     for (const TransportKind* kind : kinds_called(word.substr(edits ? 1 : 0))) {
@@ -78,6 +70,25 @@ Candidates read_candidates(const std::string& wishes) {
           .is_pinned = !edits && (*kinds.begin())->name == (*kinds.rbegin())->name};
 }
 
+bool is_proven(const TransportKind& kind, const Communicator& ranks) {
+  return kind.is_proven == nullptr || kind.is_proven(ranks);
+}
+
+Candidates candidates_of(Engine& engine) {
+  Candidates candidates = read_candidates(engine.pinned_transport);
+  std::erase_if(candidates.kinds, [&](const TransportKind* kind) {
+    return std::ranges::count(candidates.named, kind) == 0 &&
+           !engine.tuner.pins_variant("transport", kind->full_name()) &&
+           !is_proven(*kind, engine.ranks);
+  });
+  if (candidates.kinds.empty()) {
+    refuse(
+        fmt::format("'{}' leaves no transport that is tried unless named", engine.pinned_transport),
+        "keep mpi, or name the one to use");
+  }
+  return candidates;
+}
+
 std::string obstacle_to(const TransportKind& kind, Engine& engine) {
   if (kind.memory == Memory::device && !engine.device->features().is_gpu()) {
     return "it moves a GPU's memory, and the device is the CPU";
@@ -85,12 +96,12 @@ std::string obstacle_to(const TransportKind& kind, Engine& engine) {
   if (kind.obstacle == nullptr) return "";
   const std::string question = fmt::format("{} on {}", kind.full_name(), engine.device->name());
   return kept<std::string>(engine.ranks, question, [&] {
-    return std::make_unique<std::string>(agree_on_obstacle(kind, engine));
+    return std::make_unique<std::string>(engine.ranks.first_of(kind.obstacle(engine)));
   });
 }
 
 void check_candidates(Engine& engine) {
-  const Candidates candidates = read_candidates(engine.pinned_transport);
+  const Candidates candidates = candidates_of(engine);
   const auto can_run = [&](const TransportKind* kind) {
     return obstacle_to(*kind, engine).empty();
   };

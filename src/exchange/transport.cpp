@@ -76,7 +76,7 @@ std::vector<std::string> transport_names() {
 }
 
 std::unique_ptr<Transport> make_transport(Engine& engine, const MessagePlan& plan) {
-  const Candidates candidates = read_candidates(engine.pinned_transport);
+  const Candidates candidates = candidates_of(engine);
   if (!engine.ranks.any(!plan.sends.empty())) return std::make_unique<Silence>();
 
   const auto make = [&](const TransportKind& kind) {

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 
+#include "expression/layout.hpp"
 #include "expression/operations.hpp"
 #include "expression/schedule.hpp"
 
@@ -78,6 +80,19 @@ std::vector<bool> steps_in_the_kernel(const Schedule& plan) {
   return needed;
 }
 
+// Whether its code is a call for each lane of a pack.
+bool calls_library(const Scalar& scalar) {
+  using enum Operation;
+  constexpr std::array functions{power, sin,  cos,  tan, asin, acos, atan, atan2,
+                                 sinh,  cosh, tanh, exp, log,  erf,  noise};
+  return std::ranges::count(functions, scalar.operation()) > 0;
+}
+
+int compile_cost(const Scalar& scalar) {
+  if (scalar.operation() == Operation::constant) return 0;
+  return calls_library(scalar) || scalar.is_derivative() ? 8 : 1;
+}
+
 }  // namespace
 
 Statements emit_statements(std::span<const Scalar> outputs,
@@ -86,6 +101,7 @@ Statements emit_statements(std::span<const Scalar> outputs,
   const std::vector<bool> needed = steps_in_the_kernel(plan);
 
   Statements statements;
+  std::vector<Definition> definitions;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Scalar& scalar = plan.steps[i].scalar;
     if (scalar.operation() == Operation::parameter) {
@@ -94,9 +110,15 @@ Statements emit_statements(std::span<const Scalar> outputs,
     if (!needed[i]) continue;
 
     const std::string code = scalar.is_input() ? input(scalar) : code_for(plan.steps[i]);
-    statements.lines.push_back(fmt::format("const auto v{} = {};", i, code));
+    definitions.push_back(
+        {.number = static_cast<int>(i),
+         .code = code,
+         .operands = scalar.is_input() ? std::vector<int>() : plan.steps[i].operands,
+         .cost = compile_cost(scalar),
+         .function = calls_library(scalar) ? code.substr(0, code.find('(')) : ""});
     statements.uses_anchor |= scalar.operation() == Operation::noise;
   }
+  statements.lines = lay_out(definitions, plan.results);
   for (const int result : plan.results) statements.results.push_back(fmt::format("v{}", result));
   return statements;
 }

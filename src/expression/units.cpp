@@ -6,7 +6,7 @@
 namespace weft::expression {
 namespace {
 
-struct Symbol {
+struct UnitSymbol {
   std::string_view name;
   bool takes_prefix;
   Unit unit;
@@ -18,7 +18,7 @@ constexpr Unit fahrenheit{{0, 0, 0, 0, 1}, 5.0 / 9, 0, 459.67 * 5 / 9};
 constexpr Unit ohm{{1, 2, -3, -2}};
 
 // Powers of kg, m, s, A, K, mol and cd. There is no t for the tonne, since t is the time.
-constexpr auto symbols = std::to_array<Symbol>({
+constexpr auto unit_symbols = std::to_array<UnitSymbol>({
     // clang-format off
     {"g", true, {{1}, 1, -3}},            {"m", true, {{0, 1}}},
     {"s", true, {{0, 0, 1}}},             {"A", true, {{0, 0, 0, 1}}},
@@ -70,7 +70,7 @@ Unit Unit::times(const Unit& other, double power) const {
 std::optional<Unit> unit_named(std::string_view symbol) {
   for (const auto& [prefix, decade] : prefixes) {
     if (!symbol.starts_with(prefix)) continue;
-    for (auto [name, takes_prefix, unit] : symbols) {
+    for (auto [name, takes_prefix, unit] : unit_symbols) {
       if (name != symbol.substr(prefix.size()) || !(takes_prefix || prefix.empty())) continue;
       unit.decade += decade;
       return unit;

@@ -1,7 +1,7 @@
+set(with_hdf5 hdf5_array.cpp checkpoint.cpp grid_hdf5.cpp hdf5_session.cpp lattice_hdf5.cpp)
 if(WEFT_PORTABLE)
-  weft_layer(formats USES mesh particles LIBRARIES PNG::PNG EXCLUDE hdf5_array.cpp checkpoint.cpp grid_hdf5.cpp
-             hdf5_session.cpp lattice_hdf5.cpp)
+  weft_layer(formats USES mesh particles LIBRARIES PNG::PNG PkgConfig::xxhash EXCLUDE ${with_hdf5})
 else()
-  weft_layer(formats USES mesh particles LIBRARIES PNG::PNG HDF5::HDF5 MPI::MPI_CXX PkgConfig::xxhash
-             EXCLUDE without_hdf5.cpp)
+  weft_layer(formats USES mesh particles LIBRARIES PNG::PNG PkgConfig::xxhash HDF5::HDF5 MPI::MPI_CXX
+             EXCLUDE without_hdf5.cpp REPLACED ${with_hdf5})
 endif()

@@ -187,17 +187,24 @@ class CheckpointFile {
     if (!read_boxes(hdf5_link(name), boxes, sink)) verify_array(hdf5_link(name));
   }
 
-  void verify() const {
-    std::vector<std::string> arrays;
+  [[nodiscard]] std::vector<std::string> links() const {
+    std::vector<std::string> links;
     attempt([&] {
       const Handle group(H5Gopen2(*file_, "values", H5P_DEFAULT));
-      std::vector<std::string> links;
       const auto add = [](hid_t, const char* link, const H5L_info_t*, void* list) {
         static_cast<std::vector<std::string>*>(list)->emplace_back(link);
         return 0;
       };
       checked(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &links));
-      for (const std::string& link : links) {
+    });
+    return links;
+  }
+
+  void verify() const {
+    const std::vector<std::string> all = links();
+    std::vector<std::string> arrays;
+    attempt([&] {
+      for (const std::string& link : all) {
         const Handle data = open("values/" + link);
         if (hdf5::lengths_of(data).size() == 3) {
           arrays.push_back(link);
@@ -353,7 +360,7 @@ void CheckpointWriter::write_reals(const std::string& name, std::span<const doub
 }
 
 void CheckpointWriter::write_table(const std::string& name, std::span<const std::int64_t> ids,
-                                   std::int64_t row_length, std::span<const double> rows) {
+                                   std::int64_t row_length, const std::vector<double>& rows) {
   const Communicator& ranks = file_->ranks;
   const auto require = [&](bool holds) {
     if (ranks.any(!holds)) throw SharedError("table '" + name + "' lacks one row for each id");
@@ -363,7 +370,7 @@ void CheckpointWriter::write_table(const std::string& name, std::span<const std:
 
   const Route route = route_to_blocks(ids, blocks, ranks);
   const std::vector arrived_ids = route.send(std::vector(ids.begin(), ids.end()));
-  const std::vector arrived = route.send(std::vector(rows.begin(), rows.end()), row_length);
+  const std::vector arrived = route.send(rows, row_length);
   const std::int64_t first = blocks.first(ranks.rank());
   const std::int64_t count = blocks.first(ranks.rank() + 1) - first;
   std::vector<double> block(count * row_length);
@@ -404,6 +411,14 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Comm
 CheckpointReader::~CheckpointReader() = default;
 
 bool CheckpointReader::has(const std::string& name) const { return file_->has(name); }
+
+std::vector<std::string> CheckpointReader::names_after(const std::string& prefix) const {
+  std::vector<std::string> names;
+  for (const std::string& link : file_->links()) {
+    if (link.starts_with(prefix)) names.push_back(link.substr(prefix.size()));
+  }
+  return names;
+}
 
 std::int64_t CheckpointReader::read_integer(const std::string& name) const {
   return file_->read_shared<std::int64_t>(name, true).front();

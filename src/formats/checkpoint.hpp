@@ -39,7 +39,7 @@ class CheckpointWriter {
   void write_reals(const std::string& name, std::span<const double> values);
   // Over all ranks, `ids` must hold each of 0, 1, ... exactly once.
   void write_table(const std::string& name, std::span<const std::int64_t> ids,
-                   std::int64_t row_length, std::span<const double> rows);
+                   std::int64_t row_length, const std::vector<double>& rows);
   // Over all ranks, `boxes` must hold each point exactly once.
   void write_array(const std::string& name, const grids::Grid& grid,
                    std::span<const grids::Box> boxes, const BoxValues& source);
@@ -68,6 +68,8 @@ class CheckpointReader {
   ~CheckpointReader();
 
   [[nodiscard]] bool has(const std::string& name) const;
+  // What follows this prefix, in each name that has it.
+  [[nodiscard]] std::vector<std::string> names_after(const std::string& prefix) const;
   [[nodiscard]] std::int64_t read_integer(const std::string& name) const;
   [[nodiscard]] double read_real(const std::string& name) const;
   [[nodiscard]] std::string read_text(const std::string& name) const;

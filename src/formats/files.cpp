@@ -9,26 +9,11 @@
 #include <fstream>
 #include <system_error>
 
+#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 
 namespace weft {
 namespace {
-
-class Descriptor {
- public:
-  explicit Descriptor(const std::filesystem::path& path, int mode = O_RDONLY)
-      : number_(open(path.c_str(), mode | O_CLOEXEC)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 [[noreturn]] void fail_to_write(const std::filesystem::path& path) {
   const int cause = errno;

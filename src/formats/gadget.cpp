@@ -20,8 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each record has its size before and after it.
-using Frame = std::uint32_t;
-constexpr std::int64_t frame_bytes = sizeof(Frame);
+using RecordLength = std::uint32_t;
+constexpr std::int64_t frame_bytes = sizeof(RecordLength);
 constexpr int halo = 1;  // The type of particle.
 
 // As the user guide of Gadget-2 has it. The arrays have an entry for each type.
@@ -71,7 +71,7 @@ class DraftFile {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   }
   void frame(std::int64_t start, std::int64_t bytes) {
-    const auto size = static_cast<Frame>(bytes);
+    const auto size = static_cast<RecordLength>(bytes);
     write(start - frame_bytes, &size, frame_bytes);
     write(start + bytes, &size, frame_bytes);
   }
@@ -123,8 +123,8 @@ Blocks share_out(std::int64_t total, int files) {
 class Numbers {
  public:
   explicit Numbers(const fs::path& path) : path_(path), file_(path) {
-    if (size() >= frame_bytes && at<Frame>(0) != header_bytes) is_swapped_ = true;
-    if (size() < frame_bytes || at<Frame>(0) != header_bytes) {
+    if (size() >= frame_bytes && at<RecordLength>(0) != header_bytes) is_swapped_ = true;
+    if (size() < frame_bytes || at<RecordLength>(0) != header_bytes) {
       refuse(path, "the file does not begin with a Gadget-2 header");
     }
     require_record(frame_bytes, header_bytes, "header");
@@ -150,7 +150,7 @@ class Numbers {
   // The frame of a record beyond 4 GiB holds the low bits of its size.
   void require_record(std::int64_t start, std::int64_t bytes, const char* name) const {
     for (const std::int64_t place : {start - frame_bytes, start + bytes}) {
-      if (at<Frame>(place) == static_cast<Frame>(bytes)) continue;
+      if (at<RecordLength>(place) == static_cast<RecordLength>(bytes)) continue;
       refuse(path_, fmt::format("the record of the {} is damaged, or has the wrong size", name));
     }
   }
@@ -186,12 +186,18 @@ GadgetWriter::GadgetWriter(const fs::path& path, const GadgetHeader& header, std
       shares_(share_out(ranks.sum(count), files)),
       next_(ranks.sum_before(count)),
       end_(next_ + count) {
+  paths_ = paths_for(path, shares_.total, files);
   ranks_.together([&] {
-    for (int file = 0; file < shares_.ranks; ++file) {
-      paths_.push_back(shares_.ranks == 1 ? path : numbered(path, file));
-      if (ranks_.is_root()) lay_out(paths_.back(), header, shares_, file);
-    }
+    for (int file = 0; file < shares_.ranks && ranks_.is_root(); ++file)
+      lay_out(paths_[file], header, shares_, file);
   });
+}
+
+std::vector<fs::path> GadgetWriter::paths_for(const fs::path& path, std::int64_t total, int files) {
+  std::vector<fs::path> paths(share_out(total, files).ranks, path);
+  for (int file = 0; paths.size() > 1 && file < std::ssize(paths); ++file)
+    paths[file] = numbered(path, file);
+  return paths;
 }
 
 GadgetWriter::~GadgetWriter() {
@@ -274,8 +280,8 @@ void GadgetReader::add_part(const fs::path& path) {
   for (int record = 0; record < 3 && part.count > 0; ++record) {
     if (record == 1 && start - frame_bytes == file.size() && header.files <= 1) break;
     const std::int64_t each = record < 2 ? 3 : 1;
-    const bool is_wide =
-        file.at<Frame>(start - frame_bytes) != static_cast<Frame>(4 * each * of_all_types);
+    const bool is_wide = file.at<RecordLength>(start - frame_bytes) !=
+                         static_cast<RecordLength>(4 * each * of_all_types);
     const int width = is_wide ? 8 : 4;
     const std::int64_t bytes = width * each * of_all_types;
     file.require_record(start, bytes, std::array{"positions", "velocities", "IDs"}[record]);

@@ -52,7 +52,9 @@ class GadgetWriter {
   // Collective. The files are not flushed to disk.
   void commit();
 
-  [[nodiscard]] const std::vector<std::filesystem::path>& paths() const { return paths_; }
+  // Of the files that a writer makes for so many particles over all ranks.
+  static std::vector<std::filesystem::path> paths_for(const std::filesystem::path& path,
+                                                      std::int64_t total, int files = 1);
 
  private:
   Communicator ranks_;

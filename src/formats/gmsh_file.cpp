@@ -76,7 +76,7 @@ bool ends_lines_with_cr(std::string_view bytes) {
 
 constexpr GmshRun everything{0, std::numeric_limits<std::int64_t>::max()};
 
-GmshRun own_run(std::int64_t total, const Communicator& ranks) {
+GmshRun own_records(std::int64_t total, const Communicator& ranks) {
   const Blocks blocks{total, ranks.size()};
   return {blocks.first(ranks.rank()), blocks.first(ranks.rank() + 1)};
 }
@@ -312,13 +312,13 @@ void GmshFile::for_each_node(const NodeVisitor& visit) const {
 
 void GmshFile::for_own_nodes(const Communicator& ranks, const NodeVisitor& visit) const {
   GmshCursor in = starts_.at("nodes");
-  read_nodes(in, own_run(nodes_, ranks), visit);
+  read_nodes(in, own_records(nodes_, ranks), visit);
 }
 
 void GmshFile::for_own_elements(int dimension, const Communicator& ranks,
                                 const ElementVisitor& visit) const {
   GmshCursor in = starts_.at("elements");
-  read_elements(in, dimension, own_run(listed_[dimension], ranks), visit);
+  read_elements(in, dimension, own_records(listed_[dimension], ranks), visit);
 }
 
 void GmshLink::for_each_pair(const PairVisitor& visit) const {

@@ -16,7 +16,7 @@ using hdf5::Handle;
 using hdf5::holds;
 using hdf5::Lengths;
 
-constexpr std::array axis_names{"x", "y", "z"};
+constexpr std::array axis_links{"x", "y", "z"};
 constexpr hsize_t coordinates_at_once = 1 << 16;
 
 std::int64_t bytes_of(const GridSnapshot& snapshot) {
@@ -53,7 +53,7 @@ hdf5::Part part_of(const GridField& field, const grids::Box& box, int dimension)
 
 std::vector<grids::Axis> axes_in(hid_t file, const fs::path& path) {
   std::vector<grids::Axis> axes;
-  for (const char* name : axis_names) {
+  for (const char* name : axis_links) {
     if (!holds(file, name)) break;
     const Handle dataset(H5Dopen2(file, name, H5P_DEFAULT));
     const Lengths lengths = hdf5::lengths_of(dataset);
@@ -94,7 +94,7 @@ void write_hdf5_snapshot(const fs::path& path, const GridSnapshot& snapshot,
 
   draft.attempt([&] {
     for (int axis = 0; axis < grid.dimension; ++axis) {
-      add(axis_names[axis], {static_cast<hsize_t>(grid.axes[axis].points)});
+      add(axis_links[axis], {static_cast<hsize_t>(grid.axes[axis].points)});
     }
     for (const GridField& field : snapshot.fields) {
       add(field.name, part_of(field, hdf5::all_of(grid), grid.dimension).lengths);

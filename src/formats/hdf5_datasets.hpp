@@ -1,7 +1,10 @@
 // Opens HDF5 files on several ranks, and moves rectangular parts of their datasets.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <filesystem>
+#include <type_traits>
 #include <vector>
 
 #include "formats/hdf5_handle.hpp"
@@ -83,9 +86,29 @@ inline Part part_of(const grids::Box& box, int dimension) {
   return part;
 }
 
-// Calls H5Dread or H5Dwrite.
+// Calls H5Dread or H5Dwrite, for at most so many bytes at a time: HDF5's driver for MPI counts them
+// in an int.
 template <class Transfer, class T>
-void transfer_part(Transfer transfer, hid_t dataset, hid_t type, const Part& part, T* data) {
+void transfer_part(Transfer transfer, hid_t dataset, hid_t type, const Part& part, T* data,
+                   hsize_t most_bytes = hsize_t{1} << 30) {
+  hsize_t bytes = H5Tget_size(type);
+  for (const hsize_t length : part.lengths) bytes *= length;
+  const auto slowest =
+      std::ranges::find_if(part.lengths, [](hsize_t length) { return length > 1; });
+  if (bytes > most_bytes && slowest != part.lengths.end()) {
+    const auto axis = slowest - part.lengths.begin();
+    Part first = part;
+    Part second = part;
+    first.lengths[axis] /= 2;
+    second.lengths[axis] -= first.lengths[axis];
+    second.start[axis] += first.lengths[axis];
+    using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+    auto* const start = reinterpret_cast<Byte*>(data);
+    transfer_part(transfer, dataset, type, first, start, most_bytes);
+    transfer_part(transfer, dataset, type, second, start + bytes / *slowest * first.lengths[axis],
+                  most_bytes);
+    return;
+  }
   const Handle in_file(H5Dget_space(dataset));
   checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, part.start.data(), nullptr,
                               part.lengths.data(), nullptr));

@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t header_bytes = 136;
-constexpr const char* digits = "0123456789";
+constexpr std::int64_t nek_header_bytes = 136;
+constexpr const char* decimal_digits = "0123456789";
 
 struct Header {
   int word = 0;
@@ -34,7 +34,7 @@ class Part : public BinaryFile {
  public:
   explicit Part(const fs::path& path) : BinaryFile(path) {
     const auto words =
-        size() < header_bytes ? std::vector<std::string_view>() : words_of(text(0, 132));
+        size() < nek_header_bytes ? std::vector<std::string_view>() : words_of(text(0, 132));
     if (words.size() < 12 || words[0] != "#std" || !find_byte_order(132))
       fail("this is not a Nek field file");
     const auto number = [&](int index, std::int64_t least, std::int64_t most) {
@@ -68,7 +68,7 @@ class Part : public BinaryFile {
   std::map<std::string, Block> blocks;
 
   [[nodiscard]] std::int64_t id_at(std::int64_t position) const {
-    const std::int64_t number = read<std::int32_t>(header_bytes + 4 * position);
+    const std::int64_t number = read<std::int32_t>(nek_header_bytes + 4 * position);
     if (number < 1 || number > header.total) fail(fmt::format("there is no element {}", number));
     return number - 1;
   }
@@ -84,7 +84,7 @@ class Part : public BinaryFile {
   [[nodiscard]] std::int64_t nodes() const { return lattice_size(header.side, header.dimension); }
 
   void lay_out_blocks() {
-    std::int64_t place = header_bytes + 4 * elements;
+    std::int64_t place = nek_header_bytes + 4 * elements;
     const auto add = [&](const std::string& field, int components) {
       blocks[field] = {place, components};
       place += elements * components * nodes() * header.word;
@@ -219,7 +219,7 @@ std::string scalar_slot(int index) { return index == 0 ? "T" : fmt::format("S{:0
 bool is_nek_field_name(const fs::path& path) {
   const std::string ending = path.extension().string();
   return ending.size() > 2 && ending[1] == 'f' &&
-         ending.find_first_not_of(digits, 2) == std::string::npos;
+         ending.find_first_not_of(decimal_digits, 2) == std::string::npos;
 }
 
 std::unique_ptr<StoredFlow> open_nek_fields(const fs::path& path, const Communicator& ranks) {

@@ -30,32 +30,32 @@ double time_of(const fs::path& file) {
   return number_in(words.size() > 7 ? words[7] : "").value_or(std::nan(""));
 }
 
-void write_index(const fs::path& folder, int count) {
-  const fs::path path = folder / "field0.nek5000";
-  if (count == 0) {
-    fs::remove(path);
-    return;
-  }
-  write_atomically(
-      path,
-      [&](std::ostream& out) {
-        out << "filetemplate: field%01d.f%05d\nfirsttimestep: 0\nnumtimesteps: " << count << "\n";
-      },
-      Flush::later);
+void write_index(Ledger& ledger, int count) {
+  const fs::path path = ledger.claim(ledger.folder() / "field0.nek5000");
+  ledger.on_root([&] {
+    if (count == 0) return ledger.remove(path);
+    write_atomically(
+        path,
+        [&](std::ostream& out) {
+          out << "filetemplate: field%01d.f%05d\nfirsttimestep: 0\nnumtimesteps: " << count << "\n";
+        },
+        Flush::later);
+  });
 }
 
 // Removes the files from the first whose time is not below `limit`, and returns how many are left.
-int keep_before(const fs::path& folder, double limit, const Communicator& ranks) {
-  int count = 0;
-  ranks.together([&] {
-    if (!ranks.is_root()) return;
-    while (fs::exists(file_of(folder, count))) ++count;
-    const int before = count;
-    while (count > 0 && !(time_of(file_of(folder, count - 1)) < limit)) --count;
-    if (count < before) write_index(folder, count);
-    for (int number = before; number-- > count;) fs::remove(file_of(folder, number));
+int keep_before(Ledger& ledger, double limit) {
+  const fs::path& folder = ledger.folder();
+  int before = 0;
+  while (ledger.holds(file_of(folder, before))) ++before;
+  int count = before;
+  while (count > 0 && !(time_of(file_of(folder, count - 1)) < limit)) --count;
+  count = ledger.ranks().max(count);
+  if (ledger.ranks().any(count < before)) write_index(ledger, count);
+  ledger.on_root([&] {
+    for (int number = before; number-- > count;) ledger.remove(file_of(folder, number));
   });
-  return ranks.max(count);
+  return count;
 }
 
 std::string header_of(const Mesh& mesh, const NekSnapshot& snapshot, int number) {
@@ -134,9 +134,9 @@ class Writer {
 
 }  // namespace
 
-void add_to_nek_series(const fs::path& folder, const Mesh& mesh, const NekSnapshot& snapshot,
-                       const Communicator& ranks) {
-  const int number = keep_before(folder, snapshot.time * (1 - time_precision), ranks);
+void add_to_nek_series(Ledger& ledger, const Mesh& mesh, const NekSnapshot& snapshot) {
+  const Communicator& ranks = ledger.ranks();
+  const int number = keep_before(ledger, snapshot.time * (1 - time_precision));
   std::vector<std::vector<double>> coordinates(number == 0 ? mesh.dimension : 0);
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     for (const Point& point : mesh.points) coordinates[axis].push_back(point[axis]);
@@ -147,7 +147,7 @@ void add_to_nek_series(const fs::path& folder, const Mesh& mesh, const NekSnapsh
   for (const auto& scalar : snapshot.values.subspan(mesh.dimension))
     fields.emplace_back(&scalar, 1);
 
-  JointFile file(file_of(folder, number), ranks);
+  JointFile file(ledger.claim(file_of(ledger.folder(), number)), ranks);
   if (ranks.is_root()) {
     file.write(0, bytes_of(header_of(mesh, snapshot, number)));
     file.write(header_length, bytes_of(std::array{BinaryFile::order_mark}));
@@ -163,23 +163,11 @@ void add_to_nek_series(const fs::path& folder, const Mesh& mesh, const NekSnapsh
     for (const auto& field : fields) writer.add_ranges(field);
   }
   file.commit();
-  ranks.together([&] {
-    if (ranks.is_root()) write_index(folder, number + 1);
-  });
+  write_index(ledger, number + 1);
 }
 
-void trim_nek_series(const fs::path& folder, double time, const Communicator& ranks) {
-  keep_before(folder, time * (1 + time_precision) + std::numeric_limits<double>::min(), ranks);
-}
-
-std::vector<fs::path> nek_series_files(const fs::path& folder) {
-  std::vector<fs::path> files;
-  if (!fs::is_directory(folder)) return files;
-  for (const fs::path& file : fs::directory_iterator(folder)) {
-    const fs::path whole = file == draft_of(folder / file.stem()) ? file.stem() : file.filename();
-    if (whole.stem() == "field0" && is_nek_field_name(whole)) files.push_back(file);
-  }
-  return files;
+void trim_nek_series(Ledger& ledger, double time) {
+  keep_before(ledger, time * (1 + time_precision) + std::numeric_limits<double>::min());
 }
 
 }  // namespace weft

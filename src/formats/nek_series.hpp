@@ -1,12 +1,11 @@
 // Fields on a mesh as a series of Nek field files, which ParaView, VisIt and pymech open.
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <vector>
 
+#include "formats/ledger.hpp"
 #include "mesh/mesh.hpp"
-#include "ranks/communicator.hpp"
 
 namespace weft {
 
@@ -22,11 +21,7 @@ struct NekSnapshot {
 
 // Both are collective. The series is field0.f00000, field0.f00001 and so on, with the index
 // field0.nek5000, and its first file holds the mesh. A snapshot replaces any at or after its time.
-void add_to_nek_series(const std::filesystem::path& folder, const Mesh& mesh,
-                       const NekSnapshot& snapshot, const Communicator& ranks);
-void trim_nek_series(const std::filesystem::path& folder, double time, const Communicator& ranks);
-
-// Those in the folder but for the index, also if they were left unfinished.
-std::vector<std::filesystem::path> nek_series_files(const std::filesystem::path& folder);
+void add_to_nek_series(Ledger& ledger, const Mesh& mesh, const NekSnapshot& snapshot);
+void trim_nek_series(Ledger& ledger, double time);
 
 }  // namespace weft

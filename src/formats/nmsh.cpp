@@ -150,7 +150,7 @@ std::vector<Mark> read_marks(const NmshFile& file, const Communicator& ranks) {
   return marks;
 }
 
-std::string name_of(std::int64_t boundary) {
+std::string name_of_zone(std::int64_t boundary) {
   if (boundary % labels_per_type == 0 && boundary < Zone::labelled * labels_per_type) {
     return legacy_zones[boundary / labels_per_type];
   }
@@ -167,7 +167,7 @@ void add_zones(Mesh& mesh, const NmshFile& file, const Communicator& ranks) {
     if (mark.boundary >= 0) own.insert(mark.boundary);
   }
   const std::vector<std::int64_t> boundaries = labels_of_all_ranks(own, ranks);
-  std::ranges::transform(boundaries, std::back_inserter(mesh.boundary_names), name_of);
+  std::ranges::transform(boundaries, std::back_inserter(mesh.boundary_names), name_of_zone);
 
   ranks.together([&] {
     for (const Mark& mark : marks) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <fstream>
 #include <utility>
@@ -14,8 +13,6 @@ namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array snapshot_endings{".vtu", ".pvtu", ".vti", ".h5"};
 
 std::string_view attribute(std::string_view line, const std::string& name) {
   const std::size_t start = line.find(name + "=\"");
@@ -40,14 +37,10 @@ std::string xml_escaped(std::string_view text) {
   return result;
 }
 
-bool is_snapshot_ending(const fs::path& ending) {
-  return std::ranges::count(snapshot_endings, ending.string()) > 0;
-}
-
-Series::Series(fs::path path, Format format, const Communicator& ranks)
-    : path_(std::move(path)), format_(std::move(format)), ranks_(ranks) {
-  ranks_.together([&] {
-    if (!ranks_.is_root()) return;
+Series::Series(Ledger& ledger, const std::string& name, Format format)
+    : ledger_(ledger), path_(ledger.folder() / name), format_(std::move(format)) {
+  ledger_.on_root([&] {
+    if (!ledger_.holds(path_)) return;
     std::ifstream list(path_);
     for (std::string line; std::getline(list, line);) {
       const std::string_view text = attribute(line, format_.time_attribute);
@@ -57,17 +50,13 @@ Series::Series(fs::path path, Format format, const Communicator& ranks)
       lines_.push_back(line);
     }
   });
-  times_ = ranks_.gather_to_all<double>(times_);
+  times_ = ledger_.ranks().gather_to_all<double>(times_);
   lines_.resize(times_.size());
 }
 
 void Series::add(double time, const std::function<std::string(const fs::path&)>& write) {
   keep_first(std::ranges::lower_bound(times_, time) - times_.begin());
-  const fs::path stem = snapshot_stem(path_, times_.size());
-  ranks_.together([&] {
-    if (ranks_.is_root()) fs::create_directories(stem.parent_path());
-  });
-  lines_.push_back(write(stem));
+  lines_.push_back(write(snapshot_stem(path_, times_.size())));
   times_.push_back(time);
   write_list();
 }
@@ -85,20 +74,18 @@ void Series::keep_first(std::size_t count) {
   times_.resize(count);
   lines_.resize(count);
   if (count < listed) write_list();
-  ranks_.together([&] {
-    if (!ranks_.is_root()) return;
+  ledger_.on_root([&] {
     // A run that was killed may have left one more snapshot than it listed.
     for (std::size_t index = count; index <= listed; ++index) {
-      const std::string stem = snapshot_stem(path_, index).string();
-      fs::remove_all(stem);
-      for (const char* ending : snapshot_endings) fs::remove(stem + ending);
+      for (const fs::path& file : ledger_.files_beginning(snapshot_stem(path_, index)))
+        ledger_.remove(file);
     }
   });
 }
 
 void Series::write_list() const {
-  ranks_.together([&] {
-    if (!ranks_.is_root()) return;
+  ledger_.claim(path_);
+  ledger_.on_root([&] {
     write_atomically(path_, [&](std::ostream& out) {
       out << format_.opening;
       for (const std::string& line : lines_) out << line << '\n';

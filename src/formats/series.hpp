@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ranks/communicator.hpp"
+#include "formats/ledger.hpp"
 
 namespace weft {
 
@@ -23,8 +23,8 @@ class Series {
     std::string time_attribute;
   };
 
-  // Continues the series at `path`, such as "run.out/fields.pvd", if there is one.
-  Series(std::filesystem::path path, Format format, const Communicator& ranks);
+  // Continues the series of this name, such as "fields.pvd", if the ledger holds one.
+  Series(Ledger& ledger, const std::string& name, Format format);
 
   // Deletes the snapshots later than `time`, as a restart from that time must.
   void trim_after(double time);
@@ -33,24 +33,21 @@ class Series {
 
  protected:
   // Replaces any snapshots at or after `time`, so that no time is listed twice. `write` takes the
-  // snapshot's path without an ending, and returns its line.
+  // snapshot's path without an ending, claims its files, and returns its line.
   void add(double time, const std::function<std::string(const std::filesystem::path&)>& write);
   // How the list refers to a snapshot.
   [[nodiscard]] std::string link_to(const std::filesystem::path& file) const;
-  [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+  [[nodiscard]] Ledger& ledger() const { return ledger_; }
 
  private:
   void keep_first(std::size_t count);
   void write_list() const;
 
+  Ledger& ledger_;
   std::filesystem::path path_;
   Format format_;
-  Communicator ranks_;
   std::vector<double> times_;
   std::vector<std::string> lines_;  // Known to the root.
 };
-
-// Whether a snapshot, or a piece of one, may have this ending.
-bool is_snapshot_ending(const std::filesystem::path& ending);
 
 }  // namespace weft

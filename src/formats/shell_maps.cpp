@@ -4,9 +4,9 @@ namespace weft {
 namespace {
 
 // Each record has its size before and after it.
-using Frame = std::uint32_t;
+using RecordLength = std::uint32_t;
 
-struct StoredHeader {
+struct MapHeader {
   std::uint32_t nside = 0;
   std::uint32_t pixels = 0;
   std::uint32_t value_bytes = 0;
@@ -18,7 +18,7 @@ struct StoredHeader {
   std::uint32_t nside_of_rings = 0;
   std::array<char, 196> padding{};
 };
-static_assert(sizeof(StoredHeader) == 256);
+static_assert(sizeof(MapHeader) == 256);
 
 }  // namespace
 
@@ -26,24 +26,24 @@ void ShellMapsWriter::add(double distance, int nside, std::int64_t pixels, std::
                           std::span<const double> values) {
   const auto add_record = [&](std::int64_t size, std::int64_t place,
                               std::span<const std::byte> part) {
-    const std::int64_t start = end_ + static_cast<int>(sizeof(Frame));
+    const std::int64_t start = end_ + static_cast<int>(sizeof(RecordLength));
     file_.write(start + place, part);
-    const std::array frame{static_cast<Frame>(size)};
+    const std::array frame{static_cast<RecordLength>(size)};
     for (const std::int64_t at : {end_, start + size}) {
       if (is_root_) file_.write(at, std::as_bytes(std::span(frame)));
     }
-    end_ = start + size + static_cast<int>(sizeof(Frame));
+    end_ = start + size + static_cast<int>(sizeof(RecordLength));
   };
 
   const std::int64_t width = bytes_of(header_.precision);
-  const StoredHeader stored{.nside = static_cast<std::uint32_t>(nside),
-                            .pixels = static_cast<std::uint32_t>(pixels),
-                            .value_bytes = static_cast<std::uint32_t>(width),
-                            .grid_side = static_cast<std::uint32_t>(header_.grid_side),
-                            .direction = header_.direction,
-                            .distance = distance,
-                            .boxsize = header_.boxsize,
-                            .nside_of_rings = static_cast<std::uint32_t>(nside)};
+  const MapHeader stored{.nside = static_cast<std::uint32_t>(nside),
+                         .pixels = static_cast<std::uint32_t>(pixels),
+                         .value_bytes = static_cast<std::uint32_t>(width),
+                         .grid_side = static_cast<std::uint32_t>(header_.grid_side),
+                         .direction = header_.direction,
+                         .distance = distance,
+                         .boxsize = header_.boxsize,
+                         .nside_of_rings = static_cast<std::uint32_t>(nside)};
   add_record(sizeof stored, 0, std::as_bytes(std::span(&stored, is_root_ ? 1 : 0)));
   if (header_.precision == Precision::full) {
     add_record(pixels * width, first * width, std::as_bytes(values));

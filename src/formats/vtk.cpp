@@ -195,23 +195,32 @@ fs::path write_vtk(const fs::path& stem, const Mesh& mesh, std::span<const Point
   return file;
 }
 
-VtkSeries::VtkSeries(fs::path path, const Communicator& ranks)
-    : Series(std::move(path),
+fs::path write_vtk(const fs::path& stem, const Mesh& mesh, std::span<const PointArray> arrays,
+                   Ledger& ledger) {
+  const Communicator& ranks = ledger.ranks();
+  std::vector<fs::path> files{stem.string() + (ranks.size() > 1 ? ".pvtu" : ".vtu")};
+  for (int rank = 0; ranks.size() > 1 && ranks.is_root() && rank < ranks.size(); ++rank)
+    files.push_back(piece_of(stem, rank));
+  ledger.claim_all(files);
+  return write_vtk(stem, mesh, arrays, ranks);
+}
+
+VtkSeries::VtkSeries(Ledger& ledger, const std::string& name)
+    : Series(ledger, name,
              {.opening = opening("Collection") + "<Collection>\n",
               .closing = "</Collection>\n</VTKFile>\n",
-              .time_attribute = "timestep"},
-             ranks) {}
+              .time_attribute = "timestep"}) {}
 
 void VtkSeries::write(double time, const Mesh& mesh, std::span<const PointArray> arrays) {
   add(time, [&](const fs::path& stem) {
-    return listing(time, link_to(write_vtk(stem, mesh, arrays, ranks())));
+    return listing(time, link_to(write_vtk(stem, mesh, arrays, ledger())));
   });
 }
 
 void VtkSeries::write(const GridSnapshot& snapshot) {
   add(snapshot.time, [&](const fs::path& stem) {
-    const fs::path file = stem.string() + ".vti";
-    ranks().together(
+    const fs::path file = ledger().claim(stem.string() + ".vti");
+    ledger().ranks().together(
         [&] { write_atomically(file, [&](std::ostream& out) { write_image(out, snapshot); }); });
     return listing(snapshot.time, link_to(file));
   });

@@ -25,11 +25,14 @@ struct PointArray {
 // Returns the file to open.
 std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
                                 std::span<const PointArray> arrays, const Communicator& ranks);
+// The same, with the files claimed first.
+std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
+                                std::span<const PointArray> arrays, Ledger& ledger);
 
 // NAME.pvd.
 class VtkSeries : public Series {
  public:
-  VtkSeries(std::filesystem::path path, const Communicator& ranks);
+  VtkSeries(Ledger& ledger, const std::string& name);
 
   void write(double time, const Mesh& mesh, std::span<const PointArray> arrays);
   // As image data, for a build without HDF5. That has one rank, whose boxes must be in order.

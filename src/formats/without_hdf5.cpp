@@ -42,7 +42,7 @@ void CheckpointWriter::write_real(const std::string&, double) { refuse(); }
 void CheckpointWriter::write_text(const std::string&, const std::string&) { refuse(); }
 void CheckpointWriter::write_reals(const std::string&, std::span<const double>) { refuse(); }
 void CheckpointWriter::write_table(const std::string&, std::span<const std::int64_t>, std::int64_t,
-                                   std::span<const double>) {
+                                   const std::vector<double>&) {
   refuse();
 }
 void CheckpointWriter::write_array(const std::string&, const grids::Grid&,
@@ -56,6 +56,7 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Comm
 }
 CheckpointReader::~CheckpointReader() = default;
 bool CheckpointReader::has(const std::string&) const { refuse(); }
+std::vector<std::string> CheckpointReader::names_after(const std::string&) const { refuse(); }
 std::int64_t CheckpointReader::read_integer(const std::string&) const { refuse(); }
 double CheckpointReader::read_real(const std::string&) const { refuse(); }
 std::string CheckpointReader::read_text(const std::string&) const { refuse(); }

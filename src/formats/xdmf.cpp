@@ -42,19 +42,18 @@ std::string describe(const GridSnapshot& snapshot, const std::string& link) {
 
 }  // namespace
 
-XdmfSeries::XdmfSeries(std::filesystem::path path, const Communicator& ranks)
-    : Series(std::move(path),
+XdmfSeries::XdmfSeries(Ledger& ledger, const std::string& name)
+    : Series(ledger, name,
              {.opening =
                   "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n"
                   "<Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
               .closing = "</Grid>\n</Domain>\n</Xdmf>\n",
-              .time_attribute = "Value"},
-             ranks) {}
+              .time_attribute = "Value"}) {}
 
 void XdmfSeries::write(const GridSnapshot& snapshot) {
   add(snapshot.time, [&](const std::filesystem::path& stem) {
-    const std::filesystem::path file = stem.string() + ".h5";
-    write_hdf5_snapshot(file, snapshot, ranks());
+    const std::filesystem::path file = ledger().claim(stem.string() + ".h5");
+    write_hdf5_snapshot(file, snapshot, ledger().ranks());
     return describe(snapshot, link_to(file));
   });
 }

@@ -8,7 +8,7 @@ namespace weft {
 
 class XdmfSeries : public Series {
  public:
-  XdmfSeries(std::filesystem::path path, const Communicator& ranks);
+  XdmfSeries(Ledger& ledger, const std::string& name);
   void write(const GridSnapshot& snapshot);
 };
 

@@ -7,20 +7,20 @@
 namespace weft::grids {
 namespace {
 
-constexpr int line = kernel::line_points;
+constexpr int line_length = kernel::line_points;
 constexpr Index slab_points = 1 << 17;
 // Rows this far apart fall into the same one or two sets of the cache.
 constexpr Index clashing_stride = 256;
 // Of exchanging a point of a face across each axis. Across x, each brings a whole cache line along.
 constexpr std::array face_cost{4.0, 1.1, 1.0};
 
-int lines_of(int points) { return (points + line - 1) / line; }
+int lines_of(int points) { return (points + line_length - 1) / line_length; }
 
 std::vector<int> cut_axis(const Grid& grid, int axis, int parts) {
   const int points = grid.axes[axis].points;
   const int edge = grid.is_bounded(axis) ? grid.edge_width() : 1;
   // Sweeps take whole lines, so a cut within one would have both sides compute it.
-  const int grain = axis == 0 && points / parts >= 8 * line ? line : 1;
+  const int grain = axis == 0 && points / parts >= 8 * line_length ? line_length : 1;
   const Index grains = (points + grain - 1) / grain;
   std::vector<int> cuts{0};
   for (int part = 1; part < parts; ++part) {
@@ -112,14 +112,15 @@ Block::Block(const Grid& grid, Decomposition decomposition, int rank)
   }
 
   // One line between two rows holds the high halo of the first and the low halo of the second.
-  Index row = Index{line} * (lines_of(largest_part(decomposition_.cuts[0])) + lines_of(halo[0]));
-  if (row % clashing_stride == 0) row += line;
+  Index row =
+      Index{line_length} * (lines_of(largest_part(decomposition_.cuts[0])) + lines_of(halo[0]));
+  if (row % clashing_stride == 0) row += line_length;
   Index plane = row * (largest_part(decomposition_.cuts[1]) + 2 * halo[1]);
-  if (plane % clashing_stride == 0) plane += line;
+  if (plane % clashing_stride == 0) plane += line_length;
   strides_ = {1, row, plane};
 
-  constexpr Index margin = 2 * line;
-  origin_ = margin + Index{line} * lines_of(halo[0]) + halo[1] * row + halo[2] * plane;
+  constexpr Index margin = 2 * line_length;
+  origin_ = margin + Index{line_length} * lines_of(halo[0]) + halo[1] * row + halo[2] * plane;
   length_ = place(0, std::max(size(1), 1) + halo[1], std::max(size(2), 1) + halo[2] - 1) + margin;
 }
 

@@ -9,19 +9,19 @@ namespace weft::grids {
 namespace {
 
 using Real = long double;
-using Reals = std::vector<Real>;
+using Weights = std::vector<Real>;
 
 struct Equation {
-  Reals factors;
+  Weights factors;
   Real result = 0;
 };
 
 // The shortest solution of equations that agree, but may be too few or repeat each other.
-Reals shortest_solution(std::vector<Equation> equations) {
-  const auto dot = [](const Reals& a, const Reals& b) {
+Weights shortest_solution(std::vector<Equation> equations) {
+  const auto dot = [](const Weights& a, const Weights& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), Real{0});
   };
-  Reals solution(equations.front().factors.size());
+  Weights solution(equations.front().factors.size());
   for (auto first = equations.begin(); first != equations.end(); ++first) {
     const Real square = dot(first->factors, first->factors);
     if (square < 1e-20) continue;
@@ -44,8 +44,8 @@ class SummationByParts {
  public:
   explicit SummationByParts(int accuracy)
       : rows_(accuracy == 4 ? 5 : 6),
-        norm_(rows_, Reals(rows_)),
-        skew_(rows_, Reals(rows_ + accuracy / 2)) {
+        norm_(rows_, Weights(rows_)),
+        skew_(rows_, Weights(rows_ + accuracy / 2)) {
     for (int i = 0; i < rows_; ++i) {
       norm_[i][i] = 1;
       for (int j = 1; j <= accuracy / 2; ++j) {
@@ -76,7 +76,7 @@ class SummationByParts {
 
  private:
   struct Unknown {
-    std::vector<Reals>* matrix;
+    std::vector<Weights>* matrix;
     int row;
     int column;
     int symmetry;
@@ -115,8 +115,8 @@ class SummationByParts {
   }
 
   int rows_;
-  std::vector<Reals> norm_;
-  std::vector<Reals> skew_;
+  std::vector<Weights> norm_;
+  std::vector<Weights> skew_;
   std::vector<Unknown> unknowns_;
 };
 

@@ -29,7 +29,7 @@ struct ReduceBox : MeasureArguments {
     GridBox stretches = box;
     stretches.high[0] = box.low[0] + (box.size(0) + stretch - 1) / stretch;
     T totals[Program::outputs];
-    for (T& total : totals) total = spread<T>(Result::neutral);
+    for (T& total : totals) total = spread<T>(Result::neutral());
     at_point_of(stretches, item, [&](int number, int j, int k) {
       const int start = box.low[0] + (number - box.low[0]) * stretch;
       WEFT_ROLLED
@@ -41,7 +41,7 @@ struct ReduceBox : MeasureArguments {
     Result result;
     WEFT_UNROLL
     for (int c = 0; c < Program::outputs; ++c) {
-      result[c] = Result::neutral;
+      result[c] = Result::neutral();
       for (int lane = 0; lane < Width; ++lane)
         result[c] = Result::combine(result[c], lane_of(totals[c], lane));
     }

@@ -15,6 +15,8 @@ using expression::with_arguments;
 
 // An argument with more operations than this is stored, and not recomputed at each neighbour.
 constexpr int most_repeated_operations = 40;
+// A long series of modes would otherwise take an array for each.
+constexpr std::size_t most_costly_constants = 32;
 
 bool is_costly(const Scalar& node) {
   using enum Operation;
@@ -102,13 +104,14 @@ Scalar Planner::hoist(const Scalar& formula, bool is_differentiated) {
   };
   const bool is_gpu = store_.engine().device->features().is_gpu();
   const auto hoisted = [&](const Scalar& node) {
-    const bool repays = any_node(node, &Scalar::is_input) ||
-                        (any_node(node, is_costly) && (is_gpu || any_node(node, depends_on_x)));
-    if (!is_constant(node) || !(repays || is_differentiated)) return node;
+    if (!is_constant(node)) return node;
     const auto known = std::ranges::find(constants_, node, &Assignment::value);
-    return stored(known != constants_.end()
-                      ? known->array
-                      : constants_.emplace_back(Assignment{store_.add(), node}).array);
+    if (known != constants_.end()) return stored(known->array);
+    const bool repays = any_node(node, &Scalar::is_input) ||
+                        (constants_.size() < most_costly_constants && any_node(node, is_costly) &&
+                         (is_gpu || any_node(node, depends_on_x)));
+    if (!repays && !is_differentiated) return node;
+    return stored(constants_.emplace_back(Assignment{store_.add(), node}).array);
   };
   return hoisted(rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (is_constant(node)) return node;

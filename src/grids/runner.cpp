@@ -61,7 +61,7 @@ void Runner::run(std::span<const Pass> passes, const Traversal& traversal, Style
   if (plans_.size() > most_plans) plans_.clear();
   PassWorker worker(passes, traversal, style);
   plans_.try_emplace({traversal, outlines}, store_.block(), outlines, traversal)
-      .first->second.run(worker);
+      .first->second.run(worker, store_.engine().device->pool());
 }
 
 Preparations::Preparations(Store& store, const std::vector<Assignments>& sweeps, Purpose purpose) {

@@ -160,12 +160,12 @@ void WorkPlan::run_task(int task, Worker& worker) const {
   }
 }
 
-void WorkPlan::run(Worker& worker) const {
+void WorkPlan::run(Worker& worker, ThreadPool& pool) const {
   const auto work = [&](int task) { run_task(task, worker); };
   if (traversal_.runs_ahead) {
-    run_when_ready(tasks_, traversal_.threads, work);
+    run_when_ready(tasks_, pool, traversal_.threads, work);
   } else {
-    run_in_stages(tasks_, traversal_.threads, work);
+    run_in_stages(tasks_, pool, traversal_.threads, work);
   }
 }
 

@@ -44,7 +44,7 @@ class WorkPlan {
 
   [[nodiscard]] const TaskGraph& tasks() const { return tasks_; }
   void run_task(int task, Worker& worker) const;
-  void run(Worker& worker) const;
+  void run(Worker& worker, ThreadPool& pool) const;
 
  private:
   enum class Kind : std::uint8_t { tiles, start_halos, finish_halos };

@@ -11,7 +11,7 @@ WEFT_FUNCTION void reduce_range(const Kernel& kernel, Index begin, Index end, do
   constexpr int lanes = 8;
   double partial[Result::count][lanes];
   for (auto& row : partial) {
-    for (double& value : row) value = Result::neutral;
+    for (double& value : row) value = Result::neutral();
   }
   const auto add = [&](Index item, int lane) {
     const Result result = kernel(item);
@@ -27,7 +27,7 @@ WEFT_FUNCTION void reduce_range(const Kernel& kernel, Index begin, Index end, do
   }
   for (; begin < end; ++begin) add(begin, 0);
   for (int i = 0; i < Result::count; ++i) {
-    results[i] = Result::neutral;
+    results[i] = Result::neutral();
     for (const double value : partial[i]) results[i] = Result::combine(results[i], value);
   }
 }

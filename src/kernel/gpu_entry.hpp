@@ -47,7 +47,7 @@ class GpuReduction {
   static WEFT_FUNCTION Result neutral() {
     Result result;
     WEFT_UNROLL
-    for (int i = 0; i < count; ++i) result[i] = Result::neutral;
+    for (int i = 0; i < count; ++i) result[i] = Result::neutral();
     return result;
   }
 

@@ -41,7 +41,7 @@ struct Array {
 template <int Count>
 struct Sums : Array<double, Count> {
   static constexpr int count = Count;
-  static constexpr double neutral = 0;
+  static WEFT_FUNCTION double neutral() { return 0; }
   static WEFT_FUNCTION double combine(double a, double b) { return a + b; }
 };
 
@@ -49,7 +49,7 @@ struct Sums : Array<double, Count> {
 template <int Count>
 struct Maxima : Array<double, Count> {
   static constexpr int count = Count;
-  static constexpr double neutral = -__builtin_huge_val();
+  static WEFT_FUNCTION double neutral() { return -__builtin_huge_val(); }
   static WEFT_FUNCTION double combine(double a, double b) { return ((b > a) | (b != b)) ? b : a; }
 };
 

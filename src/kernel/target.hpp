@@ -7,6 +7,7 @@
 //                                                   namespace; `name` may be pointed into
 //   WEFT_DEVICE_VARIABLE Type name = value;         a variable that the host can read
 //   WEFT_FUNCTION, WEFT_UNROLL, WEFT_ROLLED, WEFT_INDEPENDENT
+//   WEFT_APART                                      after a lambda's parameters: it is not inlined
 //   WEFT_LIBRARY(sin), WEFT_INSTRUCTION(sqrt)       the name of a function of doubles
 // and in weft::kernel::target
 //   sub_group_width

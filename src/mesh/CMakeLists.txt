@@ -9,7 +9,7 @@ if(PTSCOTCH_INCLUDE_DIR)
 endif()
 
 if(WEFT_SCOTCH AND NOT WEFT_PORTABLE AND scotch_has_contexts AND PTSCOTCH_LIBRARY)
-  weft_layer(mesh USES exchange EXCLUDE without_scotch.cpp
+  weft_layer(mesh USES exchange EXCLUDE without_scotch.cpp REPLACED scotch.cpp
              LIBRARIES ${PTSCOTCH_LIBRARY} ${SCOTCH_LIBRARY} ${PTSCOTCH_ERROR_LIBRARY} MPI::MPI_CXX)
   set_source_files_properties(scotch.cpp PROPERTIES COMPILE_OPTIONS
                               "-isystem;${PTSCOTCH_INCLUDE_DIR}")

@@ -79,6 +79,8 @@ class Communicator {
     return all;
   }
 
+  // The text of the lowest rank that has any.
+  [[nodiscard]] std::string first_of(std::string text) const;
   // Runs `work`, which must not communicate. If it throws on any rank, every rank throws the
   // lowest such rank's error: an InputError, a Divergence, or else a SharedError.
   void together(const std::function<void()>& work) const;

@@ -64,4 +64,9 @@ double processor_quota(const std::filesystem::path& root) {
   return quota;
 }
 
+int usable_cores() {
+  const auto allowed = static_cast<double>(allowed_processors().size());
+  return std::max(1, static_cast<int>(std::min(allowed, processor_quota()) + 1e-6));
+}
+
 }  // namespace weft

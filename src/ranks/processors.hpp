@@ -18,4 +18,7 @@ double processor_quota(const std::filesystem::path& root = "/");
 std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root,
                                                   const std::string& controller);
 
+// How many threads this process can keep running, at least 1.
+int usable_cores();
+
 }  // namespace weft

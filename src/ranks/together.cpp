@@ -4,6 +4,12 @@
 
 namespace weft {
 
+std::string Communicator::first_of(std::string text) const {
+  const int first = min(text.empty() ? size_ : rank_);
+  if (first < size_) broadcast(text, first);
+  return text;
+}
+
 void Communicator::together(const std::function<void()>& work) const {
   std::string failure;  // A letter for the kind of error, then its message.
   try {
@@ -17,10 +23,9 @@ void Communicator::together(const std::function<void()>& work) const {
   } catch (...) {
     failure = "san unknown error";
   }
-  const int first = min(failure.empty() ? size_ : rank_);
-  if (first == size_) return;
+  failure = first_of(failure);
+  if (failure.empty()) return;
 
-  broadcast(failure, first);
   const std::string message = failure.substr(1);
   if (failure.front() == 'i') throw InputError(message);
   if (failure.front() == 'd') throw Divergence(message);

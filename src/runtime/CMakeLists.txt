@@ -1,6 +1,5 @@
 weft_layer(runtime USES kernel ranks
-           LIBRARIES OpenMP::OpenMP_CXX Threads::Threads PkgConfig::xxhash Boost::context
-                     ${CMAKE_DL_LIBS})
+           LIBRARIES Threads::Threads PkgConfig::xxhash Boost::context ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.kernel.hpp)
 file(GLOB_RECURSE language CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernel/*.hpp)

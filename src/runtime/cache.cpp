@@ -13,6 +13,7 @@
 #include <random>
 #include <sstream>
 
+#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 
 namespace weft {
@@ -33,17 +34,13 @@ namespace fs = std::filesystem;
 // repeated.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path)
-      : file_(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
-    if (file_ < 0) fail_to_write(path);
-    while (flock(file_, LOCK_EX) != 0 && errno == EINTR) continue;
+  explicit FileLock(const fs::path& path) : file_(path, O_CREAT | O_RDWR, S_IRUSR | S_IWUSR) {
+    if (file_.number() < 0) fail_to_write(path);
+    while (flock(file_.number(), LOCK_EX) != 0 && errno == EINTR) continue;
   }
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock() { close(file_); }
 
  private:
-  int file_;
+  Descriptor file_;
 };
 
 fs::path from_environment(const char* name) {

@@ -136,9 +136,8 @@ double Contest::seconds_per_run(Entry& entry, int runs) {
 bool Contest::survives(Entry& entry, const std::function<void()>& work) {
   std::string failure;
   ranks_.together([&] { failure = failure_of(work); });
-  const int first = ranks_.min(failure.empty() ? ranks_.size() : ranks_.rank());
-  if (first == ranks_.size()) return true;
-  ranks_.broadcast(failure, first);
+  failure = ranks_.first_of(failure);
+  if (failure.empty()) return true;
   drop(entry, failure);
   return false;
 }

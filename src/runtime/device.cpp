@@ -6,10 +6,12 @@
 
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/devices/cpu.hpp"
 #include "runtime/devices/emulator.hpp"
 #include "runtime/devices/gpu.hpp"
 #include "runtime/groups.hpp"
+#include "runtime/kernel.hpp"
 
 namespace weft {
 namespace {
@@ -21,6 +23,42 @@ OpenedDriver open_gpu(const std::string& name, int local_rank) {
   if (name == "emulated-64") return {.driver = open_emulator(EmulatedGpu::gfx90a)};
   throw InputError({.key = "--device"}, "there is no device '" + name + "'",
                    suggest_name(name, device_names()));
+}
+
+// A driver that starts says little of its compiler, nor of whether the GPU is free to be used.
+void prove(Device& gpu) {
+  struct Arguments {
+    double* value;
+  };
+  const Kernel<Arguments> twice(gpu, {.type = "Twice", .generated = R"(
+    struct Twice {
+      double* value;
+      WEFT_FUNCTION void operator()(Index i) const { value[i] *= 2; }
+    };)"});
+  Buffer<double> value(gpu, std::vector{21.0});
+  twice.launch(1, {value.data()});
+  if (value.to_host().front() != 42) throw KernelError("a trial kernel gave a wrong result");
+}
+
+// Null if there is none that works.
+std::unique_ptr<Device> default_gpu(Timers& timers, int local_rank, const Log& log) {
+  for (const char* vendor : {"cuda", "hip"}) {
+    OpenedDriver opened = open_gpu(vendor, local_rank);
+    try {
+      if (opened.driver) {
+        auto gpu = std::make_unique<GpuDevice>(std::move(opened.driver), timers);
+        prove(*gpu);
+        return gpu;
+      }
+    } catch (const InputError&) {
+      throw;  // Of the cache, which the CPU needs as much.
+    } catch (const std::exception& failure) {
+      const std::string_view reason = failure.what();
+      opened = {.absence = std::string(reason.substr(0, reason.find('\n'))), .is_installed = true};
+    }
+    if (opened.is_installed) log(fmt::format("Not using {}: {}", vendor, opened.absence));
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -49,11 +87,7 @@ DeviceReport look_for_device(const std::string& name) {
 std::unique_ptr<Device> make_device(const std::string& name, int threads, Timers& timers,
                                     int local_rank, const Log& log) {
   if (name.empty()) {
-    for (const char* vendor : {"cuda", "hip"}) {
-      OpenedDriver gpu = open_gpu(vendor, local_rank);
-      if (gpu.driver) return std::make_unique<GpuDevice>(std::move(gpu.driver), timers);
-      if (gpu.is_installed) log(fmt::format("Not using {}: {}", vendor, gpu.absence));
-    }
+    if (auto gpu = default_gpu(timers, local_rank, log)) return gpu;
   }
   if (name.empty() || name == "cpu") return std::make_unique<CpuDevice>(threads, timers);
   OpenedDriver gpu = open_gpu(name, local_rank);

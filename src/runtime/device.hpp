@@ -15,6 +15,7 @@
 #include "base/log.hpp"
 #include "base/timers.hpp"
 #include "kernel/language.hpp"
+#include "runtime/thread_pool.hpp"
 
 namespace weft {
 
@@ -89,12 +90,15 @@ struct Features {
 
 class Device {
  public:
+  explicit Device(int threads = 1) : pool_(threads) {}
   virtual ~Device() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
   // Names the hardware: what the tuner learnt on another does not apply.
   [[nodiscard]] virtual std::string model() const = 0;
-  [[nodiscard]] virtual int threads() const = 0;
+  // Of the host, for kernels and for the work around them. A GPU has one.
+  [[nodiscard]] int threads() const { return pool_.threads(); }
+  [[nodiscard]] ThreadPool& pool() { return pool_; }
   // The width of a SIMD register.
   [[nodiscard]] virtual int pack_bytes() const = 0;
   [[nodiscard]] virtual Features features() const = 0;
@@ -128,6 +132,7 @@ class Device {
  private:
   virtual std::shared_ptr<CompiledKernel> start_compiling(const KernelRequest& request) = 0;
 
+  ThreadPool pool_;
   std::vector<KernelRequest> requests_;
 };
 
@@ -138,8 +143,8 @@ struct DeviceReport {
 
 std::vector<std::string> device_names();
 DeviceReport look_for_device(const std::string& name);
-// An empty name gives a GPU if there is one, else the CPU; an unknown or absent one is an
-// InputError. A node's ranks take its GPUs in turn, by `local_rank`.
+// An empty name gives a GPU if there is one that works, else the CPU; an unknown or absent one is
+// an InputError. A node's ranks take its GPUs in turn, by `local_rank`.
 std::unique_ptr<Device> make_device(const std::string& name, int threads, Timers& timers,
                                     int local_rank = 0, const Log& log = silent_log());
 

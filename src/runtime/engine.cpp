@@ -7,28 +7,40 @@
 namespace weft {
 namespace {
 
+std::string kind_of(const Device& device) {
+  const Features has = device.features();
+  return fmt::format("{} {} {} {} {} {}", device.name(), has.sub_group_width, has.local_bytes,
+                     has.tensor_cores, has.bulk_copies, has.matrix_cores);
+}
+
 // Ranks tune and lay out their data together, so all must have the same kind of device.
 std::unique_ptr<Device> open_device(const Communicator& ranks, const EngineOptions& options,
                                     Timers& timers, const Log& log) {
   const int local_rank = ranks.rank_on_this_node();
   std::unique_ptr<Device> device;
-  ranks.together(
-      [&] { device = make_device(options.device, options.threads, timers, local_rank, log); });
-
-  const Features has = device->features();
-  const std::string own =
-      fmt::format("{} {} {} {} {} {}", device->name(), has.sub_group_width, has.local_bytes,
-                  has.tensor_cores, has.bulk_copies, has.matrix_cores);
-  std::string first = own;
-  ranks.broadcast(first);
+  std::string remarks;
   ranks.together([&] {
-    if (own == first) return;
-    throw InputError({.key = "--device"},
-                     fmt::format("rank {} has another kind of device than rank 0: {}", ranks.rank(),
-                                 device->model()),
-                     "run on GPUs of one architecture, or give --device cpu");
+    device = make_device(options.device, options.threads, timers, local_rank,
+                         [&](std::string_view line) {
+                           remarks += fmt::format("\n  {}", line);
+                           log(line);
+                         });
   });
-  return device;
+
+  std::string first = kind_of(*device);
+  ranks.broadcast(first);
+  const std::string difference =
+      ranks.first_of(kind_of(*device) == first
+                         ? ""
+                         : fmt::format("rank {} has another kind of device than rank 0: {}{}",
+                                       ranks.rank(), device->model(), remarks));
+  if (difference.empty()) return device;
+  if (!options.device.empty()) {
+    throw InputError({.key = "--device"}, difference,
+                     "run on GPUs of one architecture, or give --device cpu");
+  }
+  log("Using no GPU, since " + difference);
+  return make_device("cpu", options.threads, timers);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "runtime/task_graph.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -12,7 +10,7 @@
 namespace weft {
 namespace {
 
-// No exception may leave a parallel region.
+// A task that fails must still be seen to finish, or those who wait for it would wait for ever.
 class Guarded {
  public:
   explicit Guarded(const std::function<void(int)>& work) : work_(work) {}
@@ -76,44 +74,35 @@ class ReadyTasks {
   std::condition_variable changed_;
 };
 
-// Of the stage that begins with this task. One such stage needs no barrier before the next.
-bool is_home_only(const TaskGraph& tasks, std::size_t first) {
-  for (std::size_t task = first; task < tasks.size() && tasks[task].stage == tasks[first].stage;
-       ++task) {
-    if (!tasks[task].stays_home) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
-void run_in_stages(const TaskGraph& tasks, int threads, const std::function<void(int)>& work) {
-  if (threads == 1) {
-    for (int task = 0; task < std::ssize(tasks); ++task) work(task);
-    return;
-  }
-  Guarded guarded(work);
-#pragma omp parallel num_threads(threads)
+void run_in_stages(const TaskGraph& tasks, ThreadPool& pool, int threads,
+                   const std::function<void(int)>& work) {
   for (int first = 0, last = 0; first < std::ssize(tasks); first = last) {
-    while (last < std::ssize(tasks) && tasks[last].stage == tasks[first].stage) ++last;
+    int parts = 1;
     // A thread keeps to the same places from stage to stage, and so to the same data.
-    for (int task = first; task < last; ++task) {
-      const int thread = tasks[task].stays_home ? 0 : (task - first) % omp_get_num_threads();
-      if (thread == omp_get_thread_num()) guarded(task);
+    const auto part_of = [&](int task) {
+      return tasks[task].stays_home ? 0 : (task - first) % threads;
+    };
+    for (; last < std::ssize(tasks) && tasks[last].stage == tasks[first].stage; ++last) {
+      parts = std::max(parts, part_of(last) + 1);
     }
-    if (is_home_only(tasks, first) && is_home_only(tasks, last)) continue;
-#pragma omp barrier
+    pool.share_out(parts, [&](int part) {
+      for (int task = first; task < last; ++task) {
+        if (part_of(task) == part) work(task);
+      }
+    });
   }
-  guarded.rethrow();
 }
 
-void run_when_ready(const TaskGraph& tasks, int threads, const std::function<void(int)>& work) {
-  if (threads == 1) return run_in_stages(tasks, threads, work);
+void run_when_ready(const TaskGraph& tasks, ThreadPool& pool, int threads,
+                    const std::function<void(int)>& work) {
+  if (threads == 1) return run_in_stages(tasks, pool, threads, work);
   Guarded guarded(work);
   ReadyTasks ready(tasks);
-#pragma omp parallel num_threads(threads)
-  for (int task = 0; (task = ready.take(omp_get_thread_num() == 0)) >= 0; ready.finish(task))
-    guarded(task);
+  pool.share_out(threads, [&](int part) {
+    for (int task = 0; (task = ready.take(part == 0)) >= 0; ready.finish(task)) guarded(task);
+  });
   guarded.rethrow();
 }
 

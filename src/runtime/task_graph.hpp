@@ -4,6 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "runtime/thread_pool.hpp"
+
 namespace weft {
 
 struct Task {
@@ -13,13 +15,15 @@ struct Task {
   bool stays_home = false;
 };
 
-// The tasks are in order of stage. Once `work` has thrown, the rest are skipped and that is
-// rethrown.
+// The tasks are in order of stage. Once `work` has thrown, those of later stages are skipped and
+// that is rethrown.
 using TaskGraph = std::vector<Task>;
 
 // Fork-join: all threads finish one stage before any starts the next.
-void run_in_stages(const TaskGraph& tasks, int threads, const std::function<void(int)>& work);
+void run_in_stages(const TaskGraph& tasks, ThreadPool& pool, int threads,
+                   const std::function<void(int)>& work);
 // A free thread takes the first task whose needs are met.
-void run_when_ready(const TaskGraph& tasks, int threads, const std::function<void(int)>& work);
+void run_when_ready(const TaskGraph& tasks, ThreadPool& pool, int threads,
+                    const std::function<void(int)>& work);
 
 }  // namespace weft

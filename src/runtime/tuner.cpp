@@ -178,6 +178,13 @@ const Comparison& Tuner::compare(const Choice& choice) {
   return comparisons_.back();
 }
 
+bool Tuner::pins_variant(std::string_view family, std::string_view variant) const {
+  return std::ranges::any_of(options_.pins, [&](const auto& pin) {
+    const auto& [chosen, place] = pin.second;
+    return pin.first.starts_with(family) && chosen == variant;
+  });
+}
+
 void Tuner::reject_unused_pins() const {
   const std::vector known(known_names_.begin(), known_names_.end());
   for (const auto& [name, pin] : options_.pins) {

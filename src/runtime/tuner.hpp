@@ -96,6 +96,8 @@ class Tuner {
   [[nodiscard]] const std::vector<Comparison>& comparisons() const { return comparisons_; }
   // Throws an InputError for a pin that named no choice. Call it once set-up is over.
   void reject_unused_pins() const;
+  // Whether a choice whose name begins with its family's is pinned to this variant.
+  [[nodiscard]] bool pins_variant(std::string_view family, std::string_view variant) const;
 
  private:
   std::size_t decide(const Choice& choice);

@@ -17,10 +17,10 @@ using input::Value;
 
 // In intervals. A position this near to a value's own takes that value, so data that was made for
 // the case's own grid arrives unchanged.
-constexpr double rounding = 1e-9;
+constexpr double index_rounding = 1e-9;
 
 // One index of the array, and the axis along which it runs.
-struct Direction {
+struct DataAxis {
   std::size_t index = 0;
   int axis = 0;
   double min = 0;
@@ -28,17 +28,17 @@ struct Direction {
   double density = 0;  // Intervals per length.
 };
 
-double interpolate(const ArrayFile& array, std::span<const Direction> directions,
+double interpolate(const ArrayFile& array, std::span<const DataAxis> directions,
                    const expression::Point& point, ArrayFile::Indices indices = {}) {
   if (directions.empty()) return array.at(indices);
   const auto& [index, axis, min, intervals, density] = directions.front();
   const double unbounded = (point[axis] - min) * density;
   const double place = unbounded > 0 ? std::min(unbounded, intervals) : 0;
-  indices[index] = static_cast<std::int64_t>(place + rounding);
+  indices[index] = static_cast<std::int64_t>(place + index_rounding);
   const double share = place - static_cast<double>(indices[index]);
 
   const double below = interpolate(array, directions.subspan(1), point, indices);
-  if (share <= rounding) return below;
+  if (share <= index_rounding) return below;
   ++indices[index];
   return std::lerp(below, interpolate(array, directions.subspan(1), point, indices), share);
 }
@@ -125,7 +125,7 @@ std::unique_ptr<ArrayFile> open_array(const Value& data) {
 }
 
 // An index of length one is no direction: a single row is a list, as is a single column.
-std::vector<Direction> read_directions(const Value& data, const std::vector<std::int64_t>& shape) {
+std::vector<DataAxis> read_directions(const Value& data, const std::vector<std::int64_t>& shape) {
   const std::vector<int> axes = read_axes(data);
   const std::vector<double> min = data["min"].reals();
   const std::vector<double> max = data["max"].reals();
@@ -139,7 +139,7 @@ std::vector<Direction> read_directions(const Value& data, const std::vector<std:
                        "give one for each dimension of the values; in a CSV file, `column` picks "
                        "one column, and `points` folds a list into a rectangle or a box");
   }
-  std::vector<Direction> directions;
+  std::vector<DataAxis> directions;
   for (std::size_t index = 0; index < shape.size(); ++index) {
     if (shape[index] == 1) continue;
     const std::size_t k = directions.size();
@@ -151,7 +151,7 @@ std::vector<Direction> read_directions(const Value& data, const std::vector<std:
 
 expression::Scalar read_data(const Value& data, const Communicator& ranks) {
   const std::shared_ptr<const ArrayFile> array = open_array(data);
-  const std::vector<Direction> directions = read_directions(data, array->shape());
+  const std::vector<DataAxis> directions = read_directions(data, array->shape());
   if (const auto bad = array->find_not_finite(ranks.rank(), ranks.size())) {
     data["file"].refuse(fmt::format("the value at [{}] is not finite",
                                     fmt::join(std::span(*bad).first(array->shape().size()), ", ")),

@@ -11,15 +11,15 @@ namespace weft {
 namespace {
 
 // A state at rest says nothing of the speeds to come, so the first steps feel their way.
-constexpr double first_share = 1e-3;
-constexpr double growth = 4;
-constexpr double collapse = 1e-9;
+constexpr double first_estimate_share = 1e-3;
+constexpr double renewal_growth = 4;
+constexpr double renewal_collapse = 1e-9;
 
 double courant_step(const StepRule& rule, const StepLimits& limits) {
   return limits.courant_rate > 0 ? rule.cfl / limits.courant_rate : unlimited;
 }
 
-double ceiling_of(const StepRule& rule, const StepLimits& limits) {
+double stable_ceiling(const StepRule& rule, const StepLimits& limits) {
   return std::min({courant_step(rule, limits), limits.largest_step, rule.max_step});
 }
 
@@ -42,11 +42,13 @@ std::int64_t next_renewal(std::int64_t step) {
 
 Renewal renew_step(const StepRule& rule, const Clock& clock, const StepLimits& limits) {
   const Renewal& last = clock.renewal;
-  double step = ceiling_of(rule, limits);
+  double step = stable_ceiling(rule, limits);
   if (!limits.are_final && clock.step == 0) {
-    step = std::min(first_share * std::min(courant_step(rule, limits), limits.largest_step), step);
+    step = std::min(
+        first_estimate_share * std::min(courant_step(rule, limits), limits.largest_step), step);
   } else if (!limits.are_final && last.step > 0) {
-    if (!(limits.largest_step > collapse * clock.largest_size) || clock.time + step == clock.time) {
+    if (!(limits.largest_step > renewal_collapse * clock.largest_size) ||
+        clock.time + step == clock.time) {
       throw Divergence(
           fmt::format("the step has collapsed from {:.3g} to {:.3g}", clock.largest_size, step));
     }
@@ -55,7 +57,7 @@ Renewal renew_step(const StepRule& rule, const Clock& clock, const StepLimits& l
     const double rise = (rate - 1 / last.stable_step) / (clock.time - last.time);
     const auto count = static_cast<double>(next_renewal(clock.step) - clock.step);
     if (rise > 0) step = std::min(step, 1.7 / (rate + std::sqrt(rate * rate + 4 * count * rise)));
-    step = std::min(step, growth * last.step);
+    step = std::min(step, renewal_growth * last.step);
   }
   return {step == rule.max_step ? step : rounded_down(step), limits.stable_step, clock.time};
 }
@@ -63,7 +65,7 @@ Renewal renew_step(const StepRule& rule, const Clock& clock, const StepLimits& l
 std::vector<std::string> describe_step(const StepRule& rule, const StepLimits& limits) {
   std::vector<std::string> lines;
   if (!rule.step) {
-    const double step = ceiling_of(rule, limits);
+    const double step = stable_ceiling(rule, limits);
     std::string cause = "limited by " + limits.cause;
     if (step == courant_step(rule, limits)) cause = "set by time.cfl";
     if (step == rule.max_step) cause = "set by time.max_step";

@@ -30,7 +30,10 @@ std::map<std::string, std::string> from_lines(const std::string& text) {
 
 void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint) {
   checkpoint.write_text("loop.solver", state.solver);
-  checkpoint.write_text("loop.case", state.resolved_case);
+  checkpoint.write_text("loop.case", state.problem.json);
+  if (!state.problem.checksums.empty())
+    checkpoint.write_text("loop.data", as_lines(state.problem.checksums));
+  if (!state.changes.empty()) checkpoint.write_text("loop.changes", state.changes);
   checkpoint.write_integer("loop.step", state.clock.step);
   checkpoint.write_real("loop.time", state.clock.time);
   checkpoint.write_real("loop.step_size", state.clock.size);
@@ -51,7 +54,7 @@ void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint) {
 
 LoopState read_loop_state(const CheckpointReader& checkpoint) {
   LoopState state{.solver = checkpoint.read_text("loop.solver"),
-                  .resolved_case = checkpoint.read_text("loop.case"),
+                  .problem = {checkpoint.read_text("loop.case")},
                   .clock = {.step = checkpoint.read_integer("loop.step"),
                             .time = checkpoint.read_real("loop.time"),
                             .size = checkpoint.read_real("loop.step_size"),
@@ -59,6 +62,9 @@ LoopState read_loop_state(const CheckpointReader& checkpoint) {
                             .origin = checkpoint.read_real("loop.origin"),
                             .since_origin = checkpoint.read_integer("loop.steps_since_origin")},
                   .choices = from_lines(checkpoint.read_text("loop.tuning"))};
+  if (checkpoint.has("loop.data"))
+    state.problem.checksums = from_lines(checkpoint.read_text("loop.data"));
+  if (checkpoint.has("loop.changes")) state.changes = checkpoint.read_text("loop.changes");
   if (checkpoint.has("loop.renewal")) {
     const std::vector<double> renewal = checkpoint.read_reals("loop.renewal");
     state.clock.renewal = {renewal.at(0), renewal.at(1), renewal.at(2)};
@@ -89,8 +95,7 @@ std::unique_ptr<CheckpointReader> open_newest_checkpoint(const OutputFolder& fol
       log(fmt::format("Passing over {}", message.substr(0, message.find('\n'))));
     }
   }
-  throw InputError({.file = folder.path().string()}, "holds no checkpoint to restart from",
-                   "name the earlier run's folder with --output, or start afresh with --overwrite");
+  return nullptr;
 }
 
 }  // namespace weft

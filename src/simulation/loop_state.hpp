@@ -9,14 +9,16 @@
 #include "base/log.hpp"
 #include "formats/checkpoint.hpp"
 #include "formats/pictures/axes.hpp"
-#include "simulation/output_folder.hpp"
+#include "simulation/case_changes.hpp"
+#include "simulation/folder/output_folder.hpp"
 #include "simulation/step_control.hpp"
 
 namespace weft {
 
 struct LoopState {
   std::string solver;
-  std::string resolved_case;  // As JSON.
+  CaseState problem;
+  std::string changes;  // That restarts have made to it, as a list in JSON; or empty.
   Clock clock;
   std::map<std::string, std::int64_t> iterations;  // Totals since step 0.
   std::map<std::string, std::string> choices;      // The tuner's.
@@ -27,7 +29,8 @@ struct LoopState {
 // All three are collective.
 void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint);
 LoopState read_loop_state(const CheckpointReader& checkpoint);
-// Passes over damaged ones, with a notice. If none is whole, that is an InputError.
+// Passes over damaged ones, with a notice. If none is whole, that is an InputError. Null if
+// there is none at all.
 std::unique_ptr<CheckpointReader> open_newest_checkpoint(const OutputFolder& folder,
                                                          const Communicator& ranks, const Log& log);
 

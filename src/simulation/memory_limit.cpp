@@ -24,11 +24,14 @@ double memory_limit(const std::filesystem::path& root) {
   return limit;
 }
 
+double host_memory_per_rank(const Communicator& ranks) {
+  return ranks.min(memory_limit() / ranks.ranks_on_this_node());
+}
+
 double memory_per_rank(const Engine& engine) {
-  const double share = memory_limit() / engine.ranks.ranks_on_this_node();
   const auto* gpu = dynamic_cast<const GpuDevice*>(engine.device.get());
-  return engine.ranks.min(gpu != nullptr ? static_cast<double>(gpu->properties().memory_bytes)
-                                         : share);
+  if (gpu == nullptr) return host_memory_per_rank(engine.ranks);
+  return engine.ranks.min(static_cast<double>(gpu->properties().memory_bytes));
 }
 
 std::string describe_bytes(double bytes) {

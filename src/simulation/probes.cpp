@@ -7,6 +7,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "base/axes.hpp"
 #include "expression/tokens.hpp"
 #include "formats/csv.hpp"
 
@@ -17,7 +18,6 @@ using expression::Point;
 using input::Type;
 using input::Value;
 
-constexpr std::string_view axis_names = "xyz";
 constexpr int most_points_on_a_line = 1'000'000;
 
 // In 1D, a number will do.

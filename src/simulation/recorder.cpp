@@ -7,7 +7,7 @@
 
 namespace weft {
 
-Recorder::Recorder(Simulation& simulation, const OutputFolder& folder)
+Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
     : simulation_(simulation),
       folder_(folder),
       monitors_{simulation.settings.monitors},
@@ -21,20 +21,24 @@ Recorder::Recorder(Simulation& simulation, const OutputFolder& folder)
       monitor_values_(simulation.monitors->names().size(), std::nan("")) {
   const auto timed = simulation.engine.timers.scope(writing_timer);
   const Clock& start = simulation.start.clock;
-  if (!simulation.restarted) folder.start_afresh();
-  folder.on_root([&] {
-    if (monitors_.schedule.enabled() || std::filesystem::exists(folder.monitors_path())) {
-      monitor_file_.emplace(folder.monitors_path(), simulation.monitors->names(), start.step);
-    }
-    if (probes_.schedule.enabled() || std::filesystem::exists(folder.probes_path())) {
-      probe_file_.emplace(folder.probes_path(), simulation.probes.names, start.step);
-    }
-  });
+  const std::string prefix = simulation.solver->file_prefix();
   if (simulation.restarted) {
-    folder.resume(frame_count_);
-    simulation.solver->trim_fields(folder.path(), start.time);
+    folder.resume(prefix, frame_count_);
     last_checkpoint_ = start.step;
+  } else {
+    folder.start_afresh(prefix, start.step > 0);
+    frame_count_ = folder.frames();
   }
+  const auto open = [&](std::optional<MonitorFile>& file, const std::filesystem::path& path,
+                        const Output& output, const std::vector<std::string>& names) {
+    if (output.schedule.enabled()) ledger_.claim(path);
+    ledger_.on_root([&] {
+      if (ledger_.holds(path)) file.emplace(path, names, start.step);
+    });
+  };
+  open(monitor_file_, folder.monitors_path(), monitors_, simulation.monitors->names());
+  open(probe_file_, folder.probes_path(), probes_, simulation.probes.names);
+  if (simulation.restarted) simulation.solver->trim_fields(ledger_, start.time);
 }
 
 bool Recorder::Output::is_due(const Moment& moment) const {
@@ -57,7 +61,7 @@ void Recorder::record(const Moment& moment, bool sound) {
   const bool at_start = moment.now.step == 0 || (is_first && !simulation_.restarted);
   if (!is_first || !simulation_.restarted) {
     const auto timed = simulation_.engine.timers.scope(writing_timer);
-    simulation_.solver->write_own_files(folder_.path(), moment.is_last());
+    simulation_.solver->write_own_files(ledger_, moment.is_last());
   }
   if (at_start || moment.is_last() || monitors_.is_due(moment)) sample_monitors(moment);
   if (at_start || moment.is_last() || probes_.is_due(moment)) sample_probes(moment);
@@ -83,7 +87,7 @@ void Recorder::sample_monitors(const Moment& moment) {
   }
   if (!monitors_.schedule.enabled()) return;
   const auto timed = timers.scope(writing_timer);
-  folder_.on_root([&] {
+  ledger_.on_root([&] {
     if (monitor_file_) monitor_file_->append(moment.now.step, moment.now.time, monitor_values_);
   });
   monitors_.written_at = moment.seconds;
@@ -98,7 +102,7 @@ void Recorder::sample_probes(const Moment& moment) {
     values = simulation_.probes.evaluate(moment.now.time);
   }
   const auto timed = timers.scope(writing_timer);
-  folder_.on_root([&] {
+  ledger_.on_root([&] {
     if (probe_file_) probe_file_->append(moment.now.step, moment.now.time, values);
   });
   probes_.written_at = moment.seconds;
@@ -108,7 +112,7 @@ void Recorder::write_fields(const Moment& moment) {
   Timers& timers = simulation_.engine.timers;
   const auto writing = timers.scope(writing_timer);
   const auto timed = timers.scope("fields");
-  simulation_.solver->write_fields(folder_.path(), moment.now.time);
+  simulation_.solver->write_fields(ledger_, moment.now.time);
   fields_.written_at = moment.seconds;
 }
 
@@ -116,8 +120,7 @@ void Recorder::draw_frame(const Moment& moment) {
   Timers& timers = simulation_.engine.timers;
   const auto writing = timers.scope(writing_timer);
   const auto timed = timers.scope("frames");
-  const std::filesystem::path path = folder_.frame_path(frame_count_++);
-  folder_.on_root([&] { std::filesystem::create_directories(path.parent_path()); });
+  const std::filesystem::path path = ledger_.claim(folder_.frame_path(frame_count_++));
   simulation_.frames.paint({path, moment.now.time, &frame_range_});
   frames_.written_at = moment.seconds;
 }
@@ -129,15 +132,16 @@ void Recorder::write_checkpoint(const Moment& moment) {
   const std::int64_t step = moment.now.step;
 
   // After a loss of power, the series must reach as far as the checkpoint does.
-  folder_.on_root([&] {
+  ledger_.on_root([&] {
     for (const auto& series : {folder_.monitors_path(), folder_.probes_path()})
       flush_to_disk(series);
   });
-  folder_.make_checkpoint_folder();
-  CheckpointWriter writer(folder_.checkpoint_path(step), simulation_.engine.ranks);
+  const std::filesystem::path path = ledger_.claim(folder_.checkpoint_path(step));
+  CheckpointWriter writer(path, simulation_.engine.ranks);
   save_loop_state(loop_state(moment.now), writer);
   simulation_.solver->save(writer);
   writer.commit();
+  ledger_.on_root([&] { ledger_.note_checkpoint(); });
 
   folder_.keep_only_checkpoints({step, last_checkpoint_.value_or(step)});
   last_checkpoint_ = step;

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "simulation/folder/output_folder.hpp"
 #include "simulation/monitor_file.hpp"
-#include "simulation/output_folder.hpp"
 #include "simulation/simulation.hpp"
 #include "simulation/summary.hpp"
 
@@ -27,7 +27,7 @@ struct Moment {
 class Recorder {
  public:
   // Makes the folder ready: cleared of any earlier run, or trimmed back to the restart.
-  Recorder(Simulation& simulation, const OutputFolder& folder);
+  Recorder(Simulation& simulation, OutputFolder& folder);
 
   [[nodiscard]] bool checkpoint_is_due(const Moment& moment) const;
   // A checkpoint of a state that is not `sound` is put off, unless it is the run's last.
@@ -53,7 +53,8 @@ class Recorder {
   void write_checkpoint(const Moment& moment);
 
   Simulation& simulation_;
-  const OutputFolder& folder_;
+  OutputFolder& folder_;
+  Ledger& ledger_ = folder_.ledger();
   Output monitors_;
   Output probes_;
   Output fields_;

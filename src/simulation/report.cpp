@@ -73,7 +73,8 @@ Summary summarise(const Simulation& simulation, const Recorder& recorder, const 
           .monitors = recorder.last_monitors(),
           .errors = final_errors(simulation, ending),
           .iterations = iterations,
-          .tuning = state.choices};
+          .tuning = state.choices,
+          .changes = state.changes};
 }
 
 void log_ending(const Engine& engine, const Ending& ending, const Summary& summary,

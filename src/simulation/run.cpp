@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <limits>
 #include <string>
 #include <utility>
@@ -24,47 +23,70 @@ std::filesystem::path output_path(const CaseFile& file, const LoadedCase& loaded
 
 }  // namespace
 
-int default_threads(const Communicator& ranks) {
-  const int own_cores = ranks.own_cores();
-  const char* variable = std::getenv("OMP_NUM_THREADS");
-  const long wished = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
-  return wished > 0 ? static_cast<int>(wished) : own_cores;
-}
+int default_threads(const Communicator& ranks) { return threads_for_cores(ranks.own_cores()); }
 
 CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
                  const RunOptions& options, const Communicator& ranks)
-    : loaded_(load_case(file, solvers, ranks, options.engine.log)) {
-  Settings settings = read_settings(loaded_.input, loaded_.kind.stepping);
+    : loaded_(load_case(file, solvers, ranks, options.engine.log)), settings_(file.settings) {
+  const Log& log = options.engine.log;
   if (options.writes_files) {
-    folder_ = std::make_unique<OutputFolder>(output_path(file, loaded_, options), ranks);
+    folder_ =
+        std::make_unique<OutputFolder>(output_path(file, loaded_, options), file.path, ranks, log);
   }
-  simulation_ = std::make_unique<Simulation>(
-      loaded_, std::move(settings), examine_folder(options, ranks).get(), ranks, options.engine);
+  std::unique_ptr<CheckpointReader> checkpoint = examine_folder(options, ranks);
+  const bool restarts = options.earlier == EarlierRun::restart;
+  const auto earlier_settings = restarts ? folder_->earlier_settings() : std::nullopt;
+  if (earlier_settings) keep_settings(*earlier_settings, file, solvers, ranks, log);
+  if (folder_) folder_->expect(lasting_settings(settings_));
+
+  simulation_ =
+      std::make_unique<Simulation>(loaded_, read_settings(loaded_.input, loaded_.kind.stepping),
+                                   checkpoint.get(), ranks, options.engine);
+  checkpoint.reset();
+  if (!earlier_settings) require_explained(simulation_->changes);
   if (folder_) {
-    const std::vector<std::string> marks = simulation_->solver->marks_of_a_run();
-    folder_->require_writable(marks);
-    if (options.earlier == EarlierRun::refuse) folder_->require_no_earlier_run(marks);
+    folder_->require_free_names(simulation_->settings, simulation_->solver->file_names(),
+                                {file.path, loaded_.input}, simulation_->restarted);
   }
   log_start(file);
+  if (restarts && !simulation_->restarted)
+    log("There is no checkpoint yet, so the run starts from the beginning");
+  if (ranks.any(options.is_asked_to_stop()) && options.earlier == EarlierRun::overwrite &&
+      folder_ && folder_->holds_a_run()) {
+    log(fmt::format("The earlier run in {} is left as it was", folder_->path().string()));
+    folder_.reset();
+  }
 
   setup_seconds_ = wall_.seconds();
   if (folder_) recorder_ = std::make_unique<Recorder>(*simulation_, *folder_);
   loop_ = std::make_unique<TimeLoop>(*simulation_, recorder_.get(), wall_, options.status);
+  loop_->stop_when(options.is_asked_to_stop, "by a signal");
 }
 
-// Returns the checkpoint to restart from, if that is asked for.
+// Returns the checkpoint to restart from, if that is asked for and there is one.
 std::unique_ptr<CheckpointReader> CaseRun::examine_folder(const RunOptions& options,
                                                           const Communicator& ranks) const {
   if (!folder_) return nullptr;
-  folder_->require_writable();
-  folder_->require_no_namesakes();
   if (options.earlier == EarlierRun::refuse) folder_->require_no_earlier_run();
   if (options.earlier != EarlierRun::restart) return nullptr;
   if (!has_checkpoints()) {
     throw InputError({.key = "--restart"}, "this weft was built without checkpoints",
                      "use a build with MPI and HDF5, or start afresh with --overwrite");
   }
-  return open_newest_checkpoint(*folder_, ranks, options.engine.log);
+  auto checkpoint = open_newest_checkpoint(*folder_, ranks, options.engine.log);
+  if (!checkpoint) folder_->require_nothing_to_lose();
+  return checkpoint;
+}
+
+void CaseRun::keep_settings(const std::vector<std::string>& earlier, CaseFile file,
+                            std::span<const SolverKind> solvers, const Communicator& ranks,
+                            const Log& log) {
+  const std::vector<std::string> kept = settings_to_keep(earlier, settings_, loaded_.input);
+  if (kept.empty()) return;
+  for (const std::string& setting : kept) log("Keeping the earlier --set " + setting);
+  settings_.insert(settings_.begin(), kept.begin(), kept.end());
+  file.settings = settings_;
+  loaded_ = load_case(file, solvers, ranks);
 }
 
 void CaseRun::log_start(const CaseFile& file) const {
@@ -98,11 +120,14 @@ void CaseRun::run_until(std::int64_t step) {
 void CaseRun::conclude(const Ending& ending) {
   if (recorder_) {
     summary_ = summarise(*simulation_, *recorder_, ending, setup_seconds_);
-    folder_->on_root([&] {
-      write_atomically(folder_->summary_path(), [&](std::ostream& out) {
-        out << summary_json(summary_, loaded_.input.resolved());
-      });
+    Ledger& ledger = folder_->ledger();
+    const std::filesystem::path path = ledger.claim(folder_->summary_path());
+    ledger.on_root([&] {
+      const input::Node resolved =
+          with_output_defaults(loaded_.input.resolved(), simulation_->settings);
+      write_atomically(path, [&](std::ostream& out) { out << summary_json(summary_, resolved); });
     });
+    folder_->release();
   }
   if (ending.status == Status::diverged) throw Divergence(ending.message);
   if (recorder_) {
@@ -112,11 +137,11 @@ void CaseRun::conclude(const Ending& ending) {
   }
 }
 
-Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                 const RunOptions& options, const Communicator& ranks) {
-  CaseRun run(file, solvers, options, ranks);
+Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers, RunOptions options,
+                 const Communicator& ranks) {
   const StopSignals signals;
-  run.loop().stop_when([&] { return signals.received(); }, "by a signal");
+  options.is_asked_to_stop = [&] { return signals.received(); };
+  CaseRun run(file, solvers, options, ranks);
   run.run_until(std::numeric_limits<std::int64_t>::max());
   return run.summary();
 }

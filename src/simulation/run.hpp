@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -23,6 +24,8 @@ struct RunOptions {
   EngineOptions engine;  // Its tuning comes from the case.
   Log status;            // Shows a line in place of the last; empty where there is no terminal.
   bool writes_files = true;
+  // On this rank. A run that is asked before it has begun to write leaves an earlier one alone.
+  std::function<bool()> is_asked_to_stop = [] { return false; };
 };
 
 // Collective. $OMP_NUM_THREADS, else the cores that this rank has to itself.
@@ -45,6 +48,9 @@ class CaseRun {
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
  private:
+  void keep_settings(const std::vector<std::string>& earlier, CaseFile file,
+                     std::span<const SolverKind> solvers, const Communicator& ranks,
+                     const Log& log);
   std::unique_ptr<CheckpointReader> examine_folder(const RunOptions& options,
                                                    const Communicator& ranks) const;
   void log_start(const CaseFile& file) const;
@@ -52,6 +58,7 @@ class CaseRun {
 
   Stopwatch wall_;
   LoadedCase loaded_;
+  std::vector<std::string> settings_;     // Those of --set, after any that a restart has kept.
   std::unique_ptr<OutputFolder> folder_;  // Null if it writes no files, as is the recorder.
   std::unique_ptr<Simulation> simulation_;
   std::unique_ptr<Recorder> recorder_;
@@ -61,8 +68,8 @@ class CaseRun {
 };
 
 // Collective. To its end, or until a signal asks it to stop.
-Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers,
-                 const RunOptions& options, const Communicator& ranks);
+Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers, RunOptions options,
+                 const Communicator& ranks);
 
 struct CheckOptions {
   EngineOptions engine;

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "input/settings.hpp"
 #include "simulation/frames.hpp"
 
 namespace weft {
@@ -16,6 +17,9 @@ using input::Keys;
 using input::no_default;
 using input::Type;
 using input::Value;
+
+// The most that a kill costs a run. A checkpoint of a node's whole memory takes about a minute.
+constexpr double checkpoint_minutes = 15;
 
 Keys time_keys() {
   return {
@@ -95,6 +99,12 @@ Schedule read_probe_schedule(const input::Case& input) {
   return schedule.kind == at_end ? Schedule{.kind = by_steps, .interval = 1} : schedule;
 }
 
+Schedule read_checkpoint_schedule(const Value& table) {
+  using enum Schedule::Kind;
+  const Schedule schedule = read_schedule(table, at_end);
+  return schedule.kind == at_end ? Schedule{by_minutes, checkpoint_minutes} : schedule;
+}
+
 Schedule read_frame_schedule(const Value& table) {
   const Schedule schedule = read_schedule(table, Schedule::Kind::never);
   if (table.is_given() && !table.is_false() && !schedule.enabled())
@@ -131,7 +141,9 @@ Keys loop_keys() {
          Keys{{"output.fields.extra.*", Type::expression, "An expression to write as a field"}} +
          schedule_keys("output.frames", "When to draw a picture in frames/; by default, never") +
          frame_keys() +
-         schedule_keys("output.checkpoint", "When to write checkpoints; by default, at the end") +
+         schedule_keys("output.checkpoint",
+                       fmt::format("When to write checkpoints; by default, every {} minutes",
+                                   checkpoint_minutes)) +
          Keys{{"tuning.measure", Type::boolean, "Whether to time variants to choose one", "true"},
               {"tuning.*", Type::name, "Pins one of the tuner's choices to a variant"}};
 }
@@ -159,7 +171,7 @@ Settings read_settings(const input::Case& input, Stepping stepping) {
       .fields = read_schedule(input["output.fields"],
                               wants_no_fields ? Schedule::Kind::never : Schedule::Kind::at_end),
       .frames = read_frame_schedule(input["output.frames"]),
-      .checkpoint = read_schedule(input["output.checkpoint"], Schedule::Kind::at_end),
+      .checkpoint = read_checkpoint_schedule(input["output.checkpoint"]),
       .tuning = read_tuning(input["tuning"]),
   };
   if (settings.end <= settings.start) {
@@ -167,6 +179,25 @@ Settings read_settings(const input::Case& input, Stepping stepping) {
   }
   if (const Value steps = time["steps"]) settings.steps = steps.long_integer();
   return settings;
+}
+
+input::Node with_output_defaults(input::Node resolved, const Settings& settings) {
+  using enum Schedule::Kind;
+  for (const auto& [name, schedule] : {std::pair{"monitors", settings.monitors},
+                                       {"probes", settings.probes},
+                                       {"fields", settings.fields},
+                                       {"frames", settings.frames},
+                                       {"checkpoint", settings.checkpoint}}) {
+    const input::Node* output = resolved.find("output");
+    const input::Node* given = output != nullptr ? output->find(name) : nullptr;
+    const auto set = [&, key = name](const std::string& rest) {
+      input::apply_setting(resolved, fmt::format("output.{}{}", key, rest));
+    };
+    if (given == nullptr || given->children.empty()) set(schedule.enabled() ? "={}" : "=false");
+    if (schedule.kind == by_steps) set(fmt::format(".every_steps={:.0f}", schedule.interval));
+    if (schedule.kind == by_minutes) set(fmt::format(".every_minutes={}", schedule.interval));
+  }
+  return resolved;
 }
 
 }  // namespace weft

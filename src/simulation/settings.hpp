@@ -33,4 +33,7 @@ struct Settings {
 // A timetable is left empty, for the solver to fill.
 Settings read_settings(const input::Case& input, Stepping stepping);
 
+// With every output's schedule spelt out, as far as keys can say it.
+input::Node with_output_defaults(input::Node resolved, const Settings& settings);
+
 }  // namespace weft

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <vector>
 
@@ -33,11 +32,13 @@ EngineOptions with_tuning(EngineOptions options, const Settings& settings, const
   return options;
 }
 
-bool may_alter_step(const std::string& change) {
-  constexpr std::array harmless{
-      "time.end", "time.steps", "time.wall_minutes",      "output", "monitors", "probes", "exact",
-      "tuning",   "grid.ranks", "grid.fields_per_message"};
-  return std::ranges::none_of(harmless, [&](const char* key) { return change.starts_with(key); });
+void note_changes(const std::vector<CaseChange>& changes, LoopState& start, const Log& log) {
+  for (const CaseChange& change : changes) {
+    log("Changed since the checkpoint: " + change.describe());
+    if (change.is_lasting) start.clock.renewal = {};
+    if (change.key.starts_with("output.frames.show")) start.frame_range = {};
+  }
+  start.changes = with_changes(start.changes, changes, start.clock);
 }
 
 std::vector<expression::Monitor> read_monitors(input::Case& input) {
@@ -81,15 +82,6 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
   const auto timed = engine.timers.scope("setup");
   check_candidates(engine);
   input::Case& input = loaded.input;
-  const std::string earlier_case = std::exchange(start.resolved_case, case_json(input.resolved()));
-  if (restarted) {
-    // A --set that is not repeated would otherwise change the problem unnoticed.
-    for (const std::string& change : describe_changes(earlier_case, start.resolved_case)) {
-      engine.log("Changed since the checkpoint: " + change);
-      if (may_alter_step(change)) start.clock.renewal = {};
-      if (change.starts_with("output.frames.show")) start.frame_range = {};
-    }
-  }
   solver = loaded.kind.make(input, engine);
 
   // Mistakes in these show at once, whereas the state has to wait for its kernels.
@@ -98,8 +90,12 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
   input.scope().check_definitions();
   check_data_axes(input);
 
+  const CaseState earlier =
+      std::exchange(start.problem, {case_json(input.resolved()), data_checksums(input, ranks)});
   if (checkpoint != nullptr) {
     solver->restore(*checkpoint, start.clock.time);
+    changes = changes_between(earlier, start.problem, input, loaded.kind);
+    note_changes(changes, start, engine.log);
   } else {
     solver->set_initial_state();
   }

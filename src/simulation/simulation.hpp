@@ -24,6 +24,7 @@ struct Simulation {
   Settings settings;
   bool restarted;
   LoopState start;
+  std::vector<CaseChange> changes;  // Since the checkpoint.
   Engine engine;
   std::unique_ptr<Solver> solver;
   std::unique_ptr<expression::Monitors> monitors;

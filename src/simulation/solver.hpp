@@ -16,6 +16,8 @@
 #include "expression/evaluator.hpp"
 #include "expression/expression.hpp"
 #include "formats/checkpoint.hpp"
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "input/case.hpp"
 #include "runtime/engine.hpp"
 #include "simulation/sampling.hpp"
@@ -54,7 +56,7 @@ class Solver {
 
   // Exactly one of these two is called, once. The first sets the state at the start from [initial],
   // where a value that is not finite is an InputError. The second takes the checkpoint's time, and
-  // throws an InputError if the checkpoint does not fit the case.
+  // throws an InputError if the checkpoint does not fit the case, or holds more than it would keep.
   virtual void set_initial_state() = 0;
   virtual void restore(const CheckpointReader& checkpoint, double time) = 0;
   // All that the next steps depend on, earlier step sizes included, so that a restart is exact.
@@ -83,17 +85,19 @@ class Solver {
   // Called once, before any `write_fields`, and not at all if the case writes no fields.
   // `extra` may depend on position, time, fields and derivatives.
   virtual void prepare_fields(const std::vector<NamedField>& extra) = 0;
-  // Adds the fields and the extra ones to the series fields.pvd or fields.xdmf in `folder`, in
-  // place of any snapshot at this time, and draws fields.png. --overwrite removes these names.
-  virtual void write_fields(const std::filesystem::path& folder, double time) = 0;
+  // Adds the fields and the extra ones to the series fields.pvd or fields.xdmf in the ledger's
+  // folder, in place of any snapshot at this time, and draws fields.png.
+  virtual void write_fields(Ledger& ledger, double time) = 0;
   // Files that the solver times by itself. Called before the first step unless the run is a
   // restart, and after every step; a checkpoint follows it. `is_last` also holds when a run stops
   // early.
-  virtual void write_own_files(const std::filesystem::path& /*folder*/, bool /*is_last*/) {}
-  // Those of them that show that the folder holds an earlier run.
-  [[nodiscard]] virtual std::vector<std::string> marks_of_a_run() const { return {}; }
+  virtual void write_own_files(Ledger& /*ledger*/, bool /*is_last*/) {}
+  // Of all that those two may write from now on, so that a clash shows before the run begins.
+  [[nodiscard]] virtual NamePatterns file_names() const = 0;
+  // If the case puts one before those names, so that several runs can share a folder.
+  [[nodiscard]] virtual std::string file_prefix() const { return ""; }
   // Drops the snapshots later than `time`. A restart calls it, whether or not it writes fields.
-  virtual void trim_fields(const std::filesystem::path& folder, double time) = 0;
+  virtual void trim_fields(Ledger& ledger, double time) = 0;
 };
 
 // Another program's case, in weft's keys.
@@ -123,6 +127,8 @@ struct SolverKind {
       import_neko;
   // If its cases can name their output folder: that, or an empty path.
   std::function<std::filesystem::path(const input::Case&)> output_folder;
+  // The beginnings of those of its own keys that only choose outputs.
+  std::vector<std::string> output_keys;
 };
 
 }  // namespace weft

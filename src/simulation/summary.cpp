@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <istream>
 #include <nlohmann/json.hpp>
 
 namespace weft {
@@ -37,17 +39,6 @@ Json as_object(const Pairs& pairs) {
   return json;
 }
 
-void list_values(const Json& table, const std::string& prefix, int column,
-                 std::map<std::string, std::array<std::string, 2>>& values) {
-  for (const auto& [name, value] : table.items()) {
-    if (value.is_object()) {
-      list_values(value, prefix + name + ".", column, values);
-    } else {
-      values[prefix + name][column] = value.dump(-1, ' ', false, Json::error_handler_t::replace);
-    }
-  }
-}
-
 }  // namespace
 
 std::string summary_json(const Summary& summary, const input::Node& resolved_case) {
@@ -74,6 +65,7 @@ std::string summary_json(const Summary& summary, const input::Node& resolved_cas
       {"errors", errors},
       {"iterations", as_object(summary.iterations)},
       {"tuning", as_object(summary.tuning)},
+      {"changes", summary.changes.empty() ? Json::array() : Json::parse(summary.changes)},
       {"case", as_json(resolved_case)},
   };
   // A path from the command line need not be UTF-8.
@@ -84,17 +76,12 @@ std::string case_json(const input::Node& resolved_case) {
   return as_json(resolved_case).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::vector<std::string> describe_changes(const std::string& before, const std::string& after) {
-  std::map<std::string, std::array<std::string, 2>> values;
-  list_values(Json::parse(before), "", 0, values);
-  list_values(Json::parse(after), "", 1, values);
-  std::vector<std::string> lines;
-  for (const auto& [key, pair] : values) {
-    const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
-    if (pair[0] == pair[1]) continue;
-    lines.push_back(fmt::format("{} was {}, and is now {}", key, shown(pair[0]), shown(pair[1])));
-  }
-  return lines;
+std::optional<Status> status_in(std::istream& summary) {
+  const Json json = Json::parse(summary, nullptr, false);
+  const auto name =
+      std::ranges::find(status_names, json.is_object() ? json.value("status", "") : "");
+  if (name == status_names.end()) return std::nullopt;
+  return static_cast<Status>(name - status_names.begin());
 }
 
 void log_results(const Summary& summary, const Log& log) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,14 +37,15 @@ struct Summary {
   std::vector<FieldError> errors;
   NamedValues iterations;  // Means per step since step 0.
   std::map<std::string, std::string> tuning;
+  std::string changes;  // As LoopState has them.
 };
 
 // Numbers that are not finite become null.
 std::string summary_json(const Summary& summary, const input::Node& resolved_case);
 
 std::string case_json(const input::Node& resolved_case);
-// A line for each key whose value differs between two results of case_json.
-std::vector<std::string> describe_changes(const std::string& before, const std::string& after);
+// Nothing if it is not a summary.
+std::optional<Status> status_in(std::istream& summary);
 
 // The last monitors, the errors and the iteration counts.
 void log_results(const Summary& summary, const Log& log);

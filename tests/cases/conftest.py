@@ -1,8 +1,17 @@
+import inspect
+
 import pytest
 
 pytest.register_assert_rewrite("program")
 
 from program import Weft  # noqa: E402
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "ranks" in inspect.getsource(item.function):
+            item.add_marker("ranks")
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +20,49 @@ MPI_SETTINGS = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_memory": "^patcher",
+    # Probing other networks takes longer than most tests.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "UCX_TLS": "sm,self",
+    "HWLOC_COMPONENTS": "-pci,-linuxio,-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl",
 }
+IS_MPICH = b"libmpich" in PROGRAM.read_bytes()
+if IS_MPICH:
+    MPI_SETTINGS["LD_PRELOAD"] = str(PROGRAM.parent / "tests/libyield_when_idle.so")
 HOST_TRANSPORTS = ["neighbor", "rma:sync", "rma:atomic", "crystal", "shared", "fabric"]
-HOST_TRANSPORTS += [pytest.param("shmem", marks=pytest.mark.unsanitized)]
+if not IS_MPICH:  # Debian's OpenSHMEM is a part of Open MPI.
+    HOST_TRANSPORTS += [pytest.param("shmem", marks=pytest.mark.unsanitized)]
+
+
+def on_own_cores():
+    """Ranks poll, and beside another test's they would lose a time slice at every message. So each
+    of pytest's workers keeps its ranks to its own share of the cores."""
+    allowed = sorted(os.sched_getaffinity(0))
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    return ["taskset", "--cpu-list", ",".join(map(str, allowed[worker % len(allowed) :: workers]))]
+
+
+def launcher(ranks, cores=None):
+    if ranks == 1:
+        return []
+    return [*([] if cores == "all" else on_own_cores()), "mpirun", "-n", str(ranks)]
 
 
 def example(name):
     return ROOT / "examples" / name / f"{name}.toml"
+
+
+def wait_until(is_met):
+    deadline = time.monotonic() + 200
+    while not is_met():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def contents(folder):
+    """Of each file, by its name."""
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 class Result:
@@ -50,10 +87,11 @@ class Weft:
         self.folder = folder
         self.runs = 0
 
-    def __call__(self, *arguments, status=0, ranks=1, environment=None, timeout=300, wrapper=()):
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+    def __call__(
+        self, *arguments, status=0, ranks=1, cores=None, environment=None, timeout=300, wrapper=()
+    ):
         process = subprocess.run(
-            [*launcher, *wrapper, PROGRAM, *arguments],
+            [*launcher(ranks, cores), *wrapper, PROGRAM, *arguments],
             cwd=self.folder,
             env=os.environ | MPI_SETTINGS | (environment or {}),
             stdin=subprocess.DEVNULL,
@@ -65,14 +103,14 @@ class Weft:
         assert process.returncode in np.atleast_1d(status), process.stderr
         return process
 
-    def start(self, *arguments, environment=None):
+    def start(self, *arguments, environment=None, wrapper=(), stdout=subprocess.DEVNULL):
         """Does not wait for it."""
         return subprocess.Popen(
-            [PROGRAM, *arguments],
+            [*wrapper, PROGRAM, *arguments],
             cwd=self.folder,
             env=os.environ | MPI_SETTINGS | (environment or {}),
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             text=True,
         )

@@ -1,9 +1,12 @@
 """The kernel cache: filled ahead, private, repaired and shared."""
 
 import os
+import shutil
 import stat
+from pathlib import Path
 
 import pytest
+from program import wait_until
 from small import SOLVERS, small_case
 
 pytestmark = pytest.mark.unsanitized  # They compile every kernel afresh.
@@ -19,12 +22,12 @@ def kernels(weft):
     return found
 
 
-def without_compilers(weft):
-    """MPI still needs its helpers, so the compilers are hidden behind programs that fail."""
+def with_compiler(weft, script):
+    """MPI still needs its helpers, so the real compilers are only hidden."""
     folder = weft.folder / "bin"
     folder.mkdir(exist_ok=True)
     for name in ("c++", "g++", "clang++"):
-        (folder / name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
         (folder / name).chmod(0o755)
     return with_cache(weft) | {"PATH": f"{folder}:{os.environ['PATH']}"}
 
@@ -37,11 +40,13 @@ def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver, checki
     case = small_case(weft, solver)
     settings = ["output.fields={every_steps=4}", "output.frames={every_steps=4}"]
     options = [f"--set={setting}" for setting in settings]
-    how = {"environment": without_compilers(weft), "ranks": running}
+    how = {"environment": with_compiler(weft, "exit 1"), "ranks": running}
     assert "compil" in weft("run", case, *options, status=2, **how).stderr
 
     options += ["--fill-cache", "--device=cpu"]
-    weft("check", case, *options, environment=with_cache(weft), ranks=checking)
+    hasty = with_compiler(weft, f'exec {shutil.which("g++")} "$@" -O0')  # Only their names count.
+    weft("check", case, *options, environment=hasty, ranks=checking)
+    with_compiler(weft, "exit 1")
     filled = kernels(weft)
     first = weft.run(case, *settings, "time.steps=5", threads=2, **how)
     assert weft.run(case, *settings, restart=first, **how).summary["status"] == "finished"
@@ -87,3 +92,21 @@ def test_runs_that_start_together_share_an_empty_cache(weft):
     assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * len(runs)
     assert len({(weft.folder / name / "monitors.csv").read_text() for name in names}) == 1
     assert set(kernels(weft)[0].parent.iterdir()) == set(kernels(weft))
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_the_compiler_and_its_children_end_with_a_killed_run(weft):
+    started = weft.folder / "started"
+    slow = with_compiler(weft, f"sleep 0.1; sleep 600 & echo $$ $! > '{started}'; wait")
+    with weft.start("run", small_case(weft, "equations"), "--device=cpu", environment=slow) as run:
+        wait_until(lambda: started.exists() and started.read_text())
+        processes = started.read_text().split()
+        assert all(map(is_running, processes))
+        run.kill()
+    wait_until(lambda: not any(map(is_running, processes)))

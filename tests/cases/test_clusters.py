@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from flows import BENT_2D, CHANNEL
-from program import HOST_TRANSPORTS, PROGRAM, ROOT, example
+from program import HOST_TRANSPORTS, IS_MPICH, PROGRAM, ROOT, example, on_own_cores
 from pytest import approx
 
 CYLINDER = example("cylinder")
@@ -79,14 +79,28 @@ def test_a_case_pins_a_transport_for_each_plan_and_a_restart_may_change_it(weft)
     assert resumed.last == approx(weft.run(BENT_2D).last, rel=1e-9)
 
 
+@pytest.mark.skipif(not IS_MPICH, reason="only MPICH can take each rank for a node")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="ranks that share a core do not tune")
+@pytest.mark.parametrize("wish", [None, "+rma"])
+def test_between_nodes_puts_compete_only_if_they_are_named(weft, own_partitions, wish):
+    settings = ["mesh.elements=[6, 6, 6]", "mesh.order=4", "time.steps=3", "monitors.e=mean(u.x^2)"]
+    apart = own_partitions | {"MPIR_CVAR_NOLOCAL": "1", "LD_PRELOAD": ""}
+    how = {"ranks": 2, "cores": "all", "environment": apart, "transport": wish}
+    result = weft.run(example("ethier"), *settings, **how)
+    assert "crystal" in result.stdout
+    assert ("rma:atomic" in result.stdout) == (wish is not None)
+    assert result.last == approx(weft.run(example("ethier"), *settings).last, rel=1e-9)
+
+
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="ranks that share a core do not tune")
 def test_each_plan_is_tuned_once_and_remembered(weft, own_partitions):
-    how = {"ranks": 2, "environment": own_partitions}
+    how = {"ranks": 2, "cores": "all", "environment": own_partitions}
     settings = ["mesh.elements=[6, 6, 6]", "mesh.order=4", "time.steps=1"]
     first, second = (weft.run(example("ethier"), *settings, **how) for _ in range(2))
     tables = first.stdout.split("tuning transport_")[1:]
     assert len(tables) > 1
     assert all(re.search(r"shared +[\d.]+ ms", table) and "<- chosen" in table for table in tables)
+    assert not re.search("fabric|utofu|shmem", first.stdout), "they were not asked for"
     assert "tuning transport_" not in second.stdout
     assert second.summary["tuning"] == first.summary["tuning"]
 
@@ -122,19 +136,24 @@ def test_scotch_cuts_fewer_faces_than_a_plane_does(weft, own_partitions):
 @pytest.mark.unsanitized  # The sanitizer cannot start within a limit on memory.
 def test_a_failure_on_one_rank_ends_the_job_with_its_message(weft):
     # Enough memory to start MPI, but not for threads and a part of the mesh.
-    starve = '[ "$OMPI_COMM_WORLD_RANK" != 1 ] || ulimit -d 150000; exec "$@"'
+    starve = '[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" != 1 ] || ulimit -d 150000; exec "$@"'
     arguments = ["run", weft.write(BENT_2D), "--threads=1", "--set=mesh.elements=[300, 200]"]
     process = weft(*arguments, wrapper=["sh", "-c", starve, "sh"], ranks=3, status=1, timeout=100)
     assert re.search("rank 1: .*(memory|Resource)", process.stderr)
 
 
 @pytest.mark.unsanitized  # It includes OpenSHMEM.
+@pytest.mark.skipif(IS_MPICH, reason="the script is written for Open MPI")
 def test_several_hosts_give_one_hosts_answer():
     probe = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "true"]
     if subprocess.run(probe, check=False).returncode != 0:
         pytest.skip("this user may not make network namespaces")
     done = subprocess.run(
-        [ROOT / "scripts/hosts"], capture_output=True, text=True, timeout=600, check=False
+        [*on_own_cores(), ROOT / "scripts/hosts"],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("three hosts") == 9

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -36,6 +37,7 @@ def test_no_compiler(weft):
     assert "WEFT_CXX" in message
 
 
+@pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("right", "wrong", "words"),
     [
@@ -51,6 +53,33 @@ def test_a_mistake_is_explained_by_run_and_by_check(weft, right, wrong, words):
     message = weft.refusal(CHANNEL.replace(right, wrong))
     assert [word for word in words if word not in message] == []
     assert weft("check", weft.folder / "case.toml", status=2).stderr == message
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        ('"1 / Re"', '"1 / re"', ["viscosity", "Re"]),
+        ('"1 / Re"', '"1 / (Re"', ["viscosity"]),
+        ('"1 / Re"', "-0.025", ["viscosity"]),
+        ("Re = 40", 'Re = "2 * wake.x"', ["Re", "wake"]),
+        ("u = [1, 0]", "u = [1, 0, 0]", ["initial"]),
+        ("u = [1, 0]", 'u = ["sqrt(x)", 0]', ["initial"]),
+        ("[boundary.default]", "[boundary.left]", ["left", "xmin"]),
+        ("elements = [3, 4]", "elements = [3, 0]", ["elements"]),
+        ("step = 0.003", "step = 0", ["step"]),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(weft, right, wrong, words):
+    message = weft.refusal(example("kovasznay").read_text().replace(right, wrong))
+    assert re.search(r"case\.toml:\d+:", message)
+    assert [word for word in words if word not in message] == []
+
+
+def test_a_mesh_that_was_cut_short_is_refused(weft):
+    whole = example("cylinder").with_suffix(".msh").read_bytes()
+    (weft.folder / "cut.msh").write_bytes(whole[:-2000])
+    assert "cut.msh" in weft.refusal(example("cylinder").read_text(), "mesh.file=cut.msh")
 
 
 def test_a_mistake_is_reported_once_on_several_ranks(weft):

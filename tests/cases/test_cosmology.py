@@ -231,7 +231,8 @@ def test_what_cannot_run_is_refused_beforehand(weft, setting, expected):
 def test_gevolutions_results_are_not_overwritten(weft):
     (weft.folder / "run_background.dat").write_text("theirs")
     path = write_settings(weft, CLUSTERING)
-    assert "earlier run" in weft("run", path, "--output=.", status=2).stderr
+    message = weft("run", path, "--output=.", "--overwrite", status=2).stderr
+    assert "run_background.dat: this is not from a run of weft's" in message
     assert (weft.folder / "run_background.dat").read_text() == "theirs"
 
 

@@ -69,7 +69,7 @@ def test_a_flow_rate_outlasts_a_drag_that_ends(weft):
 
 def test_a_flow_that_thaws_at_a_restart_starts_its_scheme_anew(weft):
     frozen = weft.run(DRIVEN_CHANNEL, "fluid.frozen=true", "time.steps=4")
-    thawed = weft.run(DRIVEN_CHANNEL, "time.steps=6", restart=frozen)
+    thawed = weft.run(DRIVEN_CHANNEL, "fluid.frozen=false", "time.steps=6", restart=frozen)
     assert thawed.last == approx(weft.run(DRIVEN_CHANNEL, "time.steps=2").last, rel=1e-9)
 
 

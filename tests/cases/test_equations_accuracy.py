@@ -155,3 +155,19 @@ def test_a_limited_square_wave_does_not_ring(weft, accuracy):
     f = fields(result)["f"]
     assert [f.min(), f.max()] == approx([0, 1], abs=0.01)
     assert np.ptp(result.series["total"]) < 1e-13
+
+
+def test_heat_decays_as_the_seven_point_stencil_dictates(weft):
+    result = weft.run(
+        """
+        solver = "equations"
+        equations = ["dt(T) = laplacian(T)"]
+        grid = { min = [0, 0, 0], max = [3, 2, 2], points = [61, 41, 41], accuracy = 2 }
+        initial.T = "sin(pi * x / 3) * sin(pi * y / 2) * sin(pi * z / 2)"
+        boundary.default.T = { value = 0 }
+        time = { steps = 200, step = 1e-4, scheme = "euler" }
+        monitors.centre = "at(T, [1.5, 1, 1])"
+        """
+    )
+    eigenvalue = sum(4 * np.sin(np.pi * 0.05 / (2 * side)) ** 2 for side in (3, 2, 2)) / 0.05**2
+    assert result.last["centre"] == approx((1 - 1e-4 * eigenvalue) ** 200, rel=1e-12)

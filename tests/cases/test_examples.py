@@ -1,4 +1,4 @@
-"""Every example runs, and in full gives the values that its comments quote."""
+"""Every example runs, and gives the values that its comments quote."""
 
 import tomllib
 
@@ -47,19 +47,18 @@ def test_the_universe_grows_until_today(weft, cells):
     assert (folder / "density.png").exists()
 
 
-@pytest.mark.slow
 def test_cavity_against_ghia(weft):
     last = run_in_full(weft, "cavity").last
     found = [last["u_centre"], last["u_lowest"], last["v_lowest"]]
     assert found == approx([-0.06080, -0.38289, -0.51550], abs=0.015)
 
 
-@pytest.mark.slow
-def test_heated_cavity_against_converged_codes(weft):
-    assert run_in_full(weft, "heated-cavity").last["nusselt"] == approx(4.5216, rel=1e-4)
+@pytest.mark.parametrize("order", [7, 8])
+def test_heated_cavity_against_converged_codes(weft, order):
+    last = run_in_full(weft, "heated-cavity", f"mesh.order={order}").last
+    assert last["nusselt"] == approx(4.5216, rel=1e-4)
 
 
-@pytest.mark.slow
 def test_orr_sommerfeld_against_linear_theory(weft):
     growth = run_in_full(weft, "orr-sommerfeld").last["growth_rate"]
     assert growth == approx(0.0022349756, rel=1e-4)
@@ -71,18 +70,17 @@ def test_turbulent_channel_against_moser_kim_and_mansour(weft):
     assert series["Re_tau"][series["time"] > 80].mean() == approx(178.1, rel=0.03)
 
 
-@pytest.mark.slow
 def test_steady_cylinder_against_schaefer_and_turek(weft):
-    last = run_in_full(weft, "cylinder", "define.peak=0.3").last
-    assert last["drag"] == approx(5.579535, rel=3e-4)
-    assert last["lift"] == approx(0.010619, rel=1e-2)
-    assert last["pressure_drop"] == approx(0.117520, rel=1e-3)
+    last = run_in_full(weft, "cylinder", "define.peak=0.3", "time.end=10").last
+    assert last["drag"] == approx(5.579535, rel=2e-4)
+    assert last["lift"] == approx(0.010619, rel=5e-3)
+    assert last["pressure_drop"] == approx(0.117520, rel=5e-4)
 
 
-@pytest.mark.slow
-def test_shedding_cylinder_against_schaefer_and_turek(weft):
-    series = run_in_full(weft, "cylinder", "time.end=10").series
-    series = series[series["time"] > 8]
+@pytest.mark.parametrize(("order", "end"), [(6, 7), pytest.param(7, 10, marks=pytest.mark.slow)])
+def test_shedding_cylinder_against_schaefer_and_turek(weft, order, end):
+    series = run_in_full(weft, "cylinder", f"mesh.order={order}", f"time.end={end}").series
+    series = series[series["time"] > 0.8 * end]
     lift = series["lift"]
     peaks = series["time"][1:-1][(lift[1:-1] > lift[:-2]) & (lift[1:-1] > lift[2:])]
     assert 0.1 / np.diff(peaks).mean() == approx(0.3018, rel=5e-3)
@@ -90,39 +88,53 @@ def test_shedding_cylinder_against_schaefer_and_turek(weft):
     assert lift.max() == approx(0.9866, rel=1.5e-2)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["ethier", "kovasznay"])
-def test_an_example_reaches_its_exact_solution(weft, name):
+@pytest.mark.parametrize(("name", "u", "p"), [("ethier", 1e-7, 2e-6), ("kovasznay", 1e-8, 4e-7)])
+def test_an_example_reaches_its_exact_solution(weft, name, u, p):
     result = run_in_full(weft, name)
-    assert result.error("u") < 1e-7
-    assert result.error("p") < 2e-6
+    assert result.error("u") < u
+    assert result.error("p") < p
 
 
-@pytest.mark.slow
+def test_a_sliver_of_a_last_step_does_not_spoil_the_pressure(weft):
+    result = run_in_full(weft, "kovasznay", "initial.u=wake", "time.end=0.300003")
+    assert result.summary["time"] == approx(0.300003, abs=1e-14)
+    assert result.error("p") < 1e-6
+
+
 def test_taylor_green_against_the_spectral_run(weft):
     series = run_in_full(weft, "taylor-green").series
     energy = np.interp([0, 1, 2, 3], series["time"], series["energy"])
-    assert energy == approx([0.125, 0.124515, 0.123917, 0.123024], abs=3e-6)
+    assert energy == approx([0.125, 0.124515267, 0.123916766, 0.123023879], abs=2.5e-6)
+    enstrophy = np.interp([1, 2, 3], series["time"], series["enstrophy"])
+    assert enstrophy[:2] == approx([0.41505496, 0.56604779], rel=3e-5)
+    assert enstrophy[2] == approx(0.90120812, rel=4e-3)
 
 
-@pytest.mark.slow
 def test_sine_wave_has_its_stencils_error(weft):
     lag = (2 * np.pi / 64) ** 4 / 30 * 2 * np.pi * 2.25
     assert run_in_full(weft, "sine-wave").error("f") == approx(lag, rel=0.01)
 
 
-@pytest.mark.slow
 def test_outlet_against_smith_and_hutton(weft):
-    last = run_in_full(weft, "smith-hutton").last
-    assert [last[f"outlet_{i}"] for i in (4, 5, 6)] == approx([1.841, 0.951, 0.154], abs=0.03)
+    flanks = [f"monitors.outlet_{i}=at(phi, [0.{i}, 0])" for i in (3, 7)]
+    last = run_in_full(weft, "smith-hutton", *flanks).last
+    profile = [last[f"outlet_{i}"] for i in range(3, 8)]
+    assert profile == approx([1.985, 1.841, 0.951, 0.154, 0.001], abs=0.03)
     assert last["net_outflow"] == approx(0, abs=5e-3)
 
 
-@pytest.mark.slow
 def test_inviscid_vortex_comes_back_unchanged(weft):
     result = run_in_full(weft, "inviscid-vortex")
     assert result.error("rho") < 1e-4
     assert result.series["mass"] == approx(result.series["mass"][0], rel=1e-12)
+
+
+def test_inviscid_vortex_converges(weft):
+    short = ("grid.accuracy=4", "time.end=1", "time.step=0.005", "output.fields=false")
+    coarse, fine = (
+        run_in_full(weft, "inviscid-vortex", f"grid.points=[{n}, {n}]", *short) for n in (102, 204)
+    )
+    assert np.log2(coarse.error("rho", "l2") / fine.error("rho", "l2")) > 3.7
 
 
 def cooled_slab(half_width, place):
@@ -135,16 +147,13 @@ def cooled_slab(half_width, place):
     return np.sum(weights * np.cos(roots * place) * np.exp(-(roots**2) * fourier))
 
 
-@pytest.mark.slow
 def test_heat_against_the_fourier_series(weft):
     last = run_in_full(weft, "heat").last
     exact = [330 + 770 * cooled_slab(0.15, at) * cooled_slab(0.1, at) ** 2 for at in (0, 1)]
     assert [last["centre"], last["corner"]] == approx(exact, abs=0.01)
 
 
-@pytest.mark.parametrize(
-    ("accuracy", "ripple"), [(2, 5e-4), pytest.param(6, 0.01, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("accuracy", "ripple"), [(2, 5e-4), (6, 0.01)])
 def test_shock_tube_against_the_exact_solution_and_without_oscillation(weft, accuracy, ripple):
     result = run_in_full(weft, "shock-tube", f"grid.accuracy={accuracy}")
     assert result.last["contact_pressure"] == approx(0.30313, abs=3e-4)
@@ -156,7 +165,6 @@ def test_shock_tube_against_the_exact_solution_and_without_oscillation(weft, acc
         assert (values - np.minimum.accumulate(values)).max() < ripple, name
 
 
-@pytest.mark.slow
 def test_shallow_water_against_the_basins_modes(weft):
     series = run_in_full(weft, "shallow-water").series
     for name in ("volume", "energy"):
@@ -172,7 +180,6 @@ def test_shallow_water_against_the_basins_modes(weft):
     assert series["gauge"] / 1e-6 == approx(exact, abs=5e-4)
 
 
-@pytest.mark.slow
 def test_layered_mediums_direct_wave_against_greens_function(weft):
     series = run_in_full(weft, "layered-medium").series
     series = series[series["time"] < 0.3]  # The surface's echo comes later.
@@ -183,7 +190,6 @@ def test_layered_mediums_direct_wave_against_greens_function(weft):
     assert series["near"] == approx(exact, abs=0.02 * exact.max())
 
 
-@pytest.mark.slow
 def test_turing_pattern_has_the_unstable_wavenumber(weft):
     last = run_in_full(weft, "turing-pattern").last
     assert last["contrast"] > 1
@@ -191,25 +197,32 @@ def test_turing_pattern_has_the_unstable_wavenumber(weft):
     assert last["wavenumber"] == approx(0.89, rel=0.15)
 
 
-@pytest.mark.slow
-def test_gas_vortex_converges(weft):
-    coarse, fine = (run_in_full(weft, "gas-vortex", f"mesh.elements=[{n},{n}]") for n in (24, 48))
-    assert coarse.error("rho", "l2") > 16 * fine.error("rho", "l2")
-    assert fine.series["total_energy"] == approx(fine.last["total_energy"], rel=1e-12)
+@pytest.mark.parametrize(("form", "gain"), [([], 16), (["flux.volume=weak"], 2**3.8)])
+def test_gas_vortex_converges(weft, form, gain):
+    coarse, fine = (
+        run_in_full(weft, "gas-vortex", f"mesh.elements=[{n},{n}]", *form) for n in (24, 48)
+    )
+    assert coarse.error("rho", "l2") > gain * fine.error("rho", "l2")
+    for name in ("mass", "total_energy"):
+        assert fine.series[name] == approx(fine.last[name], rel=1e-12)
 
 
 def test_sod_against_the_exact_riemann_solution(weft):
     exact = {"p_star": 0.30313, "u_star": 0.92745, "rho_left": 0.42632, "rho_right": 0.26557}
-    assert weft.run(example("sod")).last == approx(exact, rel=0.005)
+    result = weft.run(
+        example("sod"), "monitors.mass=mean(rho)", "monitors.ahead=at(rho, [0.88, 0])"
+    )
+    assert result.last == approx(exact | {"mass": 0.5625, "ahead": 0.125}, rel=0.005)
+    assert result.series["mass"] == approx(result.last["mass"], rel=1e-12)
 
 
-@pytest.mark.slow
 def test_kelvin_helmholtz_mixes_and_produces_entropy(weft):
     series = run_in_full(weft, "kelvin-helmholtz").series
     assert series["mixing"].max() > 2 * series["mixing"][0]
     assert np.diff(series["entropy"]).min() > -1e-12
 
 
-@pytest.mark.slow
-def test_forward_step_reaches_the_pitot_pressure(weft):
-    assert run_in_full(weft, "forward-step").last["pitot"] == approx(12.06, rel=0.02)
+@pytest.mark.parametrize("order", [2, pytest.param(3, marks=pytest.mark.slow)])
+def test_forward_step_reaches_the_pitot_pressure(weft, order):
+    last = run_in_full(weft, "forward-step", f"mesh.order={order}").last
+    assert last["pitot"] == approx(12.06, rel=0.02)

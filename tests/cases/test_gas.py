@@ -229,3 +229,28 @@ def test_data_noise_probes_and_sources_with_derivatives(weft):
     assert [result.last["speed"], result.last["seam"]] == approx([0, 0], abs=1e-12)
     assert float((result.folder / "probes.csv").read_text().split(",")[-1]) == approx(1.25)
     assert (result.folder / "fields.png").exists() and (result.folder / "fields.pvd").exists()
+
+
+def test_fluxes_that_conserve_entropy_do_so_however_rough_the_flow_gets(weft):
+    series = weft.run(
+        """
+        solver = "compressible"
+        flux = { volume = "ranocha", surface = "ranocha" }
+        time = { end = 1, step = 0.004 }
+        [mesh]
+        min = ["-pi", "-pi", "-pi"]
+        max = ["pi", "pi", "pi"]
+        elements = [4, 4, 4]
+        periodic = ["x", "y", "z"]
+        order = 3
+        [initial]
+        rho = 1
+        u = ["sin(x) * cos(y) * cos(z)", "-cos(x) * sin(y) * cos(z)", 0]
+        p = "4 / 1.4 + (cos(2 * x) + cos(2 * y)) * (cos(2 * z) + 2) / 16"
+        [monitors]
+        entropy = "mean(rho * log(p / rho^1.4))"
+        kinetic = "mean(rho * dot(u, u)) / 2"
+        """
+    ).series
+    assert series["entropy"][-1] == approx(series["entropy"][0], abs=1e-10)
+    assert series["kinetic"][-1] != approx(series["kinetic"][0], rel=1e-6)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from flows import BENT_2D
 from manual import blocks
-from program import MPI_SETTINGS, PROGRAM, ROOT
+from program import IS_MPICH, MPI_SETTINGS, PROGRAM, ROOT
 
 pytestmark = pytest.mark.unsanitized
 
@@ -75,14 +75,18 @@ def test_the_debian_package_names_its_dependencies_and_runs(tmp_path):
     call("cpack", "--config", BUILD / "CPackConfig.cmake", folder=tmp_path)
     (package,) = tmp_path.glob("weft_*.deb")
     needs = call("dpkg-deb", "--field", package, "Depends", folder=tmp_path)
-    assert [name for name in ("g++", "libopenmpi", "libhdf5", "libpng") if name not in needs] == []
+    assert [
+        name
+        for name in ("g++", "libmpich" if IS_MPICH else "libopenmpi", "libhdf5", "libpng")
+        if name not in needs
+    ] == []
     call("dpkg-deb", "--extract", package, "root", folder=tmp_path)
     assert_runs_alone(tmp_path / "root/usr/bin/weft", tmp_path)
 
 
 def test_the_program_is_built_for_any_processor_of_its_kind():
     commands = call("ninja", "-t", "commands", "weft", folder=BUILD)
-    assert "main.cpp" in commands
+    assert "weft_elements" in commands
     assert [flag for flag in ("-march", "-mavx", "-mcpu") if flag in commands] == []
 
 

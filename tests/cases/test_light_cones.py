@@ -301,6 +301,8 @@ def test_a_restart_on_other_ranks_takes_back_later_cycles_and_goes_on(weft, plai
         (cones / table.name).write_bytes(table.read_bytes()[:-7])
     for name in ["lc0_0099_cdm", "lc1_0099_ncdm0.1", "lc1_0099_B2.map.draft", "lc0_0099_hij.fits"]:
         (cones / name).touch()
+        with (first.folder / ".weft-files").open("a") as ledger:
+            print(f'wrote "cones/{name.removesuffix(".draft")}"', file=ledger)
     (cones / "lc0_0099_notes").touch()
 
     weft.run(case, restart=first, ranks=2)
@@ -317,8 +319,8 @@ def test_cones_go_on_from_a_hibernation_point(weft, plain):
     assert_same_files(folder, plain, after=cycle - 1)
 
     # Where the earlier run's files are, they are continued.
-    shared = shutil.copytree(plain / "cones", weft.folder / "shared/cones").parent
-    weft("run", plain / "restart000.ini", f"--output={shared}", "--threads=1", "--overwrite")
+    shared = shutil.copytree(plain, weft.folder / "shared")
+    weft("run", shared / "restart000.ini", f"--output={shared}", "--threads=1", "--overwrite")
     assert_same_files(shared, plain)
     assert info_rows(shared, 0)["cycle"].tolist() == info_rows(plain, 0)["cycle"].tolist()
 

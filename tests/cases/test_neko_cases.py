@@ -188,7 +188,8 @@ def test_a_2d_case_takes_nekos_list_of_probes(weft, write):
 @pytest.mark.parametrize("name", ["probes.csv", "field0.f00000"])
 def test_a_run_never_writes_over_nekos_files(weft, write, name):
     (weft.folder / name).write_text("1,0\n")
-    refusal = weft("run", write(OLD), "--output=.", "--overwrite", status=2).stderr
+    probes = "--set=probes={points=[[0.5, 0.5]], record={speed='norm(u)'}}"
+    refusal = weft("run", write(OLD), probes, "--output=.", "--overwrite", status=2).stderr
     assert f"{name}: this is not from a run of weft's" in refusal
     assert (weft.folder / name).read_text() == "1,0\n"
 

@@ -7,6 +7,7 @@ import time
 
 import h5py
 import pytest
+from program import contents, launcher
 from small import SOLVERS, small_case
 
 STEPS = 40
@@ -25,15 +26,11 @@ def state(folder):
         return {name: item[()].tobytes() for name, item in values if name != "loop.case"}
 
 
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
 def assert_same_run(folder, unbroken):
     assert state(folder) == state(unbroken.folder)
     found, expected = contents(folder), contents(unbroken.folder)
     assert found.keys() == expected.keys()
-    tables = [name for name in expected if name.suffix in (".csv", ".dat", ".pvd", ".xdmf")]
+    tables = [name for name in expected if name.endswith((".csv", ".dat", ".pvd", ".xdmf"))]
     assert [name for name in tables if found[name] != expected[name]] == []
 
 
@@ -51,7 +48,7 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(weft, solv
     delays = random.Random(1)
     for _ in range(6):
         earlier = checkpoints(folder)
-        with weft.start(*command, *["--restart"] * bool(earlier)) as process:
+        with weft.start(*command, "--restart") as process:
             while checkpoints(folder)[-1:] == earlier[-1:] and process.poll() is None:
                 time.sleep(0.001)
             time.sleep(delays.uniform(0, 0.01))
@@ -72,8 +69,7 @@ def run_on_a_disk_of(weft, size, command, ranks):
         ["unshare", "-rm", "mount", "-t", "tmpfs", "x", "/mnt"], check=False
     ).returncode:
         pytest.skip("a small disk cannot be mounted here")
-    launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-    wrapper = ["unshare", "-rm", "sh", "-c", script, "sh", *launcher]
+    wrapper = ["unshare", "-rm", "sh", "-c", script, "sh", *launcher(ranks)]
     return weft(*command, wrapper=wrapper, status=1)
 
 
@@ -81,7 +77,7 @@ def run_on_a_disk_of(weft, size, command, ranks):
 def test_a_full_disk_is_named_and_costs_only_the_steps_since_the_checkpoint(weft, solver, ranks):
     case = small_case(weft, solver)
     unbroken = weft.run(case, *WITH_FIELDS, ranks=ranks)
-    needed = sum(map(len, contents(unbroken.folder).values()))
+    needed = sum(path.stat().st_blocks * 512 for path in unbroken.folder.rglob("*.*"))
     restarts = 0
     for share in (0.05, 0.3, 0.6, 0.8, 0.98):
         command = run_command(case, "disk", WITH_FIELDS)

@@ -72,7 +72,7 @@ def test_a_restart_on_other_ranks_carries_them_on(weft):
 
 def test_other_statistics_start_anew_at_a_restart(weft):
     half = weft.run(SWINGING, "time.end=1")
-    rest = weft.run(SWINGING, "statistics.start=0.5", restart=half)
+    rest = weft.run(SWINGING, "statistics.start=1", restart=half)
     assert "so they start at 1" in rest.stdout
     assert table_of(rest)["clock"] == approx(1.125 + 0.0025)
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "exchange/candidates.hpp"
@@ -193,13 +194,29 @@ TEST(Candidates, ArePinnedListedOrEdited) {
   EXPECT_THAT(candidates_for("shared, rma:atomic"), ElementsAre("rma:atomic", "shared"));
   EXPECT_TRUE(read_candidates("rma").is_pinned);
   EXPECT_FALSE(read_candidates("mpi,shared").is_pinned);
-  EXPECT_THAT(candidates_for(""), Not(testing::Contains("shmem")));
   EXPECT_THAT(candidates_for("+shmem,-device_mpi"),
               AllOf(testing::Contains("shmem"), testing::Contains("mpi"),
                     Each(Not(testing::StartsWith("device_mpi")))));
   for (const char* wrong : {"pigeon", "mpi,+shared", "+", "rma:fast"}) {
     EXPECT_THROW(read_candidates(wrong), InputError) << wrong;
   }
+}
+
+TEST(CandidatesOnRanks, ThoseThatMightEndTheJobCompeteOnlyIfNamed) {
+  const auto competing = [](const std::string& wishes, const TunerOptions& tuning = {}) {
+    Engine engine(Communicator::world(), {.device = "cpu", .transport = wishes, .tuning = tuning});
+    std::set<std::string> names;
+    for (const auto* kind : candidates_of(engine).kinds) names.emplace(kind->name);
+    EXPECT_EQ(names.erase("rma") > 0, node_of(engine.ranks).nodes == 1);
+    return names;
+  };
+  EXPECT_THAT(competing(""), ElementsAre("crystal", "mpi", "neighbor", "shared"));
+  EXPECT_THAT(competing("+nccl,-crystal"), ElementsAre("mpi", "nccl", "neighbor", "shared"));
+  EXPECT_THAT(competing("", {.pins = {{"transport_2x8B", {"fabric"}}}}),
+              testing::Contains("fabric"));
+
+  EXPECT_FALSE(is_tested_mpi("MPI VERSION    : CRAY MPICH version 8.1.28.29 (ANL base 3.4a2)"));
+  EXPECT_FALSE(is_tested_mpi("Intel(R) MPI Library 2021.11 for Linux* OS"));
 }
 
 TEST(CandidatesOnRanks, OneThatCannotRunIsLeftOutOrRefusedWithItsReason) {

@@ -182,7 +182,7 @@ TEST(Monitors, MistakesAreNamed) {
   }
 }
 
-Expression compiled(const Scope& scope, const std::string& text) {
+Expression compiled_whole(const Scope& scope, const std::string& text) {
   return scope.compile({.text = text}, {true, true, true, true, true, true});
 }
 
@@ -196,7 +196,7 @@ Scope small_grid() {
 }
 
 double trapezoidal_integral(const std::string& text, double time = 0) {
-  const HostFunction function(compiled(small_grid(), text).components);
+  const HostFunction function(compiled_whole(small_grid(), text).components);
   double sum = 0;
   for (int i = 0; i <= 10; ++i) {
     for (int j = 0; j < 8; ++j) {
@@ -225,18 +225,18 @@ TEST(PointSource, IntegratesToOneAndIsCentredWhereverItFalls) {
 
 TEST(PointSource, NeedsAGridAndAPointInIt) {
   Scope grid = small_grid();
-  EXPECT_THAT(compiled(grid, "spacing").components, ElementsAre(0.1, 0.25));
+  EXPECT_THAT(compiled_whole(grid, "spacing").components, ElementsAre(0.1, 0.25));
   grid.define("spacing", {.text = "3"});
-  EXPECT_THAT(compiled(grid, "spacing").components, ElementsAre(3));
+  EXPECT_THAT(compiled_whole(grid, "spacing").components, ElementsAre(3));
 
   const auto refusal = [](const char* words) {
     return ThrowsMessage<InputError>(HasSubstr(words));
   };
-  EXPECT_THAT([&] { compiled(grid, "delta([0.5, 1.1])"); }, refusal("its y is 1.1"));
-  EXPECT_THAT([&] { compiled(grid, "delta([x - 0.5, y])"); }, refusal("varies in space"));
-  EXPECT_THAT([&] { compiled(grid, "delta(0.5)"); }, refusal("takes one point"));
-  EXPECT_THAT([] { compiled(plane(), "delta([0, 0])"); }, refusal("only on a grid"));
-  EXPECT_THAT([] { compiled(plane(), "spacing.x"); }, refusal("only on a grid"));
+  EXPECT_THAT([&] { compiled_whole(grid, "delta([0.5, 1.1])"); }, refusal("its y is 1.1"));
+  EXPECT_THAT([&] { compiled_whole(grid, "delta([x - 0.5, y])"); }, refusal("varies in space"));
+  EXPECT_THAT([&] { compiled_whole(grid, "delta(0.5)"); }, refusal("takes one point"));
+  EXPECT_THAT([] { compiled_whole(plane(), "delta([0, 0])"); }, refusal("only on a grid"));
+  EXPECT_THAT([] { compiled_whole(plane(), "spacing.x"); }, refusal("only on a grid"));
 }
 
 TEST(LimitedForms, TakeEachPartOfTheFluxFromItsUpwindSide) {
@@ -246,11 +246,11 @@ TEST(LimitedForms, TakeEachPartOfTheFluxFromItsUpwindSide) {
     return limited_derivative(axis, 0.5 * (flux + speed * q), 1) +
            limited_derivative(axis, 0.5 * (flux - speed * q), -1);
   };
-  EXPECT_THAT(compiled(grid, "limited_div([q * q, q], q, [3, -2])").components,
+  EXPECT_THAT(compiled_whole(grid, "limited_div([q * q, q], q, [3, -2])").components,
               ElementsAre(split(0, q * q, 3) + split(1, q, 2)));
-  EXPECT_THAT(compiled(grid, "limited_advect([0, -2], q)").components,
+  EXPECT_THAT(compiled_whole(grid, "limited_advect([0, -2], q)").components,
               ElementsAre(-2 * limited_derivative(1, q, -2)));
-  EXPECT_THAT([&] { compiled(grid, "limited_div(q, q, 1)"); },
+  EXPECT_THAT([&] { compiled_whole(grid, "limited_div(q, q, 1)"); },
               ThrowsMessage<InputError>(HasSubstr("a vector as its flux")));
 }
 

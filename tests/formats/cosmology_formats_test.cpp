@@ -59,7 +59,7 @@ class CosmologyFormatsOnRanks : public ScratchTest {
                         files);
     writer.add(std::span(mine).first(mine.size() / 3));
     writer.add(std::span(mine).subspan(mine.size() / 3));
-    EXPECT_FALSE(fs::exists(writer.paths().front()));
+    EXPECT_FALSE(fs::exists(GadgetWriter::paths_for(folder / name, 1, files).front()));
     writer.commit();
     return folder / name;
   }

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
+#include <numeric>
 
 #include "formats/checkpoint.hpp"
 #include "formats/pictures/canvas.hpp"
@@ -82,6 +83,18 @@ TEST_F(CheckpointOnRanks, ReadsBackOnAnyNumberOfRanks) {
   EXPECT_THAT(refusal([&] { return reader.read_real("."); }), HasSubstr("another shape"));
   const std::vector<std::int64_t> beyond{ranks.is_root() ? rows : 0};
   EXPECT_THAT(refusal([&] { return reader.read_table("u.x", beyond); }), HasSubstr("only 11 rows"));
+}
+
+TEST_F(CheckpointOnRanks, SlowlyHoldsABlockOfOverTwoGibibytes) {
+  const std::int64_t count = (std::int64_t{1} << 28) + 1001;
+  {
+    std::vector<double> values(count);
+    std::iota(values.begin(), values.end(), 0);
+    CheckpointWriter writer(folder / "large.h5", ranks);
+    writer.write_reals("values", values);
+    writer.commit();
+  }
+  EXPECT_EQ(CheckpointReader(folder / "large.h5", ranks).read_reals("values").back(), count - 1);
 }
 
 TEST_F(CheckpointOnRanks, AnUnfinishedOneLeavesTheLastUntouched) {
@@ -179,17 +192,18 @@ TEST_F(OutputOnRanks, CellsHaveEquispacedNodesInVtksOrder) {
 TEST_F(OutputOnRanks, ASeriesIsTrimmedOnRestartAndListsNoTimeTwice) {
   const Mesh mesh = make_box({.dimension = 2, .elements = {2, 1}}, 2, ranks);
   const fs::path list = folder / "fields.pvd";
-  VtkSeries first(list, ranks);
+  Ledger ledger(folder, ranks);
+  VtkSeries first(ledger, "fields.pvd");
   for (const double time : {0.0, 0.1 + 0.2, 0.5, 0.5, 0.7}) first.write(time, mesh, {});
 
-  VtkSeries second(list, ranks);
+  VtkSeries second(ledger, "fields.pvd");
   EXPECT_THAT(second.times(), ElementsAre(0, 0.1 + 0.2, 0.5, 0.7));
   second.trim_after(0.1 + 0.2);
   const std::string ending = ranks.size() == 1 ? ".vtu" : ".pvtu";
   EXPECT_TRUE(fs::exists(folder / ("fields/000001" + ending)));
   EXPECT_FALSE(fs::exists(folder / ("fields/000003" + ending)));
   second.write(0.4, mesh, {});
-  EXPECT_THAT(VtkSeries(list, ranks).times(), ElementsAre(0, 0.1 + 0.2, 0.4));
+  EXPECT_THAT(VtkSeries(ledger, "fields.pvd").times(), ElementsAre(0, 0.1 + 0.2, 0.4));
   EXPECT_THAT(contents(list), HasSubstr(R"(timestep="0.4" file="fields/000002)" + ending));
 }
 

@@ -205,7 +205,10 @@ TEST(FourierOnRanks, EnginesPassTheTunersCheck) {
   for (const int side : {2, 22}) {
     Cube cube(engine, side, Precision::full);
     const Fourier fourier(cube);
-    const std::vector<Measurement>& tried = engine.tuner.comparisons().back().measurements;
+    const auto& all = engine.tuner.comparisons();
+    const auto latest = std::ranges::find(all.rbegin(), all.rend(), "fourier", &Comparison::name);
+    ASSERT_NE(latest, all.rend());
+    const std::vector<Measurement>& tried = latest->measurements;
     EXPECT_EQ(tried.size(), has_fftw() ? 2 : 1);
     for (const Measurement& one : tried) EXPECT_EQ(one.why_dropped, "") << one.variant;
     EXPECT_EQ(engine.tuner.choices().at("fourier"), "kernels");

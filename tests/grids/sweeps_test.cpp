@@ -235,5 +235,18 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAGrid) {
                            Spills::forbidden);
 }
 
+TEST_P(GpuCompilers, TakeLongExpressionsAndNumbersThatAreNotFinite) {
+  const auto set_up = [](Engine& engine) {
+    Store store(engine, block_of(3, 4));
+    const Scalar u = field("u");
+    Scalar series = u;
+    for (int k = 2; k < 150; ++k) series = series + combine(Operation::sin, {k * u});
+    const std::vector residents{Resident{u, store.add()}};
+    GridEvaluator(store, residents, {}).prepare_output({series, u + HUGE_VAL, u + std::nan("")});
+  };
+  expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, set_up), GetParam(),
+                           Spills::allowed);
+}
+
 }  // namespace
 }  // namespace weft::grids

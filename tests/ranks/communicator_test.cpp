@@ -70,10 +70,12 @@ TEST(CommunicatorOnRanks, AllThrowTheLowestRanksError) {
 
 TEST(CommunicatorOnRanks, SharesOutTheCores) {
   const Communicator ranks = Communicator::world();
-  EXPECT_EQ(ranks.ranks_on_this_node(), ranks.size());
+  const int nodes = std::getenv("MPIR_CVAR_NOLOCAL") != nullptr ? ranks.size() : 1;
+  EXPECT_EQ(ranks.ranks_on_this_node(), ranks.size() / nodes);
+  EXPECT_EQ(ranks.rank_on_this_node(), ranks.rank() / nodes);
   const int cores = ranks.own_cores();
   EXPECT_GE(cores, 1);
-  EXPECT_LE(ranks.sum(cores), std::max<long>(ranks.size(), sysconf(_SC_NPROCESSORS_CONF)));
+  EXPECT_LE(ranks.sum(cores), std::max<long>(ranks.size(), nodes * sysconf(_SC_NPROCESSORS_CONF)));
 }
 
 TEST(Processors, TheTightestControlGroupSetsTheQuota) {

@@ -48,7 +48,7 @@ struct Arguments {
   int bytes = 16;
 };
 
-constexpr int group = 96;
+constexpr int group_items = 96;
 
 constexpr const char* faulty = R"(
 enum Mistake {
@@ -109,7 +109,7 @@ struct Faulty {
 class OnFibers : public testing::TestWithParam<std::string> {
  protected:
   std::vector<double> run(const Arguments& arguments) {
-    kernel.launch(group, arguments);
+    kernel.launch(group_items, arguments);
     return values.to_host();
   }
 
@@ -118,7 +118,7 @@ class OnFibers : public testing::TestWithParam<std::string> {
     EXPECT_THAT([&] { run(arguments); },
                 ThrowsMessage<KernelError>(AllOf(HasSubstr("Faulty: "), ContainsRegex(pattern))));
     values.zero();
-    EXPECT_EQ(run({data, none})[group - 1], group - 1);
+    EXPECT_EQ(run({data, none})[group_items - 1], group_items - 1);
   }
 
   Timers timers;
@@ -181,14 +181,14 @@ TEST_P(Emulator, MissingBarriersAndUnwrittenLocalMemoryGiveWrongAnswers) {
   // Of each pair, the one that runs first reads too early, and that is not always the lower.
   const std::vector<double> raced = run({data, skips_barrier});
   int lower_first = 0;
-  for (int i = 0; i < group; i += 2) {
+  for (int i = 0; i < group_items; i += 2) {
     EXPECT_NE(std::isnan(raced[i]), std::isnan(raced[i + 1]));
     lower_first += std::isnan(raced[i]) ? 1 : 0;
   }
-  EXPECT_NEAR(lower_first, group / 4.0, 14);
+  EXPECT_NEAR(lower_first, group_items / 4.0, 14);
 
   std::vector<double> unwritten = run({data, reads_unwritten});
-  unwritten.resize(group);
+  unwritten.resize(group_items);
   EXPECT_THAT(unwritten, Each(IsNan()));
 }
 

@@ -60,7 +60,7 @@ struct Kernels {
   Kernel<Values> reverse_in_much_room{device, reversal(40'000)};
 };
 
-std::vector<double> counting(Index count) {
+std::vector<double> counted_up(Index count) {
   std::vector<double> values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;
@@ -81,13 +81,13 @@ TEST_P(Devices, RunEveryItemOnce) {
   kernels.add_index.launch(300, {buffer.data()});
   kernels.add_index.launch(300, 300, {buffer.data()});
   kernels.add_index.launch(300, count, {buffer.data()});
-  EXPECT_EQ(buffer.to_host(), counting(count));
+  EXPECT_EQ(buffer.to_host(), counted_up(count));
 }
 
 TEST_P(Devices, ReduceAnyCountToTheSameBitsEachTime) {
   constexpr Index most = 300'007;  // A GPU then has more groups than one of them has work-items.
   const Kernels kernels{device};
-  Buffer<double> buffer(device, counting(most));
+  Buffer<double> buffer(device, counted_up(most));
   ValuesAndTable arguments{buffer.data()};
   for (const Index count : {0L, 1L, 255L, 1025L, most}) {
     arguments.table.fill(count);
@@ -108,11 +108,11 @@ TEST_P(Devices, ReduceAnyCountToTheSameBitsEachTime) {
 TEST_P(Devices, RunPhasesInOrderHoweverLargeTheirLocal) {
   constexpr Index teams = 701;  // More than have a Local in a GPU's own memory at once.
   const Kernels kernels{device};
-  std::vector<double> expected = counting(300 * teams);
+  std::vector<double> expected = counted_up(300 * teams);
   for (auto row = expected.begin() + 300; row != expected.end(); row += 300)
     std::reverse(row, row + 300);
   for (const auto& reverse : {kernels.reverse, kernels.reverse_in_much_room}) {
-    Buffer<double> buffer(device, counting(300 * teams));
+    Buffer<double> buffer(device, counted_up(300 * teams));
     reverse.launch(1, teams, {buffer.data()});
     EXPECT_EQ(buffer.to_host(), expected);
   }
@@ -121,7 +121,7 @@ TEST_P(Devices, RunPhasesInOrderHoweverLargeTheirLocal) {
 TEST_P(Devices, CopyInOrderWithKernels) {
   constexpr Index count = 700'001;  // More than a GPU's pinned memory holds.
   const Kernels kernels{device};
-  const std::vector<double> values = counting(count);
+  const std::vector<double> values = counted_up(count);
   Buffer<double> first(device, values);
   Buffer<double> second(device, count);
   second.copy_from(first);
@@ -133,7 +133,7 @@ TEST_P(Devices, CopyInOrderWithKernels) {
       device.start_download(early.data(), first.data(), early.size() * sizeof(double));
   kernels.add_index.launch(2000, 3000, {first.data()});
   await();
-  EXPECT_EQ(early, counting(2000));
+  EXPECT_EQ(early, counted_up(2000));
   EXPECT_EQ(second.to_host(), values);
 
   second = {};
@@ -183,7 +183,6 @@ TEST(DeviceNames, AreEachPresentOrExplained) {
 
 TEST(DevicesOnRanks, MustBeOfOneKind) {
   const Communicator ranks = Communicator::world();
-  EXPECT_EQ(ranks.rank_on_this_node(), ranks.rank());
   const auto start = [&](const char* on_first) {
     const Engine engine(ranks, {.device = ranks.is_root() ? on_first : "emulated"});
   };
@@ -215,7 +214,7 @@ TEST_P(Architectures, TakeEveryKindOfKernel) {
 TEST(Emulated, ReducesRightlyAfterAReductionThatFaulted) {
   Engine engine(Communicator::self(), {.device = "emulated"});
   const Kernels kernels{*engine.device};
-  Buffer<double> buffer(*engine.device, counting(9000));
+  Buffer<double> buffer(*engine.device, counted_up(9000));
   EXPECT_THROW((void)kernels.largest.reduce(9001, {buffer.data()}), KernelError);
   EXPECT_EQ(kernels.largest.reduce(9000, {buffer.data()})[0], 8999);
 }

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-struct Arguments {
+struct DriverArguments {
   double* values;
   int factor;
 };
@@ -113,15 +113,15 @@ TEST_P(Vendors, LendTheKernelsStreamToLibraries) {
 }
 
 TEST_P(Vendors, LaunchAndTellARefusalFromAFault) {
-  const Kernel<Arguments> kernel(*device, in_groups);
-  gpu->parameter_bytes = sizeof(kernel::GpuFrame) + sizeof(Arguments);
+  const Kernel<DriverArguments> kernel(*device, in_groups);
+  gpu->parameter_bytes = sizeof(kernel::GpuFrame) + sizeof(DriverArguments);
   kernel.launch(Extent{100, 7, 3}, {nullptr, 42}, {16, 4, 2});
   ASSERT_EQ(gpu->launches.size(), 1);
   const auto& [shape, parameter] = gpu->launches[0];
   EXPECT_THAT(shape.groups, ElementsAre(7, 2, 2));
   EXPECT_THAT(shape.group_size, ElementsAre(16, 4, 2));
   EXPECT_EQ(shape.local_bytes, 60'000);
-  EXPECT_EQ(parameter.at(sizeof(kernel::GpuFrame) + offsetof(Arguments, factor)), 42);
+  EXPECT_EQ(parameter.at(sizeof(kernel::GpuFrame) + offsetof(DriverArguments, factor)), 42);
 
   EXPECT_THAT([&] { kernel.launch(Extent{1, 70'000}, {}, {1}); },
               ThrowsMessage<KernelError>(HasSubstr("Test: cannot launch it")));
@@ -137,10 +137,10 @@ TEST_P(Vendors, LaunchAndTellARefusalFromAFault) {
 
 TEST_P(Vendors, CompileAgainWhatTheCacheHasLost) {
   const auto binary =
-      driver->compile(gpu_kernel_text({in_groups, sizeof(Arguments)}, driver->properties()));
+      driver->compile(gpu_kernel_text({in_groups, sizeof(DriverArguments)}, driver->properties()));
   const auto bytes = std::filesystem::file_size(binary);
   std::filesystem::resize_file(binary, bytes - 8);
-  Kernel<Arguments>(*device, in_groups).wait();
+  Kernel<DriverArguments>(*device, in_groups).wait();
   EXPECT_EQ(std::filesystem::file_size(binary), bytes);
 }
 
@@ -160,7 +160,7 @@ TEST_P(Vendors, IndexArgumentsWhereTheyLie) {
 }
 
 TEST_P(Vendors, ReportErrorsAndSpills) {
-  const Kernel<Arguments> absent(*device, {.type = "Absent"});
+  const Kernel<DriverArguments> absent(*device, {.type = "Absent"});
   EXPECT_THAT([&] { absent.wait(); }, ThrowsMessage<KernelError>(testing::ContainsRegex(
                                           "^Absent: it does not compile: [^\n]*Absent")));
 

@@ -11,7 +11,7 @@
 #include "in_scratch_folder.hpp"
 #include "ode_solver.hpp"
 #include "simulation/case_file.hpp"
-#include "simulation/output_folder.hpp"
+#include "simulation/folder/output_folder.hpp"
 
 namespace weft {
 namespace {
@@ -151,8 +151,9 @@ TEST_F(GridFilesOnRanks, AnotherGridIsInterpolatedByCubics) {
 
 TEST_F(GridFilesOnRanks, SnapshotsFormASeriesThatCanBeReadTrimmedAndRemoved) {
   for (const Grid& grid : {grid_of({5000}), grid_of({24, 2}), grid_of({6, 9, 8})}) {
-    const OutputFolder folder("out", ranks);
+    OutputFolder folder("out", "case.toml", ranks);
     folder.start_afresh();
+    Ledger& ledger = folder.ledger();
     EXPECT_FALSE(exists("out/fields") || exists("out/fields.xdmf") || exists("out/fields.png"));
 
     const Block block = block_of(grid, grid.dimension - 1);
@@ -161,16 +162,16 @@ TEST_F(GridFilesOnRanks, SnapshotsFormASeriesThatCanBeReadTrimmedAndRemoved) {
                                         std::vector<expression::Scalar>(count)};
     GridOutput output(engine, block, {{"u", tensor}, {"a/b", {.components = {0}}}},
                       std::make_unique<PatternSampler>(block));
-    for (const double time : {0., 10., 10.}) output.write("out", time);
-    EXPECT_THAT(XdmfSeries("out/fields.xdmf", ranks).times(), ElementsAre(0, 10));
+    for (const double time : {0., 10., 10.}) output.write(ledger, time);
+    EXPECT_THAT(XdmfSeries(ledger, "fields.xdmf").times(), ElementsAre(0, 10));
     EXPECT_THAT(read("out/fields.png"), HasSubstr("IEND"));
     const int last = count - 1;
     EXPECT_EQ(error_from("out/fields/000001.h5", field("u", last), grid, 10 + last), 0);
     EXPECT_EQ(error_from("out/fields/000000.h5", field("a/b"), grid, count), 0);
     EXPECT_THROW(error_from("out/fields/000000.h5", field("a/b", 1), grid, 0), InputError);
 
-    trim_grid_output("out", 5, ranks);
-    EXPECT_THAT(XdmfSeries("out/fields.xdmf", ranks).times(), ElementsAre(0));
+    trim_grid_output(ledger, 5);
+    EXPECT_THAT(XdmfSeries(ledger, "fields.xdmf").times(), ElementsAre(0));
     EXPECT_FALSE(exists("out/fields/000001.h5"));
   }
 }
@@ -183,7 +184,8 @@ TEST_F(GridFiles, ImageDataHoldsEachPointsComponentsTogether) {
       for (double next = first + 2 * box.low[1]; double& value : values) value = next++;
     };
   };
-  VtkSeries("fields.pvd", ranks)
+  Ledger ledger(".", ranks);
+  VtkSeries(ledger, "fields.pvd")
       .write({grid_of({2, 2}),
               0.5,
               {{{0, 0, 0}, {2, 1, 1}}, {{0, 1, 0}, {2, 2, 1}}},

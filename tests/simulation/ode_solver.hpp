@@ -60,13 +60,16 @@ class OdeSolver : public Solver, public expression::Evaluator {
 
   // The series is a list of times.
   void prepare_fields(const std::vector<NamedField>& /*extra*/) override {}
-  void write_fields(const std::filesystem::path& folder, double time) override {
-    trim_fields(folder, std::nextafter(time, -1));
-    if (!engine_.ranks.is_root()) return;
-    std::ofstream(folder / "fields.pvd", std::ios::app) << std::to_string(time) << '\n';
+  void write_fields(Ledger& ledger, double time) override {
+    const std::filesystem::path series = ledger.claim(ledger.folder() / "fields.pvd");
+    trim_fields(ledger, std::nextafter(time, -1));
+    if (engine_.ranks.is_root())
+      std::ofstream(series, std::ios::app) << std::to_string(time) << '\n';
   }
-  void trim_fields(const std::filesystem::path& folder, double time) override {
-    if (!engine_.ranks.is_root()) return;
+  [[nodiscard]] NamePatterns file_names() const override { return {{"fields.pvd"}}; }
+  void trim_fields(Ledger& ledger, double time) override {
+    const std::filesystem::path& folder = ledger.folder();
+    if (!ledger.holds(folder / "fields.pvd")) return;
     std::string kept;
     std::ifstream series(folder / "fields.pvd");
     for (std::string line; std::getline(series, line);) {

@@ -8,8 +8,8 @@
 
 #include "in_scratch_folder.hpp"
 #include "ode_solver.hpp"
+#include "simulation/folder/output_folder.hpp"
 #include "simulation/monitor_file.hpp"
-#include "simulation/output_folder.hpp"
 #include "simulation/timing.hpp"
 
 namespace weft {
@@ -45,7 +45,7 @@ class RunOnRanks : public test::InScratchFolder {
     return steps;
   }
   [[nodiscard]] std::vector<std::int64_t> checkpoints() const {
-    return OutputFolder("out", ranks).checkpoint_steps();
+    return OutputFolder("out", "decay.toml", ranks).checkpoint_steps();
   }
   void expect_checkpoints(const std::vector<std::int64_t>& steps) const {
     EXPECT_EQ(checkpoints(), has_checkpoints() ? steps : std::vector<std::int64_t>());
@@ -155,7 +155,7 @@ TEST_F(RunOnRanks, ASignalOnOneRankOrTheWallClockStopsAllWithACheckpoint) {
   EXPECT_EQ(summary()["status"], "stopped");
   EXPECT_THAT(checkpoints(), ElementsAre(7, 0));
 
-  const Summary resumed = run(settings, restart);
+  const Summary resumed = run(settings + "ode.signal_at=0", restart);
   EXPECT_EQ(resumed.status, Status::finished);
   EXPECT_EQ(resumed.monitors, run(settings, overwrite).monitors);
 }
@@ -196,7 +196,6 @@ TEST_F(RunOnRanks, FindsMistakesBeforeAnythingIsWritten) {
     EXPECT_THAT([&] { run({mistake.first}); },
                 ThrowsMessage<InputError>(HasSubstr(mistake.second)));
   }
-  EXPECT_THAT([&] { run({}, restart); }, ThrowsMessage<InputError>(HasSubstr(" checkpoint")));
   EXPECT_FALSE(exists("out"));
 
   write("out", "a file");
@@ -208,7 +207,7 @@ TEST_F(RunOnRanks, OverwritesOnlyOnRequestAndOnlyItsOwnFiles) {
   write("out/notes.txt", "mine");
   write("out/fields/mine.vtu", "mine");
   run({});
-  write("out/fields/000003/0.vtu", "a piece");
+  write("out/fields/000003/0.vtu", "mine");
   const std::string monitors = read("out/monitors.csv");
 
   EXPECT_THAT([&] { run({}); }, ThrowsMessage<InputError>(HasSubstr("--overwrite")));
@@ -218,15 +217,18 @@ TEST_F(RunOnRanks, OverwritesOnlyOnRequestAndOnlyItsOwnFiles) {
   run({"time.steps=2"}, overwrite);
   EXPECT_THAT(monitored_steps(), ElementsAre(0, 1, 2));
   expect_checkpoints({2});
-  EXPECT_FALSE(exists("out/fields/000003"));
+  EXPECT_EQ(read("out/fields/000003/0.vtu"), "mine");
   EXPECT_TRUE(exists("out/notes.txt") && exists("out/fields/mine.vtu"));
 }
 
 TEST_F(RunOnRanks, AFailureToWriteReachesAllRanks) {
   if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
-  on_root([] { std::filesystem::create_directory("out"); });
+  run({"time.steps=2"});
+  const std::vector solvers{test::ode_solver()};
+  CaseRun run({"decay.toml"}, solvers, {.output = "out", .earlier = overwrite}, ranks);
   write("out/checkpoints", "in the way");
-  EXPECT_THAT([&] { run({}); }, ThrowsMessage<SharedError>(HasSubstr("out/checkpoints")));
+  EXPECT_THAT([&] { run.run_until(1000); },
+              ThrowsMessage<SharedError>(HasSubstr("out/checkpoints")));
 }
 
 using MonitorFileTest = test::InScratchFolder;

@@ -43,6 +43,12 @@ Usage usage_of(const std::string& text, const GpuCompiler& compiler) {
   return usage;
 }
 
+// $WEFT_NEWEST_CUDA lets an older NVRTC be tried on a machine that has a newer one too.
+int newest_cuda() {
+  const char* major = std::getenv("WEFT_NEWEST_CUDA");
+  return major != nullptr ? std::stoi(major) : 13;
+}
+
 }  // namespace
 
 void expect_compiles_for_gpus(std::span<const KernelRequest> kernels,
@@ -51,7 +57,8 @@ void expect_compiles_for_gpus(std::span<const KernelRequest> kernels,
   const GpuProperties gpu = properties_of(architecture);
   GpuCompiler compiler;
   try {
-    compiler = gpu.name == "cuda" ? open_nvrtc(architecture) : open_hiprtc(architecture);
+    compiler =
+        gpu.name == "cuda" ? open_nvrtc(architecture, newest_cuda()) : open_hiprtc(architecture);
   } catch (const Unavailable& reason) {
     skip_without_toolkit(gpu.name, reason.what());
     return;

@@ -18,7 +18,6 @@ class IdleGpu final : public Device {
 
   [[nodiscard]] std::string name() const override { return "idle"; }
   [[nodiscard]] std::string model() const override { return "idle"; }
-  [[nodiscard]] int threads() const override { return 1; }
   [[nodiscard]] int pack_bytes() const override { return sizeof(float); }
   [[nodiscard]] Features features() const override { return features_; }
 

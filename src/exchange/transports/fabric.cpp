@@ -213,7 +213,7 @@ Fabric& fabric_of(const Communicator& ranks) {
 }
 
 // Collective, so that opening a port need not be.
-OpenPort ports_of(const Communicator& ranks) {
+OpenPort fabric_ports(const Communicator& ranks) {
   node_of(ranks);
   return [ranks](std::span<std::byte> memory, int /*lanes*/) {
     const KeptSignals signals;
@@ -224,7 +224,7 @@ OpenPort ports_of(const Communicator& ranks) {
 }  // namespace
 
 std::string obstacle_to_fabric(Engine& engine) try {
-  const OpenPort open = ports_of(engine.ranks);
+  const OpenPort open = fabric_ports(engine.ranks);
   engine.ranks.together([&] { fabric_of(engine.ranks); });
   return obstacle_to_ports(engine, open);
 } catch (const SharedError& error) {
@@ -232,7 +232,7 @@ std::string obstacle_to_fabric(Engine& engine) try {
 }
 
 std::unique_ptr<Transport> make_fabric_transport(Engine& engine, const MessagePlan& plan) {
-  return make_noticed_puts(engine, plan, ports_of(engine.ranks));
+  return make_noticed_puts(engine, plan, fabric_ports(engine.ranks));
 }
 
 }  // namespace weft

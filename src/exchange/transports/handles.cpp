@@ -23,11 +23,15 @@ bool node_has_room(MPI_Comm node, std::uint64_t bytes) {
   return unknown || bytes <= available / 2;
 }
 
+MPI_Comm copy_of(int handle) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_Comm_f2c(handle), &copy);
+  return copy;
+}
+
 }  // namespace
 
-OwnGroup::OwnGroup(const Communicator& ranks) {
-  MPI_Comm_dup(MPI_Comm_f2c(ranks.handle()), &group_);
-}
+OwnGroup::OwnGroup(const Communicator& ranks) : group_(copy_of(ranks.handle())) {}
 
 // Kept after an error, it also keeps stray messages from the communicator that would succeed it.
 OwnGroup::~OwnGroup() {
@@ -42,24 +46,21 @@ void abandon(std::vector<MPI_Request>& receiving, std::vector<MPI_Request>& send
   sending.clear();
 }
 
-Window::Window(const Communicator& ranks, std::size_t bytes, Reach reach) {
-  MPI_Comm node = MPI_Comm_f2c(node_of(ranks).handle);
+Window::Window(const Communicator& ranks, std::size_t bytes, Reach reach)
+    : group_(copy_of(reach == Reach::loads_within_node ? node_of(ranks).handle : ranks.handle())) {
   const std::size_t padded = (bytes / line + 2) * line;
-  if (ranks.any(!node_has_room(node, padded))) {
+  if (ranks.any(!node_has_room(MPI_Comm_f2c(node_of(ranks).handle), padded))) {
     throw SharedError("/dev/shm has too little room for its window");
   }
   const bool is_shared = reach == Reach::loads_within_node;
-  MPI_Comm copy = MPI_COMM_NULL;
-  MPI_Comm_dup(is_shared ? node : MPI_Comm_f2c(ranks.handle()), &copy);
-  const OwnGroup group(copy);
-  MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(group_.get(), MPI_ERRORS_RETURN);
 
   MPI_Info hints = MPI_INFO_NULL;
   MPI_Info_create(&hints);
   MPI_Info_set(hints, "alloc_shared_noncontig", "true");  // Each part near its rank's core.
   const auto allocate = is_shared ? MPI_Win_allocate_shared : MPI_Win_allocate;
-  const int status =
-      allocate(static_cast<MPI_Aint>(padded), 1, hints, copy, static_cast<void*>(&data_), &window_);
+  const int status = allocate(static_cast<MPI_Aint>(padded), 1, hints, group_.get(),
+                              static_cast<void*>(&data_), &window_);
   MPI_Info_free(&hints);
   if (ranks.any(status != MPI_SUCCESS)) {
     throw SharedError("this MPI library cannot allocate a window across these ranks");

@@ -49,6 +49,9 @@ class Window {
   [[nodiscard]] std::byte* data_of(int position_in_node) const;
 
  private:
+  // It must live as long as the window: MPICH names a window by its communicator, and would give
+  // the same name to the next.
+  OwnGroup group_;
   MPI_Win window_ = MPI_WIN_NULL;
   std::byte* data_ = nullptr;
   MPI_Aint displacement_ = 0;

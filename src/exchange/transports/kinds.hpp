@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "exchange/transport.hpp"
+#include "ranks/communicator.hpp"
 
 namespace weft {
 
@@ -19,8 +20,10 @@ struct TransportKind {
   // Entries that share a name are its sub-choices, "name:mode". The first is its default.
   std::string_view mode;
   Memory memory = Memory::host;  // Device transports are left out on the CPU, unchecked.
-  bool on_request = false;       // Too costly or fragile to try unless the user names it.
   bool keeps_copies = true;      // Of all its messages, so it is not tried on huge plans.
+  // Whether its trial is known to be safe here: a library that fails may hang or end the job. If
+  // not, it competes only when it is named. Collective. Null if it needs nothing but messages.
+  bool (*is_proven)(const Communicator&) = nullptr;
 
   // Why it is missing or unsafe here, or nothing. Collective; a reason on any rank counts for all.
   // Asked at most once per group of ranks and kind of device, and only if the kind is pinned or
@@ -43,5 +46,11 @@ struct TransportKind {
 
 // The first is the default, and the reference that the others are checked against.
 std::span<const TransportKind> transport_kinds();
+
+// Whether weft's tests run with this library, which is given as MPI_Get_library_version words it.
+// Those that derive from it have networks and windows of their own, and do not count.
+inline bool is_tested_mpi(std::string_view version) {
+  return version.starts_with("Open MPI") || version.starts_with("MPICH Version");
+}
 
 }  // namespace weft

@@ -57,7 +57,7 @@ std::map<int, Peer> peers_in(const MessagePlan& plan) {
 class NoticedPuts : public Protocol {
  public:
   NoticedPuts(Engine& engine, const MessagePlan& plan, const OpenPort& open)
-      : ranks_(engine.ranks) {
+      : ranks_(engine.ranks), pool_(engine.device->pool()) {
     std::vector<Message> neighbours;
     std::size_t used = 0;
     const auto take = [&](std::size_t bytes) {
@@ -88,24 +88,16 @@ class NoticedPuts : public Protocol {
   }
 
   void send(const std::byte* outgoing) override {
-    std::exception_ptr failure;
-#pragma omp parallel for num_threads(lanes_) schedule(static, 1) if (lanes_ > 1)
-    for (int lane = 0; lane < lanes_; ++lane) {
-      try {
-        for (std::size_t i = lane; i < peers_.size(); i += lanes_) {
-          Peer& peer = peers_[i];
-          if (peer.offset && outgoing != nullptr) {
-            std::memcpy(&memory_[peer.source], outgoing + *peer.offset, peer.sent_bytes);
-          }
-          peer.injected_bytes = 0;
-          inject(i);
+    pool_.share_out(lanes_, [&](int lane) {
+      for (std::size_t i = lane; i < peers_.size(); i += lanes_) {
+        Peer& peer = peers_[i];
+        if (peer.offset && outgoing != nullptr) {
+          std::memcpy(&memory_[peer.source], outgoing + *peer.offset, peer.sent_bytes);
         }
-      } catch (...) {
-#pragma omp critical
-        failure = std::current_exception();
+        peer.injected_bytes = 0;
+        inject(i);
       }
-    }
-    if (failure) std::rethrow_exception(failure);
+    });
   }
 
   void receive(Inbox& inbox) override {
@@ -177,6 +169,7 @@ class NoticedPuts : public Protocol {
   }
 
   Communicator ranks_;
+  ThreadPool& pool_;
   std::vector<Peer> peers_;
   std::vector<std::byte> memory_;
   std::unique_ptr<Port> port_;

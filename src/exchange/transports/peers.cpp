@@ -40,9 +40,12 @@ void swap_records(const void* told, std::span<const Message> listeners, void* he
   wait_for_all(requests);
 }
 
+// MPICH turns to its network only for a communicator of several ranks, and only if it finds
+// nothing.
 void let_others_progress() {
+  constexpr int unused_tag = 32766;
   int found = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+  MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
 Node::Node(const Communicator& all) {

@@ -40,6 +40,9 @@ struct Shmem {
 };
 
 void require_what_open_mpi_needs(const Communicator& ranks) {
+  if (dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world") == nullptr) {
+    throw Unavailable("the OpenSHMEM here is Open MPI's, and weft was built with another MPI");
+  }
   const char* components = std::getenv("OMPI_MCA_memory");
   if (ranks.any(components == nullptr || std::string_view(components) != "^patcher")) {
     throw Unavailable("Open MPI's OpenSHMEM crashes unless OMPI_MCA_memory=^patcher is set");

@@ -141,7 +141,7 @@ Tofu& tofu_of(const Communicator& ranks,
   });
 }
 
-OpenPort ports_of(const Communicator& ranks) {
+OpenPort tofu_ports(const Communicator& ranks) {
   return [ranks](std::span<std::byte> memory, int lanes) {
     return std::make_unique<TofuPort>(tofu_of(ranks), memory, lanes);
   };
@@ -153,13 +153,13 @@ void load_utofu(Engine& engine, const SharedLibrary& library) { tofu_of(engine.r
 
 std::string obstacle_to_utofu(Engine& engine) try {
   engine.ranks.together([&] { tofu_of(engine.ranks); });
-  return obstacle_to_ports(engine, ports_of(engine.ranks));
+  return obstacle_to_ports(engine, tofu_ports(engine.ranks));
 } catch (const SharedError& error) {
   return error.what();
 }
 
 std::unique_ptr<Transport> make_utofu_transport(Engine& engine, const MessagePlan& plan) {
-  return make_noticed_puts(engine, plan, ports_of(engine.ranks));
+  return make_noticed_puts(engine, plan, tofu_ports(engine.ranks));
 }
 
 }  // namespace weft

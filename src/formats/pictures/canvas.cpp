@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-constexpr int shades = 255;  // Odd, so that one lies in the middle.
+constexpr int shade_count = 255;  // Odd, so that one lies in the middle.
 
 // From the perceptual Oklab space (Ottosson 2020), with the hue in degrees.
 Colour from_oklab(double lightness, double chroma, double hue) {
@@ -46,28 +46,28 @@ double distance_to(const Stroke& stroke, double x, double y) {
 }  // namespace
 
 std::vector<Colour> sequential_colours() {
-  std::vector<Colour> colours(shades);
-  for (int i = 0; i < shades; ++i) {
-    const double s = i / (shades - 1.0);
+  std::vector<Colour> colours(shade_count);
+  for (int i = 0; i < shade_count; ++i) {
+    const double s = i / (shade_count - 1.0);
     colours[i] = from_oklab(0.27 + 0.66 * s, 0.09 + 0.2 * (s - 0.35) * (s - 0.35), 305 - 203 * s);
   }
   return colours;
 }
 
 std::vector<Colour> diverging_colours() {
-  std::vector<Colour> colours(shades);
-  for (int i = 0; i < shades; ++i) {
-    const double s = std::abs(2.0 * i / (shades - 1) - 1);
-    const double hue = 2 * i < shades ? 228 + 36 * s : 58 - 40 * s;
+  std::vector<Colour> colours(shade_count);
+  for (int i = 0; i < shade_count; ++i) {
+    const double s = std::abs(2.0 * i / (shade_count - 1) - 1);
+    const double hue = 2 * i < shade_count ? 228 + 36 * s : 58 - 40 * s;
     colours[i] = from_oklab(0.975 - 0.6 * s, 0.155 * std::sin(2.15 * s), hue);
   }
   return colours;
 }
 
 std::vector<Colour> glowing_colours() {
-  std::vector<Colour> colours(shades);
-  for (int i = 0; i < shades; ++i) {
-    const double s = i / (shades - 1.0);
+  std::vector<Colour> colours(shade_count);
+  for (int i = 0; i < shade_count; ++i) {
+    const double s = i / (shade_count - 1.0);
     colours[i] =
         from_oklab(0.12 + 0.87 * s, 0.03 + 0.56 * s * (1 - s), 265 + 205 * s * std::sqrt(s));
   }

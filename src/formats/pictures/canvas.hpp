@@ -16,7 +16,7 @@ using Colour = std::array<std::uint8_t, 3>;  // sRGB.
 
 inline constexpr Colour paper{255, 255, 255};
 inline constexpr Colour ink{40, 42, 48};
-inline constexpr Colour rule{226, 228, 232};
+inline constexpr Colour grid_colour{226, 228, 232};
 
 // Lightness changes evenly along each, so that equal steps in value look equal.
 std::vector<Colour> sequential_colours();  // From dark purple to yellow.

@@ -10,8 +10,8 @@ namespace {
 // In pixels.
 constexpr int width = 1600;
 constexpr int least_height = 900;
-constexpr int header = 64;
-constexpr int footer = 44;
+constexpr int chart_header = 64;
+constexpr int chart_footer = 44;
 constexpr int above_panel = 22;
 constexpr int below_panel = 44;
 constexpr double curve_pen = 2.1;
@@ -76,18 +76,20 @@ void draw_grid(Canvas& canvas, const Frame& frame, const std::vector<Tick>& colu
                const std::vector<Tick>& rows) {
   for (const auto& [share, label] : columns) {
     if (!label.empty())
-      canvas.fill(static_cast<int>(std::lround(frame.x(share))), frame.top, 1, frame.height, rule);
+      canvas.fill(static_cast<int>(std::lround(frame.x(share))), frame.top, 1, frame.height,
+                  grid_colour);
   }
   for (const auto& [share, label] : rows) {
     if (!label.empty())
-      canvas.fill(frame.left, static_cast<int>(std::lround(frame.y(share))), frame.width, 1, rule);
+      canvas.fill(frame.left, static_cast<int>(std::lround(frame.y(share))), frame.width, 1,
+                  grid_colour);
   }
 }
 
 void draw_legend(Canvas& canvas, const Chart& chart, int left, const std::vector<Colour>& colours) {
   for (int i = 0; i < std::ssize(chart.legend); ++i) {
     const double x = left;
-    const double y = header + above_panel + 16 + 36 * i;
+    const double y = chart_header + above_panel + 16 + 36 * i;
     canvas.draw(std::array{Stroke{x, y, x + 32, y}}, curve_pen + 0.5, colours[i]);
     canvas.write(chart.legend[i], x + 44, y + label_size / 2, label_size, Align::left, ink);
   }
@@ -106,7 +108,7 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const auto count = static_cast<int>(chart.panels.size());
   const int columns = columns_for(chart);
   const int rows = (count + columns - 1) / columns;
-  const int down = std::max((least_height - header - footer) / rows, 198);
+  const int down = std::max((least_height - chart_header - chart_footer) / rows, 198);
   const int right = width - (chart.legend.empty() ? 50 : 200);
   const int across = right / columns;
   const int panel_height = down - above_panel - below_panel;
@@ -121,12 +123,13 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const int margin = static_cast<int>(labels_width) + 90;
   const std::vector<Colour> colours = curve_colours(chart.legend.size());
 
-  Canvas canvas(width, std::max(header + rows * down + footer, least_height), paper);
-  canvas.write(chart.title, margin, header - 10, title_size, Align::left, ink);
-  canvas.write(chart.caption, right, header - 10, title_size, Align::right, ink);
+  Canvas canvas(width, std::max(chart_header + rows * down + chart_footer, least_height), paper);
+  canvas.write(chart.title, margin, chart_header - 10, title_size, Align::left, ink);
+  canvas.write(chart.caption, right, chart_header - 10, title_size, Align::right, ink);
   for (int i = 0; i < count; ++i) {
-    const Frame frame{i % columns * across + margin, header + i / columns * down + above_panel,
-                      across - margin, panel_height};
+    const Frame frame{i % columns * across + margin,
+                      chart_header + i / columns * down + above_panel, across - margin,
+                      panel_height};
     const std::vector<Tick> x_ticks = axes[i].across.ticks(std::min(frame.width / 70, 12));
     frame.outline(canvas);
     draw_grid(canvas, frame, x_ticks, y_ticks[i]);

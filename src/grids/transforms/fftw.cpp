@@ -1,7 +1,6 @@
 // Transforms by FFTW, on the cpu device. Plans are estimated: measured ones would differ from run
 // to run, and the rounding with them.
 #include <fftw3.h>
-#include <omp.h>
 
 #include <array>
 #include <cstring>
@@ -53,7 +52,7 @@ class FftwTransforms final : public Transforms {
 
  public:
   explicit FftwTransforms(const Cube& cube)
-      : side_(cube.side()), count_(cube.slab().count), threads_(cube.device().threads()) {}
+      : side_(cube.side()), count_(cube.slab().count), pool_(cube.device().pool()) {}
 
   void forward_planes(const void* field, void* planes) override {
     auto* from = static_cast<Real*>(const_cast<void*>(field));
@@ -61,7 +60,7 @@ class FftwTransforms final : public Transforms {
     const std::array<fftw_iodim64, 2> axes{{{side_, field_pitch_, pitch_}, {side_, 1, 1}}};
     if (!forward_)
       forward_ = owned(Library::plan_forward(2, axes.data(), 0, nullptr, from, to, FFTW_ESTIMATE));
-    share_out([&](Index z) {
+    share_out([&](int /*part*/, Index z) {
       Library::forward(forward_.get(), from + z * field_plane_, to + z * side_ * pitch_);
     });
   }
@@ -73,7 +72,7 @@ class FftwTransforms final : public Transforms {
     if (!backward_)
       backward_ =
           owned(Library::plan_backward(2, axes.data(), 0, nullptr, from, to, FFTW_ESTIMATE));
-    share_out([&](Index z) {
+    share_out([&](int /*part*/, Index z) {
       Library::backward(backward_.get(), from + z * side_ * pitch_, to + z * field_plane_);
     });
   }
@@ -97,8 +96,8 @@ class FftwTransforms final : public Transforms {
       plan = owned(
           Library::plan_complex(1, &axis, 1, &row, copy_for(0), copy_for(0), sign, FFTW_ESTIMATE));
     }
-    share_out([&](Index y) {
-      Complex* copy = copy_for(omp_get_thread_num());
+    share_out([&](int part, Index y) {
+      Complex* copy = copy_for(part);
       const auto row_at = [&](Index z) {
         return static_cast<Complex*>(modes) + (z * count_ + y) * pitch_;
       };
@@ -110,23 +109,25 @@ class FftwTransforms final : public Transforms {
     });
   }
 
-  Complex* copy_for(int thread) {
-    return reinterpret_cast<Complex*>(&copies_[thread * side_ * pitch_]);
+  Complex* copy_for(int part) {
+    return reinterpret_cast<Complex*>(&copies_[part * side_ * pitch_]);
   }
 
-  void share_out(const std::function<void(Index)>& work) const {
-#pragma omp parallel for num_threads(threads_) schedule(static)
-    for (Index i = 0; i < count_; ++i) work(i);
+  void share_out(const std::function<void(int part, Index)>& work) const {
+    const int parts = pool_.threads();
+    pool_.share_out(parts, [&](int part) {
+      for (Index i = count_ * part / parts; i < count_ * (part + 1) / parts; ++i) work(part, i);
+    });
   }
 
   int side_;
   Index count_;
-  int threads_;
+  ThreadPool& pool_;
   Index pitch_ = kernel::mode_pitch(side_);
   Index field_pitch_ = kernel::cube_pitch(side_);
   Index field_plane_ = kernel::cube_plane(side_);
   std::vector<std::complex<Real>> copies_ =
-      std::vector<std::complex<Real>>(threads_ * side_ * pitch_);
+      std::vector<std::complex<Real>>(pool_.threads() * side_ * pitch_);
   Plan forward_;
   Plan backward_;
   Plan forward_z_;

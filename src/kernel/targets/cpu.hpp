@@ -5,6 +5,7 @@
 #include "kernel/targets/scheduler.hpp"
 
 #define WEFT_FUNCTION inline
+#define WEFT_APART __attribute__((noinline, flatten))
 #ifdef __clang__
 #define WEFT_UNROLL _Pragma("unroll")
 #define WEFT_ROLLED _Pragma("unroll 1")

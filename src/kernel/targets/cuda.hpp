@@ -3,6 +3,7 @@
 #pragma once
 
 #define WEFT_FUNCTION __forceinline__
+#define WEFT_APART __attribute__((noinline))
 #define WEFT_UNROLL _Pragma("unroll")
 #define WEFT_ROLLED _Pragma("unroll 1")
 #define WEFT_INDEPENDENT
@@ -18,7 +19,8 @@
 // NVRTC lacks these of the other compilers' built-in functions, and their vector types.
 #define __builtin_memcpy memcpy
 #define __builtin_isnan isnan
-#define __builtin_huge_val() __builtin_bit_cast(double, 0x7ff0000000000000ULL)
+#define __builtin_huge_val() __longlong_as_double(0x7ff0000000000000LL)
+#define __builtin_nan(tag) __longlong_as_double(0x7ff8000000000000LL)
 #define __builtin_inf __builtin_huge_val
 #define __builtin_prefetch(address, ...) static_cast<void>(address)
 #pragma nv_diag_suppress 1097

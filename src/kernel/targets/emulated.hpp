@@ -5,6 +5,7 @@
 #include "kernel/targets/access_checks.hpp"
 
 #define WEFT_FUNCTION inline
+#define WEFT_APART __attribute__((noinline))
 #define WEFT_UNROLL
 #define WEFT_ROLLED
 #define WEFT_INDEPENDENT

@@ -3,6 +3,7 @@
 #pragma once
 
 #define WEFT_FUNCTION inline __attribute__((always_inline))
+#define WEFT_APART __attribute__((noinline))
 #define WEFT_UNROLL _Pragma("unroll")
 #define WEFT_ROLLED _Pragma("unroll 1")
 #define WEFT_INDEPENDENT

@@ -1,8 +1,6 @@
 // Compiles a device's kernels in the background: each text once, and one per core at a time.
 #pragma once
 
-#include <omp.h>
-
 #include <atomic>
 #include <functional>
 #include <future>
@@ -13,6 +11,7 @@
 #include <utility>
 
 #include "base/timers.hpp"
+#include "ranks/processors.hpp"
 
 namespace weft {
 
@@ -40,7 +39,9 @@ class CompileQueue {
 
   // `compile` is called on other threads.
   CompileQueue(std::function<Binary(const std::string&)> compile, Timers& timers)
-      : compile_(std::move(compile)), timers_(timers), idle_cores_(omp_get_num_procs()) {}
+      : compile_(std::move(compile)),
+        timers_(timers),
+        idle_cores_(std::ssize(allowed_processors())) {}
   CompileQueue(const CompileQueue&) = delete;
   CompileQueue& operator=(const CompileQueue&) = delete;
   ~CompileQueue() {

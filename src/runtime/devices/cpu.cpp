@@ -1,14 +1,11 @@
 #include "runtime/devices/cpu.hpp"
 
 #include <fmt/core.h>
-#include <omp.h>
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <exception>
 #include <new>
 
 #include "runtime/groups.hpp"
@@ -23,30 +20,23 @@ constexpr std::size_t huge_page = 2 << 20;
 // Below this many items, waking the other threads costs more than it saves.
 constexpr Index fewest_shared_items = 4096;
 
-// Calls work(thread, begin, end). A thread always gets the same part of a range, so that the data
-// stays in its cache and sums repeat.
-void share_out(int threads, Index begin, Index end, const auto& work) {
-  if (threads == 1) {
-    work(0, begin, end);
-    return;
-  }
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-  for (int thread = 0; thread < threads; ++thread) {
-    const auto cut = [&](int part) { return begin + (end - begin) * part / threads; };
-    work(thread, cut(thread), cut(thread + 1));
-  }
+// Calls work(part, begin, end), for a part of the range for each thread, or for one in all.
+void share_out(ThreadPool& pool, int parts, Index begin, Index end, const auto& work) {
+  pool.share_out(parts, [&work, parts, begin, end](int part) {
+    const auto cut = [&](int before) { return begin + (end - begin) * before / parts; };
+    work(part, cut(part), cut(part + 1));
+  });
 }
 
-int threads_for(Index items, int threads) { return items < fewest_shared_items ? 1 : threads; }
+int parts_for(Index items, const ThreadPool& pool) {
+  return items < fewest_shared_items ? 1 : pool.threads();
+}
 
 class CpuKernel final : public CompiledKernel {
  public:
-  CpuKernel(KernelSource source, std::shared_ptr<CpuDevice::Compiler::Job> job,
+  CpuKernel(KernelSource source, std::shared_ptr<CpuDevice::Compiler::Job> job, ThreadPool& pool,
             std::span<std::unique_ptr<Fibers>> fibers)
-      : source_(std::move(source)),
-        job_(std::move(job)),
-        fibers_(fibers),
-        threads_(static_cast<int>(fibers.size())) {}
+      : source_(std::move(source)), job_(std::move(job)), pool_(pool), fibers_(fibers) {}
 
   void wait() override {
     if (entry_ == nullptr) naming_failures([&] { entry_ = job_->wait().get(); });
@@ -57,46 +47,36 @@ class CpuKernel final : public CompiledKernel {
     if (entry_->run_in_group == nullptr) return launch(arguments, 0, range.count(), {});
     const Extent size = group_size_for(source_, entry_->group_size, asked, range, {});
     const Extent groups = groups_covering(range, size);
-    std::vector<std::exception_ptr> failures(threads_);
-    share_out(groups.count() > 1 ? threads_ : 1, 0, groups.count(),
-              [&](int thread, Index from, Index to) {
-                try {
-                  if (!fibers_[thread])
-                    fibers_[thread] = std::make_unique<Fibers>(Fibers::Order::fixed);
-                  Fibers& fibers = *fibers_[thread];
-                  const auto local = std::make_unique_for_overwrite<LocalBlock[]>(
-                      entry_->local_bytes / sizeof(LocalBlock) + 1);
-                  fibers.local_memory = local.get();
-                  fibers.prepare(groups, size);
-                  const kernel::CpuGroupLaunch common{
-                      arguments, {{range.x, range.y, range.z}}, &fibers};
-                  naming_failures([&] {
-                    for (Index group = from; group < to; ++group)
-                      fibers.run(group, entry_->run_in_group, &common);
-                  });
-                } catch (const std::exception&) {
-                  failures[thread] = std::current_exception();
-                }
-              });
-    for (const std::exception_ptr& failure : failures) {
-      if (failure) std::rethrow_exception(failure);
-    }
+    const auto run_groups = [&](int part, Index from, Index to) {
+      if (!fibers_[part]) fibers_[part] = std::make_unique<Fibers>(Fibers::Order::fixed);
+      Fibers& fibers = *fibers_[part];
+      const auto local = std::make_unique_for_overwrite<LocalBlock[]>(
+          entry_->local_bytes / sizeof(LocalBlock) + 1);
+      fibers.local_memory = local.get();
+      fibers.prepare(groups, size);
+      const kernel::CpuGroupLaunch common{arguments, {{range.x, range.y, range.z}}, &fibers};
+      for (Index group = from; group < to; ++group)
+        fibers.run(group, entry_->run_in_group, &common);
+    };
+    naming_failures([&] {
+      share_out(pool_, groups.count() > 1 ? pool_.threads() : 1, 0, groups.count(), run_groups);
+    });
   }
 
   void launch(const void* arguments, Index begin, Index end, std::span<double> results) override {
     wait();
     if (entry_->run_in_group != nullptr) return launch_groups(arguments, {end}, {});
     const Index items = end - begin;
-    const int threads = entry_->in_teams && items > 1 ? threads_ : threads_for(items, threads_);
+    const int parts = entry_->in_teams && items > 1 ? pool_.threads() : parts_for(items, pool_);
     const std::size_t count = entry_->results;
-    if (count > 0) partial_.resize(count * threads);
-    share_out(threads, begin, end, [&](int thread, Index from, Index to) {
-      entry_->run(arguments, from, to, partial_.data() + thread * count);
+    if (count > 0) partial_.resize(count * parts);
+    share_out(pool_, parts, begin, end, [&](int part, Index from, Index to) {
+      entry_->run(arguments, from, to, partial_.data() + part * count);
     });
     for (std::size_t i = 0; i < std::min(count, results.size()); ++i) {
       results[i] = partial_[i];
-      for (int thread = 1; thread < threads; ++thread) {
-        results[i] = entry_->combine(results[i], partial_[thread * count + i]);
+      for (int part = 1; part < parts; ++part) {
+        results[i] = entry_->combine(results[i], partial_[part * count + i]);
       }
     }
   }
@@ -114,30 +94,19 @@ class CpuKernel final : public CompiledKernel {
 
   KernelSource source_;
   std::shared_ptr<CpuDevice::Compiler::Job> job_;
+  ThreadPool& pool_;
   std::span<std::unique_ptr<Fibers>> fibers_;
   const kernel::CpuEntry* entry_ = nullptr;
-  int threads_;
   std::vector<double> partial_;
 };
-
-// A high-order element's arrays take megabytes, and under `ulimit -s unlimited` a thread gets two.
-void enlarge_thread_stacks() {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{16} << 20);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
-}
 
 }  // namespace
 
 CpuDevice::CpuDevice(int threads, Timers& timers)
-    : threads_(threads),
+    : Device(threads),
       fibers_(threads),
       compiler_([this](const std::string& text) { return load_cpu_kernel(text, processor_); },
-                timers) {
-  enlarge_thread_stacks();
-}
+                timers) {}
 
 void* CpuDevice::allocate(std::size_t bytes) {
   // Arrays that start at the same place in a page would compete for the same sets of the cache.
@@ -164,7 +133,7 @@ void CpuDevice::download(void* to, const void* from, std::size_t bytes) {
 
 void CpuDevice::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  share_out(threads_for(bytes / sizeof(double), threads_), 0, bytes,
+  share_out(pool(), parts_for(bytes / sizeof(double), pool()), 0, bytes,
             [&](int, Index begin, Index end) {
               std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin,
                           end - begin);
@@ -172,7 +141,7 @@ void CpuDevice::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 void CpuDevice::zero(void* memory, std::size_t bytes) {
-  share_out(threads_for(bytes / sizeof(double), threads_), 0, bytes,
+  share_out(pool(), parts_for(bytes / sizeof(double), pool()), 0, bytes,
             [&](int, Index begin, Index end) {
               std::memset(static_cast<char*>(memory) + begin, 0, end - begin);
             });
@@ -186,7 +155,7 @@ std::function<void()> CpuDevice::start_download(void* to, const void* from, std:
 std::shared_ptr<CompiledKernel> CpuDevice::start_compiling(const KernelRequest& request) {
   const std::string text =
       kernel_text(request.source, request.argument_bytes, "kernel/cpu_entry.hpp");
-  return std::make_shared<CpuKernel>(request.source, compiler_.start(text), fibers_);
+  return std::make_shared<CpuKernel>(request.source, compiler_.start(text), pool(), fibers_);
 }
 
 }  // namespace weft

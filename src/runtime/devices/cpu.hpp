@@ -16,7 +16,6 @@ class CpuDevice : public Device {
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string model() const override { return processor_.model; }
-  [[nodiscard]] int threads() const override { return threads_; }
   [[nodiscard]] int pack_bytes() const override { return processor_.pack_bytes; }
   [[nodiscard]] Features features() const override { return {}; }
 
@@ -34,10 +33,10 @@ class CpuDevice : public Device {
  private:
   std::shared_ptr<CompiledKernel> start_compiling(const KernelRequest& request) override;
 
-  int threads_;
   Processor processor_ = this_processor();
   std::size_t allocations_ = 0;
-  std::vector<std::unique_ptr<Fibers>> fibers_;  // For each thread, once it has run a group.
+  std::vector<std::unique_ptr<Fibers>>
+      fibers_;  // For each part of a launch, once it has run a group.
   Compiler compiler_;
 };
 

@@ -12,11 +12,10 @@ using kernel::Address;
 using kernel::Region;
 
 constexpr Address granule = kernel::Machine::granule;
-constexpr Address page = Mapping::page;
 constexpr std::size_t arena_bytes = 4 * EmulatorMemory::capacity;
 
 // A buffer is followed by a gap as large as itself, so that a stray access misses the next.
-Address footprint(std::size_t bytes) { return (2 * bytes / page + 2) * page; }
+Address footprint(std::size_t bytes) { return (2 * bytes / Mapping::page + 2) * Mapping::page; }
 
 // The last entry of a map that begins at or before an address, or else its end.
 auto last_before(const auto& map, Address address) {
@@ -31,7 +30,7 @@ EmulatorMemory::EmulatorMemory()
     : arena_(arena_bytes, PROT_NONE),
       room_(arena_bytes / granule * sizeof(unsigned short)),
       key_(pkey_alloc(0, PKEY_DISABLE_ACCESS)),
-      next_(global().begin + page) {
+      next_(global().begin + Mapping::page) {
   if (key_ >= 0 && pkey_mprotect(arena_.data(), arena_bytes, PROT_READ | PROT_WRITE, key_) != 0) {
     pkey_free(key_);
     key_ = -1;
@@ -55,7 +54,7 @@ void EmulatorMemory::allow(bool allowed) {
 // Addresses are used again as late as possible, so that a stale pointer shows.
 void* EmulatorMemory::allocate(std::size_t bytes) {
   if (bytes > free_bytes()) return nullptr;
-  for (Address begin : {next_, global().begin + page}) {
+  for (Address begin : {next_, global().begin + Mapping::page}) {
     for (auto later = buffers_.lower_bound(begin);
          later != buffers_.end() && later->first < begin + footprint(bytes); ++later) {
       begin = later->first + footprint(later->second);
@@ -108,10 +107,10 @@ bool EmulatorMemory::is_pinned(Region part) const {
 }
 
 std::string EmulatorMemory::locate(Address address) const {
-  if (address < page) return "through a null pointer";
+  if (address < Mapping::page) return "through a null pointer";
   if (!holds(global(), {address, 1})) return "outside the device's memory";
   // The end of a gap counts as before the next buffer.
-  const auto buffer = last_before(buffers_, address + page / 2);
+  const auto buffer = last_before(buffers_, address + Mapping::page / 2);
   if (buffer == buffers_.end() || address >= buffer->first + footprint(buffer->second)) {
     return "in global memory that is not allocated";
   }

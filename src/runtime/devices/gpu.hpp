@@ -18,7 +18,6 @@ class GpuDevice final : public Device {
 
   [[nodiscard]] std::string name() const override { return properties().name; }
   [[nodiscard]] std::string model() const override { return properties().model; }
-  [[nodiscard]] int threads() const override { return 1; }
   // Too narrow for two numbers of any kind: a work-item has one lane.
   [[nodiscard]] int pack_bytes() const override { return sizeof(float); }
   [[nodiscard]] Features features() const override { return properties().features; }

@@ -116,9 +116,18 @@ GpuCompiler nvrtc_from(const SharedLibrary& library, const std::string& architec
 GpuCompiler open_nvrtc(const std::string& architecture, int latest_major) {
   constexpr int first_with_cpp20 = 12;
   const auto folders = toolkit_folders({"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda");
+  std::string unfit;
   for (int major = latest_major; major >= first_with_cpp20; --major) {
     const SharedLibrary library({fmt::format("libnvrtc.so.{}", major)}, folders);
-    if (library && knows(library, architecture)) return nvrtc_from(library, architecture);
+    if (!library) continue;
+    if (knows(library, architecture)) return nvrtc_from(library, architecture);
+    unfit = version_of({library, "nvrtc", "CUBIN"});
+  }
+  if (!unfit.empty()) {
+    throw Unavailable(fmt::format(
+        "NVRTC {} does not compile for {}: put one that does on the library path or under "
+        "CUDA_HOME (before sm_75, that is CUDA 12's)",
+        unfit, architecture));
   }
   throw Unavailable(fmt::format(
       "no NVRTC for {} was found: it needs CUDA {} or later, but no later than the driver's, on "

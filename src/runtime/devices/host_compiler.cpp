@@ -1,17 +1,12 @@
 #include "runtime/devices/host_compiler.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -20,6 +15,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "runtime/cache.hpp"
+#include "runtime/devices/child_process.hpp"
 
 namespace weft {
 namespace {
@@ -51,29 +47,6 @@ std::string first_mistake(const fs::path& log) {
     if (at != std::string::npos && at > 0 && std::isdigit(line[at - 1]) != 0) return line;
   }
   return "";
-}
-
-bool run_program(std::vector<std::string> words, const fs::path& log) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
-  // In a group of its own it outlives the signal that asks the run to stop cleanly.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t child = 0;
-  int status = posix_spawn(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (status != 0) return false;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status == 0;
 }
 
 void compile(const std::string& text, std::vector<std::string> command, const fs::path& library) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/axes.hpp"
 #include "expression/host_function.hpp"
 #include "formats/mesh_file.hpp"
 #include "mesh/boundaries.hpp"
@@ -24,15 +25,13 @@ using expression::Shape;
 using input::Kind;
 using input::Value;
 
-constexpr std::string_view axis_names = "xyz";
-
 // Counts in doubles, which no product of a user's numbers overflows.
 void require_room(const Value& key, double elements, int dimension, int order,
                   const BytesPerNode& bytes_per_node, const Communicator& ranks) {
   const double nodes = std::pow(order + 1, dimension);
   const double bytes = nodes * std::max<double>(bytes_per_node(dimension, order), sizeof(Point));
   const double per_rank = std::ceil(elements / ranks.size());
-  const double room = ranks.min(memory_limit() / ranks.ranks_on_this_node());
+  const double room = host_memory_per_rank(ranks);
   if (per_rank * bytes > room) {
     key.refuse(fmt::format("{:.0f} elements of order {} need about {} of memory, but there is {}",
                            elements, order, describe_bytes(per_rank * bytes * ranks.size()),
@@ -258,14 +257,21 @@ CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
   return mesh;
 }
 
+void require_room(const Value& key, const Mesh& mesh, const BytesPerNode& bytes_per_node,
+                  const Communicator& ranks) {
+  require_room(key, static_cast<double>(mesh.total_elements), mesh.dimension, mesh.order,
+               bytes_per_node, ranks);
+}
+
 std::vector<std::string> describe_mesh(const CaseMesh& mesh, const BytesPerNode& bytes_per_node,
-                                       const std::vector<std::string>& conditions) {
+                                       const std::vector<std::string>& conditions, int ranks) {
   const std::int64_t points = mesh.total_elements * mesh.nodes_per_element();
   std::vector lines{
       fmt::format("{}D, {} elements of order {}, {} points", mesh.dimension, mesh.total_elements,
                   mesh.order, points),
       fmt::format("memory: up to about {:.0f} MB over all ranks",
-                  std::ceil(1e-6 * points * bytes_per_node(mesh.dimension, mesh.order)))};
+                  std::ceil(1e-6 * (points * bytes_per_node(mesh.dimension, mesh.order) +
+                                    ranks * program_bytes)))};
   if (!mesh.partition.empty()) lines.insert(lines.begin() + 1, mesh.partition);
   if (mesh.solid_elements > 0) {
     lines.push_back(

@@ -30,8 +30,12 @@ CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
 Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                   const Communicator& ranks);
 
+// Collective. The same refusal, at `key`, for an estimate that has grown since.
+void require_room(const input::Value& key, const Mesh& mesh, const BytesPerNode& bytes_per_node,
+                  const Communicator& ranks);
+
 // Lines on its size, its partition, its memory, and each boundary with the name of its condition.
 std::vector<std::string> describe_mesh(const CaseMesh& mesh, const BytesPerNode& bytes_per_node,
-                                       const std::vector<std::string>& conditions);
+                                       const std::vector<std::string>& conditions, int ranks);
 
 }  // namespace weft

@@ -62,12 +62,12 @@ void ElementOutput::tell_slots(const input::Value& wishes) const {
   if (next > 0) space_.engine().log(fmt::format("The field files hold {}", fmt::join(slots, ", ")));
 }
 
-void ElementOutput::write(const std::filesystem::path& folder, double time) const {
+void ElementOutput::write(Ledger& ledger, double time) const {
   const auto values = evaluate_(time);
   const Communicator& ranks = space_.engine().ranks;
   if (is_nek_) {
-    add_to_nek_series(folder, space_.mesh(),
-                      {time, in_single_, std::span(values).first(values.size() - 1)}, ranks);
+    add_to_nek_series(ledger, space_.mesh(),
+                      {time, in_single_, std::span(values).first(values.size() - 1)});
   } else {
     std::vector<PointArray> arrays;
     for (auto next = values.begin(); const NamedField& field : fields_) {
@@ -75,15 +75,23 @@ void ElementOutput::write(const std::filesystem::path& folder, double time) cons
       arrays.push_back({field.name, {next, next + count}});
       next += count;
     }
-    VtkSeries(folder / series_name, ranks).write(time, space_.mesh(), arrays);
+    VtkSeries(ledger, series_name).write(time, space_.mesh(), arrays);
   }
-  write_picture({folder / "fields.png", time}, space_.mesh(), values.back(), picture_name_, ranks);
+  write_picture({ledger.claim(ledger.folder() / "fields.png"), time}, space_.mesh(), values.back(),
+                picture_name_, ranks);
 }
 
-void trim_element_output(const std::filesystem::path& folder, double time,
-                         const Communicator& ranks) {
-  VtkSeries(folder / series_name, ranks).trim_after(time);
-  trim_nek_series(folder, time, ranks);
+NamePatterns ElementOutput::file_names() const {
+  if (is_nek_) return {{"fields.png"}, {"field0.nek5000"}, {"field0.f", "+([0-9])"}};
+  return {{"fields.png"},
+          {series_name},
+          {"fields/", "+([0-9]).?(p)vtu"},
+          {"fields/", "+([0-9])/+([0-9]).vtu"}};
+}
+
+void trim_element_output(Ledger& ledger, double time) {
+  VtkSeries(ledger, series_name).trim_after(time);
+  trim_nek_series(ledger, time);
 }
 
 }  // namespace weft

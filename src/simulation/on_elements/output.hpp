@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "elements/evaluator.hpp"
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
@@ -17,7 +19,8 @@ class ElementOutput {
   // `wishes` is the case's output.fields.
   ElementOutput(const Space& space, ElementEvaluator& evaluator, std::vector<NamedField> fields,
                 const NamedField& picture, const input::Value& wishes);
-  void write(const std::filesystem::path& folder, double time) const;
+  void write(Ledger& ledger, double time) const;
+  [[nodiscard]] NamePatterns file_names() const;
 
  private:
   void tell_slots(const input::Value& wishes) const;
@@ -30,7 +33,6 @@ class ElementOutput {
   bool in_single_;
 };
 
-void trim_element_output(const std::filesystem::path& folder, double time,
-                         const Communicator& ranks);
+void trim_element_output(Ledger& ledger, double time);
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "base/axes.hpp"
 #include "expression/tokens.hpp"
 #include "formats/files.hpp"
 #include "formats/vtk.hpp"
@@ -14,8 +15,6 @@ namespace {
 
 using expression::Scalar;
 using input::Value;
-
-constexpr std::string_view axis_names = "xyz";
 
 const NamedField& named(const std::vector<NamedField>& fields, const std::string& name) {
   return *std::ranges::find(fields, name, &NamedField::name);
@@ -38,11 +37,18 @@ bool wants_statistics(const input::Case& input) {
   return input["statistics"] && !input["statistics"].is_false();
 }
 
+void refuse_to_lose_statistics(const input::Case& input, const CheckpointReader& checkpoint) {
+  if (!checkpoint.has("statistics.integrals")) return;
+  input["statistics"].refuse("the checkpoint holds statistics, which the case would lose",
+                             "keep the table, or give them up with --set statistics=false");
+}
+
 Statistics::Statistics(const input::Case& input, const std::vector<NamedField>& fields,
                        const std::vector<Covariance>& covariances, Space& space,
                        const Algebra& algebra, ElementEvaluator& evaluator)
     : space_(space),
       algebra_(algebra),
+      place_(input["statistics"].place()),
       start_(input["statistics.start"].real()),
       interval_(input["statistics.every_steps"].integer()),
       signature_(fmt::to_string(start_)) {
@@ -142,13 +148,13 @@ Statistics::Columns Statistics::results(bool at_stations) const {
   return columns;
 }
 
-void Statistics::write(const std::filesystem::path& folder, bool is_last) {
+void Statistics::write(Ledger& ledger, bool is_last) {
   if (state_.duration == 0 && is_last)
     space_.engine().log(
         fmt::format("The statistics, which start at {}, have no sample yet", start_));
   if (std::exchange(written_duration_, state_.duration) == state_.duration) return;
 
-  if (average_) write_table(folder / "statistics.csv", *average_);
+  if (average_) write_table(ledger.claim(ledger.folder() / "statistics.csv"), *average_);
   if (remaining_axes_.size() < 2) return;
   const Columns columns = results(false);
   std::vector<PointArray> arrays;
@@ -156,7 +162,17 @@ void Statistics::write(const std::filesystem::path& folder, bool is_last) {
     arrays.push_back({name, {next, next + std::ssize(components)}});
     next += std::ssize(components);
   }
-  write_vtk(folder / "statistics", space_.mesh(), arrays, space_.engine().ranks);
+  // Those of an earlier number of ranks would be out of date.
+  const std::filesystem::path stem = ledger.folder() / "statistics";
+  const bool is_whole = write_vtk(stem, space_.mesh(), arrays, ledger).extension() == ".vtu";
+  ledger.on_root([&] { ledger.remove(stem.string() + (is_whole ? ".pvtu" : ".vtu")); });
+}
+
+NamePatterns Statistics::file_names() const {
+  NamePatterns names;
+  if (average_) names.push_back({"statistics.csv"});
+  if (remaining_axes_.size() < 2) return names;
+  return names + NamePatterns{{"statistics.", "?(p)vtu"}, {"statistics/", "+([0-9]).vtu"}};
 }
 
 // A row for each station, in the order of their coordinates.
@@ -207,13 +223,18 @@ void Statistics::save(CheckpointWriter& checkpoint) const {
   if (state_.duration > 0) save_field(checkpoint, "statistics.integrals", space_, integrals_);
 }
 
-void Statistics::restore(const CheckpointReader& checkpoint) {
+void Statistics::restore(const CheckpointReader& checkpoint, double time) {
   bool fits = checkpoint.has("statistics.signature") &&
               checkpoint.read_text("statistics.signature") == signature_;
   const bool has_samples = fits && checkpoint.has("statistics.integrals");
   if (has_samples) {
     fits = checkpoint.table_shape("statistics.integrals").row_length ==
            std::ssize(sampled_) * space_.mesh().nodes_per_element();
+  }
+  if (!fits && checkpoint.has("statistics.integrals") && start_ < time * (1 - 1e-9)) {
+    throw InputError(
+        place_, "these are other statistics than the checkpoint's, whose samples would be lost",
+        fmt::format("keep the earlier ones, or begin anew with --set statistics.start={}", time));
   }
   if (!fits) {
     space_.engine().log(

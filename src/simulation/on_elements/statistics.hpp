@@ -3,12 +3,16 @@
 
 #include "elements/averages.hpp"
 #include "elements/evaluator.hpp"
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
 
 input::Keys statistics_keys();
 bool wants_statistics(const input::Case& input);
+// Collective. For a case that says nothing of statistics: an InputError if the checkpoint has any.
+void refuse_to_lose_statistics(const input::Case& input, const CheckpointReader& checkpoint);
 
 // mean(a b) - mean(a) mean(b), of two fields by name.
 struct Covariance {
@@ -24,15 +28,20 @@ class Statistics {
              const std::vector<Covariance>& covariances, Space& space, const Algebra& algebra,
              ElementEvaluator& evaluator);
 
+  // How many scalars it integrates over time.
+  [[nodiscard]] int averaged() const { return static_cast<int>(sampled_.size()); }
+
   void begin(double time) { state_.last_sample = std::max(start_, time); }
   // A sample stands for the time since the one before.
   void after_step(double time);
   // Replaces statistics.csv or statistics.vtu or both, once there is a sample.
-  void write(const std::filesystem::path& folder, bool is_last);
+  void write(Ledger& ledger, bool is_last);
+  [[nodiscard]] NamePatterns file_names() const;
 
   void save(CheckpointWriter& checkpoint) const;
-  // After `begin`. It keeps to that beginning unless the checkpoint has the same statistics.
-  void restore(const CheckpointReader& checkpoint);
+  // After `begin`. Other statistics than the checkpoint's begin anew, which is an InputError if
+  // that would lose samples, unless their start is still to come.
+  void restore(const CheckpointReader& checkpoint, double time);
 
  private:
   using Columns = std::vector<std::vector<double>>;
@@ -61,6 +70,7 @@ class Statistics {
 
   Space& space_;
   const Algebra& algebra_;
+  Place place_;
   double start_;
   int interval_;
   std::string signature_;

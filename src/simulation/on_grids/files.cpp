@@ -21,9 +21,10 @@ namespace fs = std::filesystem;
 
 // For each axis: its first point, its spacing and its number of points.
 constexpr const char* axes_name = "grid.axes";
+constexpr const char* array_prefix = "field.";
 
 std::string array_name(const expression::Scalar& field) {
-  return fmt::format("field.{}.{}", field.field(), field.component());
+  return fmt::format("{}{}.{}", array_prefix, field.field(), field.component());
 }
 
 std::vector<grids::Axis> axes_in(const CheckpointReader& checkpoint) {
@@ -84,6 +85,15 @@ bool has_array(const CheckpointReader& checkpoint, const expression::Scalar& fie
   return checkpoint.has(array_name(field));
 }
 
+std::string field_besides(const CheckpointReader& checkpoint,
+                          const std::vector<expression::Scalar>& components) {
+  for (const std::string& name : checkpoint.names_after(array_prefix)) {
+    if (std::ranges::count(components, array_prefix + name, array_name) == 0)
+      return name.substr(0, name.rfind('.'));
+  }
+  return "";
+}
+
 void restore_array(const CheckpointReader& checkpoint, const expression::Scalar& field,
                    const grids::Block& block, grids::Array& array) {
   checkpoint.read_array(array_name(field), slabs_in_grid(block), filling(block, array));
@@ -128,18 +138,23 @@ GridOutput::GridOutput(Engine& engine, const grids::Block& block, std::vector<Na
                        std::unique_ptr<grids::Sampler> sampler)
     : engine_(engine), block_(block), fields_(std::move(fields)), sampler_(std::move(sampler)) {}
 
-void GridOutput::write(const fs::path& folder, double time) {
+void GridOutput::write(Ledger& ledger, double time) {
   const GridSnapshot snapshot = take_snapshot(block_, fields_, *sampler_, time);
   if (has_checkpoints()) {
-    XdmfSeries(folder / "fields.xdmf", engine_.ranks).write(snapshot);
+    XdmfSeries(ledger, "fields.xdmf").write(snapshot);
   } else {
-    VtkSeries(folder / "fields.pvd", engine_.ranks).write(snapshot);
+    VtkSeries(ledger, "fields.pvd").write(snapshot);
   }
-  write_picture({folder / "fields.png", time}, snapshot, engine_.ranks);
+  write_picture({ledger.claim(ledger.folder() / "fields.png"), time}, snapshot, engine_.ranks);
 }
 
-void trim_grid_output(const fs::path& folder, double time, const Communicator& ranks) {
-  XdmfSeries(folder / "fields.xdmf", ranks).trim_after(time);
+NamePatterns GridOutput::file_names() const {
+  if (has_checkpoints()) return {{"fields.png"}, {"fields.xdmf"}, {"fields/", "+([0-9]).h5"}};
+  return {{"fields.png"}, {"fields.pvd"}, {"fields/", "+([0-9]).vti"}};
+}
+
+void trim_grid_output(Ledger& ledger, double time) {
+  XdmfSeries(ledger, "fields.xdmf").trim_after(time);
 }
 
 }  // namespace weft

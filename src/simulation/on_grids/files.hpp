@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "formats/checkpoint.hpp"
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "grids/block.hpp"
 #include "grids/sampler.hpp"
 #include "simulation/solver.hpp"
@@ -23,6 +25,9 @@ void save_array(CheckpointWriter& checkpoint, const expression::Scalar& field,
 void check_grid_identity(const CheckpointReader& checkpoint, const grids::Grid& grid,
                          const Place& place);
 bool has_array(const CheckpointReader& checkpoint, const expression::Scalar& field);
+// The first field that it has and these components lack, or nothing.
+std::string field_besides(const CheckpointReader& checkpoint,
+                          const std::vector<expression::Scalar>& components);
 // Leaves the halos as they are.
 void restore_array(const CheckpointReader& checkpoint, const expression::Scalar& field,
                    const grids::Block& block, grids::Array& array);
@@ -40,7 +45,8 @@ class GridOutput {
   GridOutput(Engine& engine, const grids::Block& block, std::vector<NamedField> fields,
              std::unique_ptr<grids::Sampler> sampler);
   // Updates the sampler, adds a snapshot to the series, and draws fields.png.
-  void write(const std::filesystem::path& folder, double time);
+  void write(Ledger& ledger, double time);
+  [[nodiscard]] NamePatterns file_names() const;
 
  private:
   Engine& engine_;
@@ -49,6 +55,6 @@ class GridOutput {
   std::unique_ptr<grids::Sampler> sampler_;
 };
 
-void trim_grid_output(const std::filesystem::path& folder, double time, const Communicator& ranks);
+void trim_grid_output(Ledger& ledger, double time);
 
 }  // namespace weft

@@ -73,7 +73,7 @@ class CompressibleSolver final : public Solver {
     std::vector<std::string> types;
     types.reserve(problem_.conditions.size());
     for (const Condition& condition : problem_.conditions) types.push_back(name_of(condition.type));
-    return describe_mesh(mesh_, bytes_per_point, types);
+    return describe_mesh(mesh_, bytes_per_point, types, engine_.ranks.size());
   }
 
   void set_initial_state() override {
@@ -139,12 +139,11 @@ class CompressibleSolver final : public Solver {
     written.insert(written.end(), extra.begin(), extra.end());
     output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
   }
-  void write_fields(const std::filesystem::path& folder, double time) override {
-    output_->write(folder, time);
+  void write_fields(Ledger& ledger, double time) override { output_->write(ledger, time); }
+  [[nodiscard]] NamePatterns file_names() const override {
+    return output_ ? output_->file_names() : NamePatterns{};
   }
-  void trim_fields(const std::filesystem::path& folder, double time) override {
-    trim_element_output(folder, time, engine_.ranks);
-  }
+  void trim_fields(Ledger& ledger, double time) override { trim_element_output(ledger, time); }
 
  private:
   void load_initial_checkpoint() {

@@ -101,7 +101,7 @@ struct CourantRate : FlowArguments {
       const T inverse = P::is_cartesian ? magnitude(across[axis]) : sqrt(dot(across, across));
       rate += magnitude(dot(values.velocity, across)) + inverse * (sound + diffusivity * inverse);
     }
-    const T unlimited = spread<T>(-Maxima<1>::neutral);
+    const T unlimited = spread<T>(-Maxima<1>::neutral());
     rate = smaller(values.density, values.pressure) > 0 ? smaller(rate, unlimited) : unlimited;
     double largest = 0;
     WEFT_UNROLL

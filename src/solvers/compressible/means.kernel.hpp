@@ -13,9 +13,11 @@ WEFT_FUNCTION T logarithm(T x) {
     constexpr unsigned long one = 0x3ff0000000000000, root_half = 0x3fe6a09e667f3bcd;
     constexpr unsigned long two_to_52 = 0x4330000000000000;
     // x = 2^exponent × mantissa, with the mantissa between √½ and √2.
-    const Bits biased = (__builtin_bit_cast(Bits, x) + (one - root_half)) >> 52U;
-    const T mantissa = __builtin_bit_cast(T, __builtin_bit_cast(Bits, x) + one - (biased << 52U));
-    const T exponent = __builtin_bit_cast(T, biased | two_to_52) - (0x1p52 + 1023);
+    // A cast between packs keeps their bits.
+    const auto bits = reinterpret_cast<Bits>(x);
+    const Bits biased = (bits + (one - root_half)) >> 52U;
+    const auto mantissa = reinterpret_cast<T>(bits + one - (biased << 52U));
+    const T exponent = reinterpret_cast<T>(biased | two_to_52) - (0x1p52 + 1023);
     // log(mantissa) = 2 atanh(f), with the series' even and odd terms summed side by side.
     const T f = (mantissa - 1) / (mantissa + 1);
     const T z = f * f;

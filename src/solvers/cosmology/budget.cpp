@@ -7,13 +7,15 @@
 #include <limits>
 
 #include "simulation/memory_limit.hpp"
+#include "solvers/cosmology/cones/particle_shells.hpp"
+#include "solvers/cosmology/cones/sky_maps.hpp"
 
 namespace weft::cosmology {
 namespace {
 
 constexpr std::size_t most_cycles = 1'000'000;
 // The metric, and the work space of Gravity.
-constexpr int fields = 5 + 9;
+constexpr int lattice_fields = 5 + 9;
 constexpr int sets_of_modes = 6;
 // On the device and on the host, in both directions and for two components at once.
 constexpr int sets_in_transit = 6;
@@ -41,7 +43,7 @@ double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> spe
       static_cast<double>(kernel::cube_plane(settings.side)) * (planes + 2 * kernel::cube_ghosts);
   const double modes = 2 * static_cast<double>(kernel::mode_pitch(settings.side)) * side * planes;
   double bytes =
-      real * (fields * field + (sets_of_modes + (ranks > 1 ? sets_in_transit : 0)) * modes);
+      real * (lattice_fields * field + (sets_of_modes + (ranks > 1 ? sets_in_transit : 0)) * modes);
   for (const SpeciesPlan& plan : species) {
     bytes += Particles::bytes_of_each(settings.precision) * static_cast<double>(plan.total) *
                  planes / side +
@@ -51,7 +53,7 @@ double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> spe
 }
 
 void require_memory(const Settings& settings, std::span<const SpeciesPlan> species,
-                    const input::Case& input, const Engine& engine) {
+                    const input::Case& input, const Engine& engine, double cone_bytes) {
   const int ranks = engine.ranks.size();
   const double needed = bytes_per_rank(settings, species, ranks);
   const double room = memory_per_rank(engine);
@@ -62,6 +64,17 @@ void require_memory(const Settings& settings, std::span<const SpeciesPlan> speci
                "lower Ngrid or the tiling factor, set `precision = single`, or use more machines");
   }
 
+  // The cones' shells are in the host's memory, whatever the device.
+  const double on_host = cone_bytes / ranks + (engine.device->features().is_gpu() ? 0 : needed);
+  if (const double host = host_memory_per_rank(engine.ranks); on_host > host) {
+    input["cosmology"].refuse(
+        fmt::format(
+            "with its light cones, the run needs about {} of memory on each rank, but there is {}",
+            describe_bytes(on_host), describe_bytes(host)),
+        "make the cones shorter or narrower, lower their Nside, raise the tracer factor, or use "
+        "more machines");
+  }
+
   // Places within a rank are counted in 32 bits.
   const double planes = thickest_slab(settings, ranks);
   double most =
@@ -70,6 +83,34 @@ void require_memory(const Settings& settings, std::span<const SpeciesPlan> speci
     most = std::max(most, static_cast<double>(plan.total) * planes / settings.side);
   if (most > std::numeric_limits<int>::max())
     key.refuse("a rank would hold more than 2^31 cells or particles", "run on more ranks");
+}
+
+double bytes_for_cones(const Universe& universe, const Timetable& timetable) {
+  const Settings& settings = universe.settings;
+  double tracers = 0;
+  for (std::size_t i = 0; i < universe.species.size(); ++i) {
+    if (settings.tracer_factors[i] > 0)
+      tracers += static_cast<double>(universe.species[i].total) / settings.tracer_factors[i];
+  }
+  std::vector<double> observers_times;
+  observers_times.reserve(settings.cones.size());
+  for (const ConeSettings& cone : settings.cones)
+    observers_times.push_back(universe.background.conformal_time(1 / (1 + cone.redshift)));
+
+  double shells = 0;
+  double maps = 0;
+  Epoch epoch = universe.epoch;
+  for (std::size_t cycle = 0; cycle < timetable.times.size() && !settings.cones.empty(); ++cycle) {
+    double together = 0;  // All cones' shells wait for the particles to move.
+    for (std::size_t i = 0; i < settings.cones.size(); ++i) {
+      const Cone cone(settings.cones[i], observers_times[i], epoch);
+      together += ParticleShells::bytes_for(cone, tracers);
+      maps = std::max(maps, SkyMaps::bytes_for(cone, settings.side));
+    }
+    shells = std::max(shells, together);
+    epoch = next_epoch(epoch, settings, universe.background);
+  }
+  return shells + maps;
 }
 
 Timetable plan_cycles(const Universe& universe, const input::Case& input) {

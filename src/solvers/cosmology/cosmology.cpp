@@ -65,8 +65,10 @@ class CosmologySolver final : public Solver {
         fmt::format("particles: {}", fmt::join(counts, ", ")), origin_,
         fmt::format("{} cycles from redshift {:.4g}", timetable_.times.size() - 1,
                     universe_.epoch.redshift()),
-        fmt::format("memory: {} over all ranks",
-                    describe_bytes(bytes_per_rank(settings_, plans_, ranks) * ranks))};
+        fmt::format(
+            "memory: {} over all ranks",
+            describe_bytes((bytes_per_rank(settings_, plans_, ranks) + program_bytes) * ranks +
+                           cone_bytes_))};
     std::ranges::copy(warnings(universe_, input_, earlier_), std::back_inserter(lines));
     return lines;
   }
@@ -79,7 +81,7 @@ class CosmologySolver final : public Solver {
       const auto timed = engine_.timers.scope("initial conditions");
       initial->set(universe_, gravity_);
     }
-    timetable_ = plan_cycles(universe_, input_);
+    plan();
     solve();
   }
 
@@ -88,7 +90,7 @@ class CosmologySolver final : public Solver {
     populate(saved_species(checkpoint, settings_, input_));
     restore_universe(universe_, checkpoint);
     earlier_ = saved_outputs(checkpoint, universe_, input_);
-    timetable_ = plan_cycles(universe_, input_);
+    plan();
   }
 
   void save(CheckpointWriter& checkpoint) const override {
@@ -106,7 +108,7 @@ class CosmologySolver final : public Solver {
     try {
       writing([](Output& output) { output.before_moving(); });
       move();
-      writing([&](Output& output) { output.after_moving(folder_); });
+      writing([&](Output& output) { output.after_moving(*ledger_); });
       solve();
     } catch (const Divergence& divergence) {
       throw Divergence(fmt::format(
@@ -117,19 +119,23 @@ class CosmologySolver final : public Solver {
     return 1;
   }
 
-  void write_own_files(const fs::path& folder, bool is_last) override {
-    if (folder_.empty()) open_folder(folder);
-    for (const auto& output : outputs_) output->write_due(folder);
+  void write_own_files(Ledger& ledger, bool is_last) override {
+    if (ledger_ == nullptr) {
+      open_folder(ledger);
+      trim_grid_output(ledger, timetable_.times.front());  // For a run from a hibernation point.
+    }
+    for (const auto& output : outputs_) output->write_due(ledger);
     if (!is_last) return;
-    for (const auto& output : outputs_) output->finish(folder);
+    for (const auto& output : outputs_) output->finish(ledger);
   }
 
-  [[nodiscard]] std::vector<std::string> marks_of_a_run() const override {
-    std::vector<std::string> marks;
-    for (const auto& output : outputs_)
-      std::ranges::copy(output->names(), std::back_inserter(marks));
-    return marks;
+  [[nodiscard]] NamePatterns file_names() const override {
+    NamePatterns names{{settings_name()}};
+    for (const auto& output : outputs_) names = names + output->names();
+    return field_output_ ? names + field_output_->file_names() : names;
   }
+
+  [[nodiscard]] std::string file_prefix() const override { return named_prefix(input_); }
 
   void prepare_fields(const std::vector<NamedField>& extra) override {
     std::vector<NamedField> written = mirror_.fields();
@@ -137,13 +143,11 @@ class CosmologySolver final : public Solver {
     field_output_.emplace(engine_, mirror_.block(), written,
                           mirror_.prepare_output(components_of(written)));
   }
-  void write_fields(const fs::path& folder, double time) override {
-    field_output_->write(folder, time);
-  }
-  void trim_fields(const fs::path& folder, double time) override {
-    open_folder(folder);
-    trim_grid_output(folder, time, engine_.ranks);
-    for (const auto& output : outputs_) output->trim(folder);
+  void write_fields(Ledger& ledger, double time) override { field_output_->write(ledger, time); }
+  void trim_fields(Ledger& ledger, double time) override {
+    open_folder(ledger);
+    trim_grid_output(ledger, time);
+    for (const auto& output : outputs_) output->trim(ledger);
   }
 
  private:
@@ -152,6 +156,12 @@ class CosmologySolver final : public Solver {
     require_memory(settings_, plans_, input_, engine_);
     for (const auto& [name, neutrino, omega, total] : plans_)
       universe_.species.push_back({name, neutrino, omega, total, Particles(universe_.cube)});
+  }
+
+  void plan() {
+    timetable_ = plan_cycles(universe_, input_);
+    cone_bytes_ = bytes_for_cones(universe_, timetable_);
+    require_memory(settings_, plans_, input_, engine_, cone_bytes_);
   }
 
   void move() {
@@ -166,17 +176,19 @@ class CosmologySolver final : public Solver {
   }
 
   void writing(const std::function<void(Output&)>& work) {
-    if (folder_.empty()) return;  // A program may run it without files.
+    if (ledger_ == nullptr) return;  // A program may run it without files.
     const auto timed = engine_.timers.scope(writing_timer);
     for (const auto& output : outputs_) work(*output);
   }
 
-  void open_folder(const fs::path& folder) {
-    folder_ = folder;
-    const fs::path path = folder / (settings_.generic_base + "_settings_used.ini");
-    engine_.ranks.together([&] {
-      if (!engine_.ranks.is_root()) return;
-      fs::create_directories(path.parent_path());
+  [[nodiscard]] std::string settings_name() const {
+    return settings_.generic_base + "_settings_used.ini";
+  }
+
+  void open_folder(Ledger& ledger) {
+    ledger_ = &ledger;
+    const fs::path path = ledger.claim(ledger.folder() / settings_name());
+    ledger.on_root([&] {
       write_atomically(path, [&](std::ostream& file) { file << settings_text(input_); });
     });
   }
@@ -193,7 +205,8 @@ class CosmologySolver final : public Solver {
   std::vector<SpeciesPlan> plans_;
   std::optional<Written> earlier_;
   Timetable timetable_;
-  fs::path folder_;
+  double cone_bytes_ = 0;
+  Ledger* ledger_ = nullptr;
   std::vector<std::unique_ptr<Output>> outputs_;
   std::optional<GridOutput> field_output_;
 };
@@ -210,7 +223,11 @@ SolverKind cosmology_solver() {
               },
           .stepping = Stepping::timetabled,
           .import_ini = cosmology::import_settings,
-          .output_folder = cosmology::named_output_folder};
+          .output_folder = cosmology::named_output_folder,
+          .output_keys = {"cosmology.Pk ", "cosmology.snapshot ", "cosmology.lightcone",
+                          "cosmology.hibernation ", "cosmology.output path",
+                          "cosmology.generic file base", "cosmology.tracer factor",
+                          "cosmology.downgrade factor"}};
 }
 
 }  // namespace weft

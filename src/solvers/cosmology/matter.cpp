@@ -5,14 +5,14 @@
 namespace weft::cosmology {
 namespace {
 
-constexpr const char* file = "solvers/cosmology/sources.kernel.hpp";
+constexpr const char* sources_file = "solvers/cosmology/sources.kernel.hpp";
 
 }  // namespace
 
 Matter::Matter(Universe& universe)
     : universe_(universe),
-      rest_mass_(universe.cube, file, "RestMass"),
-      stress_energy_(universe.cube, file, "StressEnergy") {}
+      rest_mass_(universe.cube, sources_file, "RestMass"),
+      stress_energy_(universe.cube, sources_file, "StressEnergy") {}
 
 Switches Matter::switches_of(const Species& species) const {
   return species.neutrino ? universe_.settings.method.neutrino_switches.at(*species.neutrino)

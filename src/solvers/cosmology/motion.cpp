@@ -8,7 +8,7 @@
 namespace weft::cosmology {
 namespace {
 
-constexpr const char* file = "solvers/cosmology/motion.kernel.hpp";
+constexpr const char* motion_file = "solvers/cosmology/motion.kernel.hpp";
 constexpr double most_sub_steps = 1e4;
 
 }  // namespace
@@ -16,10 +16,10 @@ constexpr double most_sub_steps = 1e4;
 Motion::Motion(Universe& universe) : universe_(universe) {
   const Method& method = universe.settings.method;
   move_ = universe.cube.kernel<Arguments>(
-      file, method.relativistic ? "GeodesicMotion" : "NewtonianMotion",
+      motion_file, method.relativistic ? "GeodesicMotion" : "NewtonianMotion",
       fmt::format("{}, {}", particles_in_a_pack(universe.cube), method.gradient_order));
   if (!universe.settings.model.neutrinos.empty())
-    largest_momentum_ = universe.cube.kernel<Arguments>(file, "LargestMomentum");
+    largest_momentum_ = universe.cube.kernel<Arguments>(motion_file, "LargestMomentum");
 }
 
 void Motion::advance() {

@@ -1,11 +1,10 @@
 // The files that a cosmological run writes by redshift, in gevolution's names and formats.
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <string>
-#include <vector>
 
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "solvers/cosmology/gravity.hpp"
 
 namespace weft::cosmology {
@@ -15,22 +14,21 @@ class Output {
  public:
   virtual ~Output() = default;
 
-  // Not collective. Of the files that it would replace from this epoch on, as paths from the output
-  // folder. One may stand for others that a run never writes without it.
-  [[nodiscard]] virtual std::vector<std::string> names() const = 0;
-  // Called once in every cycle, when its metric is known. The folder exists.
-  virtual void write_due(const std::filesystem::path& /*folder*/) {}
+  // Not collective. Of the files that it would write from this epoch on.
+  [[nodiscard]] virtual NamePatterns names() const = 0;
+  // Called once in every cycle, when its metric is known.
+  virtual void write_due(Ledger& /*ledger*/) {}
   // Follows that in the last cycle of a run, also of one that is stopped.
-  virtual void finish(const std::filesystem::path& /*folder*/) {}
+  virtual void finish(Ledger& /*ledger*/) {}
   // Called around each cycle's kick and drift, a restart's first included. The second comes when
   // the particles are settled and the epoch is the new one, and before a hibernation point is
   // written.
   virtual void before_moving() {}
-  virtual void after_moving(const std::filesystem::path& /*folder*/) {}
+  virtual void after_moving(Ledger& /*ledger*/) {}
   // Before a checkpoint, which follows its cycle's `write_due`: what was written must outlast it.
   virtual void flush() const {}
   // On a restart, takes back what the files hold of cycles after the universe's.
-  virtual void trim(const std::filesystem::path& /*folder*/) {}
+  virtual void trim(Ledger& /*ledger*/) {}
 };
 
 // The arguments outlive what these give.

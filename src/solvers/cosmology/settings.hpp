@@ -113,6 +113,8 @@ input::Keys cosmology_keys();
 input::Node import_settings(const std::filesystem::path& path,
                             std::span<const std::string> settings);
 Settings read_settings(const input::Case& input);
+// What follows the folder in `output path`.
+std::string named_prefix(const input::Case& input);
 // The folder in `output path`; empty if there is none.
 std::filesystem::path named_output_folder(const input::Case& input);
 // The case as the text of a settings.ini that gevolution and weft both read, with these keys

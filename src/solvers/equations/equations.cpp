@@ -80,13 +80,14 @@ class EquationsSolver final : public Solver {
     }
     const std::string blocks =
         engine_.ranks.size() > 1 ? fmt::format(", in {} blocks", fmt::join(parts, " x ")) : "";
-    std::vector lines{fmt::format("{}D, {} points{}, accuracy {}", grid.dimension,
-                                  fmt::join(sizes, " x "), blocks, grid.accuracy),
-                      fmt::format("a step: {} sweep{}, {} operations and {} bytes per point",
-                                  stepper_.sweeps().size(),
-                                  stepper_.sweeps().size() == 1 ? "" : "s", operations, bytes),
-                      fmt::format("memory: {} arrays, {} over all ranks", stepper_.arrays(),
-                                  describe_bytes(bytes_per_rank() * engine_.ranks.size()))};
+    std::vector lines{
+        fmt::format("{}D, {} points{}, accuracy {}", grid.dimension, fmt::join(sizes, " x "),
+                    blocks, grid.accuracy),
+        fmt::format("a step: {} sweep{}, {} operations and {} bytes per point",
+                    stepper_.sweeps().size(), stepper_.sweeps().size() == 1 ? "" : "s", operations,
+                    bytes),
+        fmt::format("memory: {} arrays, {} over all ranks", stepper_.arrays(),
+                    describe_bytes((bytes_per_rank() + program_bytes) * engine_.ranks.size()))};
     lines.insert(lines.end(), system_.descriptions.begin(), system_.descriptions.end());
     return lines;
   }
@@ -142,11 +143,18 @@ class EquationsSolver final : public Solver {
 
   void restore(const CheckpointReader& checkpoint, double time) override {
     check_grid_identity(checkpoint, system_.grid, input_["grid"].place());
+    std::vector<expression::Scalar> advanced;
     for (const Resident& variable : stepper_.state()) {
+      advanced.push_back(variable.field);
       if (has_array(checkpoint, variable.field)) continue;
       input_["equations"].refuse(
           fmt::format("the checkpoint has no field '{}' of this shape", variable.field.field()),
           "start a new run, with initial.from naming the checkpoint");
+    }
+    if (const std::string dropped = field_besides(checkpoint, advanced); !dropped.empty()) {
+      input_["equations"].refuse(
+          fmt::format("the checkpoint holds the field '{}', which these would lose", dropped),
+          "keep its equation, or start a new run, with initial.from naming the checkpoint");
     }
     Preparations& fill_halos = halo_filling();
     start_from(time, [&] {
@@ -194,12 +202,11 @@ class EquationsSolver final : public Solver {
     output_.emplace(engine_, store_.block(), written,
                     evaluator_.prepare_output(components_of(written)));
   }
-  void write_fields(const std::filesystem::path& folder, double time) override {
-    output_->write(folder, time);
+  void write_fields(Ledger& ledger, double time) override { output_->write(ledger, time); }
+  [[nodiscard]] NamePatterns file_names() const override {
+    return output_ ? output_->file_names() : NamePatterns{};
   }
-  void trim_fields(const std::filesystem::path& folder, double time) override {
-    trim_grid_output(folder, time, engine_.ranks);
-  }
+  void trim_fields(Ledger& ledger, double time) override { trim_grid_output(ledger, time); }
 
  private:
   [[nodiscard]] double bytes_per_rank() const {

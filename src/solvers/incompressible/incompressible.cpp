@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "expression/tokens.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 #include "simulation/on_elements/mesh_input.hpp"
@@ -17,17 +18,15 @@ namespace {
 
 using namespace incompressible;
 
-// Fields are stored by distinct node, and geometry, at worst, by point.
-BytesPerNode bytes_per_point(const input::Case& input) {
-  const auto count = [&](const char* table) {
-    return static_cast<double>(input[table].entries().size());
-  };
-  const double statistics = wants_statistics(input) ? 300 + 150 * count("statistics.record") : 0;
-  const double extra = 120 * count("scalar") + statistics;
-  return [extra](int dimension, int order) {
+// Fields are stored by distinct node, and geometry, at worst, by point. Each value that statistics
+// average has a sample and an integral, and copies by point for derivatives and for checkpoints.
+BytesPerNode bytes_per_point(const input::Case& input, double averaged = 0) {
+  const auto scalars = static_cast<double>(input["scalar"].entries().size());
+  return [=](int dimension, int order) {
     const double distinct = std::pow(order / (order + 1.0), dimension);
     const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
-    return distinct * (300 + 130 * dimension + extra) + 120 * dimension + coarse_levels;
+    return distinct * (300 + 130 * dimension + 120 * scalars + 16 * averaged) + 120 * dimension +
+           36 * averaged + coarse_levels;
   };
 }
 
@@ -59,8 +58,10 @@ class IncompressibleSolver final : public Solver {
     if (problem_.eddy_viscosity) {
       fields_.push_back({eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name)});
     }
-    if (wants_statistics(input))
+    if (wants_statistics(input)) {
       statistics_.emplace(input, fields_, covariances, space_, algebra_, evaluator_);
+      require_room(input["statistics"], mesh_, bytes_per_point(input, averaged()), engine.ranks);
+    }
   }
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
@@ -85,7 +86,7 @@ class IncompressibleSolver final : public Solver {
                                     scalar.name);
       }
     }
-    return describe_mesh(mesh_, bytes_per_point(input_), types);
+    return describe_mesh(mesh_, bytes_per_point(input_, averaged()), types, engine_.ranks.size());
   }
 
   void set_initial_state() override {
@@ -113,6 +114,13 @@ class IncompressibleSolver final : public Solver {
       scalar.refuse("the checkpoint has no such scalar",
                     "start a new run, with initial.from naming the checkpoint");
     }
+    for (const std::string& name : checkpoint.names_after(saved_name(""))) {
+      if (!expression::is_name(name) || input_["scalar"].entry(name)) continue;
+      input_["scalar"].entry(name).refuse(
+          "the checkpoint holds this scalar, which the case would lose",
+          "keep it, or start a new run, with initial.from naming the checkpoint");
+    }
+    if (!input_["statistics"]) refuse_to_lose_statistics(input_, checkpoint);
     // Either changes what the earlier tendencies hold, so the scheme then starts anew.
     if (checkpoint.has(substeps_mark) == problem_.follows_characteristics &&
         checkpoint.has(frozen_mark) == problem_.is_frozen)
@@ -123,7 +131,7 @@ class IncompressibleSolver final : public Solver {
     });
     if (momentum_ != nullptr) momentum_->restore(checkpoint);
     prepare(time);
-    if (statistics_) statistics_->restore(checkpoint);
+    if (statistics_) statistics_->restore(checkpoint, time);
   }
 
   [[nodiscard]] std::vector<std::string> assignable_fields() const override {
@@ -162,18 +170,22 @@ class IncompressibleSolver final : public Solver {
     written.insert(written.end(), extra.begin(), extra.end());
     output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
   }
-  void write_fields(const std::filesystem::path& folder, double time) override {
-    output_->write(folder, time);
-    if (statistics_) statistics_->write(folder, false);
+  void write_fields(Ledger& ledger, double time) override {
+    output_->write(ledger, time);
+    if (statistics_) statistics_->write(ledger, false);
   }
-  void write_own_files(const std::filesystem::path& folder, bool is_last) override {
-    if (statistics_ && is_last) statistics_->write(folder, true);
+  void write_own_files(Ledger& ledger, bool is_last) override {
+    if (statistics_ && is_last) statistics_->write(ledger, true);
   }
-  void trim_fields(const std::filesystem::path& folder, double time) override {
-    trim_element_output(folder, time, engine_.ranks);
+  [[nodiscard]] NamePatterns file_names() const override {
+    return (output_ ? output_->file_names() : NamePatterns{}) +
+           (statistics_ ? statistics_->file_names() : NamePatterns{});
   }
+  void trim_fields(Ledger& ledger, double time) override { trim_element_output(ledger, time); }
 
  private:
+  [[nodiscard]] int averaged() const { return statistics_ ? statistics_->averaged() : 0; }
+
   static constexpr const char* substeps_mark = "with_substeps";
   static constexpr const char* frozen_mark = "frozen";
 

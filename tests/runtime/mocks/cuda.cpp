@@ -59,6 +59,9 @@ WEFT_CHECK_CALL(NvrtcCalls::architectures, nvrtcGetSupportedArchs);
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 // clang-format off
+// NVRTC 13 asks any driver that it finds for this, to reach its cache.
+extern "C" CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
+
 WEFT_MOCK(VendorCalls::initialize, cuInit, (unsigned flags), flags)
 WEFT_MOCK(CudaCalls::version, cuDriverGetVersion, (int* version), answer(version, CUDA_VERSION))
 WEFT_MOCK(CudaCalls::error_text, cuGetErrorString, (CUresult status, const char** text),

@@ -55,32 +55,31 @@ bool take(std::string_view& text, std::string_view start) {
   return true;
 }
 
-// What follows BASE_CYCLE_ in the name of one of a cone's files.
-bool is_cone_ending(std::string_view ending) {
-  for (const MappedQuantity& mapped : mapped_quantities()) {
-    if (ending == mapped.name + ".fits") return true;
-    for (const MappedQuantity::Component& component : mapped.components) {
-      if (ending == component.name + ".map") return true;
-    }
-  }
-  const bool is_species =
-      take(ending, "ncdm") ? take_number(ending, 1) >= 0 : take(ending, "cdm") || take(ending, "b");
-  if (take(ending, ".") && take_number(ending, 1) < 0) return false;
-  return is_species && ending.empty();
+fs::path info_path(const ConeSettings& cone, const Ledger& ledger, const std::string& ending) {
+  return ledger.folder() / (cone.base + "_info" + ending);
 }
 
-void remove_shells(const fs::path& prefix, std::int64_t cycle) {
-  std::vector<fs::path> stale;
-  for (const fs::path& file : fs::directory_iterator(prefix.parent_path())) {
-    const bool is_draft = file == draft_of(fs::path(file).replace_extension());
-    const std::string name = (is_draft ? file.stem() : file.filename()).string();
+NamePattern shell_names(const ConeSettings& cone) {
+  std::string endings = "@(cdm|b|ncdm+([0-9]))?(.+([0-9]))";
+  for (const MappedQuantity& mapped : mapped_quantities()) {
+    endings += fmt::format("|{}.fits", mapped.name);
+    for (const MappedQuantity::Component& component : mapped.components)
+      endings += fmt::format("|{}.map", component.name);
+  }
+  return {cone.base + "_", fmt::format("+([0-9])_@({})", endings)};
+}
+
+void remove_shells(const ConeSettings& cone, std::int64_t cycle, Ledger& ledger) {
+  const NamePattern shells = shell_names(cone);
+  const fs::path start = ledger.folder() / shells.start;
+  for (const fs::path& file : ledger.files_beginning(start)) {
+    const std::string name = file.filename().string();
     std::string_view rest = name;
-    if (take(rest, prefix.filename().string()) && take_number(rest, 4) >= cycle &&
-        take(rest, "_") && is_cone_ending(rest)) {
-      stale.push_back(file);
+    if (shells.matches(ledger.folder(), file) && take(rest, start.filename().string()) &&
+        take_number(rest, 4) >= cycle) {
+      ledger.remove(file);
     }
   }
-  for (const fs::path& file : stale) fs::remove(file);
 }
 
 // A line or a record that a crash has cut short goes too.
@@ -114,25 +113,25 @@ void append(const fs::path& path, std::string_view bytes) {
 
 }  // namespace
 
-fs::path info_path(const ConeSettings& cone, const fs::path& folder, const std::string& ending) {
-  return folder / (cone.base + "_info" + ending);
+NamePatterns cone_file_names(const ConeSettings& cone) {
+  return {{cone.base + "_info.", "@(dat|bin)"}, shell_names(cone)};
 }
 
-void cut_cone_files(const Settings& settings, int number, std::int64_t cycle,
-                    const fs::path& folder) {
+void cut_cone_files(const Settings& settings, int number, std::int64_t cycle, Ledger& ledger) {
   const ConeSettings& cone = settings.cones[number];
-  const fs::path text = info_path(cone, folder, ".dat"), binary = info_path(cone, folder, ".bin");
-  fs::create_directories(text.parent_path());
-  remove_shells(folder / (cone.base + "_"), cycle);
-
-  const std::string table = info_header(settings, number) + rows_before(text, cycle);
-  // Only rows of earlier cycles need to outlast a loss of power.
-  write_atomically(
-      text, [&](std::ostream& out) { out << table; }, cycle > 0 ? Flush::now : Flush::later);
-  if (fs::exists(binary)) fs::resize_file(binary, records_before(binary, cycle) * record_bytes);
+  const fs::path text = ledger.claim(info_path(cone, ledger, ".dat"));
+  const fs::path binary = info_path(cone, ledger, ".bin");
+  ledger.on_root([&] {
+    const std::string table = info_header(settings, number) + rows_before(text, cycle);
+    // Only rows of earlier cycles need to outlast a loss of power.
+    write_atomically(
+        text, [&](std::ostream& out) { out << table; }, cycle > 0 ? Flush::now : Flush::later);
+    if (ledger.holds(binary)) fs::resize_file(binary, records_before(binary, cycle) * record_bytes);
+    remove_shells(cone, cycle, ledger);
+  });
 }
 
-std::vector<fs::path> add_info_row(const Cone& cone, const fs::path& folder) {
+std::vector<fs::path> add_info_row(const Cone& cone, Ledger& ledger) {
   const auto cycle = static_cast<std::int32_t>(cone.epoch.cycle);
   const std::array row{cone.epoch.time, cone.epoch.a,    cone.inner,
                        cone.outer,      cone.maps_inner, cone.maps_outer};
@@ -140,12 +139,16 @@ std::vector<fs::path> add_info_row(const Cone& cone, const fs::path& folder) {
   std::memcpy(record.data(), &cycle, sizeof cycle);
   std::memcpy(record.data() + sizeof cycle, row.data(), sizeof row);
 
-  const fs::path text = info_path(cone.settings, folder, ".dat");
-  const fs::path binary = info_path(cone.settings, folder, ".bin");
-  append(text, fmt::format("{:6}   {:e}   {:e}   {:.12f}   {:.12f}   {:.12f}   {:.12f}\n", cycle,
-                           row[0], row[1], row[2], row[3], row[4], row[5]));
-  append(binary, record);
-  return {text, binary};
+  const fs::path text = info_path(cone.settings, ledger, ".dat");
+  const fs::path binary = ledger.claim(info_path(cone.settings, ledger, ".bin"));
+  std::vector<fs::path> written;
+  ledger.on_root([&] {
+    append(text, fmt::format("{:6}   {:e}   {:e}   {:.12f}   {:.12f}   {:.12f}   {:.12f}\n", cycle,
+                             row[0], row[1], row[2], row[3], row[4], row[5]));
+    append(binary, record);
+    written = {text, binary};
+  });
+  return written;
 }
 
 }  // namespace weft::cosmology

@@ -3,19 +3,19 @@
 
 #include <string>
 
+#include "formats/ledger.hpp"
+#include "formats/name_pattern.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 
 namespace weft::cosmology {
 
-std::filesystem::path info_path(const ConeSettings& cone, const std::filesystem::path& folder,
-                                const std::string& ending);
+NamePatterns cone_file_names(const ConeSettings& cone);
 
-// Removes the cone's shells, maps and rows from this cycle on, and begins its table if need be.
-void cut_cone_files(const Settings& settings, int number, std::int64_t cycle,
-                    const std::filesystem::path& folder);
+// Collective. Removes the cone's shells, maps and rows from this cycle on, and begins its table if
+// need be.
+void cut_cone_files(const Settings& settings, int number, std::int64_t cycle, Ledger& ledger);
 
-// To BASE_info.dat and BASE_info.bin, whose names it gives.
-std::vector<std::filesystem::path> add_info_row(const Cone& cone,
-                                                const std::filesystem::path& folder);
+// Collective. To BASE_info.dat and BASE_info.bin, whose names it gives on the root.
+std::vector<std::filesystem::path> add_info_row(const Cone& cone, Ledger& ledger);
 
 }  // namespace weft::cosmology

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "formats/files.hpp"
-#include "simulation/output_folder.hpp"
 #include "solvers/cosmology/cones/cone_files.hpp"
 #include "solvers/cosmology/cones/particle_shells.hpp"
 #include "solvers/cosmology/cones/sky_maps.hpp"
@@ -27,28 +26,24 @@ class LightCones final : public Output {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> names() const override {
-    std::vector<std::string> names;
-    names.reserve(count());
-    for (const ConeSettings& cone : universe_.settings.cones)
-      names.push_back(info_path(cone, {}, ".dat"));
+  [[nodiscard]] NamePatterns names() const override {
+    NamePatterns names;
+    for (const ConeSettings& cone : universe_.settings.cones) names = names + cone_file_names(cone);
     return names;
   }
 
-  void write_due(const fs::path& folder) override {
+  void write_due(Ledger& ledger) override {
     const auto timed = time();
-    if (!has_begun_) begin_at(universe_.epoch.cycle, folder);
+    if (!has_begun_) begin_at(universe_.epoch.cycle, ledger);
     for (int number = 0; number < count(); ++number) {
       const Cone now = cone(number);
       if (!is_mapped(now) && !ParticleShells::is_due(now)) continue;
-      std::vector<fs::path> tables;
-      OutputFolder(folder, ranks_).on_root([&] { tables = add_info_row(now, folder); });
-      note(tables);
+      note(add_info_row(now, ledger));
       // A cone's last shell has no inner edge to be in doubt about, and the run may end here.
       if (now.inner <= 0) find_shells(number);
     }
-    write_shells(folder);
-    write_maps(folder);
+    write_shells(ledger);
+    write_maps(ledger);
   }
 
   void before_moving() override {
@@ -58,10 +53,10 @@ class LightCones final : public Output {
     }
   }
 
-  void after_moving(const fs::path& folder) override {
+  void after_moving(Ledger& ledger) override {
     const auto timed = time();
     for (Unwritten& one : unwritten_) shells_->settle_doubts(one.shell, one.cone, cone(one.number));
-    write_shells(folder);
+    write_shells(ledger);
   }
 
   // A restart does not write earlier cycles again, so they must last as long as the checkpoint.
@@ -72,7 +67,7 @@ class LightCones final : public Output {
     unflushed_.clear();
   }
 
-  void trim(const fs::path& folder) override { begin_at(universe_.epoch.cycle + 1, folder); }
+  void trim(Ledger& ledger) override { begin_at(universe_.epoch.cycle + 1, ledger); }
 
  private:
   struct Unwritten {
@@ -91,12 +86,9 @@ class LightCones final : public Output {
   static bool is_mapped(const Cone& cone) { return cone.reaches(cone.maps_inner, cone.maps_outer); }
   void note(const std::vector<fs::path>& files) { unflushed_.insert(files.begin(), files.end()); }
 
-  void begin_at(std::int64_t cycle, const fs::path& folder) {
-    OutputFolder(folder, ranks_).on_root([&] {
-      for (int number = 0; number < count(); ++number) {
-        cut_cone_files(universe_.settings, number, cycle, folder);
-      }
-    });
+  void begin_at(std::int64_t cycle, Ledger& ledger) {
+    for (int number = 0; number < count(); ++number)
+      cut_cone_files(universe_.settings, number, cycle, ledger);
     has_begun_ = true;
   }
 
@@ -113,20 +105,20 @@ class LightCones final : public Output {
     });
   }
 
-  void write_shells(const fs::path& folder) {
-    for (const Unwritten& one : unwritten_) note(shells_->write(one.shell, one.cone, folder));
+  void write_shells(Ledger& ledger) {
+    for (const Unwritten& one : unwritten_) note(shells_->write(one.shell, one.cone, ledger));
     unwritten_.clear();
   }
 
   // All cones share one computation of each quantity.
-  void write_maps(const fs::path& folder) {
+  void write_maps(Ledger& ledger) {
     for (const MappedQuantity& mapped : mapped_quantities()) {
       std::vector<CubeField*> fields;
       for (int number = 0; number < count(); ++number) {
         const Cone now = cone(number);
         if (!now.asks_for(mapped.name) || !is_mapped(now)) continue;
         if (fields.empty()) fields = gravity_.field(mapped.quantity);
-        note(maps_->write(now, mapped, fields, folder));
+        note(maps_->write(now, mapped, fields, ledger));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iterator>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "exchange/route.hpp"
@@ -162,6 +163,24 @@ bool ParticleShells::is_due(const Cone& cone) {
          cone.reaches(cone.inner - 2 * margin_of(cone.epoch), cone.outer);
 }
 
+double ParticleShells::bytes_for(const Cone& cone, double tracers) {
+  if (!is_due(cone)) return 0;
+  const ConeSettings& asked = cone.settings;
+  const auto images_between = [&](double inner, double outer) {
+    const auto cube_of = [&](double radius) {
+      return std::pow(std::clamp(radius, asked.nearest, asked.farthest), 3);
+    };
+    return tracers * 2 * std::numbers::pi / 3 * (1 - asked.cosine_of_opening) *
+           (cube_of(outer) - cube_of(inner));
+  };
+  const double margin = margin_of(cone.epoch);
+  // Each record of a file is copied out in turn, and the doubtful are found twice and sent.
+  constexpr double each = sizeof(GadgetParticle) + sizeof(GadgetParticle::position);
+  constexpr double each_doubtful = 200;
+  return each * images_between(cone.inner - margin, cone.outer) +
+         each_doubtful * images_between(cone.inner - margin, cone.inner + margin);
+}
+
 ParticleShell ParticleShells::find(const Cone& cone, int species) {
   const ConeSettings& asked = cone.settings;
   Passage passage = passage_of(cone, cone.inner, margin_of(cone.epoch));
@@ -202,16 +221,19 @@ void ParticleShells::settle_doubts(ParticleShell& shell, const Cone& cone, const
   shell.doubts.clear();
 }
 
-std::vector<std::filesystem::path> ParticleShells::write(
-    const ParticleShell& shell, const Cone& cone, const std::filesystem::path& folder) const {
+std::vector<std::filesystem::path> ParticleShells::write(const ParticleShell& shell,
+                                                         const Cone& cone, Ledger& ledger) const {
   const Communicator& ranks = universe_.cube.ranks();
-  if (!ranks.any(!shell.particles.empty())) return {};
-  GadgetWriter file(cone.path(folder, universe_.species[shell.species].name),
-                    gadget_header(universe_, shell.species, cone.epoch.a),
+  const std::int64_t total = ranks.sum(std::ssize(shell.particles));
+  if (total == 0) return {};
+  const auto path = cone.path(ledger.folder(), universe_.species[shell.species].name);
+  std::vector<std::filesystem::path> paths = GadgetWriter::paths_for(path, total);
+  ledger.claim_all(paths);
+  GadgetWriter file(path, gadget_header(universe_, shell.species, cone.epoch.a),
                     std::ssize(shell.particles), ranks);
   file.add(shell.particles);
   file.commit();
-  return file.paths();
+  return paths;
 }
 
 ParticleShell ParticleShells::search(const Cone& cone, int species, const Passage& passage) {

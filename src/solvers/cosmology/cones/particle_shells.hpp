@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/gadget.hpp"
+#include "formats/ledger.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 #include "solvers/cosmology/cones/crossings.kernel.hpp"
 
@@ -31,12 +32,14 @@ class ParticleShells {
   explicit ParticleShells(Universe& universe);
 
   [[nodiscard]] static bool is_due(const Cone& cone);
+  // Over all ranks, if the box holds so many tracers, evenly spread.
+  [[nodiscard]] static double bytes_for(const Cone& cone, double tracers);
   [[nodiscard]] ParticleShell find(const Cone& cone, int species);
   // Collective, after the move from `cone` to `next`. Drops the images that have not yet crossed.
   void settle_doubts(ParticleShell& shell, const Cone& cone, const Cone& next);
   // Collective. Gives the files' names: none for an empty shell, as in gevolution.
   std::vector<std::filesystem::path> write(const ParticleShell& shell, const Cone& cone,
-                                           const std::filesystem::path& folder) const;
+                                           Ledger& ledger) const;
 
  private:
   [[nodiscard]] ParticleShell search(const Cone& cone, int species, const kernel::Passage& passage);

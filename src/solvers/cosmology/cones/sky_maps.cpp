@@ -135,9 +135,22 @@ SkyMaps::SkyMaps(Universe& universe)
       sample_pixels_(universe.cube.kernel<kernel::PixelArguments<void>>(
           "solvers/cosmology/cones/pixels.kernel.hpp", "SamplePixels")) {}
 
+double SkyMaps::bytes_for(const Cone& cone, int side) {
+  if (!cone.reaches(cone.maps_inner, cone.maps_outer)) return 0;
+  const double nside = sphere_at(shell_distances(cone, side).back(), cone.settings, side).nside;
+  const double pixels = 6 * nside * nside * (1 - cone.settings.cosine_of_opening);
+  double most = 0;
+  for (const MappedQuantity& mapped : mapped_quantities()) {
+    // A pixel's number and route, and its values on the device, on the host, sent and received.
+    const double each = 48 + 5 * sizeof(double) * static_cast<double>(mapped.components.size());
+    if (cone.asks_for(mapped.name)) most = std::max(most, each * pixels);
+  }
+  return most;
+}
+
 std::vector<std::filesystem::path> SkyMaps::write(const Cone& cone, const MappedQuantity& mapped,
                                                   const std::vector<CubeField*>& fields,
-                                                  const std::filesystem::path& folder) {
+                                                  Ledger& ledger) {
   const grids::Cube& cube = universe_.cube;
   const Communicator& ranks = cube.ranks();
   const ConeSettings& asked = cone.settings;
@@ -145,13 +158,16 @@ std::vector<std::filesystem::path> SkyMaps::write(const Cone& cone, const Mapped
 
   kernel::PixelArguments<void> arguments{.components = components};
   std::vector<std::filesystem::path> paths;
+  const auto claim = [&](const std::string& ending) {
+    return paths.emplace_back(ledger.claim(cone.path(ledger.folder(), ending)));
+  };
   std::vector<ShellMapsWriter> maps;
   std::vector<std::string> columns;
   for (int i = 0; i < components; ++i) {
     arguments.fields[i] = fields[i]->data();
     arguments.staggered[i] = mapped.components[i].staggered;
     columns.push_back(mapped.components[i].name);
-    maps.emplace_back(paths.emplace_back(cone.path(folder, columns.back() + ".map")),
+    maps.emplace_back(claim(columns.back() + ".map"),
                       ShellMapsHeader{cube.precision(), cube.side(), asked.direction,
                                       universe_.settings.model.boxsize},
                       ranks);
@@ -177,7 +193,7 @@ std::vector<std::filesystem::path> SkyMaps::write(const Cone& cone, const Mapped
     // FITS has each shell once, from the cycle that is nearest to the light's passing it.
     if (distance < cone.inner || distance >= cone.outer || distance >= asked.farthest) continue;
     if (!fits) {
-      fits.emplace(paths.emplace_back(cone.path(folder, mapped.name + ".fits")), columns, ranks);
+      fits.emplace(claim(mapped.name + ".fits"), columns, ranks);
     }
     const std::int64_t seen = pixels_in(nside, std::max(within, 1));
     const std::int64_t mine = std::clamp<std::int64_t>(seen - first, 0, std::ssize(component));

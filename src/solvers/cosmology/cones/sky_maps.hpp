@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "formats/ledger.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 #include "solvers/cosmology/cones/pixels.kernel.hpp"
 #include "solvers/cosmology/gravity.hpp"
@@ -27,10 +28,12 @@ class SkyMaps {
   // The universe must outlive it.
   explicit SkyMaps(Universe& universe);
 
+  // Over all ranks, for this cycle's largest shell.
+  [[nodiscard]] static double bytes_for(const Cone& cone, int side);
+
   // Collective. Writes this cycle's shells of the quantity's `fields`, and gives the files' names.
   std::vector<std::filesystem::path> write(const Cone& cone, const MappedQuantity& mapped,
-                                           const std::vector<CubeField*>& fields,
-                                           const std::filesystem::path& folder);
+                                           const std::vector<CubeField*>& fields, Ledger& ledger);
 
  private:
   // The values at this rank's block of the pixels in the sphere's first so many rings.

@@ -15,17 +15,20 @@ namespace {
 namespace fs = std::filesystem;
 using input::Value;
 
-// gevolution names a hibernation point's files from the folder that it ran in, and puts them beside
-// their settings.
+// A hibernation point's files lie beside their settings, and begin with the same name. Their paths
+// may lead elsewhere: to the original of a copy, or from the folder that gevolution ran in.
 fs::path file_named_by(const Value& item) {
-  fs::path beside = fs::path(item.place().file).parent_path() / item.path().filename();
+  const fs::path settings = item.place().file;
+  fs::path beside = settings.parent_path() / item.path().filename();
   std::error_code ignored;
+  const bool lies_beside =
+      item.place().line > 0 && beside.extension() == ".h5" && fs::exists(beside, ignored);
+  if (lies_beside && beside.filename().string().starts_with(settings.stem().string() + "_"))
+    return beside;
   for (const fs::path& path : {item.path(), fs::path(item.path().string() + ".0")}) {
     if (fs::exists(path, ignored)) return item.path();
   }
-  if (item.place().line > 0 && beside.extension() == ".h5" && fs::exists(beside, ignored)) {
-    return beside;
-  }
+  if (lies_beside) return beside;
   item.refuse("there is no file " + item.path().string(),
               "give its path from the settings' folder");
 }

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "formats/files.hpp"
-#include "solvers/cosmology/outputs/numbered_output.hpp"
+#include "solvers/cosmology/output.hpp"
 
 namespace weft::cosmology {
 namespace {
@@ -39,14 +39,14 @@ class BackgroundTable : public Output {
   BackgroundTable(const Universe& universe, const Gravity& gravity)
       : universe_(universe), gravity_(gravity) {}
 
-  [[nodiscard]] std::vector<std::string> names() const override {
-    return {universe_.settings.generic_base + "_background.dat"};
+  [[nodiscard]] NamePatterns names() const override {
+    return {{universe_.settings.generic_base + "_background.dat"}};
   }
 
-  void write_due(const fs::path& folder) override {
+  void write_due(Ledger& ledger) override {
     const Epoch& epoch = universe_.epoch;
     // A run from a hibernation point may go on in the folder of the one that wrote it.
-    if (path_.empty()) start(folder, epoch.cycle - 1, epoch.time - epoch.last_step);
+    if (path_.empty()) start(ledger, epoch.cycle - 1, epoch.time - epoch.last_step);
     ranks_.together([&] {
       if (!ranks_.is_root()) return;
       const Background& background = universe_.background;
@@ -65,14 +65,11 @@ class BackgroundTable : public Output {
     });
   }
 
-  void trim(const fs::path& folder) override {
-    start(folder, universe_.epoch.cycle, universe_.epoch.time);
-  }
+  void trim(Ledger& ledger) override { start(ledger, universe_.epoch.cycle, universe_.epoch.time); }
 
  private:
-  void start(const fs::path& folder, std::int64_t last_cycle, double last_time) {
-    path_ = folder / names().front();
-    make_folders_for(path_, ranks_);
+  void start(Ledger& ledger, std::int64_t last_cycle, double last_time) {
+    path_ = ledger.claim(ledger.folder() / names().front().start);
     ranks_.together([&] {
       if (!ranks_.is_root()) return;
       const std::string rows = rows_until(path_, last_cycle, last_time);

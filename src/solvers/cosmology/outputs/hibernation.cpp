@@ -11,20 +11,16 @@
 namespace weft::cosmology {
 namespace {
 
-void hibernate(Universe& universe, Gravity& gravity, const input::Case& input,
+void hibernate(Universe& universe, Gravity& gravity, const input::Case& input, Ledger& ledger,
                const std::string& stem) {
   const grids::Cube& cube = universe.cube;
   const auto timed = cube.engine().timers.scope("hibernation");
-  const Communicator& ranks = cube.ranks();
-  make_folders_for(stem, ranks);
   // An earlier point's settings must never name a part of this one.
-  ranks.together([&] {
-    if (ranks.is_root()) std::filesystem::remove(stem + ".ini");
-  });
+  ledger.on_root([&] { ledger.remove(stem + ".ini"); });
 
   std::vector<std::string> written;
   const auto name_for = [&](const std::string& part) {
-    return written.emplace_back(fmt::format("{}_{}.h5", stem, part));
+    return written.emplace_back(ledger.claim(fmt::format("{}_{}.h5", stem, part)));
   };
   std::vector<std::string> particle_files;
   for (const Species& species : universe.species) {
@@ -50,8 +46,8 @@ void hibernate(Universe& universe, Gravity& gravity, const input::Case& input,
                             {"tau", fmt::to_string(epoch.time)},
                             {"dtau", fmt::to_string(epoch.last_step)},
                             {"gevolution version", "1.3"}});
-  ranks.together([&] {
-    if (!ranks.is_root()) return;
+  ledger.claim(stem + ".ini");
+  ledger.on_root([&] {
     for (const std::string& file : written) flush_to_disk(file);
     write_atomically(stem + ".ini", [&](std::ostream& out) {
       out << fmt::format("# A hibernation point at redshift z={:f}\n\n", epoch.redshift())
@@ -65,24 +61,24 @@ class HibernationPoints : public Output {
   HibernationPoints(Universe& universe, Gravity& gravity, const input::Case& input)
       : universe_(universe), gravity_(gravity), input_(input) {}
 
-  [[nodiscard]] std::vector<std::string> names() const override {
+  [[nodiscard]] NamePatterns names() const override {
     const auto& [base, redshifts] = universe_.settings.hibernation;
-    std::vector<std::string> names;
+    NamePatterns names;
     for (int number = 0; number < std::ssize(redshifts); ++number) {
       if (universe_.epoch.is_past(redshifts[number])) continue;
-      for (const char* ending : {".ini", "_cdm.h5"})
-        names.push_back(numbered_stem({}, base, number) + ending);
+      names.push_back(
+          {numbered_stem({}, base, number), "@(.ini|_@(cdm|b|ncdm+([0-9])|phi|chi|B).h5)"});
     }
     return names;
   }
 
-  void after_moving(const std::filesystem::path& folder) override {
+  void after_moving(Ledger& ledger) override {
     const auto& [base, redshifts] = universe_.settings.hibernation;
     for (int number = 0; number < std::ssize(redshifts); ++number) {
       if (!universe_.epoch.is_due(redshifts[number])) continue;
       // gevolution takes paths from where it is started, and weft from where the settings are.
-      hibernate(universe_, gravity_, input_,
-                numbered_stem(std::filesystem::absolute(folder), base, number));
+      hibernate(universe_, gravity_, input_, ledger,
+                numbered_stem(std::filesystem::absolute(ledger.folder()), base, number));
     }
   }
 

@@ -30,17 +30,18 @@ class Pictures : public Output {
         gravity_(gravity),
         pixels_(universe.cube, cells_in_a_pixel(universe.cube.side())) {}
 
-  [[nodiscard]] std::vector<std::string> names() const override {
-    return {density_name, spectra_name};
-  }
+  [[nodiscard]] NamePatterns names() const override { return {{density_name}, {spectra_name}}; }
 
-  void finish(const fs::path& folder) override {
+  void finish(Ledger& ledger) override {
     const auto timed = universe_.cube.engine().timers.scope("pictures");
     const LogMap map = density_map();
     const Communicator& ranks = universe_.cube.ranks();
+    const fs::path& folder = ledger.folder();
+    ledger.claim(folder / density_name);
+    ledger.claim(folder / spectra_name);
     ranks.together([&] {
       if (ranks.rank() == ranks.size() - 1) write_log_map(folder / density_name, map);
-      if (ranks.is_root()) draw_spectra(folder);
+      if (ranks.is_root()) draw_spectra(ledger);
     });
   }
 
@@ -69,7 +70,8 @@ class Pictures : public Output {
   }
 
   // From their files, so that those written before a restart are there too.
-  void draw_spectra(const fs::path& folder) const {
+  void draw_spectra(Ledger& ledger) const {
+    const fs::path& folder = ledger.folder();
     const Settings& settings = universe_.settings;
     const std::vector<SpectrumFile> files = spectrum_files(universe_);
     std::vector<fs::path> paths;
@@ -83,7 +85,7 @@ class Pictures : public Output {
     }
     std::ranges::sort(paths);  // As `weft plot` finds them.
     if (paths.empty()) {
-      fs::remove(folder / spectra_name);
+      ledger.remove(folder / spectra_name);
     } else {
       write_chart(folder / spectra_name, spectra_chart(paths));
     }

@@ -33,22 +33,22 @@ class PowerSpectra : public NumberedOutput {
   }
 
  private:
-  void write(const std::string& stem, double redshift) override {
+  void write(Ledger& ledger, const std::string& stem, double redshift) override {
     measure();
     // A run's first cycle has none before it, and its files give its own redshift.
     const bool interpolates = !earlier_.spectra.empty() && earlier_.cycle == latest_.cycle - 1;
     const double weight = (redshift - latest_.redshift) / (earlier_.redshift - latest_.redshift);
-    const Communicator& ranks = universe_.cube.ranks();
-    ranks.together([&] {
-      if (!ranks.is_root()) return;
+    std::vector<std::filesystem::path> paths;
+    for (const std::string& ending : endings()) paths.emplace_back(stem + ending);
+    ledger.claim_all(paths);
+    ledger.on_root([&] {
       for (std::size_t i = 0; const SpectrumFile& file : spectrum_files(universe_)) {
         Spectrum spectrum = latest_.spectra[i];
         for (std::size_t bin = 0; bin < spectrum.size() && interpolates; ++bin) {
           spectrum[bin].power =
               std::lerp(spectrum[bin].power, earlier_.spectra[i][bin].power, weight);
         }
-        write_spectrum(stem + spectrum_ending(file.name), file.title,
-                       interpolates ? redshift : latest_.redshift, spectrum);
+        write_spectrum(paths[i], file.title, interpolates ? redshift : latest_.redshift, spectrum);
         ++i;
       }
     });

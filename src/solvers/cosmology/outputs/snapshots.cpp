@@ -52,11 +52,11 @@ class Snapshots : public NumberedOutput {
   }
   [[nodiscard]] bool writes_gadget() const { return writes("Gadget2") || writes("multi-Gadget2"); }
 
-  void write(const std::string& stem, double redshift) override {
+  void write(Ledger& ledger, const std::string& stem, double redshift) override {
     const auto timed = cube_.engine().timers.scope("snapshots");
     for (const auto& [name, quantity] : field_names) {
       if (!writes(name)) continue;
-      const std::string path = stem + "_" + name + ".h5";
+      const std::string path = ledger.claim(stem + "_" + name + ".h5");
       const std::vector<CubeField*> field = gravity_.field(quantity);
       block_means_ ? write_coarse_field(path, cube_, field, *block_means_)
                    : write_field(path, cube_, field);
@@ -65,12 +65,12 @@ class Snapshots : public NumberedOutput {
       const Species& species = universe_.species[number];
       if (species.total == 0) continue;
       const std::string path = stem + "_" + species.name;
-      if (writes("pcls")) write_particles(path + ".h5", cube_, species);
-      if (writes_gadget()) write_gadget(path, number, redshift);
+      if (writes("pcls")) write_particles(ledger.claim(path + ".h5"), cube_, species);
+      if (writes_gadget()) write_gadget(ledger, path, number, redshift);
     }
   }
 
-  void write_gadget(const std::string& path, int species, double redshift) {
+  void write_gadget(Ledger& ledger, const std::string& path, int species, double redshift) {
     const int factor = universe_.settings.tracer_factors[species];
     if (factor == 0) return;
     Particles& particles = universe_.species[species].particles;
@@ -91,10 +91,11 @@ class Snapshots : public NumberedOutput {
                         .tracers = tracers.data()};
 
     const Communicator& ranks = cube_.ranks();
-    GadgetWriter writer(
-        path, header,
-        factor == 1 ? count : std::llround(count_tracers_.reduce(count, arguments)[0]), ranks,
-        writes("multi-Gadget2") ? std::max(ranks.size(), 2) : 1);
+    const Index own =
+        factor == 1 ? count : std::llround(count_tracers_.reduce(count, arguments)[0]);
+    const int files = writes("multi-Gadget2") ? std::max(ranks.size(), 2) : 1;
+    ledger.claim_all(GadgetWriter::paths_for(path, ranks.sum(own), files));
+    GadgetWriter writer(path, header, own, ranks, files);
     std::vector<GadgetParticle> piece;
     static_assert(sizeof(GadgetParticle) == sizeof(kernel::Tracer));
     for (Index& first = arguments.first; first < count; first += tracers_at_once) {

@@ -6,7 +6,7 @@ namespace weft::cosmology {
 namespace {
 
 // The parameters and precision settings of CLASS 2.7, 2.9 and 3.3, but for those that weft reads.
-constexpr const char* names =
+constexpr const char* class_names =
     "100*theta_s,A_L,Alpha_inf hyrec file,DM_annihilation_cross_section,DM_annihilation_efficiency,"
     "DM_annihilation_f_halo,DM_annihilation_fraction,DM_annihilation_mass,"
     "DM_annihilation_variation,DM_annihilation_z,DM_annihilation_z_halo,DM_annihilation_zmax,"
@@ -135,6 +135,6 @@ constexpr const char* names =
 
 }  // namespace
 
-std::vector<std::string> class_keys() { return input::split_at_commas(names); }
+std::vector<std::string> class_keys() { return input::split_at_commas(class_names); }
 
 }  // namespace weft::cosmology

@@ -232,6 +232,10 @@ Settings read_settings(const input::Case& input) {
   return settings;
 }
 
+std::string named_prefix(const input::Case& input) {
+  return start_of_names(input["cosmology.output path"]);
+}
+
 std::filesystem::path named_output_folder(const input::Case& input) {
   const Value path = input["cosmology.output path"];
   if (!std::filesystem::path(string_or_empty(path)).has_parent_path()) return {};

@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/axes.hpp"
 #include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/axes.hpp"
 #include "base/spelling.hpp"
 #include "solvers/equations/system/grid.hpp"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/axes.hpp"
 #include "base/spelling.hpp"
 #include "expression/syntax.hpp"
 #include "solvers/equations/system/grid.hpp"

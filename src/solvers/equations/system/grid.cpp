@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/axes.hpp"
 #include "grids/block.hpp"
 
 namespace weft::equations {

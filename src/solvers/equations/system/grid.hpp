@@ -8,7 +8,6 @@
 
 namespace weft::equations {
 
-inline constexpr std::string_view axis_names = "xyz";
 inline constexpr std::array face_names{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
 
 input::Keys grid_keys();
