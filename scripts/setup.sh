@@ -22,6 +22,14 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+# Takes a name and a command, and tells how long that took, also in the file $STAGE_TIMES.
+stage() {
+  local start=$SECONDS
+  echo "== $1"
+  "${@:2}"
+  printf '%5d s  %s\n' $((SECONDS - start)) "$1" | tee -a "${STAGE_TIMES:-/dev/null}"
+}
+
 build=build
 
 # Takes options for CMake.
@@ -36,16 +44,33 @@ configure() {
 configure_with_tests() {
   install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
     python3-numpy python3-h5py python3-healpy python3-jsonschema python3-matplotlib python3-pil \
-    dpkg-dev file git locales
-  configure -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
+    dpkg-dev file git locales ccache
+  # With it, a build for another MPI compiles only the layers that see MPI.
+  export CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD
+  configure -DWEFT_TEST_CACHE="$PWD/build/kernel-cache" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
+}
+
+# From here on, the functions below build and run with MPICH. Debian's hypre and PT-Scotch are for
+# Open MPI, so they are left out.
+configure_mpich() {
+  install_packages mpich libmpich-dev libhdf5-mpich-dev
+  build="build-mpich" # As deep as `build`, or ccache would see other paths.
+  mkdir -p "$build/bin"
+  ln -sf "$(command -v mpiexec.mpich)" "$build/bin/mpirun"
+  ln -sf "$(command -v hydra_pmi_proxy)" "$build/bin" # It looks for this beside itself.
+  PATH=$PWD/$build/bin:$PATH
+  configure_with_tests -DMPI_EXECUTABLE_SUFFIX=.mpich -DWEFT_HYPRE=OFF -DWEFT_SCOTCH=OFF \
+    -DHDF5_C_COMPILER_EXECUTABLE="$(command -v h5pcc.mpich)"
 }
 
 # From here on, the functions below and the programs that they run are under the address and
-# undefined-behaviour sanitizers.
+# undefined-behaviour sanitizers. Takes options for CMake.
 configure_sanitized() {
-  install_packages clang-19 libclang-rt-19-dev libomp-19-dev llvm-19
+  install_packages clang-19 libclang-rt-19-dev llvm-19
   build=build/sanitized
-  CC=clang-19 CXX=clang++-19 configure_with_tests -DWEFT_SANITIZE=ON -DWEFT_WARNINGS_AS_ERRORS=OFF
+  CC=clang-19 CXX=clang++-19 configure_with_tests -DWEFT_SANITIZE=ON -DCMAKE_BUILD_TYPE=Release \
+    -DWEFT_WARNINGS_AS_ERRORS=OFF "$@"
   export WEFT_CXX=$PWD/scripts/sanitizing-c++
   # MPI and HDF5 never free much of what they allocate.
   export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
@@ -57,9 +82,14 @@ build() {
   cmake --build "$build" --parallel "$(nproc)" "$@"
 }
 
+# Takes options for CTest.
+test_layers() {
+  ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+}
+
 # Runs pytest on the program, with the kernels that the unit tests have compiled. Debian's pytest
 # belongs to Debian's Python, which need not be the first on the PATH.
 test_program() {
-  WEFT=$PWD/$build/weft WEFT_CACHE=$PWD/$build/kernel-cache \
-    /usr/bin/python3 -m pytest --numprocesses "$(nproc)" "$@"
+  WEFT=$PWD/$build/weft WEFT_CACHE=$PWD/build/kernel-cache \
+    /usr/bin/python3 -m pytest --numprocesses "$(nproc)" --durations=10 "$@"
 }
