@@ -64,6 +64,16 @@ def test_divergence_ends_a_job_in_order_on_any_transport(weft, transport):
     assert "ignal" not in result.stderr
 
 
+@pytest.mark.parametrize("apart", ["0", "1"], ids=["one node", "nodes under MPICH"])
+@pytest.mark.parametrize("transport", ["neighbor", "crystal", "shared"])
+def test_so_does_a_late_refusal_on_those_that_compete_unasked(weft, transport, apart):
+    (weft.folder / "run1").mkdir()
+    (weft.folder / "run1/fields.png").write_text("mine")
+    options = ["--output=run1", f"--transport={transport}", "--threads=1"]
+    how = {"ranks": 3, "status": 2, "environment": {"MPIR_CVAR_NOLOCAL": apart}}
+    assert "fields.png" in weft("run", weft.write(BENT_2D), *options, **how).stderr
+
+
 def test_a_case_that_pins_transports_also_runs_on_one_rank(weft):
     result = weft.run(BENT_2D, "tuning.transport=shared", "tuning.transport_12x4096B=crystal")
     assert "no plan so far on these ranks is called transport_12x4096B" in result.stdout
@@ -144,16 +154,20 @@ def test_a_failure_on_one_rank_ends_the_job_with_its_message(weft):
 
 @pytest.mark.unsanitized  # It includes OpenSHMEM.
 @pytest.mark.skipif(IS_MPICH, reason="the script is written for Open MPI")
-def test_several_hosts_give_one_hosts_answer():
+@pytest.mark.parametrize(
+    ("transports", "runs"),
+    [(["rma:atomic", "shared", "+shmem"], 3), pytest.param([], 9, marks=pytest.mark.slow)],
+)
+def test_several_hosts_give_one_hosts_answer(transports, runs):
     probe = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "true"]
     if subprocess.run(probe, check=False).returncode != 0:
         pytest.skip("this user may not make network namespaces")
     done = subprocess.run(
-        [*on_own_cores(), ROOT / "scripts/hosts"],
+        [*on_own_cores(), ROOT / "scripts/hosts", *transports],
         capture_output=True,
         text=True,
         timeout=600,
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("three hosts") == 9
+    assert done.stdout.count("three hosts") == runs

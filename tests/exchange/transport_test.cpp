@@ -207,7 +207,6 @@ TEST(CandidatesOnRanks, ThoseThatMightEndTheJobCompeteOnlyIfNamed) {
     Engine engine(Communicator::world(), {.device = "cpu", .transport = wishes, .tuning = tuning});
     std::set<std::string> names;
     for (const auto* kind : candidates_of(engine).kinds) names.emplace(kind->name);
-    EXPECT_EQ(names.erase("rma") > 0, node_of(engine.ranks).nodes == 1);
     return names;
   };
   EXPECT_THAT(competing(""), ElementsAre("crystal", "mpi", "neighbor", "shared"));

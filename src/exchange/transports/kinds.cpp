@@ -20,11 +20,6 @@ bool with_tested_mpi(const Communicator& /*ranks*/) {
   return is_tested_mpi(version.data());
 }
 
-// Between nodes, puts go through drivers that differ from one machine to the next.
-bool on_one_node(const Communicator& ranks) {
-  return with_tested_mpi(ranks) && node_of(ranks).nodes == 1;
-}
-
 bool nowhere(const Communicator& /*ranks*/) { return false; }
 
 }  // namespace
@@ -35,12 +30,12 @@ std::span<const TransportKind> transport_kinds() {
       {.name = "neighbor", .make = make_neighbor_transport},
       {.name = "rma",
        .mode = "sync",
-       .is_proven = on_one_node,
+       .is_proven = nowhere,
        .obstacle = obstacle_to_rma_sync,
        .make = make_rma_sync_transport},
       {.name = "rma",
        .mode = "atomic",
-       .is_proven = on_one_node,
+       .is_proven = nowhere,
        .obstacle = obstacle_to_rma_atomic,
        .make = make_rma_atomic_transport},
       {.name = "crystal", .make = make_crystal_transport},
