@@ -45,7 +45,8 @@ function(weft_layer name)
     target_link_libraries(weft_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
     weft_set_warnings(weft_${name})
     weft_join_sources(weft_${name} ${layer_REPLACED})
-    if(WEFT_SANITIZE AND name MATCHES "^(base|expression|input|formats|incompressible|cosmology)$")
+    if(WEFT_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL Release
+       AND name MATCHES "^(base|expression|input|formats|incompressible|cosmology)$")
       target_compile_options(weft_${name} PRIVATE -fsanitize=fuzzer-no-link)  # These hold parsers.
     endif()
   else()

@@ -46,8 +46,10 @@ configure_with_tests() {
     python3-numpy python3-h5py python3-healpy python3-jsonschema python3-matplotlib python3-pil \
     dpkg-dev file git locales ccache
   # With it, a build for another MPI compiles only the layers that see MPI.
-  export CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD
+  export CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD CCACHE_DEPEND=1
+  # g++ is a tenth faster if it seldom collects its garbage.
   configure -DWEFT_TEST_CACHE="$PWD/build/kernel-cache" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DCMAKE_CXX_FLAGS=--param=ggc-min-heapsize=1048576 \
     -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
 }
 
@@ -70,16 +72,17 @@ configure_sanitized() {
   install_packages clang-19 libclang-rt-19-dev llvm-19
   build=build/sanitized
   CC=clang-19 CXX=clang++-19 configure_with_tests -DWEFT_SANITIZE=ON -DCMAKE_BUILD_TYPE=Release \
-    -DWEFT_WARNINGS_AS_ERRORS=OFF "$@"
+    -DCMAKE_CXX_FLAGS= -DWEFT_WARNINGS_AS_ERRORS=OFF "$@"
   export WEFT_CXX=$PWD/scripts/sanitizing-c++
   # MPI and HDF5 never free much of what they allocate.
   export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
   ulimit -S -s 65536 # Instrumented frames are several times larger.
 }
 
-# Takes options for `cmake --build`.
+# Takes options for `cmake --build`. Huge pages spare the compiler most of its page faults.
 build() {
-  cmake --build "$build" --parallel "$(nproc)" "$@"
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
+    cmake --build "$build" --parallel "$(nproc)" "$@"
 }
 
 # Takes options for CTest.

@@ -12,7 +12,7 @@ NAMES = sorted(path.parent.name for path in ROOT.glob("examples/*/*.toml"))
 
 
 def run_in_full(weft, name, *settings):
-    return weft.run(example(name), *settings, threads=2, timeout=3600)
+    return weft.run(example(name), *settings, timeout=3600)
 
 
 def small_size(tables):
