@@ -1,14 +1,16 @@
 // The list is a journal, each of whose lines has a word and a quoted text:
+//   folder "PATH"   where the list was written
+//   inode "NUMBER"  of that folder, which it keeps if it is renamed, and a copy does not share
 //   run "CASE"      a run has begun, with the settings that follow
 //   set "KEY=VALUE"
 //   prefix "START"
 //   checkpoint "yes" or "no"
 //   wrote "NAME"
 //   removed "NAME"
-//   from "FOLDER"   where the list lay when the next file was written outside it
 #include "formats/ledger.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +44,18 @@ bool leads_out(const fs::path& name) {
   return name.empty() || name.is_absolute() || *name.lexically_normal().begin() == "..";
 }
 
+// Where it lies, once the links to its folder have been followed.
+fs::path real_place(const fs::path& file) {
+  return fs::weakly_canonical(fs::absolute(file).parent_path()) / file.filename();
+}
+
+std::string inode_of(const fs::path& folder) {
+  struct stat status{};
+  if (stat(folder.c_str(), &status) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot reach " + folder.string());
+  return std::to_string(status.st_ino);
+}
+
 }  // namespace
 
 Ledger::Ledger(Path folder, const Communicator& ranks, Log log)
@@ -73,7 +87,7 @@ void Ledger::claim_all(const std::vector<Path>& files) {
         if (is_taken(name)) set_aside(name);
       }
       adopt(file);
-      lines += entry_for(name_of(file));
+      lines += journal_line("wrote", name_of(file));
     }
     if (lines.empty()) return;
     append(lines);
@@ -129,28 +143,27 @@ void Ledger::rewrite(std::optional<RunRecord> run) {
     return !is_taken(folder_ / entry.first) && !is_taken(draft_of(folder_ / entry.first));
   });
   write_atomically(path(), [&](std::ostream& out) {
+    out << journal_line("folder", fs::canonical(folder_))
+        << journal_line("inode", inode_of(folder_));
     if (last_run_) {
       out << journal_line("run", last_run_->case_name);
       for (const std::string& setting : last_run_->settings) out << journal_line("set", setting);
     }
     for (const std::string& prefix : prefixes_) out << journal_line("prefix", prefix);
     if (had_checkpoint_) out << journal_line("checkpoint", "yes");
-    for (const Path& file : files()) out << entry_for(name_of(file));
+    for (const Path& file : files()) out << journal_line("wrote", name_of(file));
   });
 }
 
 std::string Ledger::name_of(const Path& file) const {
-  const Path whole = fs::absolute(file);
-  const Path as_given = whole.lexically_relative(fs::absolute(folder_));
-  if (!leads_out(as_given)) return as_given.lexically_normal();
-  const Path real = fs::weakly_canonical(whole.parent_path()) / whole.filename();
-  const Path within = real.lexically_relative(fs::weakly_canonical(fs::absolute(folder_)));
-  return leads_out(within) ? real : within;
+  const Path as_given = fs::absolute(file).lexically_relative(fs::absolute(folder_));
+  return leads_out(as_given) ? real_name_of(file) : as_given.lexically_normal();
 }
 
-std::string Ledger::entry_for(const std::string& name) const {
-  return (leads_out(name) ? journal_line("from", fs::canonical(folder_)) : "") +
-         journal_line("wrote", name);
+fs::path Ledger::real_name_of(const Path& file) const {
+  const Path real = real_place(file);
+  const Path within = real.lexically_relative(fs::weakly_canonical(fs::absolute(folder_)));
+  return leads_out(within) ? real : within;
 }
 
 std::vector<fs::path> Ledger::in_order(const std::string& start) const {
@@ -166,17 +179,27 @@ std::vector<fs::path> Ledger::in_order(const std::string& start) const {
   return files;
 }
 
-// A copy of a folder owns the copies of the files within it, but not the originals outside.
+// A copy of a folder owns the copies of the files within it, but not the originals outside, which
+// its links may still lead to.
 void Ledger::read() {
   std::ifstream journal(path(), std::ios::binary);
-  bool is_in_place = false;
+  Path original;
+  bool is_copy = false;
   for (std::string word, text; journal >> word >> std::quoted(text) && journal.get() == '\n';) {
     if (word == "run") last_run_ = {.case_name = text};
     if (word == "set" && last_run_) last_run_->settings.push_back(text);
     if (word == "prefix") note_prefix(text);
     if (word == "checkpoint") had_checkpoint_ = text == "yes";
-    if (word == "from") is_in_place = text == fs::canonical(folder_);
-    if (word == "wrote" && (is_in_place || !leads_out(text))) order_.try_emplace(text, ++entries_);
+    if (word == "folder") original = text;
+    if (word == "inode") is_copy = text != inode_of(folder_);
+    if (word == "wrote") {
+      std::error_code absent;
+      if (!is_copy || !leads_out(real_name_of(folder_ / text))) {
+        order_.try_emplace(text, ++entries_);
+      } else if (!leads_out(text) && fs::equivalent(original / text, folder_ / text, absent)) {
+        shared_file_ = folder_ / text;
+      }
+    }
     if (word == "removed") order_.erase(text);
   }
 }

@@ -50,6 +50,8 @@ class Ledger {
   void spare(const Path& file) { spared_.insert(name_of(file)); }
 
   [[nodiscard]] bool is_on_disk() const { return std::filesystem::exists(path()); }
+  // In a copy of a folder, one of the original's files to which a link leads, if there is any.
+  [[nodiscard]] const Path& shared_file() const { return shared_file_; }
   // For a folder without a list, until `rewrite`.
   void adopt(const Path& file) { order_.try_emplace(name_of(file), ++entries_); }
   // The last run to begin, unless it was not recorded.
@@ -70,7 +72,7 @@ class Ledger {
  private:
   [[nodiscard]] Path path() const { return folder_ / ".weft-files"; }
   [[nodiscard]] std::string name_of(const Path& file) const;
-  [[nodiscard]] std::string entry_for(const std::string& name) const;
+  [[nodiscard]] Path real_name_of(const Path& file) const;
   [[nodiscard]] std::vector<Path> in_order(const std::string& start) const;
   void read();
   void append(const std::string& lines) const;
@@ -82,6 +84,7 @@ class Ledger {
   std::map<std::string, std::int64_t> order_;  // By name, which is absolute outside the folder.
   std::int64_t entries_ = 0;
   std::set<std::string> spared_;
+  Path shared_file_;
   std::optional<RunRecord> last_run_;
   std::set<std::string> prefixes_;
   std::function<void()> guard_ = [] {};

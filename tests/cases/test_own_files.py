@@ -155,6 +155,30 @@ def test_files_outside_belong_to_the_folder_but_not_to_a_copy_of_it(weft):
     assert contents(weft.folder / "points") == {}
 
 
+def test_files_behind_a_link_belong_to_the_folder_under_any_name_but_not_to_a_copy(weft):
+    run(weft, "equations", "time.steps=2")
+    scratch = (weft.folder / "out/checkpoints").rename(weft.folder / "scratch")
+    (weft.folder / "out/checkpoints").symlink_to(scratch)
+    originals = contents(scratch)
+    shutil.copytree(weft.folder / "out", weft.folder / "copy", symlinks=True)
+    for option in ("--restart", "--overwrite"):
+        assert "a link" in run(weft, "equations", output="copy", option=option, status=2).stderr
+
+    (weft.folder / "out").rename(weft.folder / "renamed")
+    assert "checkpoints/step_" in run(weft, "equations", output="copy", status=2).stderr
+    assert contents(scratch) == originals
+    run(weft, "equations", "time.steps=3", output="renamed")
+    assert list(contents(scratch)) == ["step_000000003.h5"]
+
+
+def test_a_copy_with_a_link_to_checkpoints_of_its_own_restarts(weft):
+    run(weft, "equations", "time.steps=2")
+    shutil.copytree(weft.folder / "out", weft.folder / "copy")
+    scratch = (weft.folder / "copy/checkpoints").rename(weft.folder / "scratch")
+    (weft.folder / "copy/checkpoints").symlink_to(scratch)
+    assert "from step 2" in run(weft, "equations", output="copy", option="--restart").stdout
+
+
 @pytest.mark.parametrize("has_ledger", [True, False])
 def test_universes_under_different_prefixes_share_a_folder(weft, has_ledger):
     def run_as(prefix, *settings):

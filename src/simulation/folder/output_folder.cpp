@@ -76,6 +76,10 @@ OutputFolder::OutputFolder(const fs::path& path, const fs::path& case_file,
   ledger_.guard_with([this] { keep_hold(); });
   ledger_.on_root([&] {
     if (!ledger_.is_on_disk()) adopt_unlisted_run(ledger_, case_file.parent_path());
+    if (ledger_.shared_file().empty()) return;
+    throw InputError({.file = ledger_.shared_file().string()},
+                     "a link leads from this copy of a folder to the original's files",
+                     "replace the link with a copy of what it leads to");
   });
 }
 
