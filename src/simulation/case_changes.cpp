@@ -121,6 +121,8 @@ std::map<std::string, std::string> data_checksums(const input::Case& input,
   return checksums;
 }
 
+bool CaseChange::lies_within(std::string_view table) const { return weft::lies_within(key, table); }
+
 std::string CaseChange::describe() const {
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
   return fmt::format("{} was {}, and is now {}", key, shown(before), shown(after));

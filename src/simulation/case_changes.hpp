@@ -36,6 +36,7 @@ struct CaseChange {
   bool is_lasting = false;    // It could bear on the solution.
   bool is_explained = false;  // By this run's --set, or by a definition that has changed.
 
+  [[nodiscard]] bool lies_within(std::string_view table) const;
   [[nodiscard]] std::string describe() const;
 };
 

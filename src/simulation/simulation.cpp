@@ -8,6 +8,7 @@
 
 #include "exchange/candidates.hpp"
 #include "simulation/data_input.hpp"
+#include "simulation/on_elements/statistics.hpp"
 #include "simulation/summary.hpp"
 
 namespace weft {
@@ -95,6 +96,7 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
   if (checkpoint != nullptr) {
     solver->restore(*checkpoint, start.clock.time);
     changes = changes_between(earlier, start.problem, input, loaded.kind);
+    refuse_to_mix_statistics(input, *checkpoint, changes, start.clock.time);
     note_changes(changes, start, engine.log);
   } else {
     solver->set_initial_state();

@@ -1,5 +1,6 @@
 """A restart solves the same problem, unless it is told otherwise, and then records the change."""
 
+import numpy as np
 import pytest
 from flows import BENT_2D
 from program import contents, example
@@ -106,3 +107,31 @@ def test_statistics_are_given_up_only_on_request(weft):
     assert "so they start at" in second.stdout
     last = weft.run(averaged, "statistics=false", "time.steps=6", restart=second)
     assert (4, "statistics", None, False) in changes(last)
+
+
+def test_statistics_do_not_mix_two_meanings_of_a_formula(weft):
+    (weft.folder / "table.csv").write_text("1,2\n3,4\n")
+    case = BENT_2D.replace("[define]", '[define]\ngain = 1\nweight = "gain * table"\nother = 1')
+    case += '[data.table]\nfile = "table.csv"\nmin = [-9, -9]\nmax = [9, 9]\n'
+    case += '[statistics]\nover = ["x", "y"]\nrecord.ratio = "weight / table"\n'
+    first = weft.run(case, "time.steps=2", "monitors.unrelated=other")
+    second = weft.run(
+        case, "time.steps=4", "monitors.unrelated=other", "define.other=2", restart=first
+    )
+    assert "so they start at" not in second.stdout
+
+    assert "define.gain was 1, and is now 3" in refusal(weft, case, second, "define.gain=3")
+    (weft.folder / "table.csv").write_text("1,2\n3,5\n")
+    now = f"statistics.start={second.summary['time']}"
+    assert now in refusal(weft, case, second)
+    last = weft.run(case, "define.gain=3", now, "time.steps=6", restart=second)
+    means = np.genfromtxt(last.folder / "statistics.csv", delimiter=",", names=True)
+    assert means["ratio"] == pytest.approx(3)
+
+
+def test_a_step_displaces_an_earlier_courant_number(weft):
+    first = weft.run(BENT_2D, "time.steps=2", "time.cfl=0.3")
+    second = weft.run(BENT_2D, "time.steps=4", "time.step=0.001", restart=first)
+    third = weft.run(BENT_2D, "time.steps=6", restart=second)
+    assert "time.cfl" not in third.stdout
+    assert third.summary["time"] == pytest.approx(first.summary["time"] + 0.004)

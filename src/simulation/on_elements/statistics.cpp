@@ -20,6 +20,10 @@ const NamedField& named(const std::vector<NamedField>& fields, const std::string
   return *std::ranges::find(fields, name, &NamedField::name);
 }
 
+std::string how_to_begin_anew(double time) {
+  return fmt::format("keep the earlier ones, or begin anew with --set statistics.start={}", time);
+}
+
 }  // namespace
 
 input::Keys statistics_keys() {
@@ -41,6 +45,23 @@ void refuse_to_lose_statistics(const input::Case& input, const CheckpointReader&
   if (!checkpoint.has("statistics.integrals")) return;
   input["statistics"].refuse("the checkpoint holds statistics, which the case would lose",
                              "keep the table, or give them up with --set statistics=false");
+}
+
+void refuse_to_mix_statistics(const input::Case& input, const CheckpointReader& checkpoint,
+                              const std::vector<CaseChange>& changes, double time) {
+  if (!checkpoint.has("statistics.integrals") || !wants_statistics(input) ||
+      std::ranges::count(changes, "statistics.start", &CaseChange::key) > 0)
+    return;
+  for (const Value& entry : input["statistics.record"].entries()) {
+    for (const std::string& name : input.scope().definitions_used_by(std::array{entry.formula()})) {
+      const auto change = std::ranges::find_if(changes, [&](const CaseChange& candidate) {
+        return candidate.lies_within("define." + name) || candidate.lies_within("data." + name);
+      });
+      if (change == changes.end()) continue;
+      entry.refuse(change->describe() + ", so its statistics would mix two quantities",
+                   how_to_begin_anew(time));
+    }
+  }
 }
 
 Statistics::Statistics(const input::Case& input, const std::vector<NamedField>& fields,
@@ -234,7 +255,7 @@ void Statistics::restore(const CheckpointReader& checkpoint, double time) {
   if (!fits && checkpoint.has("statistics.integrals") && start_ < time * (1 - 1e-9)) {
     throw InputError(
         place_, "these are other statistics than the checkpoint's, whose samples would be lost",
-        fmt::format("keep the earlier ones, or begin anew with --set statistics.start={}", time));
+        how_to_begin_anew(time));
   }
   if (!fits) {
     space_.engine().log(

@@ -5,6 +5,7 @@
 #include "elements/evaluator.hpp"
 #include "formats/ledger.hpp"
 #include "formats/name_pattern.hpp"
+#include "simulation/case_changes.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
@@ -13,6 +14,10 @@ input::Keys statistics_keys();
 bool wants_statistics(const input::Case& input);
 // Collective. For a case that says nothing of statistics: an InputError if the checkpoint has any.
 void refuse_to_lose_statistics(const input::Case& input, const CheckpointReader& checkpoint);
+// Collective. An InputError if the checkpoint's samples would be continued by those of a formula
+// whose text is the same, but not its definitions or data.
+void refuse_to_mix_statistics(const input::Case& input, const CheckpointReader& checkpoint,
+                              const std::vector<CaseChange>& changes, double time);
 
 // mean(a b) - mean(a) mean(b), of two fields by name.
 struct Covariance {
