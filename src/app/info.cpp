@@ -21,7 +21,7 @@ std::string standing_of(const TransportKind& kind, Engine* engine) {
   if (engine == nullptr) return "not checked, since no device could be started";
   const std::string obstacle = obstacle_to(kind, *engine);
   if (!obstacle.empty()) return "absent: " + obstacle;
-  return is_proven(kind, engine->ranks) ? "usable" : "usable, and tried if named";
+  return kind.competes_unnamed() ? "usable" : "usable, and tried if named";
 }
 
 }  // namespace

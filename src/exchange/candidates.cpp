@@ -70,16 +70,11 @@ Candidates read_candidates(const std::string& wishes) {
           .is_pinned = !edits && (*kinds.begin())->name == (*kinds.rbegin())->name};
 }
 
-bool is_proven(const TransportKind& kind, const Communicator& ranks) {
-  return kind.is_proven == nullptr || kind.is_proven(ranks);
-}
-
 Candidates candidates_of(Engine& engine) {
   Candidates candidates = read_candidates(engine.pinned_transport);
   std::erase_if(candidates.kinds, [&](const TransportKind* kind) {
     return std::ranges::count(candidates.named, kind) == 0 &&
-           !engine.tuner.pins_variant("transport", kind->full_name()) &&
-           !is_proven(*kind, engine.ranks);
+           !engine.tuner.pins_variant("transport", kind->full_name()) && !kind->competes_unnamed();
   });
   if (candidates.kinds.empty()) {
     refuse(

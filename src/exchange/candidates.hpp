@@ -18,9 +18,7 @@ struct Candidates {
 // Anything else is an InputError.
 Candidates read_candidates(const std::string& wishes);
 
-// Collective. Whether this kind competes without being named.
-bool is_proven(const TransportKind& kind, const Communicator& ranks);
-// Collective. Of the engine's wishes, those that are proven, named, or pinned by the case.
+// Of the engine's wishes, those that are safe, named, or pinned by the case.
 Candidates candidates_of(Engine& engine);
 
 // Collective. Why this kind cannot run with the engine's ranks and device, or nothing.

@@ -9,6 +9,8 @@
 namespace weft {
 
 // A rank that is alone has no neighbours, so no transport is ever made.
+bool TransportKind::competes_unnamed() const { return safe == Safe::everywhere; }
+
 std::span<const TransportKind> transport_kinds() {
   static constexpr std::array kinds{TransportKind{.name = "none"}};
   return kinds;

@@ -8,21 +8,16 @@
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/mpi.hpp"
 #include "exchange/transports/networks.hpp"
-#include "exchange/transports/peers.hpp"
 
 namespace weft {
-namespace {
 
-bool with_tested_mpi(const Communicator& /*ranks*/) {
+bool TransportKind::competes_unnamed() const {
+  if (safe != Safe::with_tested_mpi) return safe == Safe::everywhere;
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
   int length = 0;
   MPI_Get_library_version(version.data(), &length);
   return is_tested_mpi(version.data());
 }
-
-bool nowhere(const Communicator& /*ranks*/) { return false; }
-
-}  // namespace
 
 std::span<const TransportKind> transport_kinds() {
   static const std::vector<TransportKind> kinds{
@@ -30,53 +25,53 @@ std::span<const TransportKind> transport_kinds() {
       {.name = "neighbor", .make = make_neighbor_transport},
       {.name = "rma",
        .mode = "sync",
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_rma_sync,
        .make = make_rma_sync_transport},
       {.name = "rma",
        .mode = "atomic",
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_rma_atomic,
        .make = make_rma_atomic_transport},
       {.name = "crystal", .make = make_crystal_transport},
       {.name = "shared",
-       .is_proven = with_tested_mpi,
+       .safe = Safe::with_tested_mpi,
        .obstacle = obstacle_to_shared,
        .make = make_shared_transport},
       {.name = "shmem",
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_shmem,
        .make = make_shmem_transport},
       {.name = "fabric",
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_fabric,
        .make = make_fabric_transport},
       {.name = "utofu",
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_utofu,
        .make = make_utofu_transport},
       {.name = "device_mpi",
        .mode = "direct",
        .memory = Memory::device,
        .keeps_copies = false,
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_device_mpi,
        .make = make_device_mpi_transport},
       {.name = "device_mpi",
        .mode = "crystal",
        .memory = Memory::device,
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_device_mpi,
        .make = make_device_crystal_transport},
       {.name = "nccl",
        .memory = Memory::device,
        .keeps_copies = false,
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_nccl,
        .make = make_nccl_transport},
       {.name = "nvshmem",
        .memory = Memory::device,
-       .is_proven = nowhere,
+       .safe = Safe::nowhere,
        .obstacle = obstacle_to_nvshmem,
        .make = make_nvshmem_transport},
   };

@@ -15,15 +15,17 @@ namespace weft {
 // What the network reads and writes. A host transport is a Protocol behind `stage_through_host`.
 enum class Memory : std::uint8_t { host, device };
 
+// Where a transport competes without being named. On trial, a library that fails may hang or end
+// the job.
+enum class Safe : std::uint8_t { everywhere, with_tested_mpi, nowhere };
+
 struct TransportKind {
   std::string_view name;
   // Entries that share a name are its sub-choices, "name:mode". The first is its default.
   std::string_view mode;
   Memory memory = Memory::host;  // Device transports are left out on the CPU, unchecked.
   bool keeps_copies = true;      // Of all its messages, so it is not tried on huge plans.
-  // Whether its trial is known to be safe here: a library that fails may hang or end the job. If
-  // not, it competes only when it is named. Collective. Null if it needs nothing but messages.
-  bool (*is_proven)(const Communicator&) = nullptr;
+  Safe safe = Safe::everywhere;
 
   // Why it is missing or unsafe here, or nothing. Collective; a reason on any rank counts for all.
   // Asked at most once per group of ranks and kind of device, and only if the kind is pinned or
@@ -39,6 +41,7 @@ struct TransportKind {
   // for no other rank, and leaks what it cannot free alone.
   std::unique_ptr<Transport> (*make)(Engine&, const MessagePlan&) = nullptr;
 
+  [[nodiscard]] bool competes_unnamed() const;
   [[nodiscard]] std::string full_name() const {
     return std::string(name) + (mode.empty() ? "" : ":") + std::string(mode);
   }

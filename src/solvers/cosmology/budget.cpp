@@ -53,7 +53,7 @@ double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> spe
 }
 
 void require_memory(const Settings& settings, std::span<const SpeciesPlan> species,
-                    const input::Case& input, const Engine& engine, double cone_bytes) {
+                    const input::Case& input, const Engine& engine) {
   const int ranks = engine.ranks.size();
   const double needed = bytes_per_rank(settings, species, ranks);
   const double room = memory_per_rank(engine);
@@ -62,17 +62,6 @@ void require_memory(const Settings& settings, std::span<const SpeciesPlan> speci
     key.refuse(fmt::format("the run needs about {} of memory on each rank, but there is {}",
                            describe_bytes(needed), describe_bytes(room)),
                "lower Ngrid or the tiling factor, set `precision = single`, or use more machines");
-  }
-
-  // The cones' shells are in the host's memory, whatever the device.
-  const double on_host = cone_bytes / ranks + (engine.device->features().is_gpu() ? 0 : needed);
-  if (const double host = host_memory_per_rank(engine.ranks); on_host > host) {
-    input["cosmology"].refuse(
-        fmt::format(
-            "with its light cones, the run needs about {} of memory on each rank, but there is {}",
-            describe_bytes(on_host), describe_bytes(host)),
-        "make the cones shorter or narrower, lower their Nside, raise the tracer factor, or use "
-        "more machines");
   }
 
   // Places within a rank are counted in 32 bits.
@@ -111,6 +100,21 @@ double bytes_for_cones(const Universe& universe, const Timetable& timetable) {
     epoch = next_epoch(epoch, settings, universe.background);
   }
   return shells + maps;
+}
+
+void require_memory_for_cones(double cone_bytes, double other_bytes_per_rank,
+                              const input::Case& input, const Engine& engine) {
+  // The cones' shells are in the host's memory, whatever the device.
+  const double on_host = cone_bytes / engine.ranks.size() +
+                         (engine.device->features().is_gpu() ? 0 : other_bytes_per_rank);
+  if (const double host = host_memory_per_rank(engine.ranks); on_host > host) {
+    input["cosmology"].refuse(
+        fmt::format(
+            "with its light cones, the run needs about {} of memory on each rank, but there is {}",
+            describe_bytes(on_host), describe_bytes(host)),
+        "make the cones shorter or narrower, lower their Nside, raise the tracer factor, or use "
+        "more machines");
+  }
 }
 
 Timetable plan_cycles(const Universe& universe, const input::Case& input) {

@@ -161,7 +161,8 @@ class CosmologySolver final : public Solver {
   void plan() {
     timetable_ = plan_cycles(universe_, input_);
     cone_bytes_ = bytes_for_cones(universe_, timetable_);
-    require_memory(settings_, plans_, input_, engine_, cone_bytes_);
+    require_memory_for_cones(cone_bytes_, bytes_per_rank(settings_, plans_, engine_.ranks.size()),
+                             input_, engine_);
   }
 
   void move() {
