@@ -1,7 +1,7 @@
 find_path(FABRIC_INCLUDE_DIR rdma/fabric.h)
+file(GLOB transports CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} transports/*.cpp)
 
 if(WEFT_PORTABLE)
-  file(GLOB transports RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} transports/*.cpp)
   weft_layer(exchange USES runtime EXCLUDE route_mpi.cpp without_fabric.cpp ${transports})
   return()
 endif()
@@ -11,11 +11,12 @@ if(FABRIC_INCLUDE_DIR)
 else()
   message(STATUS "Without libfabric's headers: there is no transport `fabric`")
   set(left_out transports/fabric.cpp)
+  list(REMOVE_ITEM transports ${left_out})
 endif()
-weft_layer(exchange USES runtime LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS}
-           EXCLUDE without_mpi.cpp ${left_out} REPLACED route_mpi.cpp)
+weft_layer(exchange USES runtime EXCLUDE without_mpi.cpp ${left_out}
+           OPTIONAL route_mpi.cpp ${transports} NEEDING MPI::MPI_CXX ${CMAKE_DL_LIBS})
 if(FABRIC_INCLUDE_DIR)
-  target_include_directories(weft_exchange SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR})
+  target_include_directories(weft_exchange_optional SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR})
 endif()
 # Open MPI's OpenSHMEM shares all memory up to this symbol. Without the program's own it would take
 # its library's, and crash on mappings that differ from rank to rank.

@@ -2,10 +2,9 @@ option(WEFT_FFTW "Link FFTW, if it is installed, which puts the program under th
 pkg_check_modules(fftw QUIET IMPORTED_TARGET fftw3 fftw3f)
 
 if(WEFT_FFTW AND NOT WEFT_PORTABLE AND fftw_FOUND)
-  weft_layer(grids USES exchange expression
-             LIBRARIES Eigen3::Eigen PkgConfig::fftw EXCLUDE without_fftw.cpp
-             REPLACED transforms/fftw.cpp)
+  weft_layer(grids USES exchange expression EXCLUDE without_fftw.cpp
+             OPTIONAL transforms/fftw.cpp NEEDING PkgConfig::fftw)
 else()
   message(STATUS "Without FFTW: weft's own kernels do every Fourier transform on a CPU")
-  weft_layer(grids USES exchange expression LIBRARIES Eigen3::Eigen EXCLUDE transforms/fftw.cpp)
+  weft_layer(grids USES exchange expression EXCLUDE transforms/fftw.cpp)
 endif()

@@ -6,7 +6,7 @@
 namespace weft::grids {
 namespace {
 
-constexpr const char* file = "grids/cube_ghosts.kernel.hpp";
+constexpr const char* ghosts_file = "grids/cube_ghosts.kernel.hpp";
 
 }  // namespace
 
@@ -15,9 +15,9 @@ CubeGhosts::CubeGhosts(const Cube& cube)
       plane_bytes_(kernel::cube_plane(cube.side()) * bytes_of(cube.precision())),
       filling_(towards_ghosts(std::array{-2, -1, 0, 1})),
       folding_(towards_ghosts(std::array{0})),
-      wrap_(cube.kernel<Arguments>(file, "WrapPlanes")),
-      fold_(cube.kernel<Arguments>(file, "FoldPlanes")),
-      add_(cube.kernel<Arguments>(file, "AddPlane")) {
+      wrap_(cube.kernel<Arguments>(ghosts_file, "WrapPlanes")),
+      fold_(cube.kernel<Arguments>(ghosts_file, "FoldPlanes")),
+      add_(cube.kernel<Arguments>(ghosts_file, "AddPlane")) {
   static_assert(kernel::cube_ghosts == 2);
   std::swap(folding_.sent, folding_.received);
   for (auto& [from, to] : folding_.within) std::swap(from, to);

@@ -9,10 +9,9 @@ if(PTSCOTCH_INCLUDE_DIR)
 endif()
 
 if(WEFT_SCOTCH AND NOT WEFT_PORTABLE AND scotch_has_contexts AND PTSCOTCH_LIBRARY)
-  weft_layer(mesh USES exchange EXCLUDE without_scotch.cpp REPLACED scotch.cpp
-             LIBRARIES ${PTSCOTCH_LIBRARY} ${SCOTCH_LIBRARY} ${PTSCOTCH_ERROR_LIBRARY} MPI::MPI_CXX)
-  set_source_files_properties(scotch.cpp PROPERTIES COMPILE_OPTIONS
-                              "-isystem;${PTSCOTCH_INCLUDE_DIR}")
+  weft_layer(mesh USES exchange EXCLUDE without_scotch.cpp OPTIONAL scotch.cpp
+             NEEDING ${PTSCOTCH_LIBRARY} ${SCOTCH_LIBRARY} ${PTSCOTCH_ERROR_LIBRARY} MPI::MPI_CXX)
+  target_include_directories(weft_mesh_optional SYSTEM PRIVATE ${PTSCOTCH_INCLUDE_DIR})
 else()
   message(STATUS "Without PT-Scotch 7: meshes will be partitioned by their coordinates alone")
   weft_layer(mesh USES exchange EXCLUDE scotch.cpp)

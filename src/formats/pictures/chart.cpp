@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 // In pixels.
-constexpr int width = 1600;
+constexpr int chart_width = 1600;
 constexpr int least_height = 900;
 constexpr int chart_header = 64;
 constexpr int chart_footer = 44;
@@ -109,7 +109,7 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const int columns = columns_for(chart);
   const int rows = (count + columns - 1) / columns;
   const int down = std::max((least_height - chart_header - chart_footer) / rows, 198);
-  const int right = width - (chart.legend.empty() ? 50 : 200);
+  const int right = chart_width - (chart.legend.empty() ? 50 : 200);
   const int across = right / columns;
   const int panel_height = down - above_panel - below_panel;
 
@@ -123,7 +123,8 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const int margin = static_cast<int>(labels_width) + 90;
   const std::vector<Colour> colours = curve_colours(chart.legend.size());
 
-  Canvas canvas(width, std::max(chart_header + rows * down + chart_footer, least_height), paper);
+  Canvas canvas(chart_width, std::max(chart_header + rows * down + chart_footer, least_height),
+                paper);
   canvas.write(chart.title, margin, chart_header - 10, title_size, Align::left, ink);
   canvas.write(chart.caption, right, chart_header - 10, title_size, Align::right, ink);
   for (int i = 0; i < count; ++i) {

@@ -57,12 +57,12 @@ Curve curve_of(const GridField& field, const GridSnapshot& snapshot, const Commu
 }
 
 // The points along one side of a picture that its pixels are taken from: all, or one for each.
-struct Side {
+struct PictureSide {
   int axis;
   int pixels;
   std::vector<int> points;
 
-  Side(const grids::Grid& grid, int along, double scale)
+  PictureSide(const grids::Grid& grid, int along, double scale)
       : axis(along),
         pixels(std::max(static_cast<int>(scale * extent_of(grid.axes[axis])), fewest_pixels)),
         points(std::min(grid.axes[axis].points, pixels)) {
@@ -97,8 +97,8 @@ Slice slice_of(const GridField& field, const GridSnapshot& snapshot, const Commu
   };
   const double scale =
       std::min(scale_along(rightwards, widest_picture), scale_along(upwards, tallest_picture));
-  const Side across(grid, rightwards, scale);
-  const Side up(grid, upwards, scale);
+  const PictureSide across(grid, rightwards, scale);
+  const PictureSide up(grid, upwards, scale);
 
   std::vector<double> samples(across.points.size() * up.points.size());
   for (grids::Box box : snapshot.boxes) {
@@ -117,7 +117,7 @@ Slice slice_of(const GridField& field, const GridSnapshot& snapshot, const Commu
   }
   ranks.reduce(samples, Combine::sum);
 
-  const auto ends = [&](const Side& side) {
+  const auto ends = [&](const PictureSide& side) {
     const grids::Axis& axis = grid.axes[side.axis];
     return std::array{axis.min, axis.min + extent_of(axis)};
   };

@@ -9,27 +9,27 @@ namespace weft {
 namespace {
 
 using grids::Axis;
-using grids::Box;
 
-constexpr double rounding = 1e-6;  // Of a spacing.
+constexpr double position_tolerance = 1e-6;  // Of a spacing.
 constexpr int most_taps = 4;
 
 bool wraps(const Axis& source, const Axis& target) {
-  return target.periodic && std::abs(source.points * source.spacing -
-                                     target.points * target.spacing) <= rounding * source.spacing;
+  return target.periodic &&
+         std::abs(source.points * source.spacing - target.points * target.spacing) <=
+             position_tolerance * source.spacing;
 }
 
 }  // namespace
 
 bool same_points(const Axis& a, const Axis& b) {
-  return a.points == b.points && std::abs(a.min - b.min) <= rounding * b.spacing &&
-         std::abs(a.spacing - b.spacing) * (a.points - 1) <= rounding * b.spacing;
+  return a.points == b.points && std::abs(a.min - b.min) <= position_tolerance * b.spacing &&
+         std::abs(a.spacing - b.spacing) * (a.points - 1) <= position_tolerance * b.spacing;
 }
 
 bool covers(std::span<const Axis> source, const grids::Grid& grid) {
   return std::ranges::equal(
       source, std::span(grid.axes).first(grid.dimension), [](const Axis& from, const Axis& to) {
-        const double slack = rounding * from.spacing;
+        const double slack = position_tolerance * from.spacing;
         return wraps(from, to) ||
                (to.min >= from.min - slack &&
                 to.position(to.points - 1) <= from.position(from.points - 1) + slack);
@@ -37,10 +37,10 @@ bool covers(std::span<const Axis> source, const grids::Grid& grid) {
 }
 
 GridTransfer::GridTransfer(std::span<const Axis> source, const grids::Grid& grid,
-                           std::span<const Box> boxes, BoxValues deliver)
+                           std::span<const grids::Box> boxes, BoxValues deliver)
     : grid_(grid), deliver_(std::move(deliver)) {
   std::ranges::copy(source, source_.begin());
-  for (const Box& box : boxes) add_pieces(box);
+  for (const grids::Box& box : boxes) add_pieces(box);
 }
 
 GridTransfer::Taps GridTransfer::taps(int axis, int point) const {
@@ -54,7 +54,7 @@ GridTransfer::Taps GridTransfer::taps(int axis, int point) const {
   return {first, grids::difference_weights(0, count, at - first)};
 }
 
-void GridTransfer::add_pieces(const Box& target) {
+void GridTransfer::add_pieces(const grids::Box& target) {
   struct Stretch {
     int start;
     int low;
@@ -84,7 +84,7 @@ void GridTransfer::add_pieces(const Box& target) {
 }
 
 void GridTransfer::take(std::span<const double> values) {
-  const Box& box = needs_[taken_];
+  const grids::Box& box = needs_[taken_];
   const Piece& piece = pieces_[taken_++];
   std::vector<double> from(values.begin(), values.end());
   Index inner = 1;  // Points along the axes that are done.

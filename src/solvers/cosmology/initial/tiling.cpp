@@ -10,7 +10,7 @@
 namespace weft::cosmology {
 namespace {
 
-constexpr std::int64_t piece = 1 << 13;
+constexpr std::int64_t points_at_once = 1 << 13;
 
 // Along one axis, from -1 to 1.
 using Weights = std::array<double, 3>;
@@ -61,8 +61,8 @@ std::int64_t Tiling::points() const {
 }
 
 void Tiling::for_each_point(const std::function<void(const Particle&)>& visit) const {
-  for (std::int64_t first = 0; first < points(); first += piece) {
-    const std::int64_t end = std::min(first + piece, points());
+  for (std::int64_t first = 0; first < points(); first += points_at_once) {
+    const std::int64_t end = std::min(first + points_at_once, points());
     const std::vector<Particle> stored = file_ ? file_->read(first, end) : std::vector<Particle>{};
     for (std::int64_t id = first; id < end; ++id) {
       Particle point{.id = id};
@@ -104,7 +104,7 @@ void Tiling::add_to(Particles& particles, const grids::Cube& cube,
                            .momentum = momentum ? momentum(id) : std::array<double, 3>{},
                            .id = id});
       }
-      if (std::ssize(waiting) < piece) continue;
+      if (std::ssize(waiting) < points_at_once) continue;
       particles.add(waiting);
       waiting.clear();
     }
