@@ -28,6 +28,8 @@ std::span<const EmbeddedFile> @embed_FUNCTION@() {
 }
 }
 ]])
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${embed_FILES}")
+  # Joined with others, it would not be compiled again when the files change.
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${embed_FILES}"
+                              SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()
