@@ -79,6 +79,8 @@ foreach(layer IN LISTS WEFT_LAYERS)
   endif()
 endforeach()
 
+set_tests_properties(elements PROPERTIES COST 100)  # The longest, which should start first.
+
 if(WEFT_SANITIZE)
   # weft declares a vendor's enums and handles as plain integers and pointers, and mocks do not.
   set(mock_options -fno-sanitize=function)
@@ -94,8 +96,6 @@ else()
   target_link_libraries(test_formats PRIVATE HDF5::HDF5 MPI::MPI_CXX)
   target_link_libraries(test_api PRIVATE MPI::MPI_CXX)
   add_subdirectory(exchange/mocks)
-  target_compile_definitions(test_exchange PRIVATE
-                             WEFT_MOCKS="${CMAKE_CURRENT_BINARY_DIR}/exchange/mocks")
   # With the 3 above: a pair, a power of two, and a count that the crystal router splits unevenly.
   foreach(ranks 2 4 7)
     weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*)

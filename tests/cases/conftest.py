@@ -10,7 +10,8 @@ from program import Weft  # noqa: E402
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "ranks" in inspect.getsource(item.function):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if "ranks" in inspect.getsource(item.function) and given.get("ranks") != 1:
             item.add_marker("ranks")
 
 

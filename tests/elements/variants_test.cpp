@@ -112,9 +112,9 @@ class GpuCompilers : public testing::TestWithParam<std::string> {
     expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::check, work), GetParam());
   }
 
-  void expect_defaults_fit(int dimension) {
+  void expect_defaults_fit(int dimension, int lowest_order = 1) {
     const auto work = [&](Engine& engine) {
-      for (int order = 1; order <= 7; ++order) {
+      for (int order = lowest_order; order <= 7; ++order) {
         make(engine, dimension, order, all<double>);
         make(engine, dimension, order, {scalar_helmholtz<float>});
       }
@@ -126,7 +126,10 @@ class GpuCompilers : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Elements, GpuCompilers, testing::Values("sm_80", "sm_90", "gfx90a"),
                          named_after_device);
 
-TEST_P(GpuCompilers, DefaultsSpillNoRegistersUpToOrderSeven) { expect_defaults_fit(3); }
+// sm_80 has sm_90's registers and default variants, so its lower orders are left to the slow test.
+TEST_P(GpuCompilers, DefaultsSpillNoRegistersUpToOrderSeven) {
+  expect_defaults_fit(3, GetParam() == "sm_80" ? 7 : 1);
+}
 
 TEST_P(GpuCompilers, TakeEveryWayOfLooping) {
   expect_variants_compile(3, 4, {vector_helmholtz<double>, convection<double>});
@@ -134,6 +137,7 @@ TEST_P(GpuCompilers, TakeEveryWayOfLooping) {
 
 TEST_P(GpuCompilers, SlowlyTakeEveryVariantOfEveryOperator) {
   expect_defaults_fit(2);
+  expect_defaults_fit(3);
   expect_variants_compile(3, 7, all<double>);
   expect_variants_compile(2, 6, all<float>);
 }

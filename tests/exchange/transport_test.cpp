@@ -13,6 +13,7 @@
 #include "exchange/transports/peers.hpp"
 #include "exchange/tuning.hpp"
 #include "runtime/buffer.hpp"
+#include "support/mocks.hpp"
 
 namespace weft {
 namespace {
@@ -126,7 +127,7 @@ std::string prepare(const TransportKind& kind, Engine& engine) {
   if (kind.name != "utofu" && kind.name != "nccl" && kind.name != "nvshmem") {
     return obstacle_to(kind, engine);
   }
-  const SharedLibrary mock({"libmock_" + std::string(kind.name) + ".so"}, {WEFT_MOCKS});
+  const SharedLibrary mock = open_mock("exchange", std::string(kind.name));
   if (!mock) return "the vendor's header was not there to build its mock";
   if (kind.name == "utofu") {
     load_utofu(engine, mock);

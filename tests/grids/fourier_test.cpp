@@ -10,6 +10,7 @@
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
+#include "support/mocks.hpp"
 
 namespace weft::grids {
 namespace {
@@ -224,7 +225,7 @@ TEST(Fourier, LeavesALargePrimeToFftw) {
 }
 
 TEST(Fourier, DrivesAMockOfCufft) {
-  const SharedLibrary mock({"libmock_cufft.so"}, {WEFT_MOCKS});
+  const SharedLibrary mock = open_mock("runtime", "cufft");
   if (!mock) GTEST_SKIP() << "cuFFT's header was not there to build the mock";
   std::size_t (*plans)() = mock["weft_mock_plans"];
   int stream = 0;

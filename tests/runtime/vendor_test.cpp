@@ -9,6 +9,7 @@
 #include "runtime/kernel_text.hpp"
 #include "runtime/mocks/gpu.hpp"
 #include "support/gpu_compilers.hpp"
+#include "support/mocks.hpp"
 
 namespace weft {
 namespace {
@@ -62,7 +63,7 @@ class Vendors : public testing::TestWithParam<std::string> {
     return (is_cuda() ? make_cuda_driver : make_hip_driver)(library, local_rank);
   }
 
-  SharedLibrary library{{"libmock_" + GetParam() + ".so"}, {WEFT_MOCKS}};
+  SharedLibrary library = open_mock("runtime", GetParam());
   MockGpu* gpu = nullptr;
   GpuDriver* driver = nullptr;
   GpuCompiler compiler;
