@@ -1,6 +1,7 @@
 // What a process may start only once, such as a network library, kept until MPI ends.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -20,7 +21,11 @@ T& kept(const Communicator& ranks, const std::string& name, const Make& make) {
   return *static_cast<T*>(slot.get());
 }
 
-// For MpiSession.
+// For a destructor's work that waits for other ranks. An error may be this rank's alone, so during
+// one the work is put off until all ranks end MPI, which MPICH cannot do with a window open.
+void when_in_step(std::function<void()> work);
+
+// For MpiSession. Also does the work that was put off.
 void release_kept();
 // Before a communicator is freed, since a later one may get its handle.
 void release_kept(const Communicator& ranks);

@@ -142,14 +142,9 @@ Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers, RunO
                  const Communicator& ranks) {
   const StopSignals signals;
   options.is_asked_to_stop = [&] { return signals.received(); };
-  std::optional<CaseRun> run(std::in_place, file, solvers, options, ranks);
-  try {
-    run->run_until(std::numeric_limits<std::int64_t>::max());
-  } catch (const Divergence&) {
-    run.reset();  // The ranks are still in step, so they can free their windows together.
-    throw;
-  }
-  return run->summary();
+  CaseRun run(file, solvers, options, ranks);
+  run.run_until(std::numeric_limits<std::int64_t>::max());
+  return run.summary();
 }
 
 void check_case(const CaseFile& file, std::span<const SolverKind> solvers,

@@ -65,8 +65,8 @@ def test_divergence_ends_a_job_in_order_on_any_transport(weft, transport):
 
 
 @pytest.mark.parametrize("apart", ["0", "1"], ids=["one node", "nodes under MPICH"])
-@pytest.mark.parametrize("transport", ["neighbor", "crystal", "shared"])
-def test_so_does_a_late_refusal_on_those_that_compete_unasked(weft, transport, apart):
+@pytest.mark.parametrize("transport", ["neighbor", "crystal", "shared", "rma:sync", "rma:atomic"])
+def test_so_does_a_late_refusal(weft, transport, apart):
     (weft.folder / "run1").mkdir()
     (weft.folder / "run1/fields.png").write_text("mine")
     options = ["--output=run1", f"--transport={transport}", "--threads=1"]

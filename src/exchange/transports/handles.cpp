@@ -6,6 +6,7 @@
 #include "base/errors.hpp"
 #include "exchange/point_to_point.hpp"
 #include "exchange/transports/peers.hpp"
+#include "ranks/kept.hpp"
 
 namespace weft {
 namespace {
@@ -71,9 +72,8 @@ Window::Window(const Communicator& ranks, std::size_t bytes, Reach reach)
   ranks.barrier();
 }
 
-// Freeing a window waits for all its ranks.
 Window::~Window() {
-  if (!is_unwinding()) MPI_Win_free(&window_);
+  when_in_step([window = window_]() mutable { MPI_Win_free(&window); });
 }
 
 std::byte* Window::data_of(int position_in_node) const {

@@ -38,7 +38,7 @@ struct TransportKind {
   // need not be symmetric, so a sender may run any number of rounds ahead unless it is held back.
   //
   // A transport's destructor is collective too, except while `is_unwinding()`: then it must wait
-  // for no other rank, and leaks what it cannot free alone.
+  // for no other rank, and leaves what it cannot free alone, or puts it off with `when_in_step`.
   std::unique_ptr<Transport> (*make)(Engine&, const MessagePlan&) = nullptr;
 
   [[nodiscard]] bool competes_unnamed() const;

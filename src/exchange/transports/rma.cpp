@@ -8,6 +8,7 @@
 #include "exchange/transports/mpi.hpp"
 #include "exchange/transports/peers.hpp"
 #include "exchange/transports/staging.hpp"
+#include "ranks/kept.hpp"
 #include "runtime/engine.hpp"
 
 namespace weft {
@@ -23,31 +24,51 @@ void put_into(const Window& window, const std::byte* from, const Message& messag
   }
 }
 
-// Post, start, complete and wait. A rank opens its window again as soon as it has emptied it, so
-// that senders seldom wait.
+// Post, start, complete and wait.
+struct Epochs {
+  MPI_Win window;
+  MPI_Group senders;
+  MPI_Group receivers;
+
+  void open() const {
+    if (senders != MPI_GROUP_NULL) MPI_Win_post(senders, 0, window);
+  }
+  void close() const {
+    if (senders != MPI_GROUP_NULL) MPI_Win_wait(window);
+  }
+  template <class Work>
+  void access(const Work& work) const {
+    if (receivers == MPI_GROUP_NULL) return;
+    MPI_Win_start(receivers, 0, window);
+    work();
+    MPI_Win_complete(window);
+  }
+  // The window is open, and closes only after one more round, which is empty.
+  void end(bool has_sent) {
+    if (has_sent) close(), open();
+    access([] {});
+    close();
+    for (MPI_Group* group : {&senders, &receivers}) {
+      if (*group != MPI_GROUP_NULL) MPI_Group_free(group);
+    }
+  }
+};
+
+// A rank opens its window again as soon as it has emptied it, so that senders seldom wait.
 class SynchronisedPuts : public Protocol {
  public:
   SynchronisedPuts(const MessagePlan& plan, const Communicator& ranks)
       : window_(ranks, Mailboxes::bytes_for(plan), Window::Reach::puts_from_all),
         boxes_(plan, ranks, window_.displacement()),
-        senders_(group_of(plan.receives)),
-        receivers_(group_of(plan.sends)) {
-    open();
+        epochs_{window_.get(), group_of(plan.receives), group_of(plan.sends)} {
+    epochs_.open();
   }
-  // The window is open, and closes only after one more round, which is empty.
   ~SynchronisedPuts() override {
-    if (!is_unwinding()) {
-      if (has_sent_) close(), open();
-      access([] {});
-      close();
-    }
-    for (MPI_Group* group : {&senders_, &receivers_}) {
-      if (*group != MPI_GROUP_NULL) MPI_Group_free(group);
-    }
+    when_in_step([epochs = epochs_, has_sent = has_sent_]() mutable { epochs.end(has_sent); });
   }
 
   void send(const std::byte* outgoing) override {
-    access([&] {
+    epochs_.access([&] {
       for (const auto& box : boxes_.out) {
         put_into(window_, outgoing + box.offset, box.message, box.their_landing);
       }
@@ -56,11 +77,11 @@ class SynchronisedPuts : public Protocol {
   }
 
   void receive(Inbox& inbox) override {
-    close();
+    epochs_.close();
     for (std::size_t i = 0; i < boxes_.in.size(); ++i) {
       inbox.deliver(i, window_.data() + boxes_.in[i].landing);
     }
-    open();
+    epochs_.open();
     has_sent_ = false;
   }
 
@@ -76,24 +97,10 @@ class SynchronisedPuts : public Protocol {
     MPI_Group_free(&all);
     return some;
   }
-  void open() const {
-    if (senders_ != MPI_GROUP_NULL) MPI_Win_post(senders_, 0, window_.get());
-  }
-  void close() const {
-    if (senders_ != MPI_GROUP_NULL) MPI_Win_wait(window_.get());
-  }
-  template <class Work>
-  void access(const Work& work) const {
-    if (receivers_ == MPI_GROUP_NULL) return;
-    MPI_Win_start(receivers_, 0, window_.get());
-    work();
-    MPI_Win_complete(window_.get());
-  }
 
   Window window_;
   Mailboxes boxes_;
-  MPI_Group senders_;
-  MPI_Group receivers_;
+  Epochs epochs_;
   bool has_sent_ = false;
 };
 
@@ -105,7 +112,7 @@ class OpenWindow : public OneSidedMemory {
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window_.get());
   }
   ~OpenWindow() override {
-    if (!is_unwinding()) MPI_Win_unlock_all(window_.get());
+    when_in_step([window = window_.get()] { MPI_Win_unlock_all(window); });
   }
 
   [[nodiscard]] std::byte* data() const override { return window_.data(); }
