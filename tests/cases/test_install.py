@@ -31,7 +31,7 @@ def assert_runs_alone(program, folder):
     """From a folder of its own, with an empty cache, and with no trace of the trees."""
     data = program.read_bytes()
     assert [tree for tree in (ROOT, BUILD) if f"{tree}/".encode() in data] == []
-    assert f"{BUILD}/" not in call("ldd", program, folder=folder)
+    assert f"{BUILD}/" not in call("env", "--unset=LD_PRELOAD", "ldd", program, folder=folder)
     work = folder / "un dossier à part"
     work.mkdir()
     call(program, "new", "sine-wave", folder=work)

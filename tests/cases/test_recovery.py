@@ -96,7 +96,8 @@ def test_a_full_disk_is_named_and_costs_only_the_steps_since_the_checkpoint(weft
 def test_a_write_that_fails_without_warning_is_an_error_and_not_a_signal(weft, size):
     command = run_command(small_case(weft, "incompressible"), "limited", OFTEN)
     weft(*command)
-    wrapper = ["prlimit", f"--fsize={size}"]
+    # MPICH's shared memory is a file too.
+    wrapper = ["env", "UCX_TLS=self", "prlimit", f"--fsize={size}"]
     assert "cannot write" in weft(*command, "--overwrite", wrapper=wrapper, status=1).stderr
 
 
