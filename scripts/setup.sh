@@ -79,10 +79,14 @@ configure_sanitized() {
   ulimit -S -s 65536 # Instrumented frames are several times larger.
 }
 
-# Takes options for `cmake --build`. Huge pages spare the compiler most of its page faults.
+# Takes a command. They spare a compiler most of its page faults.
+with_huge_pages() {
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 "$@"
+}
+
+# Takes options for `cmake --build`.
 build() {
-  GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
-    cmake --build "$build" --parallel "$(nproc)" "$@"
+  with_huge_pages cmake --build "$build" --parallel "$(nproc)" "$@"
 }
 
 # Takes options for CTest.
