@@ -79,7 +79,7 @@ configure_sanitized() {
   ulimit -S -s 65536 # Instrumented frames are several times larger.
 }
 
-# Takes a command. They spare a compiler most of its page faults.
+# Takes a command. Huge pages spare a compiler most of its page faults.
 with_huge_pages() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 "$@"
 }

@@ -8,9 +8,9 @@
 
 namespace weft {
 
-// A rank that is alone has no neighbours, so no transport is ever made.
 bool TransportKind::competes_unnamed() const { return safe == Safe::everywhere; }
 
+// A rank that is alone has no neighbours, so no transport is ever made.
 std::span<const TransportKind> transport_kinds() {
   static constexpr std::array kinds{TransportKind{.name = "none"}};
   return kinds;
