@@ -18,10 +18,7 @@ ElementEvaluator::ElementEvaluator(Space& space, const Algebra& algebra)
 std::shared_ptr<Region> ElementEvaluator::region(const std::string& boundary) {
   Space& space = context_.space;
   return space.shared<Region>("region " + boundary, [&] {
-    if (boundary.empty()) return Region::domain(space);
-    const auto& names = space.mesh().boundary_names;
-    return Region::boundary(space,
-                            static_cast<int>(std::ranges::find(names, boundary) - names.begin()));
+    return boundary.empty() ? Region::domain(space) : Region::boundary(space, boundary);
   });
 }
 

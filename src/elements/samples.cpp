@@ -103,7 +103,9 @@ Region Region::of(const Space& space, const std::vector<Selected>& selected) {
   return region;
 }
 
-Region Region::boundary(const Space& space, int index) {
+Region Region::boundary(const Space& space, const std::string& name) {
+  const auto& names = space.mesh().boundary_names;
+  const auto index = std::ranges::find(names, name) - names.begin();
   std::vector<Selected> selected;
   for (const BoundaryPoint& point : boundary_points(space)) {
     if (point.boundary == index) selected.push_back({point.point, point.area, point.normal});

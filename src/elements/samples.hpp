@@ -25,7 +25,7 @@ class Region {
   // Weighted by volume.
   static Region domain(const Space& space);
   // Weighted by area.
-  static Region boundary(const Space& space, int index);
+  static Region boundary(const Space& space, const std::string& name);
   // Holds these of this rank's elements, and has no weights.
   static Region around(const Space& space, const std::vector<int>& elements);
 

@@ -8,6 +8,11 @@
 
 namespace weft {
 
+input::Keys initial_file_keys() {
+  return {{"initial.from", input::Type::path,
+           "A checkpoint of weft or Neko, or a Nek field file, for the fields left out"}};
+}
+
 InitialValues read_initial_values(const input::Case& input, const std::vector<NamedField>& fields) {
   InitialValues values{.time = input["time.start"].real_or(0)};
   for (const NamedField& field : fields) {

@@ -23,6 +23,9 @@ struct InitialValues {
   double time = 0;
 };
 
+// Those of [initial] that start an incompressible flow from a file.
+input::Keys initial_file_keys();
+
 InitialValues read_initial_values(const input::Case& input, const std::vector<NamedField>& fields);
 
 // The rest are collective.

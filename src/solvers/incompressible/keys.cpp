@@ -1,6 +1,7 @@
 // The keys of an incompressible case.
 #include <fmt/format.h>
 
+#include "simulation/on_elements/initial.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/problem.hpp"
 
@@ -38,7 +39,8 @@ Keys physics_keys() {
       {"filter.modes", Type::integer, "How many are damped", "1", between(1, 14)},
       {"scalar.*.diffusivity", Type::varying, "A scalar's diffusivity; may use the fields",
        required, at_least(0), "m^2/s"},
-      expression_key("scalar.*.source", "Its rate of production; may use the fields")};
+      expression_key("scalar.*.source", "Its rate of production; may use the fields"),
+      {"scalar.*.frozen", Type::boolean, "Whether it stays as it starts"}};
 }
 
 Keys condition_keys() {
@@ -47,8 +49,6 @@ Keys condition_keys() {
       expression_key("initial.p", "Pressure over density at the start; zero if left out",
                      unit_of_field),
       expression_key("initial.*", "A scalar at the start; zero if left out", unit_of_field),
-      {"initial.from", Type::path,
-       "A checkpoint of weft or Neko, or a Nek field file, for the fields left out"},
       {"boundary.*.type", Type::choice,
        "The condition on a boundary, or with `default` on all the rest", required,
        one_of(boundary_type_names())},
@@ -112,6 +112,8 @@ std::vector<std::string> boundary_type_names() {
   return {"wall", "velocity", "outflow", "symmetry", "normal_outflow"};
 }
 
-Keys problem_keys() { return physics_keys() + condition_keys() + time_keys() + linear_keys(); }
+Keys problem_keys() {
+  return physics_keys() + initial_file_keys() + condition_keys() + time_keys() + linear_keys();
+}
 
 }  // namespace weft::incompressible

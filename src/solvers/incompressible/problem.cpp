@@ -7,6 +7,7 @@
 #include "base/spelling.hpp"
 #include "expression/tokens.hpp"
 #include "simulation/on_elements/boundary_tables.hpp"
+#include "simulation/on_elements/initial.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 
 namespace weft::incompressible {
@@ -98,6 +99,7 @@ ScalarProblem read_scalar(const Value& table, input::Case& input, const Problem&
   const std::string& name = table.name();
   ScalarProblem scalar{name, read(table["diffusivity"], Shape::scalar, in_the_flow),
                        read(table["source"], Shape::scalar, in_the_flow)};
+  scalar.is_frozen = is_on(table["frozen"]);
   if (scalar.source)
     input.scope().add_unit_rule({table["source"].formula(), "the source of " + name, name, "1/s"});
 
@@ -110,7 +112,7 @@ ScalarProblem read_scalar(const Value& table, input::Case& input, const Problem&
     const bool is_natural = type != BoundaryType::wall && type != BoundaryType::velocity;
     if (const Value own = own_table.entry(name)) {
       scalar.conditions.push_back(read_scalar_condition(own, input.scope()));
-    } else if (is_natural || rest) {
+    } else if (is_natural || rest || scalar.is_frozen) {
       scalar.conditions.push_back(is_natural && own_table ? insulated : by_default);
     } else {
       (own_table ? own : rest)
@@ -217,7 +219,12 @@ std::vector<NamedField> declare_fields(input::Case& input) {
     }
     fields.push_back({name, scope.add_field(name, Shape::scalar)});
   }
-  reject_other_names(input["initial"], {"u", "p", "from"}, input["scalar"]);
+  std::vector<std::string> initial_keys{"u", "p"};
+  for (const input::Key& key : initial_file_keys()) {
+    const std::string rest = key.path.substr(key.path.find('.') + 1);
+    initial_keys.push_back(rest.substr(0, rest.find('.')));
+  }
+  reject_other_names(input["initial"], initial_keys, input["scalar"]);
   return fields;
 }
 

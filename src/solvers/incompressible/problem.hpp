@@ -39,6 +39,7 @@ struct ScalarProblem {
   Given diffusivity;
   Given source;
   std::vector<ScalarCondition> conditions;
+  bool is_frozen = false;
 };
 
 struct FlowRate {

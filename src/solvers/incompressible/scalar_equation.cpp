@@ -46,10 +46,12 @@ ByBoundary flux_parts(const ScalarProblem& problem, Part part) {
 }  // namespace
 
 void ScalarEquation::predict(History& scalar, const Field& velocity, const Step& step) {
+  if (problem_.is_frozen) return;
   transport_.predict(predicted_, scalar, velocity, step, scratch_);
 }
 
 void ScalarEquation::guess(History& scalar, const Step& step) {
+  if (problem_.is_frozen) return;
   setting_.algebra.combine(scratch_, weighted(step.extrapolation, scalar.values));
   values_.assign(scratch_, step.next_time);
   scalar.push(scratch_);
@@ -57,6 +59,7 @@ void ScalarEquation::guess(History& scalar, const Step& step) {
 
 // (∇v, κ ∇T) + rate (v, T) + ∮ v loss T = (v, predicted) + ∮ v load
 Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
+  if (problem_.is_frozen) return {};
   const auto timed = setting_.space.engine().timers.scope("scalars");
   const Algebra& algebra = setting_.algebra;
   if (diffusivity_) diffusivity_->update(step.next_time);
