@@ -117,10 +117,13 @@ void add_check(CLI::App& parent, const App& app) {
   const auto options = std::make_shared<CheckOptions>(CheckOptions{.engine = {.threads = 0}});
   CLI::App& check =
       add_command(parent, "check", "Find a case's mistakes and size without running it",
-                  {"weft check cylinder.toml", "weft check cylinder.toml --fill-cache"});
+                  {"weft check cylinder.toml", "weft check cylinder.toml --fill-cache",
+                   "weft check cylinder.toml --converge --set time.end=0.01"});
   add_case(check, *file);
   check.add_flag("--kernels", options->shows_kernels,
                  "Print the kernels that equations are turned into");
+  check.add_flag("--converge", options->converges,
+                 "Then run it, and again finer in time and in space, and compare its monitors");
   check.add_flag("--fill-cache", options->fills_cache,
                  "Compile all that a run may need, for nodes without a compiler");
   add_threads(check, options->engine.threads);

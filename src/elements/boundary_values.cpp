@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace weft {
+namespace {
+
+void weigh_by_volume(std::vector<BoundaryPoint>& points, const Space& space) {
+  const Index size = space.mesh().nodes_per_element();
+  std::vector<double> volumes;
+  for (Index element = -1; BoundaryPoint & point : points) {
+    if (std::exchange(element, point.point / size) != point.point / size)
+      volumes = space.maps().volumes(element);
+    point.area = volumes[point.point % size];
+  }
+}
+
+}  // namespace
 
 GivenValues::GivenValues(const Space& space, ElementEvaluator& evaluator, const ByBoundary& values,
                          const std::vector<bool>& overrules) {
@@ -33,16 +46,20 @@ void GivenValues::assign(Field& field, double time, const std::function<void(int
   }
 }
 
-BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads) {
+BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads,
+                           Weight weight) {
   const auto is_absent = [](const auto& load) { return load.empty() || load[0].constant() == 0.0; };
   if (std::ranges::all_of(loads, is_absent)) return;
   Device& device = space.device();
   exchange_ = space.exchange<double>(1);
   kernel_ = {device, {"elements/constraints.kernel.hpp", "AddLoad"}};
 
-  const std::vector<BoundaryPoint> all = boundary_points(space);
+  std::vector<BoundaryPoint> all = boundary_points(space);
+  if (weight == Weight::volume) weigh_by_volume(all, space);
   for (int boundary = 0; boundary < std::ssize(loads); ++boundary) {
     if (is_absent(loads[boundary])) continue;
+    const expression::Variables used = loads[boundary][0].depends_on();
+    varies_ |= used.time || used.fields;
     std::map<int, std::vector<std::pair<int, double>>> by_node;
     for (int count = 0; const BoundaryPoint& point : all) {
       if (point.boundary == boundary) by_node[point.node].emplace_back(count++, point.area);

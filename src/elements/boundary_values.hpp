@@ -30,10 +30,14 @@ class GivenValues {
 // ∮ v e for every basis function v. Each expression e is one scalar, and may use the normal.
 class BoundaryLoad {
  public:
-  BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads);
+  // By volume, each point of a face counts with its share of its element.
+  enum class Weight : std::uint8_t { area, volume };
+  BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads,
+               Weight weight = Weight::area);
 
   void assign(Field& result, double time, const std::function<void(int)>& done = {}) const;
   [[nodiscard]] bool empty() const { return parts_.empty(); }
+  [[nodiscard]] bool varies() const { return varies_; }
 
  private:
   struct Part {
@@ -46,6 +50,7 @@ class BoundaryLoad {
   };
 
   std::vector<Part> parts_;
+  bool varies_ = false;
   std::shared_ptr<GatherScatter<double>> exchange_;
   Kernel<kernel::AddLoad> kernel_;
 };

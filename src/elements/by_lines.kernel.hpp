@@ -147,7 +147,8 @@ struct ByLines {
     Array<typename S::Line, S::dim> coefficient;
     WEFT_ROLLED
     for (int c = 0; c < F::coefficients; ++c) {
-      coefficient[c] = slice.template read_from<First>(slice.arguments.coefficient, c, line);
+      coefficient[c] = slice.template read_from<First, F::coefficient_is_local>(
+          slice.arguments.coefficient, c, line);
     }
 
     Array<typename S::Line, F::outputs> result;

@@ -140,7 +140,8 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
       for (int a = 0; a < E::dim && F::reads_slopes; ++a) in.slope[c][a] = local.slope[c][a][place];
     }
     WEFT_UNROLL
-    for (int c = 0; c < F::coefficients; ++c) in.coefficient[c] = element.coefficient(c, node);
+    for (int c = 0; c < F::coefficients; ++c)
+      in.coefficient[c] = element.template coefficient<F::coefficient_is_local>(c, node);
     const auto out = element.template with_geometry<Stored>(
         element.shape(), geometry, node,
         [&](const auto& here) { return F::at(in, here, element.factors(node)); });

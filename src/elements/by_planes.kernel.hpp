@@ -95,7 +95,8 @@ struct ByPlanes : ElementArguments<typename E::Real> {
       }
       const int node = k * E::lines + place;
       WEFT_UNROLL
-      for (int c = 0; c < F::coefficients; ++c) in.coefficient[c] = element.coefficient(c, node);
+      for (int c = 0; c < F::coefficients; ++c)
+        in.coefficient[c] = element.template coefficient<F::coefficient_is_local>(c, node);
       const auto out = element.template with_geometry<typename F::template Stored<Real, E::dim>>(
           shape, geometry, node,
           [&](const auto& here) { return F::at(in, here, element.factors(node)); });

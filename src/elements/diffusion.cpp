@@ -32,13 +32,26 @@ DiffusionSolver::DiffusionSolver(Space& space, const Algebra& algebra, const Dif
       algebra_(algebra),
       diffusion_(diffusion),
       options_(options),
+      mass_norm_(algebra.norm(*operators::mass(space))),
       add_product_(product<double>(constrained, diffusion.varying)),
       direct_(options.preconditioner == Preconditioner::automatic && diffusion.varying == nullptr &&
                       diffusion.absorption == nullptr
                   ? TensorSolver::make(space, algebra, constrained, diffusion.components,
                                        longest_direct)
                   : nullptr),
-      krylov_(direct_ ? nullptr : make_method(constrained)) {}
+      low_order_(space, constrained, diffusion.components,
+                 [this](double rate) { return terms_at(rate); }),
+      escalation_(
+          options.preconditioner == Preconditioner::automatic
+              ? patience_before_low_order(space, 250, 1000)
+              : most_iterations,
+          [this] { return judged(low_order_.conjugate_gradients(algebra_, add_product_)); }) {
+  if (direct_) return;
+  weights_ = space.field<float>();
+  inverse_ = inverse_diagonal<float>(&weights_);
+  judge_ = {space.device(), {"elements/diffusion.kernel.hpp", "JudgeGuess"}};
+  if (options.preconditioner != Preconditioner::multigrid) krylov_ = make_method(constrained);
+}
 
 template <class Real>
 AddProduct<Real> DiffusionSolver::product(const ConstrainedNodes& constrained,
@@ -63,22 +76,23 @@ AddProduct<Real> DiffusionSolver::product(const ConstrainedNodes& constrained,
 }
 
 template <class Real>
-std::shared_ptr<Vector<Real>> DiffusionSolver::inverse_diagonal() {
+std::shared_ptr<Vector<Real>> DiffusionSolver::inverse_diagonal(Vector<Real>* weights) {
   auto inverse = std::make_shared<Vector<Real>>(space_.field<Real>());
   const auto stiffness = space_.shared<Field>("stiffness diagonal", [&] {
     return Field(space_.device(), space_.layout(), operators::stiffness_diagonal(space_));
   });
   const Kernel<kernel::InvertDiagonal<Real>> invert(space_.device(),
                                                     source_of<Real>("InvertDiagonal"));
-  update_diagonal_ = [=, this, mass = operators::mass(space_)] {
+  update_diagonals_.push_back([=, this, mass = operators::mass(space_)] {
     invert.launch(space_.nodes(), {.inverse = inverse->data(),
+                                   .weights = weights != nullptr ? weights->data() : nullptr,
                                    .stiffness = stiffness->data(),
                                    .mass = mass->data(),
-                                   .varying = data_of(diffusion_.varying),
+                                   .varying = data_of(diffusion_.mean_varying),
                                    .absorption = data_of(diffusion_.absorption),
                                    .diffusivity = diffusion_.diffusivity,
                                    .rate = rate_});
-  };
+  });
   return inverse;
 }
 
@@ -93,32 +107,96 @@ std::unique_ptr<KrylovSolver> DiffusionSolver::make_method(const ConstrainedNode
   const bool is_fused =
       options_.method == KrylovMethod::cg && options_.preconditioner != Preconditioner::none;
   if (!is_fused && !options_.in_single) {
-    return make_krylov<double>(options_.method, algebra_,
-                               {layout, add_product_, preconditioner<double>()});
+    return judged(make_krylov<double>(options_.method, algebra_,
+                                      {layout, add_product_, preconditioner<double>()}));
   }
-  if (diffusion_.varying != nullptr) varying_single_ = space_.field<float>();
+  if (diffusion_.varying != nullptr) varying_single_ = space_.local_field<float>();
   const auto single = product<float>(constrained, varying_single_ ? &*varying_single_ : nullptr);
-  if (is_fused)
-    return make_diagonal_cg(algebra_, layout, add_product_, single, *inverse_diagonal<float>());
-  return make_refinement(options_.method, algebra_, add_product_,
-                         {layout, single, preconditioner<float>()});
+  if (!is_fused) {
+    return judged(make_refinement(options_.method, algebra_, add_product_,
+                                  {layout, single, preconditioner<float>()}));
+  }
+  if (options_.absolute_tolerance)
+    return make_diagonal_cg(algebra_, layout, add_product_, single, *inverse_);
+  return make_diagonal_cg(algebra_, layout, add_product_, single, *inverse_, &weights_,
+                          weighted_norm());
 }
 
-Convergence DiffusionSolver::solve(Field& u, Field& b, double rate, const SolveOptions& options) {
-  const bool varies = diffusion_.varying != nullptr || diffusion_.absorption != nullptr;
-  if (std::exchange(rate_, rate) != rate || varies) update_diagonal_();
-  if (varying_single_) algebra_.convert(*varying_single_, 1, *diffusion_.varying);
+std::unique_ptr<KrylovSolver> DiffusionSolver::judged(std::unique_ptr<KrylovSolver> krylov) const {
+  if (options_.absolute_tolerance) return krylov;
+  return judged_by(weighted_norm(), std::move(krylov), algebra_, add_product_);
+}
 
-  if (direct_) {
-    return direct_->solve(u, b, {diffusion_.diffusivity, rate, add_product_},
-                          [&](double norm) { return options.target(norm, space_.volume()); });
+Size DiffusionSolver::weighted_norm() const {
+  return [this](const Field& residual) { return judge(residual, residual, residual)[0]; };
+}
+
+// As norms are, each is the largest of the components'.
+std::array<double, 4> DiffusionSolver::judge(const Field& residual, const Field& guess,
+                                             const Field& previous) const {
+  std::vector<double> sums;
+  for (int c = 0; c < diffusion_.components; ++c) {
+    const auto own = judge_.reduce<4>(
+        space_.layout().owned, {residual.component(c), guess.component(c), previous.component(c),
+                                inverse_->data(), weights_.data()});
+    sums.insert(sums.end(), own.begin(), own.end());
   }
-  const bool is_relative = !options.absolute_tolerance;
-  double norm = is_relative ? algebra_.norm(b) : 0;
+  space_.engine().ranks.reduce(sums, Combine::sum);
+  std::array<double, 4> norms{};
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    norms[i % 4] = kernel::Maxima<1>::combine(norms[i % 4], std::sqrt(sums[i]));
+  return norms;
+}
+
+HelmholtzTerms DiffusionSolver::terms_at(double rate) const {
+  HelmholtzTerms terms{diffusion_.varying != nullptr
+                           ? space_.local_values(*diffusion_.varying)
+                           : std::vector(space_.mesh().points.size(), 1.0),
+                       diffusion_.absorption != nullptr ? diffusion_.absorption->to_host()
+                                                        : std::vector(space_.nodes(), 0.0)};
+  for (double& value : terms.conductivity) value *= diffusion_.diffusivity;
+  for (Index node = 0; node < space_.nodes(); ++node)
+    terms.absorption[node] += rate * space_.mass()[node];
+  return terms;
+}
+
+void DiffusionSolver::update(double rate, bool has_changed) {
+  if (std::exchange(rate_, rate) == rate && !has_changed) return;
+  for (const auto& update_diagonal : update_diagonals_) update_diagonal();
+  if (varying_single_) algebra_.convert(*varying_single_, 1, *diffusion_.varying);
+  low_order_.update(rate, has_changed);
+}
+
+Convergence DiffusionSolver::solve_once(Field& u, Field& b) {
+  u.zero();
+  return solve(u, b, u, {.tolerance = std::min(options_.tolerance, 1e-8)});
+}
+
+Convergence DiffusionSolver::solve(Field& u, Field& b, const Field& previous,
+                                   const SolveOptions& options) {
+  const auto with_error = [&](Convergence convergence, double unit) {
+    convergence.error = convergence.residual / unit;
+    return convergence;
+  };
+  if (direct_) {
+    const SolveOptions to_rounding{.tolerance = 1e-12,
+                                   .absolute_tolerance = options.absolute_tolerance};
+    return with_error(
+        direct_->solve(u, b, {diffusion_.diffusivity, rate_, add_product_},
+                       [&](double norm) { return to_rounding.target(norm, space_.volume()); }),
+        rate_ * mass_norm_);
+  }
   add_product_(b, -1, u);
-  // Boundary values belong to the right-hand side, and from rest they are all of it.
-  if (is_relative) norm = std::max(norm, algebra_.norm(b));
-  return krylov_->solve(u, b, options.target(norm, space_.volume()));
+  if (options_.absolute_tolerance) {  // The method then takes the plain norm.
+    const double norm = options.absolute_tolerance ? 0 : algebra_.norm(b);
+    return with_error(escalation_.solve(krylov_.get(), u, b, options.target(norm, space_.volume())),
+                      rate_ * mass_norm_);
+  }
+  const auto [error, lacking, change, size] = judge(b, u, previous);
+  const double target =
+      std::max({options.tolerance * std::max(lacking, change), 2e-16 * size, 1e-14 * error});
+  return with_error(escalation_.solve(krylov_.get(), u, b, target),
+                    std::sqrt(space_.total_nodes()));
 }
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 // The work at single nodes in an implicit step of diffusion.
 #pragma once
 
-#include "kernel/language.hpp"
+#include "kernel/functions.hpp"
 
 namespace weft::kernel {
 
@@ -9,6 +9,9 @@ namespace weft::kernel {
 template <class Real>
 struct InvertDiagonal {
   Real* inverse;
+  // Make of a residual the error that it leaves: the geometric mean of that for the shortest wave
+  // and for the longest. May be null.
+  Real* weights;
   const double* stiffness;
   const double* mass;
   const double* varying;     // Multiplies the diffusivity, unless it is null.
@@ -17,10 +20,46 @@ struct InvertDiagonal {
   double rate;
 
   WEFT_FUNCTION void operator()(Index i) const {
-    double sum =
-        diffusivity * (varying != nullptr ? varying[i] : 1) * stiffness[i] + rate * mass[i];
-    if (absorption != nullptr) sum += absorption[i];
-    inverse[i] = static_cast<Real>(1 / sum);
+    const double longest = rate * mass[i] + (absorption != nullptr ? absorption[i] : 0);
+    const double shortest =
+        longest + diffusivity * (varying != nullptr ? varying[i] : 1) * stiffness[i];
+    inverse[i] = static_cast<Real>(1 / shortest);
+    if (weights != nullptr) weights[i] = static_cast<Real>(1 / sqrt(shortest * longest));
+  }
+};
+
+// The squares of a guess's weighted residual, of the least change that it lacks, of the change that
+// it makes, and of what rounding makes of its size.
+struct JudgeGuess {
+  const double* residual;
+  const double* guess;
+  const double* previous;
+  const float* inverse;
+  const float* weights;
+
+  WEFT_FUNCTION Sums<4> operator()(Index i) const {
+    const double error = weights[i] * residual[i];
+    const double lacking = inverse[i] * residual[i];
+    const double change = guess[i] - previous[i];
+    const double size = weights[i] / inverse[i] * guess[i];
+    return {{{error * error, lacking * lacking, change * change, size * size}}};
+  }
+};
+
+// rate / (rate + drag + viscosity × stiffness), by slot. Any of the three may be null: the
+// viscosity's `scale` then stands alone.
+struct Mobility {
+  double* mobility;
+  const double* drag;
+  const double* viscosity;
+  const double* stiffness;
+  double scale;
+  double rate;
+
+  WEFT_FUNCTION void operator()(Index i) const {
+    double sum = rate + (drag != nullptr ? drag[i] : 0);
+    if (stiffness != nullptr) sum += (viscosity != nullptr ? viscosity[i] : scale) * stiffness[i];
+    mobility[i] = rate / sum;
   }
 };
 

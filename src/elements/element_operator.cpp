@@ -54,11 +54,16 @@ struct TrialFields {
     for (Index i = 0; i < std::ssize(noise); ++i)
       noise[i] = is_idle(i % stride) ? 0 : uniform(random);
     input = Buffer<Real>(space.device(), noise);
+    if (!spec.coefficient_is_local) return;
+    noise.resize(space.node_table().size());
+    for (Real& value : noise) value = uniform(random);
+    local_coefficient = Buffer<Real>(space.device(), noise);
   }
 
   Index stride;
   const int* table;
   Buffer<Real> input;
+  Buffer<Real> local_coefficient;
   Buffer<Real> output;
 };
 
@@ -107,9 +112,13 @@ Variant ElementOperator<Real>::choose() const {
     if (!fields) fields.emplace(space_, spec_);
     const Compiled compiled = compile(variants[index]);
     const auto run = [&, compiled] {
+      using View = kernel::FieldView<const Real>;
+      const View input{fields->input.data(), fields->stride, fields->table};
+      const View coefficient =
+          spec_.coefficient_is_local ? View{fields->local_coefficient.data()} : input;
       for (const BatchSchedule* schedule : {&space_.border(), &space_.interior()}) {
         launch(compiled, *schedule, {fields->output.data(), fields->stride, fields->table},
-               {fields->input.data(), fields->stride, fields->table}, 1, 1);
+               {input, coefficient}, 1, 1);
       }
     };
     // Runs add up, so the result is that of one more, from zero.
@@ -126,17 +135,16 @@ Variant ElementOperator<Real>::choose() const {
 
 template <class Real>
 void ElementOperator<Real>::launch(const Compiled& compiled, const BatchSchedule& schedule,
-                                   kernel::FieldView<Real> output,
-                                   kernel::FieldView<const Real> input, double factor,
+                                   kernel::FieldView<Real> output, Inputs inputs, double factor,
                                    double mass_factor) const {
   kernel::ElementArguments<Real> arguments{
       .run_starts = schedule.run_starts.data(),
       .batches = schedule.batches.data(),
       .elements = space_.elements(),
       .components = spec_.inputs,
-      .input = input,
+      .input = inputs.input,
       .output = output,
-      .coefficient = coefficient_ != nullptr ? view_of(*coefficient_) : input,
+      .coefficient = inputs.coefficient,
       .records = compiled.data ? compiled.data->records.data() : nullptr,
       .element_data = compiled.data ? compiled.data->values.data() : nullptr,
       .basis = basis_.view(),
@@ -157,6 +165,12 @@ void ElementOperator<Real>::launch(const Compiled& compiled, const BatchSchedule
 }
 
 template <class Real>
+auto ElementOperator<Real>::with_coefficient(kernel::FieldView<const Real> input) const -> Inputs {
+  if (coefficient_ == nullptr) return {input, input};
+  return {input, spec_.coefficient_is_local ? local_view(*coefficient_) : view_of(*coefficient_)};
+}
+
+template <class Real>
 kernel::FieldView<const Real> ElementOperator<Real>::view_of(const Vector<Real>& input) const {
   const Space& space = spec_.input_space != nullptr ? *spec_.input_space : space_;
   return {input.data(), input.layout().stride(), space.node_table().data()};
@@ -174,16 +188,16 @@ void ElementOperator<Real>::add(Vector<Real>& output, double factor,
   const kernel::FieldView<Real> sums{output.data(), output.layout().stride(),
                                      space_.node_table().data()};
   output.zero_unowned();
-  launch(chosen_, space_.border(), sums, input, factor, mass_factor);
+  launch(chosen_, space_.border(), sums, with_coefficient(input), factor, mass_factor);
   exchange_->start(sums.values, sums.stride);
-  launch(chosen_, space_.interior(), sums, input, factor, mass_factor);
+  launch(chosen_, space_.interior(), sums, with_coefficient(input), factor, mass_factor);
   exchange_->finish(sums.values, sums.stride);
 }
 
 template <class Real>
 void ElementOperator<Real>::run(const BatchSchedule& schedule, kernel::FieldView<Real> output,
                                 kernel::FieldView<const Real> input) const {
-  launch(chosen_, schedule, output, input, 1, 0);
+  launch(chosen_, schedule, output, with_coefficient(input), 1, 0);
 }
 
 template class ElementOperator<float>;

@@ -6,6 +6,12 @@
 
 namespace weft {
 
+// Of a Space::local_field.
+template <class Real>
+kernel::FieldView<const Real> local_view(const Vector<Real>& field) {
+  return {field.data(), field.layout().stride(), nullptr};
+}
+
 // Collective to construct.
 template <class Real>
 class ElementOperator {
@@ -34,10 +40,16 @@ class ElementOperator {
     std::shared_ptr<ElementData<Real>> data;
   };
 
+  struct Inputs {
+    kernel::FieldView<const Real> input;
+    kernel::FieldView<const Real> coefficient;
+  };
+
+  [[nodiscard]] Inputs with_coefficient(kernel::FieldView<const Real> input) const;
   [[nodiscard]] Compiled compile(const Variant& variant) const;
   [[nodiscard]] Variant choose() const;
   void launch(const Compiled& compiled, const BatchSchedule& schedule,
-              kernel::FieldView<Real> output, kernel::FieldView<const Real> input, double factor,
+              kernel::FieldView<Real> output, Inputs inputs, double factor,
               double mass_factor) const;
 
   Space& space_;

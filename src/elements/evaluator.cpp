@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "elements/interpolator.hpp"
+#include "elements/one_sided.hpp"
 #include "elements/operators.hpp"
 
 namespace weft {
@@ -24,8 +25,8 @@ std::shared_ptr<Region> ElementEvaluator::region(const std::string& boundary) {
 
 Probe ElementEvaluator::prepare_sum(const Scalars& scalars, const std::shared_ptr<Region>& region,
                                     double factor) {
-  const auto sampler =
-      std::make_shared<Sampler>(context_, scalars, Result::sum, region->samples(), region.get());
+  const auto sampler = std::make_shared<Sampler>(context_, from_within(scalars), Result::sum,
+                                                 region->samples(), region.get());
   return [this, region, sampler, factor](double time, std::span<const double> parameters) {
     std::vector<double> sums = sampler->reduce({time, parameters});
     context_.space.engine().ranks.reduce(sums, Combine::sum);
@@ -88,33 +89,40 @@ Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars) {
     return prepare_assignment(scalars, nodes);
   }
 
+  if (!space.is_continuous()) return prepare_by_slot(scalars);
   const int components = static_cast<int>(scalars.size());
+  return [this, assign = prepare_by_slot(scalars), integrate = prepare_integration(components),
+          values = std::make_shared<Field>(space.local_field(components)),
+          inverse_mass = operators::inverse_mass(space)](Field& field, double time) {
+    assign(*values, time);
+    integrate(field, *values);
+    algebra_.weigh(field, *inverse_mass, field);
+  };
+}
+
+Assignment ElementEvaluator::prepare_local(const Scalars& scalars) {
+  return prepare_by_slot(from_within(scalars));
+}
+
+Assignment ElementEvaluator::prepare_by_slot(const Scalars& scalars) {
   const auto domain = region("");
   const auto sampler =
       std::make_shared<Sampler>(context_, scalars, Result::stored, domain->support(), domain.get());
-  if (!space.is_continuous()) {
-    return [domain, sampler](Field& field, double time) {
-      sampler->store({time}, field.data(), field.layout().stride(), domain->support().slots);
-    };
-  }
-  const auto values =
-      std::make_shared<Buffer<double>>(space.device(), components * domain->support().count);
-  const auto inverse_mass = operators::inverse_mass(space);
-  const auto mass =
-      std::make_shared<ElementOperator<double>>(space, OperatorSpec{.form = "LocalMass",
-                                                                    .inputs = components,
-                                                                    .outputs = components,
-                                                                    .geometry = Geometry::metric});
-  return [=, this](Field& field, double time) {
-    const Samples& all = domain->support();
-    sampler->store({time}, values->data(), all.count, all.slots);
+  return [domain, sampler](Field& field, double time) {
+    sampler->store({time}, field.data(), field.layout().stride(), domain->support().slots);
+  };
+}
+
+Integration ElementEvaluator::prepare_integration(int components) {
+  const auto mass = std::make_shared<ElementOperator<double>>(
+      context_.space, OperatorSpec{.form = "LocalMass",
+                                   .inputs = components,
+                                   .outputs = components,
+                                   .geometry = Geometry::metric});
+  return [mass](Field& field, const Field& local) {
     field.zero();
-    mass->add(field, 1, {values->data(), all.count});
-    algebra_.weigh(field, *inverse_mass, field);
-    // Idle lanes repeat the last element, and have added it to the spare zero.
-    const Layout& layout = field.layout();
-    for (int c = 0; c < components; ++c)
-      field.zero(c * layout.stride() + layout.nodes, (c + 1) * layout.stride());
+    mass->add(field, 1, local_view(local));
+    field.zero_spare();  // Idle lanes repeat the last element, and have added it there.
   };
 }
 
@@ -122,8 +130,8 @@ BoundaryValues ElementEvaluator::prepare_boundary(const Scalars& scalars,
                                                   const std::string& boundary) {
   Device& device = context_.space.device();
   const auto where = region(boundary);
-  const auto sampler =
-      std::make_shared<Sampler>(context_, scalars, Result::stored, where->samples(), where.get());
+  const auto sampler = std::make_shared<Sampler>(context_, from_within(scalars), Result::stored,
+                                                 where->samples(), where.get());
   std::vector<int> order(where->samples().count);
   std::iota(order.begin(), order.end(), 0);
   const auto targets = std::make_shared<Buffer<int>>(device, order);

@@ -9,6 +9,8 @@ namespace weft {
 
 // Sets some or all of a field's nodes to an expression at the given time. Collective.
 using Assignment = std::function<void(Field& field, double time)>;
+// Sets a field to (v, f), for the local field f. Collective.
+using Integration = std::function<void(Field& field, const Field& local)>;
 // For each scalar, a value for each of Mesh::points.
 using PointValues = std::function<std::vector<std::vector<double>>(double time)>;
 // Fills a buffer with one scalar after another, each in the order of boundary_points.
@@ -39,11 +41,16 @@ class ElementEvaluator final : public expression::Evaluator {
   Assignment prepare_assignment(const Scalars& scalars);
   // The scalars hold no derivatives of fields.
   Assignment prepare_assignment(const Scalars& scalars, const std::vector<int>& nodes);
+  // For a Space::local_field. As in integrals and on boundaries, each element takes its own side of
+  // a switch that lies on its face.
+  Assignment prepare_local(const Scalars& scalars);
+  Integration prepare_integration(int components);
   PointValues prepare_output(const Scalars& scalars);
   BoundaryValues prepare_boundary(const Scalars& scalars, const std::string& boundary);
 
  private:
   std::shared_ptr<Region> region(const std::string& boundary);
+  Assignment prepare_by_slot(const Scalars& scalars);
   expression::Probe prepare_sum(const Scalars& scalars, const std::shared_ptr<Region>& region,
                                 double factor);
 

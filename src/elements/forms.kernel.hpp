@@ -28,6 +28,7 @@ struct Form {
   // A local field is stored element by element. A local output is overwritten, not added to.
   static constexpr bool input_is_local = false;
   static constexpr bool output_is_local = false;
+  static constexpr bool coefficient_is_local = false;
   template <class T, int Dim>
   using Stored = Metric<T, Dim>;
 };
@@ -63,6 +64,7 @@ struct Helmholtz : Form<Components, Components> {
 // factor (∇v, κ ∇u) + mass_factor (v, u), where κ is the coefficient.
 struct VaryingHelmholtz : Helmholtz<1> {
   static constexpr int coefficients = 1;
+  static constexpr bool coefficient_is_local = true;
   static constexpr bool is_separable = false;
 
   template <class T, int Dim>
@@ -90,6 +92,7 @@ WEFT_FUNCTION Square<T, Dim> twice_the_strain(const Jet<T, Dim, Dim>& u, const a
 template <int Dim>
 struct Stress : Form<Dim, Dim> {
   static constexpr int coefficients = 1;
+  static constexpr bool coefficient_is_local = true;
   static constexpr bool tests_slopes = true;
 
   template <class T>
@@ -103,19 +106,18 @@ struct Stress : Form<Dim, Dim> {
   }
 };
 
-// factor (v, (∇u + ∇uᵀ) g), where g is the coefficient.
+// factor (v, Σⱼ gⱼ ∇uⱼ), where g is the coefficient.
 template <int Dim>
-struct StrainAlong : Form<Dim, Dim> {
+struct SlopesAlong : Form<Dim, Dim> {
   static constexpr int coefficients = Dim;
 
   template <class T>
   static WEFT_FUNCTION Jet<T, Dim, Dim> at(const Jet<T, Dim, Dim>& u, const auto& metric,
                                            auto factors) {
-    const Square<T, Dim> strain = twice_the_strain(u, metric);
     Array<T, Dim> sum{};
     WEFT_UNROLL
-    for (int c = 0; c < Dim; ++c) sum = sum + u.coefficient[c] * strain[c];
-    return {factors.plain * sum};
+    for (int c = 0; c < Dim; ++c) sum = sum + u.coefficient[c] * u.slope[c];
+    return {factors.plain * metric.gradient(sum)};
   }
 };
 
@@ -155,6 +157,19 @@ struct WeakDivergence : Form<Dim, 1> {
   static WEFT_FUNCTION Jet<T, Dim, 1> at(const Jet<T, Dim, Dim>& u, const auto& metric,
                                          auto factors) {
     return {{}, {{factors.plain * metric.contravariant(u.value)}}};
+  }
+};
+
+// A form times a coefficient that may jump between elements, as its input may too.
+template <class F, bool InputIsLocal = false>
+struct Times : F {
+  static constexpr int coefficients = 1;
+  static constexpr bool coefficient_is_local = true;
+  static constexpr bool input_is_local = InputIsLocal;
+
+  template <class T, int Dim>
+  static WEFT_FUNCTION auto at(const Jet<T, Dim, F::inputs>& u, const auto& metric, auto factors) {
+    return F::at(u, metric, Factors<T>{factors.plain * u.coefficient[0], {}});
   }
 };
 

@@ -27,8 +27,9 @@ class GpuElement {
     return *address<IsLocal>(arguments_.input, component, node);
   }
 
+  template <bool IsLocal = false>
   [[nodiscard]] WEFT_FUNCTION Real coefficient(int component, int node) const {
-    return *address<false>(arguments_.coefficient, component, node);
+    return *address<IsLocal>(arguments_.coefficient, component, node);
   }
 
   // Adds to the output, unless that is local. No other element of a launch has the same node, so

@@ -96,7 +96,15 @@ ElementOperator<Real> varying_helmholtz(Space& space) {
           {.family = "varying_helmholtz",
            .form = "VaryingHelmholtz",
            .coefficients = 1,
+           .coefficient_is_local = true,
            .flops_per_point = slope_flops(space, 2) + metric_flops(space, 1),
+           .geometry = Geometry::conductance}};
+}
+
+ElementOperator<double> untuned_varying_helmholtz(Space& space) {
+  return {space,
+          {.form = "VaryingHelmholtz",
+           .coefficient_is_local = true,
            .geometry = Geometry::conductance}};
 }
 
@@ -110,19 +118,20 @@ ElementOperator<Real> stress(Space& space) {
        .inputs = dimension,
        .outputs = dimension,
        .coefficients = 1,
+       .coefficient_is_local = true,
        .flops_per_point = slope_flops(space, 2 * dimension) + metric_flops(space, 2 * dimension),
        .geometry = Geometry::metric}};
 }
 
-ElementOperator<double> strain_along(Space& space) {
+ElementOperator<double> slopes_along(Space& space) {
   const int dimension = space.dimension();
   return {space,
           {.family = "strain",
-           .form = fmt::format("StrainAlong<{}>", dimension),
+           .form = fmt::format("SlopesAlong<{}>", dimension),
            .inputs = dimension,
            .outputs = dimension,
            .coefficients = dimension,
-           .flops_per_point = slope_flops(space, dimension) + metric_flops(space, dimension + 1),
+           .flops_per_point = slope_flops(space, dimension) + metric_flops(space, 2),
            .geometry = Geometry::metric}};
 }
 
@@ -154,6 +163,23 @@ ElementOperator<Real> weak_divergence(Space& space) {
            .form = fmt::format("WeakDivergence<{}>", space.dimension()),
            .inputs = space.dimension(),
            .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
+           .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> varying_curl(Space& space) {
+  return {space,
+          {.form = fmt::format("Times<Curl<{}>>", space.dimension()),
+           .inputs = space.dimension(),
+           .outputs = curl_components(space.dimension(), space.dimension()),
+           .coefficient_is_local = true,
+           .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> varying_divergence(Space& space, bool input_is_local) {
+  return {space,
+          {.form = fmt::format("Times<WeakDivergence<{}>, {}>", space.dimension(), input_is_local),
+           .inputs = space.dimension(),
+           .coefficient_is_local = true,
            .geometry = Geometry::metric}};
 }
 

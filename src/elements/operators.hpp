@@ -17,16 +17,19 @@ inline int curl_components(int dimension, int components) {
 template <class Real>
 ElementOperator<Real> helmholtz(Space& space, int components = 1);
 
-// factor (∇v, κ ∇u) + mass_factor (v, u), with κ as the coefficient.
+// factor (∇v, κ ∇u) + mass_factor (v, u), with κ as the coefficient, a local field.
 template <class Real>
 ElementOperator<Real> varying_helmholtz(Space& space);
 
-// factor (∇v, ν (∇u + ∇uᵀ)) + mass_factor (v, u), with ν as the coefficient.
+// The same in its default variant, for when the tuner is done.
+ElementOperator<double> untuned_varying_helmholtz(Space& space);
+
+// factor (∇v, ν (∇u + ∇uᵀ)) + mass_factor (v, u), with ν as the coefficient, a local field.
 template <class Real>
 ElementOperator<Real> stress(Space& space);
 
-// (v, (∇u + ∇uᵀ) g), with g as the coefficient.
-ElementOperator<double> strain_along(Space& space);
+// (v, Σⱼ gⱼ ∇uⱼ), with g as the coefficient.
+ElementOperator<double> slopes_along(Space& space);
 
 // (v, ∇p)
 template <class Real = double>
@@ -39,6 +42,10 @@ ElementOperator<Real> curl(Space& space, int components);
 // (∇v, u)
 template <class Real = double>
 ElementOperator<Real> weak_divergence(Space& space);
+
+// (v, κ ∇×u) and (∇v, κ u), of a vector, with κ as the coefficient, a local field.
+ElementOperator<double> varying_curl(Space& space);
+ElementOperator<double> varying_divergence(Space& space, bool input_is_local = false);
 
 // ∇f itself, on values that are stored element by element.
 template <class Real = double>

@@ -12,6 +12,10 @@ namespace {
 // Up to this length, a direct solve costs less than one cycle of multigrid.
 constexpr int surely_direct = 400;
 
+// A hydrostatic part can make up nearly all of the right-hand side, so a solve also lowers the
+// residual of the last step's pressure by this much.
+constexpr double share_of_change = 1e-3;
+
 // The default is the reference too.
 constexpr Smoother::Kind schwarz = Smoother::Kind::schwarz;
 constexpr Smoother::Kind jacobi = Smoother::Kind::jacobi;
@@ -25,21 +29,74 @@ constexpr std::array smoothers{Smoother{},
 }  // namespace
 
 PoissonSolver::PoissonSolver(Space& space, const Algebra& algebra,
-                             const std::vector<bool>& is_fixed, const SolveOptions& options)
+                             const std::vector<bool>& is_fixed, const SolveOptions& options,
+                             const Field* drag)
     : space_(space),
       algebra_(algebra),
       options_(options),
       is_singular_(std::ranges::count(is_fixed, true) == 0),
+      drag_(drag),
+      diagonal_norm_(
+          algebra.norm({space.device(), space.layout(), operators::stiffness_diagonal(space)})),
       laplacian_(operators::helmholtz<double>(space)),
       constraints_(space.device(), fixed_nodes(space, is_fixed), 1),
       mass_(operators::mass(space)),
       ones_(space.device(), space.layout(), std::vector<double>(space.nodes(), 1)),
       change_(space.field()),
       direct_(choose_direct(is_fixed)),
-      projection_(algebra, direct_ ? 0 : options.projection, product()),
-      krylov_(direct_ ? nullptr : make_method(is_fixed)) {
+      projection_(algebra, direct_ && drag == nullptr ? 0 : options.projection, product()),
+      krylov_(direct_ ? nullptr : make_method(is_fixed)),
+      low_order_(space, fixed_nodes(space, is_fixed), 1,
+                 [this](double rate) { return terms_at(rate); }),
+      escalation_(
+          direct_ || multigrid_ ? patience_before_low_order(space, 72, 300) : most_iterations,
+          [this] { return low_order_.conjugate_gradients(algebra_, product()); }) {
   if (direct_) multigrid_.reset();
   if (multigrid_) choose_smoother(is_fixed);
+  if (drag != nullptr) admit_drag(is_fixed);
+}
+
+// The plain Laplacian stays the preconditioner. It serves well around a solid, where the mobility
+// is so small that the pressure hardly matters.
+void PoissonSolver::admit_drag(const std::vector<bool>& is_fixed) {
+  mobility_ = space_.local_field();
+  find_mobility_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
+  varying_.emplace(operators::varying_helmholtz<double>(space_)).set_coefficient(mobility_);
+  const auto outright = [this](Field& result, const Field& residual, double) {
+    estimate(result, residual);
+  };
+  krylov_ = make_krylov<double>(
+      options_.method, algebra_,
+      {space_.layout(), product(), direct_ ? outright : make_preconditioner<double>(is_fixed)});
+}
+
+void PoissonSolver::update(double rate, bool drag_has_changed) {
+  if (drag_ == nullptr || (std::exchange(rate_, rate) == rate && !drag_has_changed)) return;
+  find_mobility_.launch(mobility_.size(),
+                        {.mobility = mobility_.data(), .drag = drag_->data(), .rate = rate});
+  low_order_.update(rate, drag_has_changed);
+}
+
+HelmholtzTerms PoissonSolver::terms_at(double rate) const {
+  if (drag_ == nullptr) return {std::vector(space_.mesh().points.size(), 1.0)};
+  std::vector<double> mobility = space_.local_values(*drag_);
+  for (double& value : mobility) value = rate / (rate + value);
+  return {mobility};
+}
+
+void PoissonSolver::estimate(Field& p, const Field& b) {
+  const double norm = direct_ ? 1 : algebra_.norm(b);
+  if (norm == 0) {
+    p.zero();
+  } else if (direct_) {
+    direct_->precondition(p, b, {});
+  } else if (multigrid_) {
+    multigrid_->precondition(p, b, norm);
+  } else {
+    change_.copy_from(b);
+    p.zero();
+    krylov_->solve(p, change_, 1e-2 * norm);
+  }
 }
 
 // Each is timed on what a good guess leaves to do.
@@ -99,7 +156,6 @@ Trial PoissonSolver::trial_of(const std::shared_ptr<Field>& source, double reduc
     if (source->size() == 0) {
       *source = operators::noise(space_);
       algebra_.weigh(*source, *mass_, *source);
-      constraints_.apply(*source);
       make_solvable(*source);
     }
     Field b = space_.field();
@@ -113,7 +169,7 @@ Trial PoissonSolver::trial_of(const std::shared_ptr<Field>& source, double reduc
 
 AddProduct<double> PoissonSolver::product() const {
   return [this](Field& result, double factor, const Field& x) {
-    laplacian_.add(result, factor, x);
+    (varying_ ? *varying_ : laplacian_).add(result, factor, x);
     constraints_.apply(result);
   };
 }
@@ -157,35 +213,31 @@ void PoissonSolver::constrain(Field& p) const {
   if (is_singular_) algebra_.add_constant(p, -algebra_.dot(*mass_, p) / space_.volume());
 }
 
-// What does not sum to zero is taken for a source, and spread evenly over the domain.
 void PoissonSolver::make_solvable(Field& b) const {
+  constraints_.apply(b);
   if (is_singular_)
     algebra_.combine(b, {1.0 * b, (-algebra_.dot(ones_, b) / space_.volume()) * *mass_});
 }
 
 Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {
-  constraints_.apply(b);
   make_solvable(b);
-  if (direct_) {
+  if (!krylov_) {
     return direct_->solve(p, b, {.add_product = product()}, [&](double norm) {
       return std::max(options_.target(norm, space_.volume()), rounding);
     });
   }
-  double norm = algebra_.norm(b);
-  if (norm ==
-      0) {  // The boundary values alone then decide, which the part inside must not outlast.
-    change_.copy_from(p);
-    constraints_.apply(change_);
-    algebra_.combine(p, {1.0 * p, -1.0 * change_});
-  }
+  double target =
+      options_.target(options_.absolute_tolerance ? 0 : algebra_.norm(b), space_.volume());
   product()(b, -1, p);
-  if (norm == 0) norm = algebra_.norm(b);
-  if (norm == 0) return {};
+  const double change = algebra_.norm(b);
+  if (change == 0) return {};
+  if (!options_.absolute_tolerance) target = std::min(target, share_of_change * change);
+  const double size = algebra_.largest_magnitude(p);
+  target = std::max({target, rounding, 1e-16 * diagonal_norm_ * size, 1e-13 * change});
+
   projection_.guess(change_, b);
   make_solvable(b);  // Again, since the products' rounding may exceed the target.
-  const Convergence convergence =
-      krylov_->solve(change_, b, std::max(options_.target(norm, space_.volume()), rounding));
-
+  const Convergence convergence = escalation_.solve(krylov_.get(), change_, b, target);
   constrain(change_);
   algebra_.combine(p, {1.0 * p, 1.0 * change_});
   projection_.remember(change_, b);
@@ -193,12 +245,12 @@ Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {
 }
 
 Convergence PoissonSolver::solve_once(Field& p, Field& b, double rounding) {
-  constraints_.apply(b);
   make_solvable(b);
   p.zero();
   const auto target = [&](double norm) { return std::max(options_.tolerance * norm, rounding); };
-  const Convergence convergence = direct_ ? direct_->solve(p, b, {.add_product = product()}, target)
-                                          : krylov_->solve(p, b, target(algebra_.norm(b)));
+  const Convergence convergence =
+      krylov_ ? escalation_.solve(krylov_.get(), p, b, target(algebra_.norm(b)))
+              : direct_->solve(p, b, {.add_product = product()}, target);
   constrain(p);
   return convergence;
 }

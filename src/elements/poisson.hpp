@@ -1,11 +1,15 @@
-// Solves (∇v, ∇p) = b again and again as b changes, with p held at its values on some boundaries.
+// Solves (∇v, mobility ∇p) = b again and again as b changes, with p held at its values on some
+// boundaries. The mobility is rate / (rate + drag).
 #pragma once
 
 #include "elements/boundary.hpp"
+#include "elements/diffusion.kernel.hpp"
 #include "elements/element_operator.hpp"
+#include "elements/low_order.hpp"
 #include "elements/multigrid.hpp"
 #include "elements/solve_options.hpp"
 #include "elements/tensor_solver.hpp"
+#include "linear/escalation.hpp"
 #include "linear/projection.hpp"
 
 namespace weft {
@@ -13,12 +17,14 @@ namespace weft {
 // All members are collective.
 class PoissonSolver {
  public:
-  // With no boundary fixed, solutions have a mean of zero.
+  // With no boundary fixed, solutions have a mean of zero. Any `drag` is a local field.
   PoissonSolver(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed,
-                const SolveOptions& options);
+                const SolveOptions& options, const Field* drag = nullptr);
   PoissonSolver(const PoissonSolver&) = delete;
   PoissonSolver& operator=(const PoissonSolver&) = delete;
 
+  // With a drag, before a step's solves.
+  void update(double rate, bool drag_has_changed);
   // `p` comes in as the last solution with its new boundary values, and b is used up. A residual of
   // `rounding` is always enough.
   Convergence solve(Field& p, Field& b, double rounding = 0);
@@ -27,6 +33,14 @@ class PoissonSolver {
   // Makes a field zero where it is held, or gives it a mean of zero.
   void constrain(Field& p) const;
 
+  // Clears b where p is held. If that is nowhere, its sum is taken for an even source, and removed.
+  void make_solvable(Field& b) const;
+  // Roughly, for a mobility of 1, and for a solvable b.
+  void estimate(Field& p, const Field& b);
+
+  // A local field, if there is a drag.
+  [[nodiscard]] const Field& mobility() const { return mobility_; }
+  [[nodiscard]] Escalation& escalation() { return escalation_; }
   [[nodiscard]] bool is_singular() const { return is_singular_; }
   // The earlier changes of the solution, from which the next is guessed.
   [[nodiscard]] const Projection& history() const { return projection_; }
@@ -43,13 +57,20 @@ class PoissonSolver {
   // Solves for a random source, which is as strong in every mode, to lower it by `reduction`.
   using Solve = std::function<Convergence(Field& p, Field& b, double target)>;
   Trial trial_of(const std::shared_ptr<Field>& source, double reduction, const Solve& solve);
-  void make_solvable(Field& b) const;
+  void admit_drag(const std::vector<bool>& is_fixed);
+  [[nodiscard]] HelmholtzTerms terms_at(double rate) const;
 
   Space& space_;
   const Algebra& algebra_;
   SolveOptions options_;
   bool is_singular_;
+  const Field* drag_;
+  Field mobility_;
+  Kernel<kernel::Mobility> find_mobility_;
+  double rate_ = 0;
+  double diagonal_norm_;
   ElementOperator<double> laplacian_;
+  std::optional<ElementOperator<double>> varying_;  // Once the tuner is done with the plain one.
   Constraints<double> constraints_;
   std::shared_ptr<Field> mass_;
   Field ones_;
@@ -57,7 +78,9 @@ class PoissonSolver {
   std::unique_ptr<Multigrid> multigrid_;
   std::unique_ptr<TensorSolver> direct_;
   Projection projection_;
-  std::unique_ptr<KrylovSolver> krylov_;  // If there is no direct solver.
+  std::unique_ptr<KrylovSolver> krylov_;  // Unless the direct solver does it all.
+  LowOrder low_order_;
+  Escalation escalation_;
 };
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elements/one_sided.hpp"
 #include "elements/operators.hpp"
 #include "expression/program.hpp"
 #include "expression/rewrite.hpp"
@@ -77,7 +78,11 @@ Sampler::Sampler(SamplingContext& context, const std::vector<Scalar>& scalars, R
   std::vector<Scalar> arguments;
   for (const Scalar& input : inputs_) {
     kinds.push_back(indexing_of(input));
-    if (input.is_data()) data_[input.field()] = data_at(context.space, input, samples);
+    if (input.is_data()) {
+      data_[input.field()] = is_inward_shift(input)
+                                 ? inward_shifts(input, context.space, samples, *region)
+                                 : data_at(context.space, input, samples);
+    }
     if (!input.is_derivative() || std::ranges::count(arguments, input.argument()) > 0) continue;
     arguments.push_back(input.argument());
     gradients_.push_back(

@@ -215,6 +215,13 @@ std::vector<double> Space::to_points(const Field& field) const {
   return values;
 }
 
+std::vector<double> Space::local_values(const Field& local) const {
+  const std::vector<double> by_slot = local.to_host();
+  std::vector<double> values(node_of_point_.size());
+  for (Index point = 0; double& value : values) value = by_slot[slot_of(point++)];
+  return values;
+}
+
 void Space::from_points(Field& field, std::span<const double> values) const {
   const Layout layout = field.layout();
   const Index size = mesh_.nodes_per_element();

@@ -53,6 +53,18 @@ class Space {
     return {device(), layout(components)};
   }
 
+  // With a value for each point, so that it may jump between elements: by batch, node and lane.
+  template <class Real = double>
+  [[nodiscard]] Vector<Real> local_field(int components = 1) const {
+    return {device(), {node_table_.size(), node_table_.size(), components, 0}};
+  }
+  [[nodiscard]] Index slot_of(Index point) const {
+    const Index size = mesh_.nodes_per_element();
+    return (point / size / lanes() * size + point % size) * lanes() + point / size % lanes();
+  }
+  // The first component of such a field, on the host, in the order of Mesh::points.
+  [[nodiscard]] std::vector<double> local_values(const Field& local) const;
+
   // How many elements make a batch, and how many of them a pack of this type holds.
   [[nodiscard]] int lanes() const {
     return is_continuous() ? pack_lanes<float>() : pack_lanes<double>();

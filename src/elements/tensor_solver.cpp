@@ -297,7 +297,8 @@ Convergence TensorSolver::solve(Field& u, Field& b, const System& system, const 
   system.add_product(b, -1, u);
   state.residual = algebra_.norm(b);
   const double goal = target(std::max(norm, state.residual));
-  while (state.residual > goal) {
+  // However small a residual is beside the whole, it may be all that changes.
+  while (state.residual > (state.iterations == 0 ? 0 : goal)) {
     const double before = state.residual;
     if (rounding * before <= goal) {
       invert(u, 1, b, system);

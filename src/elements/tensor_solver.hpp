@@ -32,6 +32,11 @@ class TensorSolver {
   // that.
   Convergence solve(Field& u, Field& b, const System& system, const Target& target);
 
+  // result = A⁻¹ b, but for rounding.
+  void precondition(Field& result, const Field& b, const System& system) const {
+    invert(result, 0, b, system);
+  }
+
   // If so, what `u` comes in with plays no part.
   [[nodiscard]] bool is_free() const { return is_free_; }
   // The nodes along all axes, of which a folded one counts half.

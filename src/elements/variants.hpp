@@ -22,6 +22,7 @@ struct OperatorSpec {
   int outputs = 1;
   int coefficients = 0;
   bool is_local = false;  // Input and output are stored element by element.
+  bool coefficient_is_local = false;
   double flops_per_point = 0;
   std::optional<Geometry> geometry;
   SecondPoints second;

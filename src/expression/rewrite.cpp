@@ -16,6 +16,11 @@ bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& ho
   return std::ranges::any_of(nodes_of(scalar), holds);
 }
 
+Scalar if_finite(const Scalar& scalar, const Scalar& otherwise) {
+  const Scalar is_finite = combine(Operation::less, {combine(Operation::abs, {scalar}), 1e300});
+  return combine(Operation::select, {is_finite, scalar, otherwise});
+}
+
 Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments) {
   if (arguments.empty()) return node;
   if (node.operation() < Operation::negate) return Scalar(node.label(), std::move(arguments));

@@ -14,6 +14,9 @@ std::vector<Scalar> nodes_of(std::span<const Scalar> scalars);
 inline std::vector<Scalar> nodes_of(const Scalar& scalar) { return nodes_of({&scalar, 1}); }
 bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& holds);
 
+// The first where it is finite, and else the second.
+Scalar if_finite(const Scalar& scalar, const Scalar& otherwise);
+
 // Arithmetic is simplified; any other node stays of its kind.
 Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments);
 

@@ -15,7 +15,7 @@ class BiCgStab final : public Method<Real> {
 
   Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) override {
     Convergence state{.residual = algebra.norm(residual)};
-    while (state.residual > target && state.iterations < most_iterations) {
+    while (state.residual > target && state.iterations < this->limit) {
       descend(x, residual, target, state);
     }
     return state;
@@ -37,7 +37,7 @@ class BiCgStab final : public Method<Real> {
       return state.residual > target;
     };
 
-    while (state.iterations < most_iterations) {
+    while (state.iterations < this->limit) {
       ++state.iterations;
       system.precondition(preconditioned_, direction_, state.residual);
       multiply(product_, preconditioned_);

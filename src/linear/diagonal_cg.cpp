@@ -15,17 +15,20 @@ constexpr int most_unchecked_iterations = 12;
 class DiagonalCg final : public KrylovSolver {
  public:
   DiagonalCg(const Algebra& algebra, Layout layout, AddProduct<double> add_product,
-             AddProduct<float> add_product_single, const Vector<float>& inverse_diagonal)
+             AddProduct<float> add_product_single, const Vector<float>& inverse_diagonal,
+             const Vector<float>* weights, Size size)
       : algebra_(algebra),
         device_(*algebra.engine().device),
         layout_(layout),
         add_product_(std::move(add_product)),
         add_product_single_(std::move(add_product_single)),
-        inverse_diagonal_(inverse_diagonal) {}
+        inverse_diagonal_(inverse_diagonal),
+        weights_(weights),
+        size_(std::move(size)) {}
 
   Convergence solve(Vector<double>& x, Vector<double>& residual, double target) override {
-    Convergence state{.residual = algebra_.norm(residual)};
-    while (state.residual > target && state.iterations < most_iterations) {
+    Convergence state{.residual = size_(residual)};
+    while (state.residual > target && state.iterations < limit) {
       const double before = state.residual;
       const Convergence pass = descend(residual, before, std::max(target, deepest_pass * before));
       state.iterations += pass.iterations;
@@ -38,7 +41,7 @@ class DiagonalCg final : public KrylovSolver {
       add_correction(step_);
       algebra_.combine(x, {1.0 * x, 1.0 * step_});
       add_product_(residual, -1, step_);
-      state.residual = algebra_.norm(residual);
+      state.residual = size_(residual);
     }
     return state;
   }
@@ -58,7 +61,7 @@ class DiagonalCg final : public KrylovSolver {
       for (std::size_t i = 1; i < sums.size(); i += 2)
         square = kernel::Maxima<1>::combine(square, sums[i]);
       norm = scale_ * std::sqrt(square);
-      if (!(norm > target) || iteration == most_iterations) return {iteration, norm};
+      if (!(norm > target) || iteration == limit) return {iteration, norm};
 
       const double next_energy = total(sums, 2);
       beta_ = next_energy / std::exchange(energy, next_energy);
@@ -97,6 +100,7 @@ class DiagonalCg final : public KrylovSolver {
             .direction = direction_.component(c),
             .product = product_.component(c),
             .inverse_diagonal = inverse_diagonal_.data(),
+            .weights = weights_ != nullptr ? weights_->data() : nullptr,
             .solution = solution,
             .first_residual = first_residual_->component(c),
             .scale = scale_,
@@ -114,9 +118,11 @@ class DiagonalCg final : public KrylovSolver {
   AddProduct<double> add_product_;
   AddProduct<float> add_product_single_;
   const Vector<float>& inverse_diagonal_;
+  const Vector<float>* weights_;
+  Size size_;
   Pass start_ = pass("CgStart");
   Pass curvature_ = pass("CgCurvature");
-  Pass descend_ = pass("CgDescend");
+  Pass descend_ = pass(weights_ != nullptr ? "CgDescend<true>" : "CgDescend<false>");
   Pass turn_ = pass("CgTurn");
   Pass finish_ = pass("CgFinish");
   Vector<float> correction_{device_, layout_};
@@ -135,9 +141,12 @@ class DiagonalCg final : public KrylovSolver {
 std::unique_ptr<KrylovSolver> make_diagonal_cg(const Algebra& algebra, Layout layout,
                                                AddProduct<double> add_product,
                                                AddProduct<float> add_product_single,
-                                               const Vector<float>& inverse_diagonal) {
+                                               const Vector<float>& inverse_diagonal,
+                                               const Vector<float>* weights, Size size) {
+  if (!size) size = [&algebra](const Vector<double>& residual) { return algebra.norm(residual); };
   return std::make_unique<DiagonalCg>(algebra, layout, std::move(add_product),
-                                      std::move(add_product_single), inverse_diagonal);
+                                      std::move(add_product_single), inverse_diagonal, weights,
+                                      std::move(size));
 }
 
 }  // namespace weft

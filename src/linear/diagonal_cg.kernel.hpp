@@ -11,6 +11,7 @@ struct CgArguments {
   float* direction;
   float* product;  // A times the direction.
   const float* inverse_diagonal;
+  const float* weights;  // W, of the norm.
   double* solution;
   const double* first_residual;
   double scale;  // The single-precision vectors are in this unit.
@@ -34,12 +35,14 @@ struct CgCurvature : CgArguments {
   WEFT_FUNCTION Sums<1> operator()(Index i) const { return {{{direction[i] * product[i]}}}; }
 };
 
-// r -= α Ap; gives r·D⁻¹r and r·r.
+// r -= α Ap; gives r·D⁻¹r and |W r|².
+template <bool IsWeighted>
 struct CgDescend : CgArguments {
   WEFT_FUNCTION Sums<2> operator()(Index i) const {
     const float r = residual[i] - alpha * product[i];
     residual[i] = r;
-    return {{{r * inverse_diagonal[i] * r, r * r}}};
+    const float size = IsWeighted ? weights[i] * r : r;
+    return {{{r * inverse_diagonal[i] * r, size * size}}};
   }
 };
 

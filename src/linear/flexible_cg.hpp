@@ -13,7 +13,7 @@ class FlexibleCg final : public Method<Real> {
   Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) override {
     Convergence state{.residual = algebra.norm(residual)};
     double curvature = 0;
-    for (; state.residual > target && state.iterations < most_iterations; ++state.iterations) {
+    for (; state.residual > target && state.iterations < this->limit; ++state.iterations) {
       if (state.iterations == 0) {
         system.precondition(direction_, residual, state.residual);
       } else {

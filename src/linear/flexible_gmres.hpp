@@ -64,7 +64,7 @@ class FlexibleGmres final : public Method<Real> {
       // A whole cycle that gains nothing has met the limit of rounding.
       const bool stalled = state.iterations > 0 && before > 0.999 * state.residual;
       state.residual = before;
-      if (!(before > target) || stalled || state.iterations >= most_iterations) return state;
+      if (!(before > target) || stalled || state.iterations >= this->limit) return state;
 
       std::vector<Scaled<Real>> correction;
       const double after = cycle(correction, residual, before, target);

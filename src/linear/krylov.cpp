@@ -1,5 +1,7 @@
 #include "linear/krylov.hpp"
 
+#include <algorithm>
+
 #include "linear/bicgstab.hpp"
 #include "linear/flexible_cg.hpp"
 #include "linear/flexible_gmres.hpp"
@@ -22,10 +24,11 @@ class Refinement final : public KrylovSolver {
 
   Convergence solve(Vector<double>& x, Vector<double>& residual, double target) override {
     Convergence state{.residual = algebra_.norm(residual)};
-    while (state.residual > target && state.iterations < most_iterations) {
+    while (state.residual > target && state.iterations < limit) {
       const double unit = state.residual;
       algebra_.convert(residual_, 1 / unit, residual);
       correction_.zero();
+      krylov_->limit = limit - state.iterations;
       const Convergence pass =
           krylov_->solve(correction_, residual_, std::max(target / unit, deepest_pass));
       algebra_.convert(step_, unit, correction_);
@@ -50,7 +53,52 @@ class Refinement final : public KrylovSolver {
   Vector<double> step_;
 };
 
+class Judged final : public KrylovSolver {
+ public:
+  Judged(Size size, std::unique_ptr<KrylovSolver> krylov, const Algebra& algebra,
+         AddProduct<double> add_product)
+      : size_(std::move(size)),
+        krylov_(std::move(krylov)),
+        algebra_(algebra),
+        add_product_(std::move(add_product)) {}
+
+  Convergence solve(Vector<double>& x, Vector<double>& residual, double target) override {
+    if (step_.size() == 0) {
+      step_ = {*algebra_.engine().device, x.layout()};
+      rest_ = {*algebra_.engine().device, x.layout()};
+    }
+    Convergence state{.residual = size_(residual)};
+    while (state.residual > target && state.iterations < limit) {
+      const double before = algebra_.norm(residual);
+      const double fall = std::clamp(0.5 * target / state.residual, 1e-11, 0.1);
+      rest_.copy_from(residual);
+      step_.zero();
+      krylov_->limit = limit - state.iterations;
+      state.iterations += krylov_->solve(step_, rest_, fall * before).iterations;
+      algebra_.combine(x, {1.0 * x, 1.0 * step_});
+      add_product_(residual, -1, step_);
+      state.residual = size_(residual);
+      if (algebra_.norm(residual) > 0.9 * before) break;
+    }
+    return state;
+  }
+
+ private:
+  Size size_;
+  std::unique_ptr<KrylovSolver> krylov_;
+  const Algebra& algebra_;
+  AddProduct<double> add_product_;
+  Vector<double> step_;
+  Vector<double> rest_;
+};
+
 }  // namespace
+
+std::unique_ptr<KrylovSolver> judged_by(Size size, std::unique_ptr<KrylovSolver> krylov,
+                                        const Algebra& algebra, AddProduct<double> add_product) {
+  return std::make_unique<Judged>(std::move(size), std::move(krylov), algebra,
+                                  std::move(add_product));
+}
 
 template <class Real>
 std::unique_ptr<Krylov<Real>> make_krylov(KrylovMethod method, const VectorAlgebra<Real>& algebra,

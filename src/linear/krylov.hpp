@@ -44,7 +44,17 @@ struct LinearSystem {
 
 struct Convergence {
   int iterations = 0;
-  double residual = 0;  // Not finite if the problem was not.
+  double residual = 0;    // Not finite if the problem was not.
+  bool was_hard = false;  // The usual method was too slow for it.
+  bool has_failed = false;
+  double error = 0;  // About the root mean square of what the residual leaves in the solution.
+
+  // Adds a later solve for the same unknowns.
+  Convergence& operator+=(const Convergence& later) {
+    *this = {iterations + later.iterations, later.residual, was_hard || later.was_hard,
+             has_failed || later.has_failed, later.error};
+    return *this;
+  }
 };
 
 inline constexpr int most_iterations = 2000;
@@ -55,6 +65,8 @@ class Krylov {
   virtual ~Krylov() = default;
   // Improves x, whose residual is given and is used up, until that has a norm of `target` or less.
   virtual Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) = 0;
+
+  int limit = most_iterations;
 };
 
 using KrylovSolver = Krylov<double>;
@@ -72,12 +84,21 @@ std::unique_ptr<KrylovSolver> make_refinement(KrylovMethod method, const Algebra
                                               AddProduct<double> add_product,
                                               const LinearSystem<float>& system);
 
+// Another norm of a residual than the Euclidean.
+using Size = std::function<double(const Vector<double>& residual)>;
+
+// Calls on `krylov` until the true residual meets its target in that norm.
+std::unique_ptr<KrylovSolver> judged_by(Size size, std::unique_ptr<KrylovSolver> krylov,
+                                        const Algebra& algebra, AddProduct<double> add_product);
+
 // Conjugate gradients in fused, single-precision passes, refined in double precision: for systems
 // that their diagonal preconditions well. All components share `inverse_diagonal`, which may change
-// between solves.
+// between solves, and any `weights`, which make the norm that `size` takes.
 std::unique_ptr<KrylovSolver> make_diagonal_cg(const Algebra& algebra, Layout layout,
                                                AddProduct<double> add_product,
                                                AddProduct<float> add_product_single,
-                                               const Vector<float>& inverse_diagonal);
+                                               const Vector<float>& inverse_diagonal,
+                                               const Vector<float>* weights = nullptr,
+                                               Size size = {});
 
 }  // namespace weft

@@ -16,7 +16,7 @@ class PipelinedCg final : public Method<Real> {
 
   Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) override {
     Convergence state{.residual = std::sqrt(algebra.dot(residual, residual))};
-    while (state.residual > target && state.iterations < most_iterations) {
+    while (state.residual > target && state.iterations < this->limit) {
       descend(x, residual, std::max(target, deepest_run * state.residual), state);
     }
     return state;
@@ -36,7 +36,7 @@ class PipelinedCg final : public Method<Real> {
 
   void descend(Vector<Real>& x, Vector<Real>& residual, double target, Convergence& state) {
     precondition(proposal_, residual, state.residual);
-    for (double curvature = 0; state.iterations < most_iterations; ++state.iterations) {
+    for (double curvature = 0; state.iterations < this->limit; ++state.iterations) {
       std::vector<double> sums =
           algebra.own_dots(proposal_.vector, {&residual, &proposal_.product, &direction_.product});
       sums.push_back(algebra.own_dots(residual, {&residual})[0]);

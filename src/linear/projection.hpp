@@ -16,6 +16,10 @@ class Projection {
 
   // Sets x to the best combination of the earlier solutions, and takes A x from the right side.
   void guess(Vector<double>& x, Vector<double>& right_side) const;
+  void forget() {
+    solutions_.clear();
+    products_.clear();
+  }
   // Overwrites `scratch`.
   void remember(const Vector<double>& x, Vector<double>& scratch);
 

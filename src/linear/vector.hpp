@@ -41,6 +41,11 @@ class Vector : public Buffer<Real> {
     }
   }
 
+  void zero_spare() {
+    for (int c = 0; c < layout_.components; ++c)
+      this->zero(c * layout_.stride() + layout_.nodes, (c + 1) * layout_.stride());
+  }
+
  private:
   Layout layout_;
 };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "simulation/step_control.hpp"
@@ -17,7 +16,7 @@ class CourantWatch {
   // Fields grow for several steps before they overflow, and are by then not worth a checkpoint.
   [[nodiscard]] bool is_running_away() const;
   // The lines that follow the message of a divergence: its likely cause, and the fix.
-  [[nodiscard]] std::string diagnosis(const StepRule& rule) const;
+  [[nodiscard]] std::string diagnosis(const StepRule& rule, const StepLimits& limits) const;
 
  private:
   struct Sample {
@@ -28,8 +27,7 @@ class CourantWatch {
   Sample last_;
   double previous_cfl_ = 0;
   double safe_cfl_ = 1;
-  std::optional<Sample> last_safe_;
-  std::optional<Sample> first_unsafe_;  // Since the last safe one.
+  Sample calm_;  // The first, or the last that was about as large as the one before it.
 };
 
 }  // namespace weft

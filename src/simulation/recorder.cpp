@@ -1,5 +1,7 @@
 #include "simulation/recorder.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "formats/files.hpp"
@@ -81,16 +83,26 @@ void Recorder::record(const Moment& moment, bool sound) {
 
 void Recorder::sample_monitors(const Moment& moment) {
   Timers& timers = simulation_.engine.timers;
+  const std::vector<double> before = monitor_values_;
   {
     const auto timed = timers.scope("monitors");
     monitor_values_ = simulation_.monitors->evaluate(moment.now.time);
   }
-  if (!monitors_.schedule.enabled()) return;
-  const auto timed = timers.scope(writing_timer);
-  ledger_.on_root([&] {
-    if (monitor_file_) monitor_file_->append(moment.now.step, moment.now.time, monitor_values_);
-  });
-  monitors_.written_at = moment.seconds;
+  if (monitors_.schedule.enabled()) {
+    const auto timed = timers.scope(writing_timer);
+    ledger_.on_root([&] {
+      if (monitor_file_) monitor_file_->append(moment.now.step, moment.now.time, monitor_values_);
+    });
+    monitors_.written_at = moment.seconds;
+  }
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (!std::isfinite(before[i]) || std::isfinite(monitor_values_[i])) continue;
+    throw Divergence(
+        fmt::format("the monitor '{}' was {:.3g}, and is no longer finite"
+                    "\n  fix: if the fields have not grown, look in it for a division by zero, or "
+                    "a root or logarithm of a negative number",
+                    simulation_.monitors->names()[i], before[i]));
+  }
 }
 
 void Recorder::sample_probes(const Moment& moment) {

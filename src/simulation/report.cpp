@@ -6,11 +6,14 @@
 #include <fstream>
 #include <string>
 
+#include "base/text.hpp"
 #include "simulation/estimated_step.hpp"
 #include "simulation/timing.hpp"
 
 namespace weft {
 namespace {
+
+constexpr std::string_view warning_label = "warning: ";
 
 // Unlike getrusage, this does not count the memory of the process that launched us.
 std::int64_t peak_memory_bytes() {
@@ -35,7 +38,25 @@ std::vector<FieldError> final_errors(const Simulation& simulation, const Ending&
   return unknown;
 }
 
+Checks final_checks(Simulation& simulation, const Ending& ending) {
+  if (ending.status == Status::diverged) return {};
+  const auto timed = simulation.engine.timers.scope("checks");
+  Checks checks = simulation.solver->checks(ending.clock.time);
+  for (const Iterations& solve : simulation.solver->iterations()) {
+    if (solve.hard > 0) checks.hard_solves[solve.name] = solve.hard;
+  }
+  return checks;
+}
+
 }  // namespace
+
+Log collecting_warnings(Log log, std::vector<std::string>& warnings) {
+  return [log = std::move(log), &warnings](std::string_view line) {
+    const std::string_view text = trimmed(line);
+    if (text.starts_with(warning_label)) warnings.emplace_back(text.substr(warning_label.size()));
+    log(line);
+  };
+}
 
 void log_description(const CaseFile& file, const Simulation& simulation) {
   const Engine& engine = simulation.engine;
@@ -48,8 +69,8 @@ void log_description(const CaseFile& file, const Simulation& simulation) {
   for (const std::string& line : describe_step(simulation.settings.rule, limits)) engine.log(line);
 }
 
-Summary summarise(const Simulation& simulation, const Recorder& recorder, const Ending& ending,
-                  double setup_seconds) {
+Summary summarise(Simulation& simulation, const Recorder& recorder, const Ending& ending,
+                  double setup_seconds, std::vector<std::string> warnings) {
   const Engine& engine = simulation.engine;
   const LoopState state = recorder.loop_state(ending.clock);
   NamedValues iterations;
@@ -57,6 +78,9 @@ Summary summarise(const Simulation& simulation, const Recorder& recorder, const 
     const auto steps = static_cast<double>(ending.clock.step);
     iterations.emplace_back(name, steps > 0 ? static_cast<double>(total) / steps : 0);
   }
+  const Checks checks = final_checks(simulation, ending);
+  std::ranges::copy(warnings_of(checks, simulation.settings.rule.step.has_value()),
+                    std::back_inserter(warnings));
   return {.status = ending.status,
           .first_step = simulation.start.clock.step,
           .steps = ending.clock.step,
@@ -74,6 +98,8 @@ Summary summarise(const Simulation& simulation, const Recorder& recorder, const 
           .errors = final_errors(simulation, ending),
           .iterations = iterations,
           .tuning = state.choices,
+          .checks = checks,
+          .warnings = warnings,
           .changes = state.changes};
 }
 
@@ -86,6 +112,9 @@ void log_ending(const Engine& engine, const Ending& ending, const Summary& summa
   engine.log("");
   engine.log(fmt::format("Took {} and {} MB; the results are in {}", format_duration(seconds),
                          summary.peak_memory_bytes / 1'000'000, folder.path().string()));
+  for (const std::string& line : describe_checks(summary.checks)) engine.log(line);
+  for (const std::string& warning : summary.warnings)
+    engine.log(std::string(warning_label) + warning);
 }
 
 }  // namespace weft

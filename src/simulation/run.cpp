@@ -28,8 +28,10 @@ int default_threads(const Communicator& ranks) { return threads_for_cores(ranks.
 
 CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
                  const RunOptions& options, const Communicator& ranks)
-    : loaded_(load_case(file, solvers, ranks, options.engine.log)), settings_(file.settings) {
-  const Log& log = options.engine.log;
+    : log_(collecting_warnings(options.engine.log, warnings_)),
+      loaded_(load_case(file, solvers, ranks, log_)),
+      settings_(file.settings) {
+  const Log& log = log_;
   if (options.writes_files) {
     folder_ =
         std::make_unique<OutputFolder>(output_path(file, loaded_, options), file.path, ranks, log);
@@ -40,9 +42,12 @@ CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
   if (earlier_settings) keep_settings(*earlier_settings, file, solvers, ranks, log);
   if (folder_) folder_->expect(lasting_settings(settings_));
 
+  Settings settings = read_settings(loaded_.input, loaded_.kind.stepping);
+  settings.rule.share = options.step_share;
+  EngineOptions engine = options.engine;
+  engine.log = log_;
   simulation_ =
-      std::make_unique<Simulation>(loaded_, read_settings(loaded_.input, loaded_.kind.stepping),
-                                   checkpoint.get(), ranks, options.engine);
+      std::make_unique<Simulation>(loaded_, std::move(settings), checkpoint.get(), ranks, engine);
   checkpoint.reset();
   if (!earlier_settings) require_explained(simulation_->changes);
   if (folder_) {
@@ -120,7 +125,7 @@ void CaseRun::run_until(std::int64_t step) {
 
 void CaseRun::conclude(const Ending& ending) {
   if (recorder_) {
-    summary_ = summarise(*simulation_, *recorder_, ending, setup_seconds_);
+    summary_ = summarise(*simulation_, *recorder_, ending, setup_seconds_, warnings_);
     Ledger& ledger = folder_->ledger();
     const std::filesystem::path path = ledger.claim(folder_->summary_path());
     ledger.on_root([&] {

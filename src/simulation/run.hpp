@@ -24,6 +24,7 @@ struct RunOptions {
   EngineOptions engine;  // Its tuning comes from the case.
   Log status;            // Shows a line in place of the last; empty where there is no terminal.
   bool writes_files = true;
+  double step_share = 1;  // As StepRule::share.
   // On this rank. A run that is asked before it has begun to write leaves an earlier one alone.
   std::function<bool()> is_asked_to_stop = [] { return false; };
 };
@@ -57,6 +58,8 @@ class CaseRun {
   void conclude(const Ending& ending);
 
   Stopwatch wall_;
+  std::vector<std::string> warnings_;
+  Log log_;  // It keeps those.
   LoadedCase loaded_;
   std::vector<std::string> settings_;     // Those of --set, after any that a restart has kept.
   std::unique_ptr<OutputFolder> folder_;  // Null if it writes no files, as is the recorder.
@@ -74,6 +77,7 @@ Summary run_case(const CaseFile& file, std::span<const SolverKind> solvers, RunO
 struct CheckOptions {
   EngineOptions engine;
   bool shows_kernels = false;
+  bool converges = false;
   bool fills_cache = false;  // With every variant that a run may choose.
 };
 

@@ -6,8 +6,6 @@
 namespace weft {
 namespace {
 
-constexpr double sliver_share = 0.05;
-
 std::int64_t next_multiple(std::int64_t step, std::int64_t interval) {
   return (step / interval + 1) * interval;
 }

@@ -31,6 +31,8 @@ struct Schedule {
   [[nodiscard]] bool due(const Clock& before, const Clock& now, double seconds_since_last) const;
 };
 
+inline constexpr double sliver_share = 0.05;  // Of a step.
+
 // The next time to land on: the nearest output time, or `end`. Of two that only a sliver of a step
 // separates, the run lands on the later, and both outputs are written there.
 double next_landing(std::span<const Schedule> schedules, double time, double step, double end);

@@ -26,10 +26,9 @@ Keys time_keys() {
       {"time.end", Type::real, "Time at which the run ends", no_default, above(0), "s"},
       {"time.steps", Type::integer, "Step at which the run ends, if that comes before `end`",
        no_default, at_least(0)},
-      {"time.step", Type::real, "Fixed time step; the solver `equations` can do without",
-       no_default, above(0), "s"},
-      {"time.cfl", Type::real, "CFL number that controls the step, in place of `step`", no_default,
-       above(0)},
+      {"time.step", Type::real, "Fixed time step; if left out, the step is automatic", no_default,
+       above(0), "s"},
+      {"time.cfl", Type::real, "Largest CFL number of an automatic step", no_default, above(0)},
       {"time.max_step", Type::real, "Largest step, if it is not fixed", no_default, above(0), "s"},
       {"time.wall_minutes", Type::real, "Wall time before which the run stops with a checkpoint",
        no_default, above(0)},
@@ -51,11 +50,9 @@ StepRule read_step_rule(const Value& time, bool estimated) {
   const Value cfl = time["cfl"];
   const Value max_step = time["max_step"];
   if (step && cfl) cfl.refuse("cannot go with time.step", "remove one of the two");
-  if (step && max_step) max_step.refuse("applies only under time.cfl", "remove it");
+  if (step && max_step) max_step.refuse("applies only to an automatic step", "remove it");
   if (step) return {.step = step.real(), .estimated = estimated};
-  if (!cfl && !estimated)
-    time.refuse("has no time step", "add a fixed `step`, or `cfl = 0.4` to control it");
-  return {.cfl = cfl.real_or(unlimited),
+  return {.cfl = cfl.real_or(estimated ? unlimited : 0),
           .max_step = max_step.real_or(unlimited),
           .estimated = estimated};
 }

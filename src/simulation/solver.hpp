@@ -14,12 +14,14 @@
 #include <vector>
 
 #include "expression/evaluator.hpp"
+#include "expression/events.hpp"
 #include "expression/expression.hpp"
 #include "formats/checkpoint.hpp"
 #include "formats/ledger.hpp"
 #include "formats/name_pattern.hpp"
 #include "input/case.hpp"
 #include "runtime/engine.hpp"
+#include "simulation/checks.hpp"
 #include "simulation/sampling.hpp"
 #include "simulation/step_control.hpp"
 
@@ -30,6 +32,7 @@ struct Iterations {
   std::string name;
   std::int64_t total = 0;  // Since this object was built: the loop adds those of earlier runs.
   std::int64_t last = 0;   // In the last step.
+  std::int64_t hard = 0;   // Steps in which the usual method was too slow.
 };
 
 // Every member that is not const is collective, as is `save`. Each throws on all ranks or on none,
@@ -70,17 +73,23 @@ class Solver {
   // Called before each step under `cfl`, and now and then otherwise or if the solver estimates its
   // step. It must not change the state.
   virtual StepLimits step_limits(double time) = 0;
+  // Of the expressions that drive it, for the steps to land on.
+  [[nodiscard]] virtual expression::Events events() const { return {}; }
   // Under Stepping::timetabled, this is called in place of that, once the state is set or restored.
   [[nodiscard]] virtual Timetable timetable() const { return {}; }
   // Where the run stands, for the progress line, if the time says little: "z 3.2".
   [[nodiscard]] virtual std::string landmark() const { return {}; }
-  // Takes at least one of these steps and returns how many it took: a solver that does not tile in
-  // time takes one, of steps.size, from steps.time(0) to steps.time(1). Once a field or a residual
-  // is no longer finite it throws a Divergence that names the field and the place, such as
-  // "u is not finite near (0.2, 1.5)"; the loop adds the step, the likely cause and the fix.
+  // Returns how many of these steps it took. A solver that does not tile in time takes one, of
+  // steps.size, from steps.time(0) to steps.time(1), or none if its error was too large: the state
+  // is then as it was, and the limits ask for a smaller one. Once a field or a residual is no
+  // longer finite it throws a Divergence that names the field and the place, such as "u is not
+  // finite near (0.2, 1.5)"; the loop adds the step, and a fix unless it has one.
   virtual std::int64_t advance(const Steps& steps) = 0;
   // The same names in the same order at every call, also before the first step.
   [[nodiscard]] virtual std::vector<Iterations> iterations() const { return {}; }
+
+  // What it knows of its own errors, at the end of a run that has not diverged.
+  virtual Checks checks(double /*time*/) { return {}; }
 
   // Called once, before any `write_fields`, and not at all if the case writes no fields.
   // `extra` may depend on position, time, fields and derivatives.
@@ -117,7 +126,7 @@ struct SolverKind {
   // boundaries and traction. The case and the engine outlive the solver. All kernels should be
   // asked for, and all of the tuner's choices made, by the time the state has been set or restored.
   std::function<std::unique_ptr<Solver>(input::Case& input, Engine& engine)> make;
-  Stepping stepping = Stepping::given;
+  Stepping stepping = Stepping::controlled;
   // If this solver runs gevolution's .ini files: gives one's tree, with the settings applied.
   std::function<input::Node(const std::filesystem::path&, std::span<const std::string> settings)>
       import_ini;
@@ -127,6 +136,10 @@ struct SolverKind {
       import_neko;
   // If its cases can name their output folder: that, or an empty path.
   std::function<std::filesystem::path(const input::Case&)> output_folder;
+  // For `weft check --converge`: the values of --set that make a case finer in space.
+  std::function<std::vector<std::string>(const input::Case&)> finer_in_space;
+  // Likewise in time, for a solver with a timetable.
+  std::function<std::vector<std::string>(const input::Case&)> finer_in_time;
   // The beginnings of those of its own keys that only choose outputs.
   std::vector<std::string> output_keys;
 };

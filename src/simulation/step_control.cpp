@@ -19,7 +19,8 @@ constexpr double middle = (1 + band) / 2;
 // order.
 constexpr double first_share = 0.1;
 constexpr double collapse = 1e-6;
-constexpr double landing_steps = 10;  // A remainder is spread over this many.
+constexpr double collapse_by_error = 1e-12;  // A brief event can follow a long rest.
+constexpr double landing_steps = 10;         // A remainder is spread over this many.
 constexpr double most_steps = 1e15;
 
 bool same_time(double time, double target, double step) {
@@ -27,21 +28,31 @@ bool same_time(double time, double target, double step) {
   return std::isfinite(target) && std::abs(time - target) <= rounding;
 }
 
+double cfl_of(const StepRule& rule, const StepLimits& limits) {
+  return rule.cfl > 0 ? rule.cfl : limits.usual_cfl;
+}
+
+double courant_ceiling(const StepRule& rule, const StepLimits& limits) {
+  return limits.courant_rate > 0 ? cfl_of(rule, limits) / limits.courant_rate : unlimited;
+}
+
 double ceiling_of(const StepRule& rule, const StepLimits& limits) {
-  const double courant = limits.courant_rate > 0 ? rule.cfl / limits.courant_rate : unlimited;
-  return std::min(courant, limits.largest_step);
+  return rule.share *
+         std::min({courant_ceiling(rule, limits), limits.largest_step, limits.accurate_step});
 }
 
 double first_step(const StepRule& rule, const StepLimits& limits, double duration) {
-  double size = std::min(ceiling_of(rule, limits), rule.max_step);
-  const bool at_rest = limits.courant_rate == 0 || limits.courant_rate * duration < rule.cfl;
+  double size = std::min(rule.max_step, limits.first_step ? limits.first_step() : unlimited);
+  const bool at_rest = !(courant_ceiling(rule, limits) <= duration) || limits.courant_rate == 0;
   if (at_rest) size = std::min(size, (std::isfinite(duration) ? duration : 1) / 1000);
-  return first_share * size;
+  return first_share * std::min(rule.share * size, ceiling_of(rule, limits));
 }
 
 double later_step(const StepRule& rule, const Clock& clock, const StepLimits& limits) {
   const double ceiling = ceiling_of(rule, limits);
-  if (!(ceiling > collapse * clock.largest_size) || clock.time + ceiling == clock.time) {
+  const bool races = !(courant_ceiling(rule, limits) > collapse * clock.largest_size);
+  if (races || !(ceiling > collapse_by_error * clock.largest_size) ||
+      clock.time + ceiling == clock.time) {
     throw Divergence(
         fmt::format("the step has collapsed from {:.3g} to {:.3g}", clock.largest_size, ceiling));
   }
@@ -49,22 +60,35 @@ double later_step(const StepRule& rule, const Clock& clock, const StepLimits& li
   const bool no_guide = std::isinf(std::min(ceiling, rule.max_step));
   const double size =
       in_band || no_guide ? clock.size : std::min(growth * clock.size, middle * ceiling);
-  return std::min(size, rule.max_step);
+  return std::min(size, rule.share * rule.max_step);
+}
+
+// An inflow that starts, or grows fast, is not yet in the present speed.
+double within_inflow(double size, const StepRule& rule, const StepLimits& limits) {
+  while (limits.imposed_rate_after &&
+         size * limits.imposed_rate_after(size) > growth * cfl_of(rule, limits)) {
+    size /= 2;
+  }
+  return size;
 }
 
 }  // namespace
 
 double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                    double duration) {
-  if (rule.step) return *rule.step;
-  if (rule.estimated) return clock.renewal.step;
-  double size =
-      clock.size == 0 ? first_step(rule, limits, duration) : later_step(rule, clock, limits);
-  // An inflow that starts, or grows fast, is not yet in the present speed.
-  while (limits.imposed_rate_after && size * limits.imposed_rate_after(size) > growth * rule.cfl) {
-    size /= 2;
-  }
-  return size;
+  if (rule.step) return rule.share * *rule.step;
+  if (rule.estimated) return rule.share * clock.renewal.step;
+  return within_inflow(
+      clock.size == 0 ? first_step(rule, limits, duration) : later_step(rule, clock, limits), rule,
+      limits);
+}
+
+double step_after_switch(const StepRule& rule, const Clock& clock, const StepLimits& limits,
+                         double duration, double gap) {
+  if (rule.step || !limits.first_step) return wanted_step(rule, clock, limits, duration);
+  const double size =
+      std::min(first_step(rule, limits, duration), rule.share * first_share * first_share * gap);
+  return within_inflow(size, rule, limits);
 }
 
 Steps plan_steps(const StepRule& rule, const Clock& clock, const StepLimits& limits, double wanted,
@@ -85,7 +109,8 @@ Steps plan_steps(const StepRule& rule, const Clock& clock, const StepLimits& lim
       // With output times a few steps apart, no even split is within the usual growth, and the
       // step would stay small for ever. So each interval may take one step fewer than the last.
       const bool held_back = !is_steady && clock.since_origin == 0 && lands(count, clock.size);
-      const double allowed = std::min(middle * ceiling_of(rule, limits), rule.max_step);
+      const double allowed =
+          std::min(middle * ceiling_of(rule, limits), rule.share * rule.max_step);
       if (held_back && remaining <= (count - 1) * allowed && count > 1) count -= 1;
       size = lands(count, clock.size) ? clock.size : remaining / count;
     }

@@ -19,7 +19,12 @@ struct Steps {
   std::int64_t count = 0;
   double origin = 0;
   std::int64_t since_origin = 0;
+  // Expressions are evaluated between these, so that a step sees only its own side of a switch.
+  double earliest = -unlimited;
+  double latest = unlimited;
+  bool nears_event = false;  // See expression::Events.
 
+  [[nodiscard]] bool follows_switch() const { return earliest > -unlimited; }
   // Step i, counted from 0, runs from time(i) to time(i + 1).
   [[nodiscard]] double time(std::int64_t i) const {
     return origin + static_cast<double>(since_origin + i) * size;
@@ -28,9 +33,9 @@ struct Steps {
 
 // Where a solver's steps come from.
 enum class Stepping : std::uint8_t {
-  given,       // The case has `step` or `cfl`.
-  estimated,   // It needs neither: see StepRule::estimated.
-  timetabled,  // It has neither, nor an `end`.
+  controlled,  // By the CFL number and the error in time, unless the case fixes it.
+  estimated,   // See StepRule::estimated.
+  timetabled,  // The case has no step, nor an `end`.
 };
 
 // The steps of a solver that knows them all beforehand.
@@ -46,27 +51,32 @@ struct Timetable {
 struct StepLimits {
   // The largest sum over axes of speed / node spacing: the CFL number is the step times this.
   double courant_rate = 0;
-  // A cautious bound for where the speed is no guide: a flow at rest, or one that accelerates.
-  double largest_step = unlimited;
+  double largest_step = unlimited;   // That terms other than convection are stable with.
+  std::string cause;                 // What sets that, such as "diffusion".
+  double accurate_step = unlimited;  // By the error of the steps so far,
+  double time_error = 0;             // whose mean this is.
+  // If set, a bound for the steps that begin a multistep scheme, whose error is not known.
+  std::function<double()> first_step;
   // If set, the rate that the boundary conditions alone will give a step of this size later.
   std::function<double(double step)> imposed_rate_after;
   double safe_cfl = 1;  // Beyond about this, the scheme is unstable or inaccurate.
+  double usual_cfl = 0.4;
 
   // The rest is from a solver that estimates its step. Its `largest_step` is stable and accurate.
   double stable_step = unlimited;  // For stability alone, with no margin.
   bool are_final = false;          // They will never change.
-  std::string cause;               // What sets `largest_step`, such as "diffusion".
   std::string warning;
 };
 
 // The user's wish: a fixed `step`, or else a `cfl` number.
 struct StepRule {
   std::optional<double> step;
-  double cfl = 0;
+  double cfl = 0;  // Zero for the solver's usual one.
   double max_step = unlimited;
   // The solver's estimate guides the step, and `cfl`, which may be unlimited, only lowers it. The
   // step then keeps its size from one renewal to the next, so that the solver can tile in time.
   bool estimated = false;
+  double share = 1;  // Of the steps that all this would give, to study convergence.
 };
 
 // The last renewal of an estimated step.
@@ -91,6 +101,10 @@ struct Clock {
 // collapsed.
 double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                    double duration);
+
+// Likewise, just after a switch that is `gap` before the next.
+double step_after_switch(const StepRule& rule, const Clock& clock, const StepLimits& limits,
+                         double duration, double gap);
 
 // The next steps on the way to `target`, a time to land on exactly. None is larger than `wanted`,
 // except to let a step that is held back by close output times grow within `limits`.

@@ -39,6 +39,21 @@ Json as_object(const Pairs& pairs) {
   return json;
 }
 
+Json as_json(const std::optional<Roughness>& roughness) {
+  if (!roughness) return nullptr;
+  return {{"field", roughness->field}, {"share", roughness->share}, {"place", roughness->place}};
+}
+
+Json as_json(const Checks& checks) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  return {{"time_error", or_null(checks.time_error)},
+          {"rejected_steps", checks.rejected_steps},
+          {"mass_balance", or_null(checks.mass_balance)},
+          {"spectral_tail", as_json(checks.spectral_tail)},
+          {"shortest_wave", as_json(checks.shortest_wave)},
+          {"hard_solves", as_object(checks.hard_solves)}};
+}
+
 }  // namespace
 
 std::string summary_json(const Summary& summary, const input::Node& resolved_case) {
@@ -64,6 +79,8 @@ std::string summary_json(const Summary& summary, const input::Node& resolved_cas
       {"monitors", as_object(summary.monitors)},
       {"errors", errors},
       {"iterations", as_object(summary.iterations)},
+      {"checks", as_json(summary.checks)},
+      {"warnings", summary.warnings},
       {"tuning", as_object(summary.tuning)},
       {"changes", summary.changes.empty() ? Json::array() : Json::parse(summary.changes)},
       {"case", as_json(resolved_case)},

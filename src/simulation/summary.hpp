@@ -11,6 +11,7 @@
 
 #include "base/log.hpp"
 #include "input/tree.hpp"
+#include "simulation/checks.hpp"
 #include "simulation/exact_errors.hpp"
 
 namespace weft {
@@ -37,6 +38,8 @@ struct Summary {
   std::vector<FieldError> errors;
   NamedValues iterations;  // Means per step since step 0.
   std::map<std::string, std::string> tuning;
+  Checks checks;
+  std::vector<std::string> warnings;
   std::string changes;  // As LoopState has them.
 };
 

@@ -16,6 +16,11 @@ namespace {
 
 // Of the wall-time limit, kept for the last checkpoint.
 constexpr double wall_reserve = 0.03;
+// Steps look this far ahead for events, which leaves room to spread a landing.
+constexpr double steps_ahead = 12;
+
+// A switch that lies this near to a time is taken to lie on it.
+double margin_at(double time, double step) { return 1e-13 * std::max(time, step) + 1e-300; }
 
 }  // namespace
 
@@ -38,7 +43,11 @@ void TimeLoop::run_until(std::int64_t step) {
         ending_ = ended_cleanly();
         return;
       }
-      settings_.timetable ? follow(*settings_.timetable) : advance(step);
+      if (settings_.timetable) {
+        follow(*settings_.timetable);
+      } else {
+        while (!advance(step)) continue;
+      }
       call_back();
     }
   } catch (const Divergence& divergence) {
@@ -61,24 +70,23 @@ void TimeLoop::forget_limits() {
   moment_.now.renewal = {};
 }
 
-void TimeLoop::advance(std::int64_t last_step) {
+// Tells whether the solver has accepted its steps.
+bool TimeLoop::advance(std::int64_t last_step) {
   const Clock& clock = moment_.now;
   const bool estimates = settings_.rule.estimated && !settings_.rule.step;
   if (estimates && (limits_.are_final || clock.renewal.step == 0 || renewal_is_due())) {
     moment_.now.renewal = renew_step(settings_.rule, clock, limits_);
   }
-  const std::array schedules{settings_.monitors, settings_.probes, settings_.fields,
-                             settings_.frames, settings_.checkpoint};
-  const double wanted =
-      wanted_step(settings_.rule, clock, limits_, settings_.end - settings_.start);
-  const double target = next_landing(schedules, clock.time, wanted, settings_.end);
-
-  Steps steps = plan_steps(settings_.rule, clock, limits_, wanted, target);
+  if (has_switch_at(clock.time)) {
+    limits_ = solver_.step_limits(clock.time + margin_at(clock.time, clock.size));
+    moment_.now.largest_size = 0;
+  }
+  auto [steps, target] = plan();
   steps.count = std::min(steps.count, std::min(settings_.steps, last_step) - clock.step);
   if (follows_state()) {
     steps.count = std::min(steps.count, next_renewal(clock.step) - clock.step);
   }
-  for (const Schedule& schedule : schedules) {
+  for (const Schedule& schedule : schedules()) {
     steps.count = std::min(steps.count, schedule.next_step(clock.step) - clock.step);
   }
   for (const Callback& callback : callbacks_) {
@@ -88,8 +96,51 @@ void TimeLoop::advance(std::int64_t last_step) {
     courant_.record(clock.step, steps.size * limits_.courant_rate, limits_.safe_cfl);
 
   const std::int64_t taken = solver_.advance(steps);
+  if (taken == 0) {
+    measure_limits();
+    return false;
+  }
   moment_.before = clock;
   moment_.now = after_steps(clock, steps, taken, target);
+  return true;
+}
+
+TimeLoop::Plan TimeLoop::plan() const {
+  const Clock& clock = moment_.now;
+  const StepRule& rule = settings_.rule;
+  const double duration = settings_.end - settings_.start;
+  const double start = clock.time + margin_at(clock.time, clock.size);
+  const bool follows_switch = has_switch_at(clock.time);
+  double wanted = wanted_step(rule, clock, limits_, duration);
+  if (follows_switch) {
+    const double gap =
+        events_.next_switch(start, start + 100 * std::max(wanted, clock.size)) - start;
+    wanted = step_after_switch(rule, clock, limits_, duration, gap);
+  }
+
+  double target = next_landing(schedules(), clock.time, wanted, settings_.end);
+  const double horizon = start + steps_ahead * wanted;
+  const double next_switch = events_.next_switch(start, horizon);
+  if (next_switch + margin_at(next_switch, wanted) / 2 < target) target = next_switch;
+  // A mark need not be met exactly, so it makes no sliver of a step.
+  const double next_mark = events_.next_event(start + sliver_share * wanted, horizon);
+  if (!rule.step && next_mark + sliver_share * wanted < target) target = next_mark;
+
+  Steps steps = plan_steps(rule, clock, limits_, wanted, target);
+  if (follows_switch) steps.earliest = start;
+  if (next_switch < unlimited) steps.latest = next_switch - margin_at(next_switch, wanted);
+  steps.nears_event = follows_switch || next_mark < unlimited;
+  return {steps, target};
+}
+
+std::array<Schedule, 5> TimeLoop::schedules() const {
+  return {settings_.monitors, settings_.probes, settings_.fields, settings_.frames,
+          settings_.checkpoint};
+}
+
+bool TimeLoop::has_switch_at(double time) const {
+  const double margin = margin_at(time, moment_.now.size);
+  return events_.next_switch(time - margin, time + margin) < unlimited;
 }
 
 void TimeLoop::follow(const Timetable& timetable) {
@@ -181,16 +232,16 @@ Ending TimeLoop::ended_cleanly() const {
               has_checkpoints() && recorder_ != nullptr ? "; continue with --restart" : "")};
 }
 
-// A solver with a timetable gives its own.
 std::string TimeLoop::diagnosis() const {
-  if (settings_.timetable) return "";
   return settings_.rule.estimated ? diagnose_step(settings_.rule, limits_)
-                                  : courant_.diagnosis(settings_.rule);
+                                  : courant_.diagnosis(settings_.rule, limits_);
 }
 
 Ending TimeLoop::diverged(const Divergence& divergence) const {
-  std::string message = fmt::format("the solution diverged after {}: {}{}", position(),
-                                    divergence.what(), diagnosis());
+  std::string message =
+      fmt::format("the solution diverged after {}: {}", position(), divergence.what());
+  if (!settings_.timetable && message.find("\n  fix: ") == std::string::npos)
+    message += diagnosis();
   if (const auto step = recorder_ != nullptr ? recorder_->last_checkpoint() : std::nullopt) {
     message += fmt::format("\n  --restart continues from the checkpoint of step {}", *step);
   }

@@ -48,12 +48,20 @@ class TimeLoop {
     std::function<void()> call;
   };
 
-  void advance(std::int64_t last_step);
+  struct Plan {
+    Steps steps;
+    double target = 0;  // That they lead to.
+  };
+
+  bool advance(std::int64_t last_step);
+  [[nodiscard]] Plan plan() const;
+  [[nodiscard]] std::array<Schedule, 5> schedules() const;
   void follow(const Timetable& timetable);
   void call_back();
   void take_stock();
   void agree_on_stopping();
   void measure_limits();
+  [[nodiscard]] bool has_switch_at(double time) const;
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] bool follows_state() const;
   [[nodiscard]] bool renewal_is_due() const;
@@ -71,6 +79,7 @@ class TimeLoop {
   Solver& solver_;
   Recorder* recorder_;
   const Stopwatch& wall_;
+  expression::Events events_ = solver_.events();
   Progress progress_;
   CourantWatch courant_;
   std::list<Callback> callbacks_;  // One may add another.

@@ -86,7 +86,7 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                 OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
                 OnCpu<ByLines<LocalGradient<3>>>, OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
                 OnCpu<ConvectionByLines<Convection<6, 1, false>, true>>, OnCpu<ByLines<Stress<3>>>,
-                OnCpu<ByLines<StrainAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
+                OnCpu<ByLines<SlopesAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
                 OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
   static_assert(
       are_kernels<ByPlanes<Helmholtz<3>, OnGpu, 2>,

@@ -147,7 +147,7 @@ inline SolverKind ode_solver(std::string name = "ode") {
   return {
       std::move(name), [keys] { return input::Keys(keys); },
       [](input::Case& input, Engine& engine) { return std::make_unique<OdeSolver>(input, engine); },
-      estimates_step ? Stepping::estimated : Stepping::given};
+      estimates_step ? Stepping::estimated : Stepping::controlled};
 }
 
 inline constexpr const char* decay_case = R"toml(solver = "ode"

@@ -51,6 +51,7 @@ struct FlowArguments {
   double* state;
   double* stage_register;
   const double* source;
+  const double* beyond;  // The state outside an outflow, at the slots inside it.
   double* viscous_rate;  // J × the viscous volume terms of momentum and energy.
   double* subcell_rate;  // J × the finite volumes' terms, in packs that blend.
 

@@ -4,12 +4,13 @@
 
 #include <cmath>
 
+#include "simulation/on_elements/checks.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 #include "simulation/on_elements/mesh_input.hpp"
 #include "simulation/on_elements/output.hpp"
 #include "simulation/on_elements/sampling.hpp"
-#include "solvers/compressible/stepper.hpp"
+#include "solvers/compressible/accuracy.hpp"
 
 namespace weft {
 namespace {
@@ -18,11 +19,13 @@ using expression::Shape;
 using namespace compressible;
 
 constexpr const char* saved_state = "conserved";
+constexpr const char* saved_beyond = "beyond_outflows";
+constexpr double usual_cfl = 0.5;
 
 // With viscosity, shock capturing and a source, on a curved mesh.
 double bytes_per_point(int dimension, int order) {
   const double on_faces = 2.0 * dimension / (order + 1);
-  return 110 + 70 * dimension + 8 * dimension * dimension + on_faces * (32 + 16 * dimension);
+  return 160 + 94 * dimension + 8 * dimension * dimension + on_faces * (32 + 16 * dimension);
 }
 
 // Density, velocity and pressure come first.
@@ -96,39 +99,63 @@ class CompressibleSolver final : public Solver {
       throw InputError(given.places.back(), "it is lost in the rounding of the kinetic energy",
                        "raise the pressure, or lower the speed");
     }
+    stepper_.extend_state_beyond();
     stepper_.check_inputs(0, algebra_);
+    accuracy_.begin(0);
   }
 
   void save(CheckpointWriter& checkpoint) const override {
     save_mesh_identity(checkpoint, space_);
     save_field(checkpoint, saved_state, space_, stepper_.state());
+    if (stepper_.beyond().size() > 0)
+      save_field(checkpoint, saved_beyond, space_, stepper_.beyond());
+    accuracy_.control().save(checkpoint);
   }
 
   void restore(const CheckpointReader& checkpoint, double time) override {
     check_same_mesh(checkpoint, space_, input_["mesh"]);
     restore_field(checkpoint, saved_state, space_, stepper_.state());
     courant_rate_ = stepper_.courant_rate();
+    stepper_.extend_state_beyond();
+    if (stepper_.beyond().size() > 0 && checkpoint.has(saved_beyond))
+      restore_field(checkpoint, saved_beyond, space_, stepper_.beyond());
     stepper_.check_inputs(time, algebra_);
+    accuracy_.control().restore(checkpoint);
+    accuracy_.begin(time);
   }
 
   [[nodiscard]] std::vector<std::string> assignable_fields() const override {
     return {"rho", "u", "p"};
   }
 
-  void assign(const NamedField& field, const OwnValues& values, double /*time*/) override {
+  void assign(const NamedField& field, const OwnValues& values, double time) override {
     PrimitiveValues all = stepper_.primitive_values();
     const int first = field.name == "rho" ? 0 : (field.name == "u" ? 1 : 1 + mesh_.dimension);
     std::ranges::copy(values, all.begin() + first);
     require_physical(all, mesh_.points, std::vector(all.size(), Place{.key = field.name}),
                      engine_.ranks);
     stepper_.set_primitive_values(all);
+    if (time == 0) stepper_.extend_state_beyond();
+    accuracy_.begin(time);
     courant_rate_ = stepper_.courant_rate();
   }
 
-  StepLimits step_limits(double /*time*/) override { return {.courant_rate = courant_rate_}; }
+  StepLimits step_limits(double time) override {
+    StepLimits limits{.courant_rate = courant_rate_,
+                      .largest_step = 1 / stepper_.stiffness(time),
+                      .cause = "the sources",
+                      .usual_cfl = usual_cfl};
+    accuracy_.control().report(limits);
+    return limits;
+  }
+  [[nodiscard]] expression::Events events() const override {
+    return events_on(space_, problem_.expressions());
+  }
+  Checks checks(double time) override { return accuracy_.checks(time); }
 
   std::int64_t advance(const Steps& steps) override {
-    stepper_.advance(steps.time(0), steps.size);
+    if (!accuracy_.advance(steps)) return 0;
+    stepper_.drag_gas_beyond(steps.size);
     courant_rate_ = stepper_.courant_rate();
     if (!std::isfinite(courant_rate_)) diverge();
     return 1;
@@ -168,7 +195,7 @@ class CompressibleSolver final : public Solver {
                          : !problem_.limits_positivity
                              ? "add flux.positivity = true to shock capturing"
                              : "try time.scheme = \"ssprk43\" with shock capturing";
-    throw Divergence(fmt::format("{}\n  at a shock or a steep front, {}; else take a smaller step",
+    throw Divergence(fmt::format("{}\n  at a shock or a steep front, {}",
                                  fault.empty() ? "the pressure is lost in rounding" : fault,
                                  remedy));
   }
@@ -183,6 +210,7 @@ class CompressibleSolver final : public Solver {
   Space space_{engine_, mesh_, Continuity::discontinuous};
   ElementEvaluator evaluator_{space_, algebra_};
   Stepper stepper_{space_, evaluator_, problem_};
+  Accuracy accuracy_{space_, evaluator_, problem_, stepper_, input_["time"]};
   double courant_rate_ = 0;  // Of the present state.
   std::optional<ElementOutput> output_;
 };
@@ -190,10 +218,12 @@ class CompressibleSolver final : public Solver {
 }  // namespace
 
 SolverKind compressible_solver() {
-  return {"compressible", [] { return mesh_keys() + problem_keys(); },
-          [](input::Case& input, Engine& engine) {
-            return std::make_unique<CompressibleSolver>(input, engine);
-          }};
+  return {
+      .name = "compressible",
+      .keys = [] { return mesh_keys() + problem_keys(); },
+      .make = [](input::Case& input,
+                 Engine& engine) { return std::make_unique<CompressibleSolver>(input, engine); },
+      .finer_in_space = higher_order};
 }
 
 }  // namespace weft

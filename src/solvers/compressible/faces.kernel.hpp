@@ -3,6 +3,7 @@
 
 #include "solvers/compressible/arguments.kernel.hpp"
 #include "solvers/compressible/fluxes.kernel.hpp"
+#include "solvers/compressible/open_end.kernel.hpp"
 
 namespace weft::kernel::gas {
 
@@ -98,8 +99,10 @@ struct AtBoundary : BoundaryArguments {
     if (type == BoundaryType::state) {
       node = {given[point], Points::template load<Dim>(given + count + point, count), pressure()};
     } else if (type == BoundaryType::outflow) {
-      const double speed = dot(node.velocity, normal) / sqrt(dot(normal, normal));
-      if (has_pressure && speed < sound_speed(node, gas)) node.pressure = pressure();
+      const auto outside =
+          primitive(Points::template load<Dim + 2>(beyond + places[point].slot, stride), gas);
+      node = at_open_end(node, outside, scaled(1 / sqrt(dot(normal, normal)), normal),
+                         has_pressure ? given + (Dim + 1) * count + point : nullptr, gas);
     } else {
       if (type == BoundaryType::wall) {
         node.velocity = Points::template load<Dim>(given + count + point, count);
@@ -145,6 +148,8 @@ struct BoundaryFluxes : AtBoundary<Dim> {
       add_scaled(mirror.velocity, -2, this->normal_part(inside.velocity, normal));
       flux = surface_flux<Surface>(own, conserved(mirror, fluid), normal, fluid);
       flux[0] = flux[Dim + 1] = 0;
+    } else if (this->type == BoundaryType::outflow) {
+      flux = euler_flux(boundary, normal, fluid);
     } else {
       flux = surface_flux<upwinded(Surface)>(own, conserved(boundary, fluid), normal, fluid);
     }

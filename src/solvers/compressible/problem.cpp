@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "expression/chain_rule.hpp"
+#include "simulation/error_control.hpp"
 #include "simulation/on_elements/boundary_tables.hpp"
 
 namespace weft::compressible {
@@ -49,6 +51,14 @@ void refuse_needless_keys(const Value& table, BoundaryType type, bool is_viscous
   }
 }
 
+// With the velocity given as well, sound comes back from the inlet stronger than it arrived.
+void refuse_free_pressure(const Value& key, const expression::Scalar& pressure) {
+  if (expression::sensitivity(pressure, expression::field("p")).constant() != 1.0) return;
+  key.refuse("a pressure that follows the one inside makes the boundary unstable",
+             "give the pressure of the gas outside, of which only the waves that enter count; "
+             "or where gas leaves, set type = \"outflow\"");
+}
+
 Condition read_condition(const Value& table, const input::Case& input) {
   Condition condition{.type = chosen<BoundaryType>(table["type"], type_names())};
   refuse_needless_keys(table, condition.type, input["gas.viscosity"].real() > 0);
@@ -70,6 +80,8 @@ Condition read_condition(const Value& table, const input::Case& input) {
   add(table["rho"], Shape::scalar, 1);
   add(table["u"], Shape::vector, 0);
   add(pressure, Shape::scalar, 1);
+  if (condition.type == BoundaryType::state)
+    refuse_free_pressure(pressure, condition.given.values.back());
   if (table["temperature"]) {
     condition.given.values.back() = input["gas.constant"].real() * condition.given.values.back();
   }
@@ -130,8 +142,16 @@ input::Keys problem_keys() {
       formula("boundary.*.u", "The velocity outside a `state`, or of a sliding `wall`"),
       formula("boundary.*.p", "The pressure outside a `state`, or where an `outflow` is subsonic"),
       formula("boundary.*.temperature", "Of a `wall`, which is adiabatic without it", "K"),
+      tolerance_key(),
       {"time.scheme", Type::choice, "The Runge-Kutta method", "ck45",
        one_of({"ck45", "ssprk3", "ssprk43"})}};
+}
+
+Scalars Problem::expressions() const {
+  Scalars all = source;
+  for (const Condition& condition : conditions)
+    all.insert(all.end(), condition.given.values.begin(), condition.given.values.end());
+  return all;
 }
 
 Problem read_problem(const input::Case& input, const std::vector<std::string>& boundaries) {

@@ -43,6 +43,8 @@ struct Problem {
   Place source_place;
   std::vector<Condition> conditions;  // For each of the mesh's boundaries.
 
+  // All that the user has typed and that steps depend on.
+  [[nodiscard]] Scalars expressions() const;
   [[nodiscard]] kernel::gas::Gas gas() const {
     return {gamma, 1 / (gamma - 1), viscosity, viscosity * gamma / ((gamma - 1) * prandtl)};
   }

@@ -1,6 +1,7 @@
 #include "solvers/compressible/stepper.hpp"
 
 #include "simulation/on_elements/initial.hpp"
+#include "solvers/compressible/formulas.hpp"
 
 namespace weft::compressible {
 namespace {
@@ -13,34 +14,26 @@ FlowArguments on(const Faces::Part& part, FlowArguments flow) {
   return flow;
 }
 
-void declare_fields(ElementEvaluator& evaluator, const Field& state, double gamma) {
-  evaluator.add_field("conserved", state);
-  const int last = state.layout().components - 1;
-  const expression::Scalar density = expression::field("conserved", 0);
-  const expression::Scalar energy = expression::field("conserved", last);
-  Scalars momentum;
-  Scalars velocity;
-  expression::Scalar internal = energy;
-  for (int c = 1; c < last; ++c) {
-    momentum.push_back(expression::field("conserved", c));
-    velocity.push_back(momentum.back() / density);
-    internal = internal - 0.5 * momentum.back() * velocity.back();
-  }
-  evaluator.derive_field("rho", {density});
-  evaluator.derive_field("momentum", momentum);
-  evaluator.derive_field("energy", {energy});
-  evaluator.derive_field("u", velocity);
-  evaluator.derive_field("p", {(gamma - 1) * internal});
+bool has_outflow(const Problem& problem) {
+  return std::ranges::count(problem.conditions, BoundaryType::outflow, &Condition::type) > 0;
 }
 
 }  // namespace
 
-void Stepper::advance(double time, double step) {
+void Stepper::extend_state_beyond() {
+  if (beyond_.size() > 0) beyond_.copy_from(state_);
+}
+
+void Stepper::drag_gas_beyond(double step) {
+  if (drag_beyond_) drag_beyond_(beyond_, step);
+}
+
+void Stepper::advance(double time, double step, const Steps& window) {
   FlowArguments flow = arguments();
   for (const auto& [stage, offset] : stages_) {
     flow.stage = stage;
     flow.stage.step *= step;
-    take_stage(flow, time + offset * step);
+    take_stage(flow, std::min(std::max(time + offset * step, window.earliest), window.latest));
     limit_positivity();
   }
 }
@@ -159,6 +152,7 @@ FlowArguments Stepper::arguments() {
           .state = state_.data(),
           .stage_register = register_.data(),
           .source = source_.data(),
+          .beyond = beyond_.data(),
           .viscous_rate = viscous_rate_.data(),
           .subcell_rate = subcell_rate_.data(),
           .flux_stride = faces_.flux_stride(),
@@ -185,6 +179,7 @@ Stepper::Stepper(Space& space, ElementEvaluator& evaluator, const Problem& probl
       state_(faces_.field(count_)),
       register_(faces_.field(count_)),
       source_(problem.source.empty() ? Field() : faces_.field(count_)),
+      beyond_(has_outflow(problem) ? faces_.field(count_) : Field()),
       viscous_rate_(buffer(is_viscous_, (count_ - 1) * faces_.by_slot().stride)),
       subcell_rate_(buffer(problem.captures_shocks, count_ * faces_.by_slot().stride)),
       fluxes_(buffer(true, count_ * faces_.flux_stride())),
@@ -200,9 +195,18 @@ Stepper::Stepper(Space& space, ElementEvaluator& evaluator, const Problem& probl
           compile(problem.captures_shocks, "shocks", "SubcellTerms", upwinded(problem.surface))),
       limit_positivity_(compile(problem.limits_positivity, "limits", "LimitPositivity")),
       courant_rate_(compile(true, "limits", "CourantRate")) {
-  declare_fields(evaluator, state_, problem.gamma);
+  evaluator.add_field(state_name, state_);
+  for (const auto& [name, value] : gas_fields(state_name, space.dimension(), problem.gamma))
+    evaluator.derive_field(name, value);
   conditions_.emplace(space, faces_, evaluator, problem);
-  if (!problem.source.empty()) evaluate_source_ = evaluator.prepare_assignment(problem.source);
+  if (!problem.source.empty()) {
+    evaluate_source_ = evaluator.prepare_local(problem.source);
+    stiffness_ = prepare_stiffness(evaluator, problem, space.dimension());
+  }
+  if (is_viscous_ && has_outflow(problem)) {
+    evaluator.add_field(beyond_name, beyond_);
+    drag_beyond_ = prepare_drag_beyond(space, evaluator, problem);
+  }
   if (is_viscous_) stress_exchange_ = faces_.exchange(faces_.by_face_slot(), count_ - 1);
   if (problem.captures_shocks) roughness_exchange_ = faces_.exchange(faces_.by_element(), 1);
 }

@@ -2,6 +2,7 @@
 // spectral elements on Gauss-Lobatto nodes.
 #pragma once
 
+#include "simulation/step_control.hpp"
 #include "solvers/compressible/basis.hpp"
 #include "solvers/compressible/conditions.hpp"
 #include "solvers/compressible/faults.hpp"
@@ -23,7 +24,19 @@ class Stepper {
   [[nodiscard]] PrimitiveValues primitive_values() const;
   void set_primitive_values(const PrimitiveValues& values);
 
-  void advance(double time, double step);
+  // The gas outside the outflows, if there are any, as the state has it.
+  [[nodiscard]] Field& beyond() { return beyond_; }
+  [[nodiscard]] const Field& beyond() const { return beyond_; }
+  void extend_state_beyond();
+  // After a step that is kept.
+  void drag_gas_beyond(double step);
+
+  // Expressions are evaluated within the bounds of `window`.
+  void advance(double time, double step, const Steps& window = {});
+  // A bound on the rates of the sources' own waves and decays.
+  [[nodiscard]] double stiffness(double time) const {
+    return stiffness_ ? stiffness_(time, {})[0] : 0;
+  }
   // The CFL number of a unit step. It is infinite if the state is not physical.
   [[nodiscard]] double courant_rate();
   // Throws an InputError for a boundary's values or a source that cannot be used at this time.
@@ -56,6 +69,7 @@ class Stepper {
   Field state_;
   Field register_;
   Field source_;
+  Field beyond_;
   Buffer<double> viscous_rate_;
   Buffer<double> subcell_rate_;
   Buffer<double> fluxes_;
@@ -68,6 +82,8 @@ class Stepper {
   std::optional<GhostExchange> roughness_exchange_;
   std::optional<Conditions> conditions_;
   Assignment evaluate_source_;
+  Assignment drag_beyond_;
+  expression::Probe stiffness_;
   StageKernel stage_;
   FlowKernel face_fluxes_;
   FlowKernel viscous_terms_;

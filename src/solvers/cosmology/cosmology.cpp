@@ -8,6 +8,7 @@
 
 #include "formats/files.hpp"
 #include "simulation/memory_limit.hpp"
+#include "simulation/on_grids/checks.hpp"
 #include "simulation/on_grids/files.hpp"
 #include "simulation/on_grids/sampling.hpp"
 #include "simulation/timing.hpp"
@@ -23,6 +24,26 @@ namespace cosmology {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A cycle costs about as much as so many steps of a simple equation.
+constexpr int steps_per_cycle = 20;
+
+std::vector<std::string> twice_the_cells(const input::Case& input) {
+  std::vector settings{fmt::format("cosmology.Ngrid={}", 2 * input["cosmology.Ngrid"].integer())};
+  if (const input::Value tiling = input["cosmology.tiling factor"]) {
+    std::vector<int> factors = tiling.integers();
+    for (int& factor : factors) factor *= 2;
+    settings.push_back(fmt::format("cosmology.tiling factor=[{}]", fmt::join(factors, ", ")));
+  }
+  return settings;
+}
+
+std::vector<std::string> half_the_steps(const input::Case& input) {
+  std::vector<std::string> settings;
+  for (const char* key : {"cosmology.Courant factor", "cosmology.time step limit"})
+    settings.push_back(fmt::format("{}={}", key, input[key].real() / 2));
+  return settings;
+}
 
 Settings affordable_settings(const input::Case& input, const Engine& engine) {
   Settings settings = read_settings(input);
@@ -119,6 +140,23 @@ class CosmologySolver final : public Solver {
     return 1;
   }
 
+  Checks checks(double /*time*/) override {
+    Checks checks;
+    if (expansion_ > 0) {
+      checks.time_error = expansion_error_ / expansion_;
+      checks.mass_balance =
+          std::abs(gravity_.mean_energy() / universe_.background.matter(universe_.epoch.a) - 1);
+    }
+    const int side = universe_.cube.side();
+    const kernel::Slab slab = universe_.cube.slab();
+    check_shortest_wave(
+        checks, universe_.cube.grid(), {{0, 0, slab.first}, {side, side, slab.first + slab.count}},
+        {"phi", [this](const grids::Box& planes,
+                       std::span<double> values) { universe_.phi.download(planes, values); }},
+        steps_per_cycle * universe_.epoch.cycle, engine_.ranks);
+    return checks;
+  }
+
   void write_own_files(Ledger& ledger, bool is_last) override {
     if (ledger_ == nullptr) {
       open_folder(ledger);
@@ -168,6 +206,10 @@ class CosmologySolver final : public Solver {
   void move() {
     const auto timed = engine_.timers.scope("motion");
     motion_.advance();
+    // Structure grows about as fast as the universe does, and the leapfrog is of second order.
+    const double growth = std::log(universe_.epoch.next_a / universe_.epoch.a);
+    expansion_ += growth;
+    expansion_error_ += growth * growth * growth / 6;
     universe_.epoch = next_epoch(universe_.epoch, settings_, universe_.background);
   }
 
@@ -207,6 +249,8 @@ class CosmologySolver final : public Solver {
   std::optional<Written> earlier_;
   Timetable timetable_;
   double cone_bytes_ = 0;
+  double expansion_ = 0;  // In this run, as the logarithm of the scale factor.
+  double expansion_error_ = 0;
   Ledger* ledger_ = nullptr;
   std::vector<std::unique_ptr<Output>> outputs_;
   std::optional<GridOutput> field_output_;
@@ -225,6 +269,8 @@ SolverKind cosmology_solver() {
           .stepping = Stepping::timetabled,
           .import_ini = cosmology::import_settings,
           .output_folder = cosmology::named_output_folder,
+          .finer_in_space = cosmology::twice_the_cells,
+          .finer_in_time = cosmology::half_the_steps,
           .output_keys = {"cosmology.Pk ", "cosmology.snapshot ", "cosmology.lightcone",
                           "cosmology.hibernation ", "cosmology.output path",
                           "cosmology.generic file base", "cosmology.tracer factor",

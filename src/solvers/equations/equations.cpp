@@ -9,6 +9,7 @@
 #include "grids/faults.hpp"
 #include "grids/strategy.hpp"
 #include "simulation/memory_limit.hpp"
+#include "simulation/on_grids/checks.hpp"
 #include "simulation/on_grids/files.hpp"
 #include "simulation/on_grids/sampling.hpp"
 #include "solvers/equations/stable_step.hpp"
@@ -185,7 +186,7 @@ class EquationsSolver final : public Solver {
 
   std::int64_t advance(const Steps& steps) override {
     Steps taken = steps;
-    taken.count = std::min(steps.count, steps_between_checks());
+    taken.count = std::min({steps.count, steps_between_checks(), frequencies_.steps_allowed()});
     {
       const auto timed = engine_.timers.scope("sweeps");
       stepper_.advance(taken, strategy_.traversal, strategy_.style);
@@ -193,7 +194,20 @@ class EquationsSolver final : public Solver {
     }
     const auto timed = engine_.timers.scope("check for divergence");
     if (const auto fault = first_fault()) throw Divergence(describe_fault(*fault));
+    frequencies_.after_steps(taken.count, taken.size, own_box(), components(), engine_.ranks);
     return taken.count;
+  }
+
+  Checks checks(double /*time*/) override {
+    const int order = static_cast<int>(system_.scheme) + 1;
+    Checks checks{.allowed_time_error = worth_a_warning * usual_tolerance(order)};
+    // The first term of the exponential series that the scheme lacks.
+    if (const auto mean = frequencies_.mean_power(order))
+      checks.time_error = *mean / std::tgamma(order + 2);
+    for (const GridComponent& component : components())
+      check_shortest_wave(checks, system_.grid, own_box(), component, frequencies_.steps(),
+                          engine_.ranks);
+    return checks;
   }
 
   void prepare_fields(const std::vector<NamedField>& extra) override {
@@ -211,6 +225,21 @@ class EquationsSolver final : public Solver {
  private:
   [[nodiscard]] double bytes_per_rank() const {
     return static_cast<double>(store_.block().length()) * sizeof(double) * stepper_.arrays();
+  }
+
+  [[nodiscard]] Box own_box() const {
+    return store_.block().decomposition().box_of(engine_.ranks.rank());
+  }
+
+  std::vector<GridComponent> components() {
+    std::vector<GridComponent> all;
+    for (const Resident& variable : stepper_.state()) {
+      all.push_back(
+          {variable.field.field(), [this, &variable](const Box& box, std::span<double> values) {
+             store_.block().download(store_[variable.array], in_block(store_.block(), box), values);
+           }});
+    }
+    return all;
   }
 
   [[nodiscard]] Assignments unchanged_state() const {
@@ -281,9 +310,22 @@ class EquationsSolver final : public Solver {
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
+  FrequencyWatch frequencies_;
   std::unique_ptr<Preparations> fill_halos_;
   std::optional<GridOutput> output_;
 };
+
+// Half the spacing. An axis with two ends keeps its points among the new ones.
+std::vector<std::string> twice_the_points(const input::Case& input) {
+  std::vector<int> points = input["grid.points"].integers();
+  const auto periodic =
+      input["grid.periodic"] ? input["grid.periodic"].strings() : std::vector<std::string>();
+  for (std::size_t axis = 0; axis < points.size(); ++axis) {
+    const bool is_periodic = std::ranges::count(periodic, std::string(1, "xyz"[axis])) > 0;
+    points[axis] = 2 * points[axis] - (is_periodic ? 0 : 1);
+  }
+  return {fmt::format("grid.points=[{}]", fmt::join(points, ", "))};
+}
 
 }  // namespace
 
@@ -292,7 +334,8 @@ SolverKind equations_solver() {
           .keys = system_keys,
           .make = [](input::Case& input,
                      Engine& engine) { return std::make_unique<EquationsSolver>(input, engine); },
-          .stepping = Stepping::estimated};
+          .stepping = Stepping::estimated,
+          .finer_in_space = twice_the_points};
 }
 
 }  // namespace weft

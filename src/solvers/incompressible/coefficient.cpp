@@ -2,38 +2,62 @@
 
 #include <algorithm>
 
+#include "elements/operators.hpp"
 #include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 
-Coefficient::Coefficient(const Setting& setting, Given given)
-    : setting_(setting),
-      given_(std::move(given)),
-      assign_(setting.evaluator.prepare_assignment(given_.components)),
-      field_(setting.space.field()) {}
+Coefficient::Coefficient(const Setting& setting, const Given& given, bool must_be_a_field)
+    : setting_(setting), given_(given) {
+  const auto number = given ? given.components[0].constant() : 0.0;
+  number_ = number.value_or(0);
+  if (number && !must_be_a_field) return;
+  assign_ = setting.evaluator.prepare_local(given.components);
+  integrate_ = setting.evaluator.prepare_integration(1);
+  inverse_mass_ = operators::inverse_mass(setting.space);
+  local_ = setting.space.local_field();
+  mean_ = setting.space.field();
+  integral_ = setting.space.field();
+}
 
 bool Coefficient::update(double time) {
-  if (is_final_) return false;
-  assign_(field_, time);
-  const expression::Variables used = given_.components[0].depends_on();
+  if (is_final_ || !is_a_field()) return false;
+  assign_(local_, time);
+  integrate_(integral_, local_);
+  setting_.algebra.weigh(mean_, *inverse_mass_, integral_);
+  const expression::Variables used = given_.depends_on();
   is_final_ = !used.time && !used.fields;
   return true;
 }
 
 void Coefficient::check(double time) {
+  if (!update(time)) return;
+  is_final_ = false;
   const Space& space = setting_.space;
-  assign_(field_, time);
-  require_finite(space, setting_.algebra, field_, given_.place);
+  require_finite(space, setting_.algebra, mean_, given_.place);
 
-  std::vector<double> deficits = field_.to_host();
-  for (double& value : deficits) value = std::min(value, 0.0);
-  const double least = space.engine().ranks.min(std::ranges::min(deficits));
+  std::vector<double> deficits(space.nodes());
+  for (auto node = space.node_of_point().begin(); const double value : on_host()) {
+    double& deficit = deficits[*node++];
+    deficit = std::min(deficit, value);
+  }
+  const double least = space.engine().ranks.min(deficits.empty() ? 0 : std::ranges::min(deficits));
   if (least == 0) return;
   throw InputError(
       given_.place,
       fmt::format("it is {:.3g} at {}", least,
                   describe_worst_place(space, Field(space.device(), space.layout(), deficits))),
       "keep it from being negative, perhaps with max(..., 0)");
+}
+
+double Coefficient::largest() const {
+  return is_a_field() ? setting_.algebra.largest_magnitude(local_) : number_;
+}
+
+std::vector<double> Coefficient::on_host() const {
+  const Space& space = setting_.space;
+  return is_a_field() ? space.local_values(local_)
+                      : std::vector(space.mesh().points.size(), number_);
 }
 
 }  // namespace weft::incompressible

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "elements/evaluator.hpp"
+#include "linear/escalation.hpp"
 #include "solvers/incompressible/bdf_ext.hpp"
 #include "solvers/incompressible/problem.hpp"
 
@@ -17,54 +18,97 @@ struct Setting {
   const Problem& problem;
 };
 
+// Any scheme keeps as many values as the third order needs, to estimate its error from.
+inline constexpr std::size_t known_values = 3;
+
 // Entry 0 is the newest.
 struct History {
-  History(const Space& space, int components, int time_order) {
-    for (int j = 0; j < time_order; ++j) {
-      values.push_back(space.field(components));
-      tendencies.push_back(space.field(components));
-    }
+  History(const Space& space, int components) {
+    for (std::size_t j = 0; j <= known_values; ++j) values.push_back(space.field(components));
+    for (std::size_t j = 0; j < known_values; ++j) tendencies.push_back(space.field(components));
   }
 
-  // Takes `next` as the newest, and leaves the oldest in its place.
-  void push(Field& next) {
-    std::swap(values.back(), next);
-    std::ranges::rotate(values, values.end() - 1);
-    std::ranges::rotate(tendencies, tendencies.end() - 1);
+  // During a step, entry 0 is the value to be found, and `known` follows it.
+  void begin_step() { std::ranges::rotate(values, values.end() - 1); }
+  [[nodiscard]] std::span<const Field> known() const { return std::span(values).subspan(1); }
+  void end_step(bool is_accepted) {
+    is_accepted ? std::ranges::rotate(tendencies, tendencies.end() - 1)
+                : std::ranges::rotate(values, values.begin() + 1);
   }
 
-  std::vector<Field> values;
-  std::vector<Field> tendencies;  // The explicit terms. Entry 0 is filled in as a step begins.
+  std::vector<Field> values;  // Between steps, the last is spare.
+  std::vector<Field>
+      tendencies;  // Of convection and the filter. Entry 0 is filled in as a step begins.
 };
 
 struct Flow {
   Flow(const Space& space, const Problem& problem)
-      : velocity(space, space.dimension(), problem.time_order), pressure(space.field()) {
-    for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
-      scalars.emplace_back(space, 1, problem.time_order);
-    }
+      : velocity(space, space.dimension()), pressure(space.field()) {
+    for (std::size_t i = 0; i < problem.scalars.size(); ++i) scalars.emplace_back(space, 1);
   }
 
   History velocity;
   Field pressure;  // Over density.
   std::vector<History> scalars;
   std::vector<double> steps;  // Between the values that are known so far.
+  std::int64_t age = 0;       // The steps since the scheme began, or began anew.
 };
 
 // One step, and its weights.
 struct Step {
-  Step(const std::vector<double>& earlier_steps, double from, double size, double to)
-      : time(from), next_time(to), ages(ages_after(size, earlier_steps)) {}
+  Step(const Flow& flow, int order, const Steps& steps)
+      : time(std::max(steps.time(0), steps.earliest)),
+        next_time(std::min(steps.time(1), steps.latest)),
+        size(steps.size),
+        ages(ages_after(
+            size,
+            std::span(flow.steps).first(std::min<std::size_t>(flow.steps.size(), order - 1)))) {}
 
-  double time;
+  double time;  // These two are for expressions.
   double next_time;
+  double size;
   std::vector<double> ages;
   std::vector<double> extrapolation = extrapolation_weights(ages);
   BackwardDifference difference{ages};
 };
 
-inline std::vector<Term> weighted(const std::vector<double>& weights,
-                                  const std::vector<Field>& fields, std::vector<Term> terms = {}) {
+// Those of one step.
+struct Solves {
+  Solves& operator+=(const Solves& later) {
+    pressure += later.pressure;
+    velocity += later.velocity;
+    return *this;
+  }
+
+  Convergence pressure;  // Its error is the one that it leaves in the velocity.
+  Convergence velocity;
+  std::vector<Convergence> scalars;
+};
+
+// Throws Divergence for a solve that has failed.
+inline void require_converged(const Convergence& convergence, const std::string& field) {
+  if (!convergence.has_failed) return;
+  throw Divergence(fmt::format(
+      "the solve for {} has not converged in {} iterations"
+      "\n  fix: remove any method, preconditioner or tolerance under [linear]; check that no "
+      "coefficient turns negative, and that fluid which comes in can leave",
+      field, convergence.iterations));
+}
+
+inline void save_escalation(CheckpointWriter& checkpoint, const std::string& name,
+                            const Escalation& escalation) {
+  if (escalation.solves_left > 0)
+    checkpoint.write_integer("escalation." + name, escalation.solves_left);
+}
+
+inline void restore_escalation(const CheckpointReader& checkpoint, const std::string& name,
+                               Escalation& escalation) {
+  const std::string key = "escalation." + name;
+  escalation.solves_left = checkpoint.has(key) ? static_cast<int>(checkpoint.read_integer(key)) : 0;
+}
+
+inline std::vector<Term> weighted(const std::vector<double>& weights, std::span<const Field> fields,
+                                  std::vector<Term> terms = {}) {
   for (std::size_t j = 0; j < weights.size(); ++j) terms.push_back(weights[j] * fields[j]);
   return terms;
 }

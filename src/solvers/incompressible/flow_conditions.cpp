@@ -9,6 +9,8 @@ namespace {
 
 using enum BoundaryType;
 
+constexpr int balances_ahead = 32;
+
 ConstrainedNodes constrained_nodes(const Space& space, const Problem& problem) {
   ConstrainedNodes nodes = fixed_nodes(space, problem.boundaries_of({wall, velocity}));
   add_sliding_nodes(nodes, space, problem.boundaries_of({symmetry}),
@@ -57,7 +59,10 @@ FlowConditions::FlowConditions(const Setting& setting)
       pressure_load_(setting.space, setting.evaluator, pressures(setting.problem)) {
   const Space& space = setting.space;
   if (!tangential_.empty()) held_ = space.field(space.dimension());
+  if (!given_.empty() && std::ranges::count(setting.problem.open_boundaries(), true) == 0)
+    balance_.emplace(setting);
   if (pressure_load_.empty()) return;
+  outflow_pressure_ = space.field();
   inverse_area_ = {space.device(), space.layout(),
                    inverse_areas(space, setting.problem.open_boundaries())};
 }
@@ -75,11 +80,11 @@ void FlowConditions::impose(Field& u, double time) {
 }
 
 // The normal may differ between a node's faces, so it gets their mean, weighted by area.
-void FlowConditions::add_outflow_pressure(Field& pressure, double time, Field& scratch) const {
+void FlowConditions::add_outflow_pressure(Field& pressure, double time) {
   if (pressure_load_.empty()) return;
-  pressure_load_.assign(scratch, time);
-  setting_.algebra.weigh(scratch, inverse_area_, scratch);
-  setting_.algebra.combine(pressure, {1.0 * pressure, 1.0 * scratch});
+  pressure_load_.assign(outflow_pressure_, time);
+  setting_.algebra.weigh(outflow_pressure_, inverse_area_, outflow_pressure_);
+  setting_.algebra.combine(pressure, {1.0 * pressure, 1.0 * outflow_pressure_});
 }
 
 void FlowConditions::check(double time) const {
@@ -95,28 +100,17 @@ void FlowConditions::check(double time) const {
   Field u = space.field(space.dimension());
   tangential_.assign(u, time, finite(u, &Condition::velocity));
   given_.assign(u, time, finite(u, &Condition::velocity));
-  if (!given_.empty() && std::ranges::count(problem.open_boundaries(), true) == 0) check_balance(u);
+  if (!balance_) return;
+  balance_->check(u, time);
+  for (int i = 1; i <= balances_ahead && depend_on_time() && problem.end > time; ++i) {
+    const double later = std::lerp(time, problem.end, (i - 0.382) / balances_ahead);
+    given_.assign(u, later);
+    balance_->check(u, later);
+  }
 }
 
-void FlowConditions::check_balance(const Field& u) const {
-  const auto& [space, algebra, evaluator, problem] = setting_;
-  Field flux = space.field();
-  add_flux(flux, 1, u);
-  std::vector<double> fluxes = flux.to_host();
-  fluxes.resize(space.layout().owned);
-  std::array<double, 2> out_and_in{};
-  for (const double part : fluxes) out_and_in[part < 0 ? 1 : 0] += std::abs(part);
-  space.engine().ranks.reduce(out_and_in, Combine::sum);
-  const auto [out, in] = out_and_in;
-  // A coarse mesh integrates a profile roughly, and lets a little through a sliding, curved wall.
-  const double leak = 1e-3 * algebra.largest_magnitude(u) * flux_.area();
-  if (std::abs(out - in) <= 0.05 * (out + in) + leak) return;
-  throw InputError(
-      std::ranges::find(problem.conditions, velocity, &Condition::type)->velocity.place,
-      fmt::format("the given velocities bring in {:.4g} and take out {:.4g} in unit time, "
-                  "but the fluid is incompressible",
-                  in, out),
-      "make them balance, or give one boundary type = \"outflow\"");
+void FlowConditions::check_balance(const Field& u, double time) const {
+  if (balance_ && depend_on_time()) balance_->check(u, time);
 }
 
 }  // namespace weft::incompressible

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elements/boundary_values.hpp"
-#include "solvers/incompressible/flow.hpp"
+#include "solvers/incompressible/balance.hpp"
 
 namespace weft::incompressible {
 
@@ -13,10 +13,13 @@ class FlowConditions {
   explicit FlowConditions(const Setting& setting);
 
   void impose(Field& u, double time);
-  // The pressure must be zero on the outflows as it comes in. This overwrites `scratch`.
-  void add_outflow_pressure(Field& pressure, double time, Field& scratch) const;
-  // Throws an InputError if a given value is not finite at this time, or fills a closed domain.
+  // The pressure must be zero on the outflows as it comes in.
+  void add_outflow_pressure(Field& pressure, double time);
+  // Throws an InputError if a given value is not finite at this time, or if at any of a few times
+  // until the run's end it fills a closed domain.
   void check(double time) const;
+  // Likewise for that alone, of a velocity that meets the conditions of this time.
+  void check_balance(const Field& u, double time) const;
   [[nodiscard]] bool depend_on_time() const { return given_.depend_on_time(); }
   // result += factor ∮ v u·n over the boundaries where the velocity is given.
   void add_flux(Field& result, double factor, const Field& velocity) const {
@@ -25,8 +28,6 @@ class FlowConditions {
   [[nodiscard]] const ConstrainedNodes& nodes() const { return nodes_; }
 
  private:
-  void check_balance(const Field& u) const;
-
   Setting setting_;
   ConstrainedNodes nodes_;
   Constraints<double> constraints_;
@@ -36,6 +37,8 @@ class FlowConditions {
   Field held_;  // Those, and zero elsewhere.
   BoundaryLoad pressure_load_;
   Field inverse_area_;
+  Field outflow_pressure_;
+  std::optional<Balance> balance_;  // If fluid is driven into a domain without an outflow.
 };
 
 }  // namespace weft::incompressible

@@ -22,23 +22,18 @@ Field along(int axis, const Space& space, std::vector<double> values, double fac
 
 // A response that is a little stale does no harm, as for an eddy viscosity.
 bool may_jump(const Problem& problem) {
-  const auto drag =
-      problem.drag ? problem.drag.components[0].depends_on() : expression::Variables{};
-  return drag.time || drag.fields || problem.viscosity.components[0].depends_on().time;
+  const expression::Variables drag = problem.force.loss.depends_on();
+  return drag.time || drag.fields || problem.viscosity.depends_on().time;
 }
 
 }  // namespace
 
-FlowRateControl::FlowRateControl(const Setting& setting, const FlowRate& wish,
-                                 PoissonSolver& poisson, DiffusionSolver& viscous,
-                                 const ElementOperator<double>& divergence,
-                                 const ElementOperator<double>& gradient)
+FlowRateControl::FlowRateControl(const Setting& setting, const FlowRate& wish, Stokes& stokes,
+                                 Coupling& coupling)
     : setting_(setting),
       wish_(wish),
-      poisson_(poisson),
-      viscous_(viscous),
-      divergence_(divergence),
-      gradient_(gradient),
+      stokes_(stokes),
+      coupling_(coupling),
       target_(wish.target.components),
       area_(setting.space.volume() / length_along(wish.axis, setting.space)),
       direction_(along(wish.axis, setting.space, std::vector(setting.space.nodes(), 1.0), 1)),
@@ -51,21 +46,28 @@ void FlowRateControl::prepare(double time) {
   if (!std::isfinite(target(time)))
     throw InputError(wish_.target.place, "it is not finite at the start", "mend the expression");
 
-  Field source = space.field();
-  divergence_.add(source, 1, direction_);
-  poisson_.solve_once(unit_pressure_, source, 1e-12 * area_);
-
-  Field load = space.field(space.dimension());
-  load_unit_force(load);
+  stokes_.respond_with_pressure(unit_pressure_, direction_);
+  Field& load = stokes_.scratch();
+  algebra.combine(load, {space.volume() * shares_});
+  stokes_.gradient().add(load, -1, unit_pressure_);
   if (algebra.dot(load, direction_) > 1e-4 * space.volume()) return;
   throw InputError(wish_.target.place, fmt::format("no flow can pass along {}", "xyz"[wish_.axis]),
                    "make the mesh periodic along that axis, or open at both ends");
 }
 
-// (v, direction - ∇p)
-void FlowRateControl::load_unit_force(Field& load) const {
-  setting_.algebra.combine(load, {setting_.space.volume() * shares_});
-  gradient_.add(load, -1, unit_pressure_);
+void FlowRateControl::respond(bool is_coupled) {
+  // Otherwise the pressure is the same for any step.
+  if (!is_coupled && (was_coupled_ || stokes_.drag().is_a_field()))
+    require_converged(stokes_.respond_with_pressure(unit_pressure_, direction_), "p");
+  require_converged(stokes_.respond_with_velocity(unit_velocity_, unit_pressure_, &direction_),
+                    "u");
+  if (is_coupled) {
+    const Field at_rest = setting_.space.field(setting_.space.dimension());
+    require_converged(
+        coupling_.iterate(unit_velocity_, unit_pressure_, {direction_}, at_rest).pressure, "p");
+  }
+  unit_rate_ = stokes_.rate();
+  was_coupled_ = is_coupled;
 }
 
 double FlowRateControl::target(double time) const {
@@ -82,15 +84,12 @@ void FlowRateControl::add_mean_flow(Field& velocity, double time) const {
   setting_.algebra.combine(velocity, {1.0 * velocity, target(time) * direction_});
 }
 
-void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step, Field& scratch) {
+void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step) {
   const auto timed = setting_.space.engine().timers.scope("flow rate");
   const Algebra& algebra = setting_.algebra;
-  if (std::exchange(unit_rate_, step.difference.rate) != step.difference.rate ||
-      may_jump(setting_.problem)) {
-    load_unit_force(scratch);
-    unit_velocity_.zero();
-    viscous_.solve_closely(unit_velocity_, scratch, unit_rate_);
-  }
+  if (unit_rate_ != stokes_.rate() || was_coupled_ != coupling_.is_on() ||
+      may_jump(setting_.problem))
+    respond(coupling_.is_on());
   const std::vector<double> means = algebra.dots(shares_, {&velocity, &unit_velocity_});
   const double change = (target(step.next_time) - means[0]) / means[1];
   algebra.combine(velocity, {1.0 * velocity, change * unit_velocity_});
@@ -99,8 +98,10 @@ void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step
 }
 
 void FlowRateControl::save(CheckpointWriter& checkpoint) const {
-  checkpoint.write_reals("flow_rate.state",
-                         std::array<double, 3>{1.0 * wish_.axis, force_, unit_rate_});
+  checkpoint.write_reals(
+      "flow_rate.state",
+      std::array<double, 4>{1.0 * wish_.axis, force_, unit_rate_, was_coupled_ ? 1.0 : 0.0});
+  save_field(checkpoint, "flow_rate.pressure", setting_.space, unit_pressure_);
   save_field(checkpoint, "flow_rate.response", setting_.space, unit_velocity_);
 }
 
@@ -108,8 +109,11 @@ void FlowRateControl::restore(const CheckpointReader& checkpoint) {
   if (!checkpoint.has("flow_rate.state")) return;
   const std::vector<double> state = checkpoint.read_reals("flow_rate.state");
   if (state.at(0) != wish_.axis) return;
-  force_ = state.at(1);
+  force_ = accepted_force_ = state.at(1);
+  if (!checkpoint.has("flow_rate.pressure")) return;
   unit_rate_ = state.at(2);
+  was_coupled_ = state.at(3) != 0;
+  restore_field(checkpoint, "flow_rate.pressure", setting_.space, unit_pressure_);
   restore_field(checkpoint, "flow_rate.response", setting_.space, unit_velocity_);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "expression/tokens.hpp"
+#include "simulation/on_elements/checks.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 #include "simulation/on_elements/mesh_input.hpp"
@@ -25,7 +26,7 @@ BytesPerNode bytes_per_point(const input::Case& input, double averaged = 0) {
   return [=](int dimension, int order) {
     const double distinct = std::pow(order / (order + 1.0), dimension);
     const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
-    return distinct * (300 + 130 * dimension + 120 * scalars + 16 * averaged) + 120 * dimension +
+    return distinct * (330 + 140 * dimension + 120 * scalars + 16 * averaged) + 120 * dimension +
            36 * averaged + coarse_levels;
   };
 }
@@ -100,10 +101,14 @@ class IncompressibleSolver final : public Solver {
     checkpoint.write_reals("earlier_steps", flow_.steps);
     if (problem_.follows_characteristics) checkpoint.write_integer(substeps_mark, 1);
     if (problem_.is_frozen) checkpoint.write_integer(frozen_mark, 1);
+    for (const ScalarProblem& scalar : problem_.scalars) {
+      if (scalar.is_frozen) checkpoint.write_integer(saved_name(scalar.name) + ".frozen", 1);
+    }
     for_each_stored_field(flow_, [&](const std::string& name, const Field& field) {
       save_field(checkpoint, name, space_, field);
     });
-    if (momentum_ != nullptr) momentum_->save(checkpoint);
+    checkpoint.write_integer(age_key, flow_.age);
+    stepper_->save(checkpoint);
     if (statistics_) statistics_->save(checkpoint);
   }
 
@@ -121,16 +126,16 @@ class IncompressibleSolver final : public Solver {
           "keep it, or start a new run, with initial.from naming the checkpoint");
     }
     if (!input_["statistics"]) refuse_to_lose_statistics(input_, checkpoint);
-    // Either changes what the earlier tendencies hold, so the scheme then starts anew.
-    if (checkpoint.has(substeps_mark) == problem_.follows_characteristics &&
-        checkpoint.has(frozen_mark) == problem_.is_frozen)
+    if (can_continue_scheme(checkpoint)) {
       flow_.steps = checkpoint.read_reals("earlier_steps");
-    flow_.steps.resize(std::min(flow_.steps.size(), flow_.velocity.values.size() - 1));
+      flow_.age =
+          checkpoint.has(age_key) ? checkpoint.read_integer(age_key) : std::ssize(flow_.steps);
+    }
     for_each_stored_field(flow_, [&](const std::string& name, Field& field) {
       restore_field(checkpoint, name, space_, field);
     });
-    if (momentum_ != nullptr) momentum_->restore(checkpoint);
     prepare(time);
+    stepper_->restore(checkpoint);
     if (statistics_) statistics_->restore(checkpoint, time);
   }
 
@@ -152,17 +157,29 @@ class IncompressibleSolver final : public Solver {
     algebra_.combine(change, {1.0 * history.values[0], -1.0 * change});
     for (Field& earlier : std::span(history.values).subspan(1))
       algebra_.combine(earlier, {1.0 * earlier, 1.0 * change});
-    stepper_.update_eddy_viscosity(time);
+    stepper_->update_eddy_viscosity(time);
   }
 
-  StepLimits step_limits(double time) override { return stepper_.limits(flow_, time); }
+  StepLimits step_limits(double time) override { return stepper_->limits(flow_, time); }
 
   std::int64_t advance(const Steps& steps) override {
-    const std::vector<Convergence> solves =
-        stepper_.advance(flow_, {flow_.steps, steps.time(0), steps.size, steps.time(1)});
-    for (std::size_t i = 0; i < solves.size(); ++i) record(iterations_[i], solves[i]);
+    Solves solves;
+    const bool is_accepted = stepper_->advance(flow_, steps, solves);
+    record(iterations_[0], solves.pressure);
+    record(iterations_[1], solves.velocity);
+    for (std::size_t i = 0; i < solves.scalars.size(); ++i)
+      record(iterations_[2 + i], solves.scalars[i]);
+    if (!is_accepted) return 0;
     if (statistics_) statistics_->after_step(steps.time(1));
     return 1;
+  }
+
+  [[nodiscard]] expression::Events events() const override {
+    return events_on(space_, problem_.expressions());
+  }
+  Checks checks(double /*time*/) override { return stepper_->checks(flow_); }
+  void ask_for_later_kernels() override {
+    if (momentum_ != nullptr) momentum_->coupling().ask_for_kernels();
   }
 
   void prepare_fields(const std::vector<NamedField>& extra) override {
@@ -188,6 +205,23 @@ class IncompressibleSolver final : public Solver {
 
   static constexpr const char* substeps_mark = "with_substeps";
   static constexpr const char* frozen_mark = "frozen";
+  static constexpr const char* age_key = "scheme_age";
+
+  // Otherwise the earlier tendencies hold other terms than they should, and the scheme starts anew.
+  // In a checkpoint without an age, they hold the force and the sources too.
+  [[nodiscard]] bool can_continue_scheme(const CheckpointReader& checkpoint) const {
+    const auto has_source = [](const ScalarProblem& scalar) {
+      return static_cast<bool>(scalar.source.gain);
+    };
+    const auto is_as_frozen = [&](const ScalarProblem& scalar) {
+      return checkpoint.has(saved_name(scalar.name) + ".frozen") == scalar.is_frozen;
+    };
+    return checkpoint.has(substeps_mark) == problem_.follows_characteristics &&
+           checkpoint.has(frozen_mark) == problem_.is_frozen &&
+           std::ranges::all_of(problem_.scalars, is_as_frozen) &&
+           (checkpoint.has(age_key) ||
+            (!problem_.force.gain && std::ranges::none_of(problem_.scalars, has_source)));
+  }
 
   // In the order of their declaration.
   std::vector<Field*> present_fields() {
@@ -218,16 +252,12 @@ class IncompressibleSolver final : public Solver {
         earlier.copy_from(flow_.velocity.values[0]);
       }
     }
-    stepper_.prepare(time);
+    stepper_->prepare(time);
     if (statistics_) statistics_->begin(time);
   }
 
-  void record(Iterations& iterations, const Convergence& convergence) {
-    if (convergence.iterations >= most_iterations && iterations.last < most_iterations) {
-      engine_.log(
-          fmt::format("warning: the {} solve stopped short of its tolerance after {} iterations",
-                      iterations.name, convergence.iterations));
-    }
+  static void record(Iterations& iterations, const Convergence& convergence) {
+    iterations.hard += convergence.was_hard ? 1 : 0;
     iterations.last = convergence.iterations;
     iterations.total += convergence.iterations;
   }
@@ -241,8 +271,9 @@ class IncompressibleSolver final : public Solver {
   Algebra algebra_{engine_};
   Space space_{engine_, mesh_};
   ElementEvaluator evaluator_{space_, algebra_};
-  Stepper stepper_{{space_, algebra_, evaluator_, problem_}};
-  MomentumEquation* momentum_ = stepper_.momentum();
+  std::unique_ptr<Stepper> stepper_ =
+      std::make_unique<Stepper>(Setting{space_, algebra_, evaluator_, problem_}, input_["time"]);
+  MomentumEquation* momentum_ = stepper_->momentum();
   Flow flow_{space_, problem_};
   std::vector<Iterations> iterations_{{"pressure"}, {"velocity"}};
   std::optional<Statistics> statistics_;
@@ -258,7 +289,8 @@ SolverKind incompressible_solver() {
       .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
         return std::make_unique<IncompressibleSolver>(input, engine);
       },
-      .import_neko = neko::import_case};
+      .import_neko = neko::import_case,
+      .finer_in_space = higher_order};
 }
 
 }  // namespace weft

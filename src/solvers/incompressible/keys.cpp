@@ -1,6 +1,7 @@
 // The keys of an incompressible case.
 #include <fmt/format.h>
 
+#include "simulation/error_control.hpp"
 #include "simulation/on_elements/initial.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/problem.hpp"
@@ -67,6 +68,7 @@ Keys condition_keys() {
 Keys time_keys() {
   return {{"time.scheme", Type::choice, "Backward differences of this order, with extrapolation",
            "bdf3", one_of({"bdf1", "bdf2", "bdf3"})},
+          tolerance_key(),
           {"time.oifs", Type::boolean,
            "Whether convection takes substeps of its own, for CFL numbers of 2 and more"},
           {"time.start", Type::real, "Time at which the run starts; 0 if left out", no_default,
@@ -76,25 +78,26 @@ Keys time_keys() {
 Keys linear_keys() {
   const Range fraction{.least = 0, .most = 1, .excludes_least = true};
   const Range methods = one_of({"cg", "pipelined_cg", "gmres", "bicgstab"});
-  Keys keys{
-      {"precision", Type::choice, "Of convection and the linear solvers; double if left out",
-       no_default, one_of({"double", "single"})},
-      {"linear.tolerance", Type::real,
-       fmt::format("Relative to the right-hand side; if left out, {} for pressure and {} otherwise",
-                   pressure_tolerance, diffusion_tolerance),
-       no_default, fraction},
-      {"linear.pressure.method", Type::choice, "The Krylov method", "gmres", methods},
-      {"linear.pressure.preconditioner", Type::choice,
-       "`auto` solves a box outright where that is faster, and else is multigrid", "auto",
-       one_of({"auto", "multigrid", "jacobi", "none"})},
-      {"linear.pressure.projection", Type::integer,
-       "How many earlier solutions guide the first guess", "8", between(0, 64)}};
+  Keys keys{{"precision", Type::choice, "Of convection and the linear solvers; double if left out",
+             no_default, one_of({"double", "single"})},
+            {"linear.tolerance", Type::real,
+             fmt::format("Relative to a step's change, or for the pressure to the right-hand side; "
+                         "{} if left out",
+                         usual_linear_tolerance),
+             no_default, fraction},
+            {"linear.pressure.method", Type::choice, "The Krylov method", "gmres", methods},
+            {"linear.pressure.preconditioner", Type::choice,
+             "`auto` solves a box outright where that is faster, and else is multigrid", "auto",
+             one_of({"auto", "multigrid", "jacobi", "none"})},
+            {"linear.pressure.projection", Type::integer,
+             "How many earlier solutions guide the first guess", "8", between(0, 64)}};
   for (const std::string table : {"linear.pressure", "linear.velocity", "linear.scalar"}) {
     if (table != "linear.pressure") {
       keys.push_back({table + ".method", Type::choice, "The Krylov method", "cg", methods});
       keys.push_back({table + ".preconditioner", Type::choice,
-                      "`auto` solves a box outright where that is faster, and else is jacobi",
-                      "auto", one_of({"auto", "jacobi", "none"})});
+                      "`auto` solves a box outright where that is faster, and else is jacobi, or "
+                      "multigrid where that fails",
+                      "auto", one_of({"auto", "multigrid", "jacobi", "none"})});
     }
     keys.push_back(
         {table + ".tolerance", Type::real, "Overrides linear.tolerance", no_default, fraction});

@@ -1,118 +1,107 @@
-// Velocity-correction splitting (Karniadakis, Israeli & Orszag 1991), with one order for both
-// fields.
 #include "solvers/incompressible/momentum.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "elements/operators.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
-namespace {
-
-double norm_of_node_faces(const Space& space) {
-  double sum = 0;
-  for (Index node = 0; node < space.layout().owned; ++node) {
-    const double mass = space.mass()[node];
-    sum += space.dimension() == 2 ? mass : mass * std::cbrt(mass);
-  }
-  return std::sqrt(space.engine().ranks.sum(sum));
-}
-
-std::optional<Coefficient> coefficient_if(bool is_needed, const Setting& setting,
-                                          const Given& given) {
-  return is_needed ? std::make_optional<Coefficient>(setting, given) : std::nullopt;
-}
-
-}  // namespace
 
 void MomentumEquation::predict(Flow& flow, const Step& step) {
-  transport_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, scratch_);
-  if (flow_rate_) flow_rate_->add_force(predicted_);
+  transport_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, stokes_.scratch());
 }
 
-std::array<Convergence, 2> MomentumEquation::solve(Flow& flow, const Step& step) {
-  update_coefficients(step.next_time);
-  if (viscous_.needs_guess())
-    algebra_.combine(next_velocity_, weighted(step.extrapolation, flow.velocity.values));
-  conditions_.impose(next_velocity_, step.next_time);
-
-  const Convergence pressure = solve_pressure(flow, step);
-  if (!std::isfinite(pressure.residual))
-    diverge("p", viscous_.needs_guess() ? next_velocity_ : flow.velocity.values[0]);
-  const Convergence velocity = solve_velocity(flow, step);
-  if (!std::isfinite(velocity.residual)) diverge("u", flow.velocity.values[0]);
-  if (flow_rate_) flow_rate_->correct(next_velocity_, flow.pressure, step, scratch_);
-  flow.velocity.push(next_velocity_);
-  return {pressure, velocity};
+void MomentumEquation::guess(Flow& flow, const Step& step) {
+  flow.velocity.begin_step();
+  Field& u = flow.velocity.values[0];
+  if (stokes_.viscous().needs_guess() || !problem_.scalars.empty() ||
+      problem_.force.gain.depends_on().fields)
+    algebra_.combine(u, weighted(step.extrapolation, flow.velocity.known()));
+  conditions_.impose(u, step.next_time);
+  conditions_.check_balance(u, step.next_time);
+  std::swap(earlier_pressure_, last_pressure_);
+  last_pressure_.copy_from(flow.pressure);
+  // The first steps' pressures hold the jolt of the start.
+  if (!coupling_.was_on() || flow.age < 4) return;
+  const double ahead = step.size / flow.steps[0];
+  algebra_.combine(flow.pressure, {(1 + ahead) * last_pressure_, -ahead * earlier_pressure_});
 }
 
-void MomentumEquation::update_coefficients(double time) {
-  if (!viscosity_ && !drag_) return;
-  const auto timed = timers_.scope("viscosity and drag");
-  if (viscosity_ && viscosity_->update(time) && strain_along_)
-    apply(viscosity_slope_, gradient_, viscosity_->field());
-  if (drag_ && drag_->update(time)) algebra_.weigh(absorption_, *mass_, drag_->field());
+// Coefficients of an extrapolated velocity would be unstable, so a first solve takes those of the
+// last one, and a second those of its result.
+Solves MomentumEquation::solve(Flow& flow, const Step& step) {
+  Solves solves;
+  if (problem_.is_nonlinear) {
+    flow.velocity.values[0].copy_from(flow.velocity.known()[0]);
+    conditions_.impose(flow.velocity.values[0], step.next_time);
+    first_load_.copy_from(predicted_);
+    solves = solve_linear(flow, step, first_load_);
+  }
+  return solves += solve_linear(flow, step, predicted_);
 }
 
-// result = predicted - ν ∇×∇×u + (∇u + ∇uᵀ) ∇ν - drag u, for an extrapolated u
-void MomentumEquation::add_lagged_terms(Field& result, const Flow& flow, const Step& step) {
+// `load` comes in as the prediction.
+Solves MomentumEquation::solve_linear(Flow& flow, const Step& step, Field& load) {
+  coupling_.update(stokes_.update(step.next_time, step.difference.rate));
+  if (force_.evaluate(mean_force_, step.next_time))
+    algebra_.combine(load, {1.0 * load, 1.0 * mean_force_});
+  if (flow_rate_) flow_rate_->add_force(load);
+  const Load whole{load, force_.local(), &mean_force_};
+
+  Field& u = flow.velocity.values[0];
+  Field& p = flow.pressure;
+  const Field& previous = flow.velocity.known()[0];
+  Solves solves;
+  if (coupling_.is_on()) {
+    set_outflow_pressure(flow, step);
+    solves.velocity = stokes_.solve_velocity(u, p, whole, previous);
+  } else {
+    solves = split(flow, step, whole);
+  }
+  if (coupling_.is_on() || coupling_.is_called_for(u, p, whole, flow.age))
+    solves += coupling_.iterate(u, p, whole, previous);
+
+  if (!std::isfinite(solves.pressure.residual + solves.velocity.residual)) diverge("u", previous);
+  require_converged(solves.velocity, "u");
+  require_converged(solves.pressure, "p");
+  if (flow_rate_) flow_rate_->correct(u, p, step);
+  return solves;
+}
+
+Solves MomentumEquation::split(Flow& flow, const Step& step, const Load& load) {
+  Field& u = flow.velocity.values[0];
+  const std::span<const Field> known = flow.velocity.known();
   // Third order here would be unstable in corners where ν step / h² is large.
   const auto ages = std::span(step.ages).first(std::min<std::size_t>(step.ages.size(), 2));
-  Field& u = strain_along_ ? lagged_ : result;
-  algebra_.combine(u, weighted(extrapolation_weights(ages), flow.velocity.values));
-  apply(vorticity_, curl_of_velocity_.value(), u);
-  apply(result, curl_of_vorticity_.value(), vorticity_);
-
-  const std::optional<double> constant = problem_.viscosity.components[0].constant();
-  if (!constant) algebra_.weigh(result, viscosity_->field(), result);
-  algebra_.combine(result, {1.0 * predicted_, -constant.value_or(1) * result});
-  if (strain_along_) {
-    algebra_.weigh(result, *mass_, result);
-    strain_along_->add(result, 1, u);
-    algebra_.weigh(result, *inverse_mass_, result);
-  }
-  if (!drag_) return;
-  apply(lagged_, gradient_, flow.pressure);
-  for (int c = 0; c < space_.dimension(); ++c) {
-    take_drag_.launch(space_.nodes(), {result.component(c), lagged_.component(c),
-                                       drag_->field().data(), step.difference.rate});
-  }
+  set_outflow_pressure(flow, step);
+  const Convergence pressure =
+      stokes_.solve_pressure(flow.pressure, u, weighted(extrapolation_weights(ages), known), load);
+  if (!std::isfinite(pressure.residual))
+    diverge("p", stokes_.viscous().needs_guess() ? u : known[0]);
+  return {pressure, stokes_.solve_velocity(u, flow.pressure, load, known[0])};
 }
 
-// (∇v, ∇p) = (∇v, predicted + the lagged terms) - rate ∮ v u·n
-Convergence MomentumEquation::solve_pressure(Flow& flow, const Step& step) {
-  const auto timed = timers_.scope("pressure");
-  {
-    const auto timed_part = timers_.scope("right-hand side");
-    if (has_lagged_terms_) add_lagged_terms(scratch_, flow, step);
-    if (fixes_pressure()) poisson_.constrain(flow.pressure);
-    conditions_.add_outflow_pressure(flow.pressure, step.next_time, source_);
-    source_.zero();
-    divergence_.add(source_, 1, has_lagged_terms_ ? scratch_ : predicted_);
-    conditions_.add_flux(source_, -step.difference.rate, next_velocity_);
+// Dong's term takes the last velocity, as it must not overshoot.
+void MomentumEquation::set_outflow_pressure(Flow& flow, const Step& step) {
+  if (!fixes_pressure()) return;
+  constrain_pressure(flow.pressure);
+  std::vector<Field>& velocities = flow.velocity.values;
+  Field& seen = velocities[problem_.is_nonlinear ? 0 : 1];
+  if (&seen != velocities.data()) std::swap(velocities[0], seen);
+  conditions_.add_outflow_pressure(flow.pressure, step.next_time);
+  if (&seen != velocities.data()) std::swap(velocities[0], seen);
+}
+
+void MomentumEquation::end_step(Flow& flow, bool is_accepted) {
+  flow.velocity.end_step(is_accepted);
+  if (flow_rate_) flow_rate_->end_step(is_accepted);
+  if (is_accepted) {
+    coupling_.end_step();
+    return;
   }
-  // The terms of the source cancel, in a parallel flow entirely, and leave their rounding.
-  const double rounding = 1e-16 * face_size_ * algebra_.largest_magnitude(predicted_);
-  return poisson_.solve(flow.pressure, source_, rounding);
-}
-
-// (∇v, ν ∇u) + (v, (rate + drag) u) = (v, predicted - ∇p)
-Convergence MomentumEquation::solve_velocity(const Flow& flow, const Step& step) {
-  const auto timed = timers_.scope("velocity");
-  algebra_.weigh(predicted_, *mass_, predicted_);
-  gradient_.add(predicted_, -1, flow.pressure);
-  return viscous_.solve(next_velocity_, predicted_, step.difference.rate);
-}
-
-// At the nodes.
-void MomentumEquation::apply(Field& result, const ElementOperator<double>& weak_form,
-                             const Field& field) const {
-  result.zero();
-  weak_form.add(result, 1, field);
-  algebra_.weigh(result, *inverse_mass_, result);
+  flow.pressure.copy_from(last_pressure_);
+  std::swap(earlier_pressure_, last_pressure_);
 }
 
 // A solve spreads the fault everywhere, so the place is where the velocity before it was worst.
@@ -126,35 +115,43 @@ void MomentumEquation::diverge(const char* field, const Field& velocity) const {
 
 void MomentumEquation::limit(StepLimits& limits, const Flow& flow, double time) {
   const auto imposed_rate_after = [this, time](double step) {
-    scratch_.zero();
-    conditions_.impose(scratch_, time + step);
-    if (flow_rate_) flow_rate_->add_mean_flow(scratch_, time + step);
-    return courant_rate_(scratch_);
+    Field& u = stokes_.scratch();
+    u.zero();
+    conditions_.impose(u, time + step);
+    if (flow_rate_) flow_rate_->add_mean_flow(u, time + step);
+    return courant_rate_(u);
   };
   // The initial velocity need not meet the boundary conditions.
   if (flow.steps.empty())
     limits.courant_rate = std::max(limits.courant_rate, imposed_rate_after(0));
-  if (conditions_.depend_on_time()) limits.imposed_rate_after = imposed_rate_after;
-  // In one step the force alone must not carry the fluid far between nodes.
-  if (transport_.evaluate_source(scratch_, time))
-    limits.largest_step = std::min(limits.largest_step, 0.5 / std::sqrt(courant_rate_(scratch_)));
+  if (conditions_.depend_on_time() || (flow_rate_ && problem_.flow_rate->target.depends_on().time))
+    limits.imposed_rate_after = imposed_rate_after;
+}
+
+// The force must not carry the fluid far between nodes, nor a uniform drag stop it.
+double MomentumEquation::first_step(double time) {
+  const double stopping = 0.1 / stokes_.drag().number_or(0);
+  if (!force_.evaluate(mean_force_, time)) return stopping;
+  return std::min(stopping, 0.5 / std::sqrt(courant_rate_(mean_force_)));
 }
 
 void MomentumEquation::prepare(double time) {
   conditions_.check(time);
-  if (viscosity_) viscosity_->check(time);
-  if (drag_) drag_->check(time);
-  if (transport_.evaluate_source(scratch_, time))
-    require_finite(space_, algebra_, scratch_, problem_.force.place);
+  force_.check(time, stokes_.scratch());
+  stokes_.prepare(time);
   if (flow_rate_) flow_rate_->prepare(time);
 }
 
-void MomentumEquation::save(CheckpointWriter& checkpoint) const {
-  const Projection& history = poisson_.history();
+void MomentumEquation::save(CheckpointWriter& checkpoint) {
+  const Projection& history = stokes_.poisson().history();
   for (std::size_t k = 0; k < history.solutions().size(); ++k) {
     save_field(checkpoint, fmt::format("p.change.{}", k), space_, history.solutions()[k]);
     checkpoint.write_reals(fmt::format("p.products.{}", k), history.products()[k]);
   }
+  if (coupling_.was_on()) save_field(checkpoint, "p.earlier.1", space_, last_pressure_);
+  save_escalation(checkpoint, "p", stokes_.poisson().escalation());
+  save_escalation(checkpoint, "u", stokes_.viscous().escalation());
+  coupling_.save(checkpoint);
   if (flow_rate_) flow_rate_->save(checkpoint);
 }
 
@@ -162,9 +159,14 @@ void MomentumEquation::restore(const CheckpointReader& checkpoint) {
   for (int k = 0; checkpoint.has(fmt::format("p.change.{}", k)); ++k) {
     Field change = space_.field();
     restore_field(checkpoint, fmt::format("p.change.{}", k), space_, change);
-    poisson_.history().restore(std::move(change),
-                               checkpoint.read_reals(fmt::format("p.products.{}", k)));
+    stokes_.poisson().history().restore(std::move(change),
+                                        checkpoint.read_reals(fmt::format("p.products.{}", k)));
   }
+  if (checkpoint.has("p.earlier.1"))
+    restore_field(checkpoint, "p.earlier.1", space_, last_pressure_);
+  restore_escalation(checkpoint, "p", stokes_.poisson().escalation());
+  restore_escalation(checkpoint, "u", stokes_.viscous().escalation());
+  coupling_.restore(checkpoint);
   if (flow_rate_) flow_rate_->restore(checkpoint);
 }
 
@@ -172,44 +174,17 @@ MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_
                                    Characteristics* characteristics)
     : setting_(setting),
       courant_rate_(courant_rate),
-      mass_(operators::mass(space_)),
-      inverse_mass_(operators::inverse_mass(space_)),
       conditions_(setting),
-      transport_(setting, space_.dimension(), problem_.force, characteristics),
-      viscosity_(coefficient_if(problem_.has_full_stress, setting, problem_.viscosity)),
-      drag_(coefficient_if(static_cast<bool>(problem_.drag), setting, problem_.drag)),
-      absorption_(drag_ ? space_.field() : Field()),
-      divergence_(operators::weak_divergence(space_)),
-      gradient_(operators::gradient(space_)),
-      poisson_(space_, algebra_, problem_.open_boundaries(), problem_.pressure),
-      viscous_(space_, algebra_,
-               {.components = space_.dimension(),
-                .diffusivity = viscosity_ ? 1 : problem_.viscosity.components[0].label().value,
-                .varying = viscosity_ ? &viscosity_->field() : nullptr,
-                .absorption = drag_ ? &absorption_ : nullptr},
-               conditions_.nodes(), problem_.velocity),
-      face_size_(norm_of_node_faces(space_)),
+      transport_(setting, space_.dimension(), characteristics),
+      force_(setting, problem_.force),
+      stokes_(setting, conditions_, force_.local() != nullptr),
+      coupling_(setting, conditions_, stokes_),
       predicted_(space_.field(space_.dimension())),
-      next_velocity_(space_.field(space_.dimension())),
-      scratch_(space_.field(space_.dimension())),
-      source_(space_.field()) {
-  // A curl has no divergence, so with a constant viscosity it acts only through the boundaries.
-  has_lagged_terms_ =
-      !problem_.conditions.empty() || !problem_.viscosity.components[0].constant() || drag_;
-  if (has_lagged_terms_) {
-    const int components = operators::curl_components(space_.dimension(), space_.dimension());
-    curl_of_velocity_.emplace(operators::curl(space_, space_.dimension()));
-    curl_of_vorticity_.emplace(operators::curl(space_, components));
-    vorticity_ = space_.field(components);
-  }
-  if (!problem_.viscosity.components[0].constant()) {
-    viscosity_slope_ = space_.field(space_.dimension());
-    strain_along_.emplace(operators::strain_along(space_)).set_coefficient(viscosity_slope_);
-  }
-  if (strain_along_ || drag_) lagged_ = space_.field(space_.dimension());
-  if (drag_) take_drag_ = {space_.device(), {"solvers/incompressible/drag.kernel.hpp", "TakeDrag"}};
-  if (problem_.flow_rate)
-    flow_rate_.emplace(setting, *problem_.flow_rate, poisson_, viscous_, divergence_, gradient_);
+      mean_force_(problem_.force.gain ? space_.field(space_.dimension()) : Field()),
+      first_load_(problem_.is_nonlinear ? space_.field(space_.dimension()) : Field()),
+      last_pressure_(space_.field()),
+      earlier_pressure_(space_.field()) {
+  if (problem_.flow_rate) flow_rate_.emplace(setting, *problem_.flow_rate, stokes_, coupling_);
 }
 
 }  // namespace weft::incompressible

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
+#include "expression/rewrite.hpp"
+#include "expression/stiffness.hpp"
 #include "expression/tokens.hpp"
 #include "simulation/on_elements/boundary_tables.hpp"
 #include "simulation/on_elements/initial.hpp"
@@ -26,6 +28,12 @@ constexpr Allowed on_a_boundary{
 Given read(const Value& key, Shape shape, Allowed allowed) {
   if (!key) return {.place = key.place()};
   return {key.expression(shape, allowed).components, key.place()};
+}
+
+bool uses_velocity(const Given& given) {
+  return std::ranges::any_of(expression::nodes_of(given.components), [](const auto& node) {
+    return node.is_field() && node.field() == "u";
+  });
 }
 
 bool is_on(const Value& key) { return key && key.boolean(); }
@@ -70,8 +78,9 @@ Condition read_condition(const Value& table, const Scope& scope) {
   }
   if (type == velocity && !table["u"]) table["u"].refuse("missing key", "add u = ...");
 
-  Condition condition{type, read(table["u"], Shape::vector, prescribed),
-                      read(table["p"], Shape::scalar, on_a_boundary)};
+  Condition condition{.type = type,
+                      .velocity = read(table["u"], Shape::vector, prescribed),
+                      .pressure = read(table["p"], Shape::scalar, on_a_boundary)};
   if (const Value speed = table["dong"]) {
     condition.pressure.components.resize(1);
     expression::Scalar& pressure = condition.pressure.components[0];
@@ -97,10 +106,11 @@ ScalarCondition read_scalar_condition(const Value& entry, Scope& scope) {
 ScalarProblem read_scalar(const Value& table, input::Case& input, const Problem& problem,
                           const std::vector<std::string>& boundaries) {
   const std::string& name = table.name();
-  ScalarProblem scalar{name, read(table["diffusivity"], Shape::scalar, in_the_flow),
-                       read(table["source"], Shape::scalar, in_the_flow)};
+  ScalarProblem scalar{name,
+                       read(table["diffusivity"], Shape::scalar, in_the_flow),
+                       {read(table["source"], Shape::scalar, in_the_flow)}};
   scalar.is_frozen = is_on(table["frozen"]);
-  if (scalar.source)
+  if (scalar.source.gain)
     input.scope().add_unit_rule({table["source"].formula(), "the source of " + name, name, "1/s"});
 
   const Value rest = input["boundary.default"].entry(name);
@@ -133,6 +143,8 @@ void read_conditions(Problem& problem, input::Case& input,
   if (const Value rest = table.entry("default")) read_condition(rest, input.scope());
   for (const Value& entry : boundary_tables(table, boundaries, boundary_type_names())) {
     problem.conditions.push_back(read_condition(entry, input.scope()));
+    problem.conditions.back().name = boundaries[problem.conditions.size() - 1];
+    problem.is_nonlinear |= uses_velocity(read(entry["p"], Shape::scalar, on_a_boundary));
   }
   for (const Value& scalar : input["scalar"].entries()) {
     problem.scalars.push_back(read_scalar(scalar, input, problem, boundaries));
@@ -161,8 +173,7 @@ std::optional<Filter> read_filter(const Value& table, int order) {
   return filter;
 }
 
-SolveOptions read_solve_options(const Value& linear, const char* field, double tolerance,
-                                bool in_single) {
+SolveOptions read_solve_options(const Value& linear, const char* field, bool in_single) {
   const Value own = linear[field];
   SolveOptions options{
       .method = chosen<KrylovMethod>(own["method"], {"cg", "pipelined_cg", "gmres", "bicgstab"}),
@@ -170,7 +181,7 @@ SolveOptions read_solve_options(const Value& linear, const char* field, double t
           chosen<Preconditioner>(own["preconditioner"], {"multigrid", "jacobi", "none", "auto"}),
       .in_single = in_single,
       .projection = own["projection"] ? own["projection"].integer() : 0,
-      .tolerance = own["tolerance"].real_or(linear["tolerance"].real_or(tolerance))};
+      .tolerance = own["tolerance"].real_or(linear["tolerance"].real_or(usual_linear_tolerance))};
   if (const Value absolute = own["absolute_tolerance"])
     options.absolute_tolerance = absolute.real();
   return options;
@@ -191,7 +202,57 @@ void read_viscosity(Problem& problem, input::Case& input) {
                              {{"nu", {.components = {viscosity}}}}));
 }
 
+// Each comes in whole, as its gain. Its damping of its own field becomes the loss, which is one
+// step of Newton's method from the extrapolated fields.
+void make_damping_implicit(Problem& problem) {
+  using expression::Scalar;
+  std::vector<Scalar> rates;
+  std::vector<Scalar> unknowns;
+  std::vector<Scalar> losses;
+  const auto split = [&](Source& source, const std::string& name) {
+    std::vector<Scalar>& gain = source.gain.components;
+    std::vector<Scalar> own;
+    for (int c = 0; c < std::ssize(gain); ++c) own.push_back(expression::field(name, c));
+    const Scalar loss = expression::damping(gain, own);
+    rates.insert(rates.end(), gain.begin(), gain.end());
+    unknowns.insert(unknowns.end(), own.begin(), own.end());
+    losses.resize(rates.size(), loss);
+    if (loss.constant() == 0.0) return;
+    for (std::size_t c = 0; c < gain.size(); ++c) gain[c] = gain[c] + loss * own[c];
+    if (!source.loss) source.loss = {{0.0}, source.gain.place};
+    source.loss.components[0] = source.loss.components[0] + loss;
+  };
+  if (!problem.is_frozen) split(problem.force, "u");
+  for (ScalarProblem& scalar : problem.scalars) {
+    if (!scalar.is_frozen) split(scalar.source, scalar.name);
+  }
+  problem.stiffness = expression::stiffness(rates, unknowns, losses);
+}
+
+double end_of_run(const Value& time) {
+  const double start = time["start"].real_or(0);
+  if (!time["step"] || !time["steps"]) return time["end"].real_or(start);
+  return std::min(time["end"].real_or(unlimited),
+                  start + time["step"].real() * static_cast<double>(time["steps"].long_integer()));
+}
+
 }  // namespace
+
+std::vector<expression::Scalar> Problem::expressions() const {
+  std::vector<expression::Scalar> all;
+  const auto add = [&](std::initializer_list<Given> several) {
+    for (const Given& given : several)
+      all.insert(all.end(), given.components.begin(), given.components.end());
+  };
+  add({viscosity, force.gain, force.loss, flow_rate ? flow_rate->target : Given{}});
+  for (const Condition& condition : conditions) add({condition.velocity, condition.pressure});
+  for (const ScalarProblem& each : scalars) {
+    add({each.diffusivity, each.source.gain});
+    for (const ScalarCondition& condition : each.conditions)
+      add({condition.value, condition.gradient});
+  }
+  return all;
+}
 
 std::vector<bool> Problem::boundaries_of(std::initializer_list<BoundaryType> types) const {
   std::vector<bool> marks;
@@ -231,20 +292,22 @@ std::vector<NamedField> declare_fields(input::Case& input) {
 Problem read_problem(input::Case& input, const std::vector<std::string>& boundaries) {
   const bool in_single = input["precision"] && input["precision"].string() == "single";
   const Value linear = input["linear"];
-  Problem problem{
-      .flow_rate = read_flow_rate(input["fluid.flow_rate"], input.scope().dimension()),
-      .is_frozen = is_on(input["fluid.frozen"]),
-      .filter = read_filter(input["filter"], input["mesh.order"].integer()),
-      .time_order = input["time.scheme"].string().back() - '0',
-      .follows_characteristics = is_on(input["time.oifs"]),
-      .in_single = in_single,
-      .pressure = read_solve_options(linear, "pressure", pressure_tolerance, in_single),
-      .velocity = read_solve_options(linear, "velocity", diffusion_tolerance, in_single),
-      .scalar = read_solve_options(linear, "scalar", diffusion_tolerance, in_single)};
+  Problem problem{.flow_rate = read_flow_rate(input["fluid.flow_rate"], input.scope().dimension()),
+                  .is_frozen = is_on(input["fluid.frozen"]),
+                  .filter = read_filter(input["filter"], input["mesh.order"].integer()),
+                  .time_order = input["time.scheme"].string().back() - '0',
+                  .end = end_of_run(input["time"]),
+                  .follows_characteristics = is_on(input["time.oifs"]),
+                  .in_single = in_single,
+                  .pressure = read_solve_options(linear, "pressure", in_single),
+                  .velocity = read_solve_options(linear, "velocity", in_single),
+                  .scalar = read_solve_options(linear, "scalar", in_single)};
   read_viscosity(problem, input);
-  problem.force = read(input["fluid.force"], Shape::vector, in_the_flow);
-  problem.drag = read(input["fluid.drag"], Shape::scalar, in_the_flow);
+  problem.force = {read(input["fluid.force"], Shape::vector, in_the_flow),
+                   read(input["fluid.drag"], Shape::scalar, in_the_flow)};
+  problem.is_nonlinear = uses_velocity(problem.viscosity) || uses_velocity(problem.force.loss);
   read_conditions(problem, input, boundaries);
+  make_damping_implicit(problem);
   return problem;
 }
 

@@ -17,6 +17,15 @@ struct Given {
   Place place;
 
   explicit operator bool() const { return !components.empty(); }
+  [[nodiscard]] expression::Variables depends_on() const {
+    return expression::Expression{.components = components}.depends_on();
+  }
+};
+
+// A force or a source, as  gain - loss × its own field.  The loss is implicit.
+struct Source {
+  Given gain;
+  Given loss;
 };
 
 enum class BoundaryType : std::uint8_t { wall, velocity, outflow, symmetry, normal_outflow };
@@ -24,6 +33,7 @@ enum class BoundaryType : std::uint8_t { wall, velocity, outflow, symmetry, norm
 std::vector<std::string> boundary_type_names();
 
 struct Condition {
+  std::string name;
   BoundaryType type = BoundaryType::wall;
   Given velocity;  // On a normal outflow, only its tangential part counts.
   Given pressure;  // On either kind of outflow.
@@ -37,7 +47,7 @@ struct ScalarCondition {
 struct ScalarProblem {
   std::string name;
   Given diffusivity;
-  Given source;
+  Source source;
   std::vector<ScalarCondition> conditions;
   bool is_frozen = false;
 };
@@ -57,8 +67,10 @@ struct Problem {
   Given viscosity;  // With the eddy viscosity.
   bool has_full_stress = false;
   Given eddy_viscosity;
-  Given force;
-  Given drag;
+  Source force;  // Its loss holds the drag.
+  // Whether the viscosity, the drag or an outflow's pressure is an expression of the velocity.
+  bool is_nonlinear = false;
+  expression::Scalar stiffness;  // Of what stays explicit in the force and the sources.
   std::optional<FlowRate> flow_rate;
   bool is_frozen = false;
   std::optional<Filter> filter;
@@ -66,6 +78,7 @@ struct Problem {
   std::vector<ScalarProblem> scalars;
 
   int time_order = 3;
+  double end = 0;  // Of the run, as far as the case tells.
   bool follows_characteristics = false;
   bool in_single = false;
   SolveOptions pressure;
@@ -77,11 +90,11 @@ struct Problem {
   [[nodiscard]] std::vector<bool> open_boundaries() const {
     return boundaries_of({BoundaryType::outflow, BoundaryType::normal_outflow});
   }
+  // All that the user has typed and that steps depend on.
+  [[nodiscard]] std::vector<expression::Scalar> expressions() const;
 };
 
-inline constexpr double pressure_tolerance = 1e-6;
-// Its right-hand side is the field over the step, so each step may add this much relative error.
-inline constexpr double diffusion_tolerance = 1e-9;
+inline constexpr double usual_linear_tolerance = 1e-6;
 
 input::Keys problem_keys();
 

@@ -9,10 +9,6 @@ namespace {
 
 using expression::Scalar;
 
-std::optional<double> constant_diffusivity(const ScalarProblem& problem) {
-  return problem.diffusivity.components[0].constant();
-}
-
 ByBoundary given_values(const ScalarProblem& problem) {
   ByBoundary values;
   for (const ScalarCondition& condition : problem.conditions) {
@@ -43,47 +39,88 @@ ByBoundary flux_parts(const ScalarProblem& problem, Part part) {
   return parts;
 }
 
+// Where fluid comes in and only the gradient is given, an element would carry in an extrapolation
+// of itself, which grows without bound. This puts the given gradient in the place of its own.
+ByBoundary given_gradients_at_inflows(const Setting& setting, const ScalarProblem& problem) {
+  const Scalar scalar = expression::field(problem.name);
+  Scalar outwards;
+  Scalar slope;
+  for (int axis = 0; axis < setting.space.dimension(); ++axis) {
+    outwards = outwards + expression::field("u", axis) * expression::normal(axis);
+    slope = slope + expression::derivative(axis, scalar) * expression::normal(axis);
+  }
+  const Scalar inflow = expression::combine(expression::Operation::min, {outwards, 0.0});
+  const auto is_closed =
+      setting.problem.boundaries_of({BoundaryType::wall, BoundaryType::symmetry});
+  ByBoundary corrections(is_closed.size());
+  for (std::size_t i = 0; i < corrections.size(); ++i) {
+    const Given& gradient = problem.conditions[i].gradient;
+    if (!gradient || (is_closed[i] && !setting.problem.is_frozen)) continue;
+    // A mixed condition says itself what comes in.
+    if (expression::sensitivity(gradient.components[0], scalar).constant() != 0.0) continue;
+    corrections[i] = {inflow * (slope - gradient.components[0])};
+  }
+  return corrections;
+}
+
 }  // namespace
 
 void ScalarEquation::predict(History& scalar, const Field& velocity, const Step& step) {
-  if (problem_.is_frozen) return;
   transport_.predict(predicted_, scalar, velocity, step, scratch_);
 }
 
 void ScalarEquation::guess(History& scalar, const Step& step) {
-  if (problem_.is_frozen) return;
-  setting_.algebra.combine(scratch_, weighted(step.extrapolation, scalar.values));
-  values_.assign(scratch_, step.next_time);
-  scalar.push(scratch_);
+  scalar.begin_step();
+  setting_.algebra.combine(scalar.values[0], weighted(step.extrapolation, scalar.known()));
+  values_.assign(scalar.values[0], step.next_time);
 }
 
-// (∇v, κ ∇T) + rate (v, T) + ∮ v loss T = (v, predicted) + ∮ v load
+void ScalarEquation::update_coefficients(const Step& step) {
+  bool has_changed = diffusivity_.update(step.next_time);
+  const bool has_new_sink = sink_.update(step.next_time);
+  if (absorption_.size() > 0 &&
+      (!std::exchange(has_absorbed_, true) || has_new_sink || loss_.varies())) {
+    loss_.assign(absorption_, step.next_time);
+    if (sink_.is_a_field())
+      setting_.algebra.combine(absorption_, {1.0 * absorption_, 1.0 * *sink_.integral()});
+    has_changed = true;
+  }
+  solver_.update(step.difference.rate + sink_.number_or(0), has_changed);
+}
+
+// (∇v, κ ∇T) + (v, (rate + sink) T) + ∮ v loss T = (v, predicted + gain) + ∮ v load
 Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
-  if (problem_.is_frozen) return {};
   const auto timed = setting_.space.engine().timers.scope("scalars");
   const Algebra& algebra = setting_.algebra;
-  if (diffusivity_) diffusivity_->update(step.next_time);
+  update_coefficients(step);
+  if (gain_.evaluate(scratch_, step.next_time))
+    algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
   algebra.weigh(predicted_, *mass_, predicted_);
   if (!load_.empty()) {
     load_.assign(scratch_, step.next_time);
     algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
   }
-  if (!loss_.empty()) loss_.assign(absorption_, step.next_time);
 
-  const Convergence convergence = solver_.solve(scalar.values[0], predicted_, step.difference.rate);
+  const Convergence convergence = solver_.solve(scalar.values[0], predicted_, scalar.known()[0]);
+  require_converged(convergence, problem_.name);
   if (std::isfinite(convergence.residual)) return convergence;
   // A solve spreads the fault everywhere, so the place is where the step before it was worst.
-  const Field& before = scalar.tendencies[std::min<std::size_t>(1, scalar.tendencies.size() - 1)];
+  algebra.combine(scratch_, {1.0 * scalar.known()[0], -1.0 * scalar.known()[1]});
   throw Divergence(fmt::format("{} is not finite; it changed fastest near {}", problem_.name,
-                               describe_worst_place(setting_.space, before)));
+                               describe_worst_place(setting_.space, scratch_)));
+}
+
+double ScalarEquation::damping(double time) {
+  if (sink_.update(time)) has_absorbed_ = false;
+  return sink_.largest();
 }
 
 void ScalarEquation::check_inputs(double time) {
   const auto require = [&](const Place& place) {
     require_finite(setting_.space, setting_.algebra, scratch_, place);
   };
-  if (diffusivity_) diffusivity_->check(time);
-  if (transport_.evaluate_source(scratch_, time)) require(problem_.source.place);
+  diffusivity_.check(time);
+  gain_.check(time, scratch_);
   scratch_.zero();
   values_.assign(scratch_, time,
                  [&](int boundary) { require(problem_.conditions[boundary].value.place); });
@@ -96,19 +133,20 @@ ScalarEquation::ScalarEquation(const Setting& setting, const ScalarProblem& prob
     : setting_(setting),
       problem_(problem),
       mass_(operators::mass(setting.space)),
-      transport_(setting, 1, problem.source, characteristics),
-      diffusivity_(constant_diffusivity(problem)
-                       ? std::nullopt
-                       : std::make_optional<Coefficient>(setting, problem.diffusivity)),
+      transport_(setting, 1, characteristics, given_gradients_at_inflows(setting, problem)),
+      diffusivity_(setting, problem.diffusivity),
+      gain_(setting, problem.source),
+      sink_(setting, problem.source.loss),
       fixed_(fixed_nodes(setting.space, has_value(problem))),
       values_(setting.space, setting.evaluator, given_values(problem)),
       load_(setting.space, setting.evaluator, flux_parts(problem, Part::load)),
       loss_(setting.space, setting.evaluator, flux_parts(problem, Part::loss)),
-      absorption_(loss_.empty() ? Field() : setting.space.field()),
+      absorption_(loss_.empty() && !sink_.is_a_field() ? Field() : setting.space.field()),
       solver_(setting.space, setting.algebra,
-              {.diffusivity = constant_diffusivity(problem).value_or(1),
-               .varying = diffusivity_ ? &diffusivity_->field() : nullptr,
-               .absorption = loss_.empty() ? nullptr : &absorption_},
+              {.diffusivity = diffusivity_.number_or(1),
+               .varying = diffusivity_.local(),
+               .mean_varying = diffusivity_.mean(),
+               .absorption = absorption_.size() > 0 ? &absorption_ : nullptr},
               fixed_, setting.problem.scalar),
       predicted_(setting.space.field()),
       scratch_(setting.space.field()) {}

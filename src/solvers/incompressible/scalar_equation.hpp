@@ -3,6 +3,7 @@
 
 #include "elements/diffusion.hpp"
 #include "solvers/incompressible/coefficient.hpp"
+#include "solvers/incompressible/gain.hpp"
 #include "solvers/incompressible/transport.hpp"
 
 namespace weft::incompressible {
@@ -21,20 +22,28 @@ class ScalarEquation {
 
   // Throws an InputError for a source, a diffusivity or a condition that is amiss at this time.
   void check_inputs(double time);
+  // The fastest rate at which its source damps it.
+  double damping(double time);
+  [[nodiscard]] Escalation& escalation() { return solver_.escalation(); }
 
  private:
+  void update_coefficients(const Step& step);
+
   Setting setting_;
   const ScalarProblem& problem_;
   std::shared_ptr<Field> mass_;
   Transport transport_;
-  std::optional<Coefficient> diffusivity_;
+  Coefficient diffusivity_;
+  Gain gain_;
+  Coefficient sink_;  // The loss of its source.
   ConstrainedNodes fixed_;
   GivenValues values_;
   // A flux κ g that falls as the scalar rises is split into  load - loss × scalar,  the last
   // implicit.
   BoundaryLoad load_;
   BoundaryLoad loss_;
-  Field absorption_;
+  Field absorption_;  // That loss, and the sink's.
+  bool has_absorbed_ = false;
   DiffusionSolver solver_;
   Field predicted_;
   Field scratch_;

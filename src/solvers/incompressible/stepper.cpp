@@ -6,27 +6,45 @@ namespace weft::incompressible {
 namespace {
 
 constexpr double safe_cfl_with_substeps = 5;
+constexpr double usual_cfl_with_substeps = 2;
+// Extrapolation at third order is stable up to 0.63 for a frequency, and 0.95 for a decay.
+constexpr double stable_phase = 0.5;
 
 }  // namespace
 
-std::vector<Convergence> Stepper::advance(Flow& flow, const Step& step) {
-  const std::size_t count = scalars_.size();
+bool Stepper::advance(Flow& flow, const Steps& steps, Solves& solves) {
+  if (steps.follows_switch()) {  // The earlier values are on the other side of a kink.
+    flow.steps.clear();
+    flow.age = 0;
+    accuracy_.start_anew();
+  }
+  const Step step(flow, setting_.problem.time_order, steps);
   if (characteristics_) characteristics_->follow(flow.velocity, step);
   if (momentum_) momentum_->predict(flow, step);
-  for (std::size_t i = 0; i < count; ++i) {
-    scalars_[i].predict(flow.scalars[i], flow.velocity.values[0], step);
-  }
+  for (auto& [i, equation] : scalars_)
+    equation.predict(flow.scalars[i], flow.velocity.values[0], step);
 
-  std::vector<Convergence> solves(2 + count);
-  for (std::size_t i = 0; i < count; ++i) scalars_[i].guess(flow.scalars[i], step);
-  for (std::size_t i = 0; i < count; ++i)
-    solves[2 + i] = scalars_[i].diffuse(flow.scalars[i], step);
-  if (momentum_) std::ranges::copy(momentum_->solve(flow, step), solves.begin());
+  if (momentum_) momentum_->guess(flow, step);
+  for (auto& [i, equation] : scalars_) equation.guess(flow.scalars[i], step);
 
+  solves = {.scalars = std::vector<Convergence>(flow.scalars.size())};
+  for (auto& [i, equation] : scalars_) solves.scalars[i] = equation.diffuse(flow.scalars[i], step);
+  if (momentum_) solves += momentum_->solve(flow, step);
+
+  const bool is_accepted = accuracy_.accepts(
+      flow, step, solves, characteristics_ ? characteristics_->courant_rate() * step.size : 0);
+  end_step(flow, step, is_accepted);
+  return is_accepted;
+}
+
+void Stepper::end_step(Flow& flow, const Step& step, bool is_accepted) {
+  if (momentum_) momentum_->end_step(flow, is_accepted);
+  for (const Carried& scalar : scalars_) flow.scalars[scalar.index].end_step(is_accepted);
+  if (!is_accepted) return;
   update_eddy_viscosity(step.next_time);
-  flow.steps.insert(flow.steps.begin(), step.ages[0]);
-  if (flow.steps.size() == flow.velocity.values.size()) flow.steps.pop_back();
-  return solves;
+  flow.steps.insert(flow.steps.begin(), step.size);
+  if (flow.steps.size() == known_values) flow.steps.pop_back();
+  flow.age += 1;
 }
 
 void Stepper::update_eddy_viscosity(double time) {
@@ -38,20 +56,61 @@ void Stepper::update_eddy_viscosity(double time) {
 StepLimits Stepper::limits(const Flow& flow, double time) {
   const auto timed = setting_.space.engine().timers.scope("CFL number");
   StepLimits limits{.courant_rate = courant_rate_(flow.velocity.values[0])};
-  if (characteristics_) limits.safe_cfl = safe_cfl_with_substeps;
-  if (const auto& filter = setting_.problem.filter) limits.largest_step = 0.5 / filter->rate;
+  if (characteristics_) {
+    limits.safe_cfl = safe_cfl_with_substeps;
+    limits.usual_cfl = usual_cfl_with_substeps;
+  }
+  const Problem& problem = setting_.problem;
+  const double stiffness = stiffness_ ? stiffness_(time, {})[0] : *problem.stiffness.constant();
+  const double filter_rate = problem.filter ? problem.filter->rate : 0;
+  limits.largest_step = stable_phase / std::max(stiffness, filter_rate);
+  limits.cause =
+      stiffness > filter_rate ? "the force and the sources" : "the filter's rate and the scheme";
+  limits.first_step = [this, time, stiffness] {
+    return std::min(first_step(time), 0.1 / stiffness);
+  };
+  accuracy_.report(limits);
   if (momentum_) momentum_->limit(limits, flow, time);
   return limits;
+}
+
+double Stepper::first_step(double time) {
+  double step = momentum_ ? momentum_->first_step(time) : unlimited;
+  for (auto& [i, equation] : scalars_) step = std::min(step, 0.1 / equation.damping(time));
+  return step;
+}
+
+Checks Stepper::checks(const Flow& flow) {
+  Checks checks;
+  accuracy_.report(checks, flow);
+  if (momentum_ && flow.age > 0)
+    checks.mass_balance =
+        momentum_->coupling().imbalance(flow.velocity.values[0], accuracy_.least_speed());
+  return checks;
 }
 
 void Stepper::prepare(double time) {
   update_eddy_viscosity(time);
   if (momentum_) momentum_->prepare(time);
-  for (ScalarEquation& scalar : scalars_) scalar.check_inputs(time);
+  for (auto& [i, equation] : scalars_) equation.check_inputs(time);
 }
 
-Stepper::Stepper(const Setting& setting)
-    : setting_(setting), courant_rate_(setting.space, setting.algebra) {
+void Stepper::save(CheckpointWriter& checkpoint) {
+  accuracy_.save(checkpoint);
+  if (momentum_) momentum_->save(checkpoint);
+  for (auto& [i, equation] : scalars_)
+    save_escalation(checkpoint, setting_.problem.scalars[i].name, equation.escalation());
+}
+
+void Stepper::restore(const CheckpointReader& checkpoint) {
+  accuracy_.restore(checkpoint);
+  if (momentum_) momentum_->restore(checkpoint);
+  for (auto& [i, equation] : scalars_)
+    restore_escalation(checkpoint, setting_.problem.scalars[i].name, equation.escalation());
+}
+
+Stepper::Stepper(const Setting& setting, const input::Value& time)
+    : setting_(setting), courant_rate_(setting.space, setting.algebra), accuracy_(setting, time) {
   const auto& [space, algebra, evaluator, problem] = setting;
   if (problem.eddy_viscosity) {
     filter_width_ = {space.device(), space.layout(), filter_widths(space)};
@@ -64,9 +123,12 @@ Stepper::Stepper(const Setting& setting)
     characteristics_ = std::make_unique<Characteristics>(setting, courant_rate_);
   if (!problem.is_frozen)
     momentum_ = std::make_unique<MomentumEquation>(setting, courant_rate_, characteristics_.get());
-  for (const ScalarProblem& scalar : problem.scalars) {
-    scalars_.emplace_back(setting, scalar, characteristics_.get());
+  for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
+    if (!problem.scalars[i].is_frozen) scalars_.emplace_back(i, setting, characteristics_.get());
   }
+  if (!problem.stiffness.constant())
+    stiffness_ =
+        evaluator.prepare_reduction({problem.stiffness}, expression::Reduction::maximum, "");
 }
 
 }  // namespace weft::incompressible

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "solvers/incompressible/accuracy.hpp"
 #include "solvers/incompressible/momentum.hpp"
 #include "solvers/incompressible/scalar_equation.hpp"
 
@@ -11,20 +12,38 @@ namespace weft::incompressible {
 // All members are collective.
 class Stepper {
  public:
-  explicit Stepper(const Setting& setting);
+  // `time` is the case's table.
+  Stepper(const Setting& setting, const input::Value& time);
 
   // Once the flow is set or restored. Throws an InputError for an input that is amiss at this time.
   void prepare(double time);
-  // Returns the solves of the pressure, the velocity and each scalar. Throws Divergence.
-  std::vector<Convergence> advance(Flow& flow, const Step& step);
+  // Tells whether the step was accurate enough to keep. Throws Divergence.
+  bool advance(Flow& flow, const Steps& steps, Solves& solves);
   StepLimits limits(const Flow& flow, double time);
   // For a flow that has changed other than by a step.
   void update_eddy_viscosity(double time);
+
+  Checks checks(const Flow& flow);
+  // What it remembers from one step to the next. `restore` follows `prepare`.
+  void save(CheckpointWriter& checkpoint);
+  void restore(const CheckpointReader& checkpoint);
 
   // Null if the velocity is frozen.
   [[nodiscard]] MomentumEquation* momentum() const { return momentum_.get(); }
 
  private:
+  // One that is not frozen.
+  struct Carried {
+    Carried(std::size_t number, const Setting& setting, Characteristics* characteristics)
+        : index(number), equation(setting, setting.problem.scalars[number], characteristics) {}
+
+    std::size_t index;
+    ScalarEquation equation;
+  };
+
+  void end_step(Flow& flow, const Step& step, bool is_accepted);
+  double first_step(double time);
+
   Setting setting_;
   CourantRate courant_rate_;
   Field filter_width_;
@@ -32,7 +51,9 @@ class Stepper {
   Assignment model_;
   std::unique_ptr<Characteristics> characteristics_;
   std::unique_ptr<MomentumEquation> momentum_;
-  std::deque<ScalarEquation> scalars_;
+  std::deque<Carried> scalars_;
+  expression::Probe stiffness_;  // Unless it is constant.
+  Accuracy accuracy_;
 };
 
 }  // namespace weft::incompressible

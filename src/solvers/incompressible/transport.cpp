@@ -101,14 +101,16 @@ int Characteristics::substeps(double duration) const {
   return wanted < most_substeps ? std::max(1, static_cast<int>(wanted)) : most_substeps;
 }
 
-Transport::Transport(const Setting& setting, int components, const Given& source,
-                     Characteristics* characteristics)
+Transport::Transport(const Setting& setting, int components, Characteristics* characteristics,
+                     const ByBoundary& at_inflows)
     : algebra_(setting.algebra),
       timers_(setting.space.engine().timers),
       characteristics_(characteristics),
       inverse_mass_(operators::inverse_mass(setting.space)),
-      source_(source ? setting.evaluator.prepare_assignment(source.components) : nullptr),
-      convect_(convection(setting, components, components > 1 && characteristics == nullptr)) {
+      convect_(convection(setting, components, components > 1 && characteristics == nullptr)),
+      at_inflows_(setting.space, setting.evaluator,
+                  characteristics == nullptr ? at_inflows : ByBoundary(),
+                  BoundaryLoad::Weight::volume) {
   Space& space = setting.space;
   if (const auto& filter = setting.problem.filter) {
     filter_rate_ = filter->rate;
@@ -124,7 +126,7 @@ Transport::Transport(const Setting& setting, int components, const Given& source
 
 void Transport::predict(Field& predicted, History& field, const Field& velocity, const Step& step,
                         Field& scratch) {
-  const auto timed = timers_.scope("convection and sources");
+  const auto timed = timers_.scope("convection");
   evaluate_tendency(field, velocity, step.time, scratch);
   std::vector<Term> terms = weighted(step.extrapolation, field.tendencies);
   const std::vector<double>& weights = step.difference.earlier;
@@ -142,23 +144,21 @@ void Transport::predict(Field& predicted, History& field, const Field& velocity,
   algebra_.combine(predicted, terms);
 }
 
-bool Transport::evaluate_source(Field& result, double time) const {
-  if (source_) source_(result, time);
-  return static_cast<bool>(source_);
-}
-
-// source - u·∇f - rate (f - low pass of f), the last after Stolz, Schlatter and Kleiser (2005).
+// -u·∇f - rate (f - low pass of f), the last after Stolz, Schlatter and Kleiser (2005).
 void Transport::evaluate_tendency(History& field, const Field& velocity, double time,
                                   Field& scratch) {
   const Field& now = field.values[0];
   Field& tendency = field.tendencies[0];
   if (characteristics_ == nullptr) {
     convect_(tendency, now, velocity);
+    if (!at_inflows_.empty()) {
+      at_inflows_.assign(scratch, time);
+      algebra_.combine(tendency, {1.0 * tendency, 1.0 * scratch});
+    }
     algebra_.weigh(tendency, *inverse_mass_, tendency);
   } else {
     tendency.zero();
   }
-  if (evaluate_source(scratch, time)) algebra_.combine(tendency, {1.0 * tendency, 1.0 * scratch});
   if (!low_pass_) return;
   scratch.zero();
   low_pass_->add(scratch, 1, now);

@@ -1,4 +1,4 @@
-// The explicit part of a field's equation: its source, its convection and the filter.
+// The explicit part of a field's equation: its convection and the filter.
 #pragma once
 
 #include "elements/boundary_values.hpp"
@@ -19,6 +19,7 @@ class Characteristics {
   void blow(double age);
   [[nodiscard]] int substeps(double duration) const;
 
+  [[nodiscard]] double courant_rate() const { return rate_; }
   [[nodiscard]] const Field& wind() const { return wind_; }
   // The inverse mass, but zero where the flow comes in: nothing is known of what lies upstream.
   [[nodiscard]] const Field& weights() const { return weights_; }
@@ -40,15 +41,14 @@ class Characteristics {
 // All members are collective.
 class Transport {
  public:
-  // Without `characteristics`, convection is extrapolated like the source.
-  Transport(const Setting& setting, int components, const Given& source,
-            Characteristics* characteristics);
+  // Without `characteristics`, convection is extrapolated, and `at_inflows` is added to it at the
+  // nodes of those boundaries.
+  Transport(const Setting& setting, int components, Characteristics* characteristics,
+            const ByBoundary& at_inflows = {});
 
-  // The right-hand side of  rate f - diffusion = predicted.  It overwrites `scratch`.
+  // The right-hand side of  rate f - diffusion - source = predicted.  It overwrites `scratch`.
   void predict(Field& predicted, History& field, const Field& velocity, const Step& step,
                Field& scratch);
-  // Tells whether there is a source.
-  bool evaluate_source(Field& result, double time) const;
 
   // result = -(v, wind·∇field)
   using Convect = std::function<void(Field& result, const Field& field, const Field& wind)>;
@@ -61,8 +61,8 @@ class Transport {
   Timers& timers_;
   Characteristics* characteristics_;
   std::shared_ptr<Field> inverse_mass_;
-  Assignment source_;
   Convect convect_;
+  BoundaryLoad at_inflows_;
 
   double filter_rate_ = 0;
   std::optional<ElementOperator<double>> low_pass_;

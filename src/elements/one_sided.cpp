@@ -1,0 +1,88 @@
+#include "elements/one_sided.hpp"
+
+#include <algorithm>
+
+#include "expression/rewrite.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft {
+namespace {
+
+// No name of a user's has a space.
+constexpr std::string_view shift_name = "inward ";
+// Of the way to the next node. A face that only approximates a curved interface is nearer than
+// that.
+constexpr double shift_share = 0.02;
+
+bool is_switch_in_space(const expression::Scalar& node) {
+  using enum expression::Operation;
+  const expression::Operation operation = node.operation();
+  return node.depends_on().position &&
+         (operation == less || operation == less_equal || operation == sign || operation == floor);
+}
+
+int next_node_inside(int node, const Mesh& mesh) {
+  const auto index = geometry::indices_of_node(node, mesh.order);
+  for (int axis = 0, stride = 1; axis < mesh.dimension; ++axis, stride *= mesh.order + 1) {
+    if (index[axis] == 0) node += stride;
+    if (index[axis] == mesh.order) node -= stride;
+  }
+  return node;
+}
+
+}  // namespace
+
+bool switches_in_space(const expression::Scalar& scalar) {
+  return expression::any_node(scalar, is_switch_in_space);
+}
+
+std::vector<expression::Scalar> from_within(std::vector<expression::Scalar> scalars) {
+  using namespace expression;
+  std::vector<Scalar> shifts;
+  for (const char axis : {'0', '1', '2'})
+    shifts.push_back(tabulated(std::string(shift_name) + axis, 3, {}));
+  const Rule shift = [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (node.operation() == Operation::position) return node + shifts[node.axis()];
+    return with_arguments(node, std::move(arguments));
+  };
+  for (Scalar& scalar : scalars) {
+    if (!switches_in_space(scalar)) continue;
+    const Scalar inside = rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+      return is_switch_in_space(node) ? rewrite(node, shift)
+                                      : with_arguments(node, std::move(arguments));
+    });
+    // The switch may be there to keep a singularity off the face, as in if(y > 0, 1 / y, 0).
+    scalar = if_finite(inside, scalar);
+  }
+  return scalars;
+}
+
+bool is_inward_shift(const expression::Scalar& data) {
+  return data.field().starts_with(shift_name);
+}
+
+Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
+                             const Samples& samples, const Region& region) {
+  using namespace geometry;
+  const auto vector_at = [&](const std::vector<double>& by_axis, Index i) {
+    Point vector{};
+    const Index count = std::ssize(by_axis) / space.dimension();
+    for (int axis = 0; axis < space.dimension() && count > 0; ++axis)
+      vector[axis] = by_axis[axis * count + i];
+    return vector;
+  };
+  const std::vector<double> positions = region.support().positions.to_host();
+  const auto normals =
+      samples.normals.size() > 0 ? samples.normals.to_host() : std::vector<double>();
+  std::vector<double> shifts;
+  for (const int slot : samples.slots.to_host()) {
+    const int node = slot / space.lanes() % space.mesh().nodes_per_element();
+    const Index inner = slot + Index{next_node_inside(node, space.mesh()) - node} * space.lanes();
+    const Point shift = shift_share * (vector_at(positions, inner) - vector_at(positions, slot));
+    const Point normal = vector_at(normals, std::ssize(shifts));
+    shifts.push_back((shift - dot(shift, normal) * normal)[data.field().back() - '0']);
+  }
+  return {space.device(), shifts};
+}
+
+}  // namespace weft

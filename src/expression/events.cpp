@@ -1,0 +1,111 @@
+#include "expression/events.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+
+#include "expression/rewrite.hpp"
+
+namespace weft::expression {
+namespace {
+
+constexpr double never = std::numeric_limits<double>::infinity();
+constexpr int looks_ahead = 8;
+
+bool is_one_of(const Scalar& node, std::initializer_list<Operation> operations) {
+  return std::ranges::count(operations, node.operation()) > 0;
+}
+
+bool is_known_ahead(const Scalar& node) {
+  const Variables& used = node.depends_on();
+  return used.time && !used.fields && !used.normal && !used.derivatives && !used.reductions;
+}
+
+bool is_switch(const Scalar& node) {
+  using enum Operation;
+  return is_known_ahead(node) && is_one_of(node, {less, less_equal, sign, floor});
+}
+
+bool may_be_brief(const Scalar& node) {
+  using enum Operation;
+  return is_switch(node) ||
+         is_one_of(node, {exp, tanh, cosh, erf, atan, abs, min, max, divide, power});
+}
+
+// What changes at the node's marks, if it has any.
+std::optional<Scalar> flag_of(const Scalar& node) {
+  using enum Operation;
+  if (!is_known_ahead(node)) return std::nullopt;
+  if (is_switch(node)) return node;
+  if (is_one_of(node, {add, subtract})) return combine(less, {node, 0.0});
+  if (is_one_of(node, {min, max})) return combine(less, node.arguments());
+  if (is_one_of(node, {sin, cos}))
+    return combine(floor, {2 * std::numbers::inv_pi * node.argument()});
+  return std::nullopt;
+}
+
+std::vector<Scalar> of_time_alone(std::vector<Scalar> flags) {
+  std::erase_if(flags, [](const Scalar& flag) { return flag.depends_on().position; });
+  return flags;
+}
+
+}  // namespace
+
+Events::Events(std::span<const Scalar> scalars, std::vector<Point> points) {
+  std::vector<Scalar> switches;
+  std::vector<Scalar> brief;
+  for (const Scalar& node : nodes_of(scalars)) {
+    if (is_switch(node)) switches.push_back(node);
+    if (node.depends_on().time && may_be_brief(node)) brief.push_back(node);
+  }
+  std::vector<Scalar> flags;
+  for (const Scalar& node : nodes_of(brief)) {
+    if (const auto flag = flag_of(node)) flags.push_back(*flag);
+  }
+  switches_ = {of_time_alone(switches), {Point{}}};
+  of_time_ = {of_time_alone(flags), {Point{}}};
+  all_ = {flags, std::move(points)};
+}
+
+// From mark to mark, since two switches that undo each other have one between them.
+double Events::next_switch(double from, double to) const {
+  if (switches_.count == 0) return never;
+  const std::vector<double> start = switches_.at(from);
+  double time = of_time_.next(from, to);
+  while (time < never && switches_.at(time) == start) time = of_time_.next(time, to);
+  return time;
+}
+
+Events::Watch::Watch(std::span<const Scalar> flags, std::vector<Point> places)
+    : function(flags), count(flags.size()), points(std::move(places)) {}
+
+std::vector<double> Events::Watch::at(double time) const {
+  std::vector<double> values(count * points.size());
+  for (std::size_t i = 0; i < points.size(); ++i)
+    function(points[i], time, std::span(values).subspan(i * count, count));
+  std::ranges::replace_if(values, [](double value) { return std::isnan(value); }, never);
+  return values;
+}
+
+double Events::Watch::next(double from, double to) const {
+  if (count == 0) return never;
+  const std::vector<double> start = at(from);
+  double before = from;
+  for (int look = 1; look <= looks_ahead; ++look) {
+    double after = std::lerp(from, to, static_cast<double>(look) / looks_ahead);
+    if (at(after) == start) {
+      before = after;
+      continue;
+    }
+    for (double middle = std::midpoint(before, after); before < middle && middle < after;
+         middle = std::midpoint(before, after)) {
+      (at(middle) == start ? before : after) = middle;
+    }
+    return after;
+  }
+  return never;
+}
+
+}  // namespace weft::expression

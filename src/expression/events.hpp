@@ -1,0 +1,41 @@
+// Finds the times at which given expressions jump, or may do something brief.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "expression/host_function.hpp"
+
+namespace weft::expression {
+
+// A *switch* is a jump of a comparison, a sign or a floor of time alone. A *mark* is where a pulse
+// or a ramp may lie, as 5 is in exp(-(t - 5)²): a sum within a nonlinear function changes sign.
+class Events {
+ public:
+  Events() = default;
+  // What depends on position too is watched at these points.
+  Events(std::span<const Scalar> scalars, std::vector<Point> points);
+
+  // The first in (from, to], to the last bit, or infinity. The second counts marks too.
+  [[nodiscard]] double next_switch(double from, double to) const;
+  [[nodiscard]] double next_event(double from, double to) const { return all_.next(from, to); }
+
+ private:
+  // Functions that are constant between events.
+  struct Watch {
+    Watch() = default;
+    Watch(std::span<const Scalar> flags, std::vector<Point> places);
+    [[nodiscard]] std::vector<double> at(double time) const;
+    [[nodiscard]] double next(double from, double to) const;
+
+    HostFunction function{std::span<const Scalar>()};
+    std::size_t count = 0;
+    std::vector<Point> points;
+  };
+
+  Watch switches_;
+  Watch of_time_;  // With the marks of time alone.
+  Watch all_;
+};
+
+}  // namespace weft::expression

@@ -1,0 +1,76 @@
+#include "simulation/convergence.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "simulation/progress.hpp"
+
+namespace weft {
+namespace {
+
+struct Outcome {
+  std::vector<std::string> names;
+  std::vector<double> monitors;
+  double time = 0;
+};
+
+CaseFile with_settings(CaseFile file, const std::vector<std::string>& settings) {
+  file.settings.insert(file.settings.end(), settings.begin(), settings.end());
+  return file;
+}
+
+std::string describe_move(double from, double to) {
+  if (from == 0 || from == to) return fmt::format("{:+.2e}", to - from);
+  return fmt::format("{:+.2e} ({:.2g}%)", to - from, 100 * std::abs(to / from - 1));
+}
+
+}  // namespace
+
+void study_convergence(const CaseFile& file, std::span<const SolverKind> solvers,
+                       const EngineOptions& engine, const Communicator& ranks) {
+  const Log& log = engine.log;
+  const LoadedCase loaded = load_case(file, solvers, ranks);
+  const SolverKind& kind = loaded.kind;
+  if (loaded.input["monitors"].entries().empty()) {
+    loaded.input["monitors"].refuse("there are none to compare",
+                                    "add the numbers that matter to you under [monitors]");
+  }
+  const auto run = [&](const std::string& title, const CaseFile& variant, double step_share) {
+    const Stopwatch wall;
+    RunOptions options{.engine = engine, .writes_files = false, .step_share = step_share};
+    options.engine.log = silent_log();
+    log("Running it " + title);
+    CaseRun under_way(variant, solvers, options, ranks);
+    under_way.run_until(std::numeric_limits<std::int64_t>::max());
+    const Clock& clock = under_way.loop().clock();
+    const expression::Monitors& monitors = *under_way.simulation().monitors;
+    log(fmt::format("  {} steps to time {:.10g}, in {}", clock.step, clock.time,
+                    format_duration(wall.seconds())));
+    return Outcome{monitors.names(), monitors.evaluate(clock.time), clock.time};
+  };
+
+  CaseFile finer = with_settings(file, {"time.wall_minutes=1e9"});
+  const Outcome given = run("as it is", finer, 1);
+  finer = with_settings(finer, {"time.steps=1000000000000"});
+  finer = with_settings(finer, kind.finer_in_time
+                                   ? kind.finer_in_time(loaded.input)
+                                   : std::vector{fmt::format("time.end={}", given.time)});
+  // Diffusion on a grid of half the spacing needs a quarter of a fixed step.
+  const double share =
+      kind.stepping == Stepping::estimated && loaded.input["time.step"] ? 0.25 : 0.5;
+  const Outcome in_time = run("with shorter steps", finer, share);
+  const std::vector<std::string> refinement = kind.finer_in_space(loaded.input);
+  const Outcome in_space = run(fmt::format("with those, and {}", fmt::join(refinement, ", ")),
+                               with_settings(finer, refinement), share);
+
+  log(fmt::format("\n  {:<24} {:<18} {:<24} {}", "monitor", "at the end", "finer in time",
+                  "then finer in space"));
+  for (std::size_t i = 0; i < given.names.size(); ++i) {
+    log(fmt::format("  {:<24} {:<18.10g} {:<24} {}", given.names[i], given.monitors[i],
+                    describe_move(given.monitors[i], in_time.monitors[i]),
+                    describe_move(in_time.monitors[i], in_space.monitors[i])));
+  }
+}
+
+}  // namespace weft

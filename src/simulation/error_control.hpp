@@ -1,0 +1,56 @@
+// Turns a solver's estimates of its error in time into the step that meets the tolerance.
+#pragma once
+
+#include "formats/checkpoint.hpp"
+#include "input/keys.hpp"
+#include "input/value.hpp"
+#include "simulation/checks.hpp"
+#include "simulation/step_control.hpp"
+
+namespace weft {
+
+input::Key tolerance_key();
+
+// An error is that of one step, over the change that the step makes.
+class ErrorControl {
+ public:
+  struct Scheme {
+    int order = 1;
+    int steps_between_estimates = 1;  // While the error is well within the tolerance.
+    bool only_watches = false;        // Unless the case gives a tolerance.
+  };
+  // `time` is the case's table.
+  ErrorControl(const input::Value& time, Scheme scheme);
+
+  // Whether a step needs an estimate. One that is `eventful` may be unlike those before.
+  [[nodiscard]] bool is_due(double step, bool is_eventful) const;
+  // Whether an error is large enough to be worth a closer look.
+  [[nodiscard]] bool matters(double error) const { return error > tolerance_ / 5; }
+  // Each step ends in one of these two.
+  bool accepts(double step, double error);
+  void pass(double step);
+  // For when the earlier steps are no longer a guide.
+  void start_anew() { state_.accurate_step = unlimited; }
+
+  void report(StepLimits& limits) const;
+  void report(Checks& checks) const;
+  void save(CheckpointWriter& checkpoint) const;
+  void restore(const CheckpointReader& checkpoint);
+
+ private:
+  struct State {
+    double accurate_step = unlimited;
+    double steps_passed = 0;  // These two are since the last estimate.
+    double time_passed = 0;
+    double duration = 0;  // That estimates stand for.
+    double integral = 0;  // Of the error over that.
+    double rejections = 0;
+  };
+
+  Scheme scheme_;
+  double tolerance_;
+  bool controls_;
+  State state_;
+};
+
+}  // namespace weft

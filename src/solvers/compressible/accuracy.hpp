@@ -1,0 +1,49 @@
+// Estimates the error of a step by taking it again in two halves, and checks the balance of mass.
+#pragma once
+
+#include "elements/resolution.hpp"
+#include "simulation/error_control.hpp"
+#include "solvers/compressible/stepper.hpp"
+
+namespace weft::compressible {
+
+// All members that are not const are collective.
+class Accuracy {
+ public:
+  // `time` is the case's table.
+  Accuracy(Space& space, ElementEvaluator& evaluator, const Problem& problem, Stepper& stepper,
+           const input::Value& time);
+
+  // Once the state is set, restored or replaced.
+  void begin(double time) { first_mass_ = inside_(time, {})[0]; }
+  // Takes a step, and keeps it if it is accurate enough. The estimate does not change its result.
+  bool advance(const Steps& steps);
+
+  [[nodiscard]] ErrorControl& control() { return control_; }
+  [[nodiscard]] const ErrorControl& control() const { return control_; }
+  Checks checks(double time);
+
+ private:
+  struct MassBudget {
+    double mass = 0;
+    double gain = 0;  // In unit time.
+    double turnover = 0;
+  };
+
+  double error_of(const Field& before, const Field& by_halves);
+  [[nodiscard]] MassBudget mass_budget(double time) const;
+  [[nodiscard]] std::array<Components, 3> parts() const;
+
+  Space& space_;
+  const Problem& problem_;
+  Stepper& stepper_;
+  Resolution resolution_{space_};
+  ErrorControl control_;
+  expression::Probe inside_;  // The integrals of the density, and of its source and that's size.
+  std::vector<expression::Probe> through_open_ends_;
+  bool keeps_its_mass_;
+  double first_mass_ = 0;
+  std::optional<double> imbalance_;  // In the last step that was checked.
+};
+
+}  // namespace weft::compressible

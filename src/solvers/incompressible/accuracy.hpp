@@ -1,0 +1,51 @@
+// Estimates the error of a step from the gap between its result and an extrapolation.
+//
+// Over the change in a field, that third difference is (frequency × step)², for a wave and a decay
+// alike, and a scheme of order k errs by about (frequency × step)^k of the change.
+#pragma once
+
+#include "elements/resolution.hpp"
+#include "simulation/error_control.hpp"
+#include "solvers/incompressible/flow.hpp"
+
+namespace weft::incompressible {
+
+// All members that are not const are collective.
+class Accuracy {
+ public:
+  // `time` is the case's table.
+  Accuracy(const Setting& setting, const input::Value& time);
+
+  // Of a step that is solved, and not yet ended. Any substeps have covered this CFL number.
+  bool accepts(const Flow& flow, const Step& step, const Solves& solves, double substeps_cfl);
+  void start_anew() { control_.start_anew(); }
+
+  void report(StepLimits& limits) const { control_.report(limits); }
+  void report(Checks& checks, const Flow& flow);
+  // A velocity below this may be no more than what the solves have left.
+  [[nodiscard]] double least_speed() const { return 1e3 * speed_noise_; }
+
+  void save(CheckpointWriter& checkpoint) const;
+  void restore(const CheckpointReader& checkpoint);
+
+ private:
+  // What a field has done so far.
+  struct Past {
+    double path = 0;       // The sum of its changes.
+    double amplitude = 0;  // Of its largest swing.
+  };
+
+  double error_of(const History& field, const Flow& flow, const Step& step, double noise,
+                  Past& past);
+
+  Setting setting_;
+  int order_;
+  bool depends_on_time_;
+  Resolution resolution_;
+  ErrorControl control_;
+  std::vector<Past> pasts_;  // Of the velocity, and of each scalar.
+  double unmeasured_time_ = 0;
+  double speed_noise_ = 0;
+};
+
+}  // namespace weft::incompressible

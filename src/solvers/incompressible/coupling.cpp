@@ -1,0 +1,259 @@
+#include "solvers/incompressible/coupling.hpp"
+
+#include <cmath>
+
+#include "elements/operators.hpp"
+
+namespace weft::incompressible {
+namespace {
+
+constexpr const char* saved_coupling = "coupling";
+// The flow creeps if a step's viscous layers on the walls fill this share of the domain.
+constexpr double creeping_share = 0.2;
+// Below this ν step / spacing², the coupled solution is the split one.
+constexpr double least_diffusion_number = 0.3;
+constexpr double allowed_defect = 1e-3;
+// The jolt of an impulsive start leaves a defect that soon fades by itself.
+constexpr double allowed_jolt = 0.05;
+constexpr double most_unchecked_steps = 24;
+constexpr int most_rounds = 8;
+
+std::vector<double> stiffness_over_mass(const Space& space) {
+  std::vector<double> values = operators::stiffness_diagonal(space);
+  std::ranges::transform(values, space.mass(), values.begin(), std::divides());
+  return values;
+}
+
+double density_of_walls(const Space& space, const Problem& problem) {
+  const auto is_wall = problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity});
+  double area = 0;
+  for (const BoundaryPoint& point : boundary_points(space))
+    area += is_wall[point.boundary] ? point.area : 0;
+  return space.engine().ranks.sum(area) / space.volume();
+}
+
+}  // namespace
+
+void Coupling::update(bool has_changed) {
+  const Coefficient& viscosity = stokes_.viscosity();
+  const double mean = viscosity.is_a_field()
+                          ? algebra_.dot(*mass_, *viscosity.mean()) / space_.volume()
+                          : viscosity.number_or(0);
+  is_creeping_ = std::sqrt(mean / stokes_.rate()) * wall_density_ > creeping_share;
+  lubrication_.update(stokes_.rate(), has_changed);
+  has_weights_ = false;
+}
+
+bool Coupling::is_called_for(const Field& u, const Field& p, const Load& load, std::int64_t age) {
+  const double rate = stokes_.rate();
+  if (age == 0) state_ = {};
+  if (!stokes_.is_split() || (state_.unchecked_steps-- > 0 && rate > 0.7 * state_.checked_rate))
+    return false;
+  state_.checked_rate = rate;
+  state_.unchecked_steps = most_unchecked_steps;
+  if (stokes_.viscosity().largest() * largest_stiffness_ < least_diffusion_number * rate)
+    return false;
+
+  const auto timed = space_.engine().timers.scope("check of mass");
+  find_residual(residual_, u, p, &load);
+  // A fluid that a force holds at rest moves only by rounding errors.
+  const double speed = std::max(mean_speed(u), 1e-4 * mean_speed(load.nodal) / rate);
+  const double defect = speed > 0 ? speed_of(residual_) / rate / speed : 0;
+  if (!(defect > allowed_defect + allowed_jolt * std::exp2(-0.5 * static_cast<double>(age)))) {
+    state_.unchecked_steps =
+        std::min(std::floor(age < 4 ? age : 4 * allowed_defect / defect - 4), most_unchecked_steps);
+    return false;
+  }
+  state_ = {.coupled_steps = state_.next_stint + 1, .next_stint = 4 * state_.next_stint};
+  return true;
+}
+
+// Krylov's method on the pressure's Schur complement.
+Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& previous) {
+  const auto timed = space_.engine().timers.scope("coupled solve");
+  Solves solves;
+  double first = 0;
+  double target = 0;
+  for (int round = 0; round <= most_rounds; ++round) {
+    find_residual(residual_, u, p, &load);
+    const double last = std::exchange(solves.pressure.residual, algebra_.norm(residual_));
+    const double norm = solves.pressure.residual;
+    if (round == 0) first = norm;
+    target = target_for(first, u, p, load, previous);
+    if (!(norm > target) || (round > 0 && norm > last / 2) || round == most_rounds) break;
+
+    change_.zero();
+    responses_ = {};
+    const Convergence convergence =
+        escalation_.solve(krylov_.get(), change_, residual_, std::max(target / 2, 1e-6 * norm));
+    stokes_.poisson().constrain(change_);
+    algebra_.combine(p, {1.0 * p, 1.0 * change_});
+    solves.pressure.iterations += convergence.iterations;
+    solves.pressure.was_hard |= convergence.was_hard;
+    solves.velocity += responses_;
+    solves.velocity += stokes_.solve_velocity(u, p, load, previous);
+  }
+  solves.pressure.has_failed = solves.pressure.residual > 1000 * target;
+  solves.pressure.error = solves.pressure.residual / stokes_.residual_per_speed();
+  return solves;
+}
+
+// It resolves the step's change too, as far as the velocity's solves and rounding allow.
+double Coupling::target_for(double first, const Field& u, const Field& p, const Load& load,
+                            const Field& previous) {
+  const double unit = stokes_.residual_per_speed() / std::sqrt(space_.total_nodes());
+  algebra_.combine(response_, {1.0 * u, -1.0 * previous});
+  const double size = unit * algebra_.norm(u);
+  const double change = unit * algebra_.norm(response_);
+  const double pressure_rounding = 1e-16 * stokes_.residual_per_speed() / stokes_.rate() *
+                                   std::sqrt(largest_stiffness_) * algebra_.largest_magnitude(p);
+  const Problem& problem = setting_.problem;
+  return std::max({std::min(0.1 * problem.pressure.tolerance * size, 1e-4 * first),
+                   0.1 * problem.velocity.tolerance * change, 1e-13 * size,
+                   algebra_.largest_magnitude(weights_) *
+                       (10 * stokes_.rounding_of(load) + pressure_rounding)});
+}
+
+// rate ((∇v, u + τ R) - ∮ v u·n), which has the units of the splitting's pressure equation.
+void Coupling::find_residual(Field& result, const Field& u, const Field& p, const Load* load) {
+  prepare();
+  result.zero();
+  stokes_.add_inflow(result, stokes_.rate(), u);
+  stokes_.add_divergence(result, weights_, load, {1.0 * u}, {-stokes_.rate() * u});
+  if (stokes_.drag().is_a_field())
+    stokes_.add_divergence(result, weighted_drag_, nullptr, {}, {-1.0 * u});
+  stabilisation_->add(result, -1, p);
+  stokes_.poisson().make_solvable(result);
+}
+
+// The preconditioner of Cahouet and Chabard (1988). A long passage needs one that knows the walls.
+std::unique_ptr<KrylovSolver> Coupling::make_method(bool knows_walls) {
+  const auto add_product = [this](Field& result, double factor, const Field& p) {
+    responses_ += stokes_.respond_with_velocity(response_, p, nullptr);
+    find_residual(scratch_, response_, p, nullptr);
+    algebra_.combine(result, {1.0 * result, -factor * scratch_});
+  };
+  const auto precondition = [this, knows_walls](Field& p, const Field& residual, double) {
+    knows_walls ? lubrication_.precondition(p, residual) : stokes_.poisson().estimate(p, residual);
+    const Coefficient& viscosity = stokes_.viscosity();
+    algebra_.weigh(scratch_, *inverse_mass_, residual);
+    if (viscosity.is_a_field()) algebra_.weigh(scratch_, *viscosity.mean(), scratch_);
+    algebra_.combine(p, {1.0 * p, viscosity.number_or(2) / stokes_.rate() * scratch_});
+    stokes_.poisson().constrain(p);
+  };
+  auto method = make_krylov<double>(KrylovMethod::gmres, algebra_,
+                                    {space_.layout(), add_product, precondition});
+  method->limit = 240;
+  return method;
+}
+
+// Reynolds' equation: each point conducts as fast as a unit force would move the fluid there.
+HelmholtzTerms Coupling::lubrication(double rate) const {
+  const std::vector<double> viscosity = stokes_.viscosity().on_host();
+  const Field* drag = stokes_.drag().integral();
+  std::vector<double> absorption =
+      drag != nullptr ? drag->to_host() : std::vector(space_.nodes(), 0.0);
+  for (Index node = 0; node < space_.nodes(); ++node)
+    absorption[node] += rate * space_.mass()[node];
+
+  LowOrder viscous(space_, {.fixed = fixed_}, 1,
+                   [&](double) { return HelmholtzTerms{viscosity, absorption}; });
+  Field speed = space_.field();
+  viscous.precondition(speed, *mass_);
+  const std::vector<double> speeds = speed.to_host();
+  std::vector<double> conductivity = space_.local_values(stiffness_);
+  for (std::size_t point = 0; const int node : space_.node_of_point()) {
+    const double of_node =
+        absorption[node] / space_.mass()[node] + viscosity[point] * conductivity[point];
+    conductivity[point++] = rate * std::max(speeds[node], 1 / of_node);
+  }
+  return {conductivity};
+}
+
+double Coupling::speed_of(const Field& residual) {
+  stokes_.poisson().estimate(change_, residual);
+  return std::sqrt(std::abs(algebra_.dot(change_, residual)) / space_.volume());
+}
+
+double Coupling::mean_speed(const Field& u) {
+  algebra_.weigh(stokes_.scratch(), *mass_, u);
+  return std::sqrt(algebra_.dot(stokes_.scratch(), u) / space_.volume());
+}
+
+double Coupling::imbalance(const Field& u, double least_speed) {
+  if (residual_.size() == 0) residual_ = space_.field();
+  if (change_.size() == 0) change_ = space_.field();
+  residual_.zero();
+  stokes_.add_inflow(residual_, 1, u);
+  stokes_.poisson().make_solvable(residual_);
+  const double speed = std::max(mean_speed(u), least_speed);
+  return speed > 0 ? speed_of(residual_) / speed : 0;
+}
+
+void Coupling::ask_for_kernels() {
+  if (stabilisation_ || !stokes_.is_split()) return;
+  stiffness_ = space_.local_field();
+  std::vector<double> by_slot(stiffness_.size());
+  const std::vector<double> by_node = stiffness_over_mass(space_);
+  for (Index point = 0; const int node : space_.node_of_point())
+    by_slot[space_.slot_of(point++)] = by_node[node];
+  stiffness_.upload(by_slot);
+  weights_ = space_.local_field();
+  if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
+  for (Field* field : {&residual_, &change_, &scratch_}) *field = space_.field();
+  response_ = space_.field(space_.dimension());
+
+  find_weights_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
+  stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
+  stokes_.ask_for_varying_divergence();
+  krylov_ = make_method(false);
+}
+
+void Coupling::prepare() {
+  ask_for_kernels();
+  if (std::exchange(has_weights_, true)) return;
+  const Field* drag = stokes_.drag().local();
+  const Field* viscosity = stokes_.viscosity().local();
+  find_weights_.launch(weights_.size(),
+                       {.mobility = weights_.data(),
+                        .drag = drag != nullptr ? drag->data() : nullptr,
+                        .viscosity = viscosity != nullptr ? viscosity->data() : nullptr,
+                        .stiffness = stiffness_.data(),
+                        .scale = stokes_.viscosity().number_or(0),
+                        .rate = stokes_.rate()});
+  if (drag != nullptr) algebra_.weigh(weighted_drag_, weights_, *drag);
+}
+
+void Coupling::save(CheckpointWriter& checkpoint) const {
+  checkpoint.write_reals(
+      saved_coupling,
+      std::array<double, 5>{state_.coupled_steps, state_.next_stint, state_.unchecked_steps,
+                            state_.checked_rate, was_on_ ? 1.0 : 0.0});
+  save_escalation(checkpoint, saved_coupling, escalation_);
+}
+
+void Coupling::restore(const CheckpointReader& checkpoint) {
+  if (!checkpoint.has(saved_coupling)) return;
+  const std::vector<double> saved = checkpoint.read_reals(saved_coupling);
+  state_ = {saved.at(0), saved.at(1), saved.at(2), saved.at(3)};
+  was_on_ = saved.at(4) != 0;
+  restore_escalation(checkpoint, saved_coupling, escalation_);
+}
+
+Coupling::Coupling(const Setting& setting, const FlowConditions& conditions, Stokes& stokes)
+    : setting_(setting),
+      stokes_(stokes),
+      mass_(operators::mass(space_)),
+      inverse_mass_(operators::inverse_mass(space_)),
+      fixed_(conditions.nodes().fixed),
+      wall_density_(density_of_walls(space_, setting.problem)),
+      lubrication_(space_, fixed_nodes(space_, setting.problem.open_boundaries()), 1,
+                   [this](double rate) { return lubrication(rate); }),
+      escalation_(patience_before_low_order(space_, 24, 48), [this] { return make_method(true); }) {
+  if (!stokes.is_split()) return;
+  for (const double value : stiffness_over_mass(space_))
+    largest_stiffness_ = std::max(largest_stiffness_, value);
+  largest_stiffness_ = space_.engine().ranks.max(largest_stiffness_);
+}
+
+}  // namespace weft::incompressible

@@ -1,0 +1,88 @@
+// Solves for velocity and pressure together, where splitting them would lose mass.
+//
+// The splitting lets a divergence reach √(ν step) into the fluid, which in slow viscous flow is all
+// of it. The constraint here is  (∇v, u + τ R) = ∮ v u·n,  where R is the residual of the momentum
+// equation and τ is the time in which a single node responds: 1 / (rate + drag + ν / spacing²).
+// Without the last term, that is the pressure equation of the splitting.
+#pragma once
+
+#include "solvers/incompressible/stokes.hpp"
+
+namespace weft::incompressible {
+
+// All members that are not const are collective.
+class Coupling {
+ public:
+  Coupling(const Setting& setting, const FlowConditions& conditions, Stokes& stokes);
+
+  // After Stokes::update.
+  void update(bool has_changed);
+  // Whether this step should not be split at all.
+  [[nodiscard]] bool is_on() const { return is_creeping_ || state_.coupled_steps > 0; }
+  // Whether a split step has lost too much mass, as far as it is worth looking. If so, the next
+  // steps are coupled too.
+  bool is_called_for(const Field& u, const Field& p, const Load& load, std::int64_t age);
+  void end_step() {
+    was_on_ = is_on();
+    state_.coupled_steps = std::max(0.0, state_.coupled_steps - 1);
+  }
+  [[nodiscard]] bool was_on() const { return was_on_; }
+
+  // u comes in as the velocity that p gives.
+  Solves iterate(Field& u, Field& p, const Load& load, const Field& previous);
+  // The share of u, in the root mean square, that is the gradient of a potential.
+  double imbalance(const Field& u, double least_speed);
+
+  void ask_for_kernels();
+  void save(CheckpointWriter& checkpoint) const;
+  void restore(const CheckpointReader& checkpoint);
+
+ private:
+  struct State {
+    double coupled_steps = 0;    // To come.
+    double next_stint = 4;       // It grows whenever the splitting has failed again.
+    double unchecked_steps = 0;  // To come.
+    double checked_rate = 0;
+  };
+
+  void prepare();
+  void find_residual(Field& result, const Field& u, const Field& p, const Load* load);
+  double target_for(double first, const Field& u, const Field& p, const Load& load,
+                    const Field& previous);
+  double speed_of(const Field& residual);
+  double mean_speed(const Field& u);
+  std::unique_ptr<KrylovSolver> make_method(bool knows_walls);
+  [[nodiscard]] HelmholtzTerms lubrication(double rate) const;
+
+  Setting setting_;
+  Space& space_ = setting_.space;
+  const Algebra& algebra_ = setting_.algebra;
+  Stokes& stokes_;
+  std::shared_ptr<Field> mass_;
+  std::shared_ptr<Field> inverse_mass_;
+  std::vector<int> fixed_;
+  double wall_density_;  // Their area over the volume.
+  double largest_stiffness_ = 0;
+  bool is_creeping_ = false;
+  bool was_on_ = false;
+  State state_;
+
+  LowOrder lubrication_;
+  Escalation escalation_;
+  Convergence responses_;  // Of the velocity, during an iteration.
+
+  // These are made when they are first needed.
+  std::optional<ElementOperator<double>> stabilisation_;
+  Kernel<kernel::Mobility> find_weights_;
+  std::unique_ptr<KrylovSolver> krylov_;
+  Field stiffness_;  // About 1 / spacing². This and the next two are local.
+  Field weights_;    // rate τ
+  Field weighted_drag_;
+  bool has_weights_ = false;
+  Field residual_;
+  Field change_;
+  Field response_;
+  Field scratch_;
+};
+
+}  // namespace weft::incompressible

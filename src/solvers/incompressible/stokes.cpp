@@ -1,0 +1,180 @@
+#include "solvers/incompressible/stokes.hpp"
+
+#include <cmath>
+
+#include "elements/operators.hpp"
+
+namespace weft::incompressible {
+namespace {
+
+double norm_of_node_faces(const Space& space) {
+  double sum = 0;
+  for (Index node = 0; node < space.layout().owned; ++node) {
+    const double mass = space.mass()[node];
+    sum += space.dimension() == 2 ? mass : mass * std::cbrt(mass);
+  }
+  return std::sqrt(space.engine().ranks.sum(sum));
+}
+
+}  // namespace
+
+// (∇v, mobility ∇p) = (∇v, mobility (load + viscous force)) - rate ∮ v u·n
+Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<Term>& lagged,
+                                   const Load& load) {
+  const auto timed = timers_.scope("pressure");
+  {
+    const auto timed_part = timers_.scope("right-hand side");
+    source_.zero();
+    if (drag_.is_a_field() || load.local != nullptr) {
+      add_divergence(source_, drag_.is_a_field() ? poisson_.mobility() : ones_, &load, lagged);
+    } else {
+      if (is_split()) add_viscous_force({1.0 * load.nodal}, lagged);
+      divergence_.add(source_, 1, is_split() ? scratch_ : load.nodal);
+    }
+    conditions_.add_flux(source_, -rate_, u);
+  }
+  Convergence convergence = poisson_.solve(p, source_, rounding_of(load));
+  convergence.error = convergence.residual / residual_per_speed();
+  return convergence;
+}
+
+// (∇v, ν ∇u) + (v, (rate + drag) u) = (v, load - ∇p)
+Convergence Stokes::solve_velocity(Field& u, const Field& p, const Load& load,
+                                   const Field& previous) {
+  const auto timed = timers_.scope("velocity");
+  load_velocity(p, &load.nodal);
+  return viscous_.solve(u, scratch_, previous);
+}
+
+void Stokes::load_velocity(const Field& p, const Field* load) {
+  load != nullptr ? algebra_.weigh(scratch_, *mass_, *load) : scratch_.zero();
+  gradient_.add(scratch_, -1, p);
+}
+
+Convergence Stokes::respond_with_pressure(Field& p, const Field& load) {
+  source_.zero();
+  (drag_.is_a_field() ? varying_divergence(poisson_.mobility(), false) : divergence_)
+      .add(source_, 1, load);
+  return poisson_.solve_once(p, source_, 1e4 * rounding_of({load}));
+}
+
+Convergence Stokes::respond_with_velocity(Field& u, const Field& p, const Field* load) {
+  load_velocity(p, load);
+  return viscous_.solve_once(u, scratch_);
+}
+
+// The terms of the source cancel, in a parallel flow entirely, and leave their rounding.
+double Stokes::rounding_of(const Load& load) const {
+  return 1e-16 * face_size_ * algebra_.largest_magnitude(load.nodal);
+}
+
+// As -∇×(ν ∇×u) + 2 Σⱼ ∂ⱼν ∇uⱼ, whose first term has no divergence whatever that of u.
+void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity) {
+  Field& u = slopes_along_ ? lagged_ : scratch_;
+  algebra_.combine(u, velocity);
+  vorticity_.zero();
+  curl_of_velocity_->add(
+      vorticity_, slopes_along_ ? 1 : *setting_.problem.viscosity.components[0].constant(), u);
+  algebra_.weigh(vorticity_, *inverse_mass_, vorticity_);
+
+  scratch_.zero();
+  curl_of_vorticity_->add(scratch_, -1, vorticity_);
+  if (slopes_along_) slopes_along_->add(scratch_, 2, u);
+  algebra_.weigh(scratch_, *inverse_mass_, scratch_);
+  terms.push_back(1.0 * scratch_);
+  algebra_.combine(scratch_, terms);
+}
+
+void Stokes::add_divergence(Field& result, const Field& weights, const Load* load,
+                            const std::vector<Term>& velocity, std::vector<Term> more) {
+  if (load != nullptr) more.push_back(1.0 * load->nodal);
+  if (load != nullptr && load->local != nullptr) {
+    more.push_back(-1.0 * *load->mean_of_local);
+    varying_divergence(weights, true).add(result, 1, local_view(*load->local));
+  }
+  velocity.empty() || !is_split() ? algebra_.combine(scratch_, more)
+                                  : add_viscous_force(more, velocity);
+  varying_divergence(weights, false).add(result, 1, scratch_);
+}
+
+void Stokes::add_inflow(Field& result, double factor, const Field& u) const {
+  divergence_.add(result, factor, u);
+  conditions_.add_flux(result, -factor, u);
+}
+
+const ElementOperator<double>& Stokes::varying_divergence(const Field& weights,
+                                                          bool input_is_local) {
+  auto& divergence = varying_divergences_[input_is_local ? 1 : 0];
+  if (!divergence) divergence.emplace(operators::varying_divergence(space_, input_is_local));
+  divergence->set_coefficient(weights);
+  return *divergence;
+}
+
+bool Stokes::update(double time, double rate) {
+  const auto timed = timers_.scope("viscosity and drag");
+  rate_ = rate + drag_.number_or(0);
+  const bool has_new_viscosity = viscosity_.update(time);
+  const bool has_new_drag = drag_.update(time);
+  if (has_new_viscosity && slopes_along_) {
+    viscosity_slope_.zero();
+    gradient_.add(viscosity_slope_, 1, *viscosity_.mean());
+    algebra_.weigh(viscosity_slope_, *inverse_mass_, viscosity_slope_);
+  }
+  poisson_.update(rate_, has_new_drag);
+  viscous_.update(rate_, has_new_viscosity || has_new_drag);
+  return has_new_viscosity || has_new_drag;
+}
+
+// As for a step so short that neither viscosity nor drag matters.
+void Stokes::prepare(double time) {
+  viscosity_.check(time);
+  drag_.check(time);
+  update(time, 1e9 * (1 + drag_.largest()));
+}
+
+Stokes::Stokes(const Setting& setting, const FlowConditions& conditions, bool has_local_load)
+    : setting_(setting),
+      conditions_(conditions),
+      mass_(operators::mass(space_)),
+      inverse_mass_(operators::inverse_mass(space_)),
+      viscosity_(setting, setting.problem.viscosity, setting.problem.has_full_stress),
+      drag_(setting, setting.problem.force.loss),
+      face_size_(norm_of_node_faces(space_)),
+      divergence_(operators::weak_divergence(space_)),
+      gradient_(operators::gradient(space_)),
+      poisson_(space_, algebra_, setting.problem.open_boundaries(), setting.problem.pressure,
+               drag_.local()),
+      viscous_(space_, algebra_,
+               {.components = space_.dimension(),
+                .diffusivity = viscosity_.number_or(1),
+                .varying = viscosity_.local(),
+                .mean_varying = viscosity_.mean(),
+                .absorption = drag_.integral()},
+               conditions.nodes(), setting.problem.velocity),
+      scratch_(space_.field(space_.dimension())),
+      source_(space_.field()) {
+  const int dimension = space_.dimension();
+  const bool varies = !setting.problem.viscosity.components[0].constant();
+  // A curl has no divergence, so with constant coefficients it acts only through the boundaries.
+  if (!setting.problem.conditions.empty() || varies || drag_.is_a_field()) {
+    const int components = operators::curl_components(dimension, dimension);
+    curl_of_velocity_.emplace(varies ? operators::varying_curl(space_)
+                                     : operators::curl(space_, dimension));
+    curl_of_vorticity_.emplace(operators::curl(space_, components));
+    vorticity_ = space_.field(components);
+  }
+  if (varies) {
+    curl_of_velocity_->set_coefficient(*viscosity_.local());
+    lagged_ = space_.field(dimension);
+    viscosity_slope_ = space_.field(dimension);
+    slopes_along_.emplace(operators::slopes_along(space_)).set_coefficient(viscosity_slope_);
+  }
+  if (has_local_load && !drag_.is_a_field()) {
+    ones_ = space_.local_field();
+    algebra_.add_constant(ones_, 1);
+  }
+  if (has_local_load || drag_.is_a_field()) varying_divergence(ones_, false);
+  if (has_local_load) varying_divergence(ones_, true);
+}
+
+}  // namespace weft::incompressible
