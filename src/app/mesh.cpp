@@ -51,7 +51,12 @@ Mesh load_unpartitioned(const App& app, const std::filesystem::path& file, bool 
   return mesh;
 }
 
-// With each element's number, and on the boundaries theirs, both from 1.
+void validate_mesh(const Mesh& mesh, const std::filesystem::path& file, const Communicator& ranks) {
+  validate_elements(mesh, {.file = file.string()}, ranks);
+  require_matching_blocks(mesh, {.file = file.string()}, ranks);
+}
+
+// With each element's number, and on the boundaries and surfaces theirs, both from 1.
 std::string write_for_viewing(const std::filesystem::path& target, const Mesh& mesh,
                               const Communicator& ranks) {
   const auto faces = geometry::nodes_of_faces(mesh);
@@ -59,9 +64,9 @@ std::string write_for_viewing(const std::filesystem::path& target, const Mesh& m
   std::vector<double> boundaries(mesh.points.size());
   for (const MeshElement& element : mesh.elements) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
-      if (element.boundaries[face] == no_boundary) continue;
-      for (const int node : faces[face])
-        boundaries[elements.size() + node] = element.boundaries[face] + 1;
+      const int group = mesh.face_group(element, face);
+      if (group == no_boundary) continue;
+      for (const int node : faces[face]) boundaries[elements.size() + node] = group + 1;
     }
     elements.insert(elements.end(), mesh.nodes_per_element(), static_cast<double>(element.id + 1));
   }
@@ -73,11 +78,16 @@ std::vector<double> coordinates(const Point& point, int dimension) {
   return {point.begin(), point.begin() + dimension};
 }
 
-std::string json_report(const MeshQuality& quality, const Mesh& mesh) {
+std::string json_report(const MeshQuality& quality, const Mesh& mesh,
+                        const std::vector<FaceCount>& counts) {
   const int dimension = mesh.dimension;
   Json boundaries = Json::object();
-  for (const BoundarySize& boundary : quality.boundaries) {
-    boundaries[boundary.name] = {{"faces", boundary.faces}, {"area", boundary.area}};
+  for (auto count = counts.begin(); const auto& [name, faces, area] : quality.boundaries) {
+    boundaries[name] = {{"faces", faces}, {"area", area}, {"inner_faces", count++->inner}};
+  }
+  Json surfaces = Json::object();
+  for (const auto& [name, faces, area] : quality.surfaces) {
+    surfaces[name] = {{"faces", faces}, {"area", area}};
   }
   const Json json = {{"dimension", dimension},
                      {"elements", quality.elements},
@@ -88,11 +98,15 @@ std::string json_report(const MeshQuality& quality, const Mesh& mesh) {
                      {"smallest_jacobian", quality.smallest_jacobian},
                      {"smallest_scaled_jacobian", quality.smallest_scaled_jacobian},
                      {"largest_aspect_ratio", quality.largest_aspect_ratio},
-                     {"boundaries", boundaries}};
+                     {"volume_groups", mesh.volume_groups},
+                     {"joined_faces", mesh.joined_faces},
+                     {"boundaries", boundaries},
+                     {"surfaces", surfaces}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string text_report(const MeshQuality& quality, const Mesh& mesh) {
+std::string text_report(const MeshQuality& quality, const Mesh& mesh,
+                        const std::vector<FaceCount>& counts) {
   const int dimension = mesh.dimension;
   const bool solid = dimension == 3;
   std::string text = fmt::format("{} {}", quality.elements, solid ? "hexahedra" : "quadrilaterals");
@@ -101,6 +115,9 @@ std::string text_report(const MeshQuality& quality, const Mesh& mesh) {
   };
   if (mesh.solid_elements > 0)
     add("solid, and left out", fmt::format("{} more", mesh.solid_elements));
+  if (mesh.volume_groups.size() > 1)
+    add("taken as one fluid", fmt::format("{}", fmt::join(mesh.volume_groups, ", ")));
+  if (mesh.joined_faces > 0) add("blocks joined at", fmt::format("{} faces", mesh.joined_faces));
   add("extent",
       fmt::format("({:.6g}) to ({:.6g})", fmt::join(coordinates(quality.min, dimension), ", "),
                   fmt::join(coordinates(quality.max, dimension), ", ")));
@@ -109,10 +126,16 @@ std::string text_report(const MeshQuality& quality, const Mesh& mesh) {
   add("smallest scaled Jacobian",
       fmt::format("{:.4g} (1 for right angles)", quality.smallest_scaled_jacobian));
   add("largest aspect ratio", fmt::format("{:.4g}", quality.largest_aspect_ratio));
-  for (const BoundarySize& boundary : quality.boundaries) {
-    add("boundary " + boundary.name, fmt::format("{} faces, {} {:.6g}", boundary.faces,
-                                                 solid ? "area" : "length", boundary.area));
+  const auto size_of = [&](const BoundarySize& group) {
+    return fmt::format("{} faces, {} {:.6g}", group.faces, solid ? "area" : "length", group.area);
+  };
+  for (auto count = counts.begin(); const BoundarySize& boundary : quality.boundaries) {
+    add("boundary " + boundary.name, size_of(boundary));
+    if (const std::int64_t inner = count++->inner; inner > 0)
+      text += fmt::format("; {} of them are inside the mesh, counting both sides", inner);
   }
+  for (const BoundarySize& surface : quality.surfaces)
+    add("surface " + surface.name, size_of(surface));
   return text;
 }
 
@@ -121,10 +144,11 @@ std::string text_report(const MeshQuality& quality, const Mesh& mesh) {
 void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json) {
   const Mesh mesh = load_mesh(app, file);
   const MeshQuality quality = measure_quality(mesh, app.ranks);
-  app.console.print(as_json ? json_report(quality, mesh)
-                            : file.string() + ": " + text_report(quality, mesh));
+  const std::vector<FaceCount> counts = count_faces(mesh, app.ranks);
+  app.console.print(as_json ? json_report(quality, mesh, counts)
+                            : file.string() + ": " + text_report(quality, mesh, counts));
   // After the report, which is of most use for a mesh that fails.
-  validate_elements(mesh, {.file = file.string()}, app.ranks);
+  validate_mesh(mesh, file, app.ranks);
 }
 
 void mesh_convert_command(const App& app, const std::filesystem::path& file,
@@ -142,17 +166,19 @@ void mesh_convert_command(const App& app, const std::filesystem::path& file,
     throw InputError(place, "exists already", "choose another name, or add --overwrite");
 
   const Mesh mesh = load_unpartitioned(app, file, true);
-  NmshReport report{.labels = std::vector<int>(mesh.boundary_names.size())};
+  const std::vector<std::string> names = mesh.face_group_names();
+  NmshReport report{.labels = std::vector<int>(names.size())};
   std::iota(report.labels.begin(), report.labels.end(), 1);
   if (is_nmsh) {
-    validate_elements(mesh, {.file = file.string()}, app.ranks);
+    validate_mesh(mesh, file, app.ranks);
     report = write_nmsh(target, mesh, app.ranks);
   }
   const std::string written =
       is_nmsh ? target.string() : write_for_viewing(target, mesh, app.ranks);
   app.console.print(fmt::format("Wrote {}, with {} elements", written, mesh.total_elements));
-  for (auto label = report.labels.begin(); const std::string& name : mesh.boundary_names) {
-    app.console.print(fmt::format("  boundary {} has the label {}", name, *label++));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const char* kind = i < mesh.boundary_names.size() ? "boundary" : "surface";
+    app.console.print(fmt::format("  {} {} has the label {}", kind, names[i], report.labels[i]));
   }
   if (mesh.solid_elements > 0)
     app.console.print(fmt::format("  {} solid elements are left out", mesh.solid_elements));

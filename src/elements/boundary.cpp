@@ -13,30 +13,43 @@ namespace {
 
 constexpr const char* constraints_file = "elements/constraints.kernel.hpp";
 
-}  // namespace
-
-std::vector<BoundaryPoint> boundary_points(const Space& space) {
+// Of the faces to which `mark_of` gives an index, and the sign of their normals.
+std::vector<BoundaryPoint> marked_points(const Space& space, const auto& mark_of) {
   const Mesh& mesh = space.mesh();
   const auto faces = nodes_of_faces(mesh);
   const double end_weight = space.maps().rule().weights.front();
   std::vector<BoundaryPoint> points;
   for (int element = 0; element < space.elements(); ++element) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
-      const int boundary = mesh.elements[element].boundaries[face];
-      if (boundary == no_boundary) continue;
+      const auto [index, sign] = mark_of(mesh.elements[element], face);
+      if (index == no_boundary) continue;
       const auto metrics = space.maps().metrics(element);
       for (const int node : faces[face]) {
         const auto across = std::bit_cast<Point>(metrics[node].cofactor[face / 2]);
         const Index point = Index{element} * mesh.nodes_per_element() + node;
-        points.push_back({.boundary = boundary,
+        points.push_back({.boundary = index,
                           .point = point,
                           .node = space.node_of_point()[point],
                           .area = length(across) * space.maps().weights()[node] / end_weight,
-                          .normal = ((face % 2 == 0 ? -1 : 1) / length(across)) * across});
+                          .normal = ((face % 2 == 0 ? -sign : sign) / length(across)) * across});
       }
     }
   }
   return points;
+}
+
+}  // namespace
+
+std::vector<BoundaryPoint> boundary_points(const Space& space) {
+  return marked_points(space, [](const MeshElement& element, int face) {
+    return SurfaceMark{element.boundaries[face]};
+  });
+}
+
+std::vector<BoundaryPoint> surface_points(const Space& space, int surface) {
+  return marked_points(space, [&](const MeshElement& element, int face) {
+    return element.surfaces[face].surface == surface ? element.surfaces[face] : SurfaceMark{};
+  });
 }
 
 std::vector<std::int64_t> strongest_boundary(const Space& space,

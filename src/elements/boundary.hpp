@@ -17,6 +17,8 @@ struct BoundaryPoint {
 
 // Of this rank's elements, face by face.
 std::vector<BoundaryPoint> boundary_points(const Space& space);
+// Likewise for one of Mesh::surface_names, on one side of it and with its own normals.
+std::vector<BoundaryPoint> surface_points(const Space& space, int surface);
 
 // Collective. For each node, the highest of `rank_of_boundary` over the boundaries that it lies on,
 // on any rank, or 0.

@@ -104,11 +104,13 @@ Region Region::of(const Space& space, const std::vector<Selected>& selected) {
 }
 
 Region Region::boundary(const Space& space, const std::string& name) {
-  const auto& names = space.mesh().boundary_names;
-  const auto index = std::ranges::find(names, name) - names.begin();
+  const std::vector<std::string> names = space.mesh().face_group_names();
+  const auto group = static_cast<int>(std::ranges::find(names, name) - names.begin());
+  const int surface = group - static_cast<int>(space.mesh().boundary_names.size());
   std::vector<Selected> selected;
-  for (const BoundaryPoint& point : boundary_points(space)) {
-    if (point.boundary == index) selected.push_back({point.point, point.area, point.normal});
+  for (const auto& point : surface < 0 ? boundary_points(space) : surface_points(space, surface)) {
+    if (surface >= 0 || point.boundary == group)
+      selected.push_back({point.point, point.area, point.normal});
   }
   return of(space, selected);
 }

@@ -24,7 +24,7 @@ class Region {
  public:
   // Weighted by volume.
   static Region domain(const Space& space);
-  // Weighted by area.
+  // A boundary or a surface, weighted by area.
   static Region boundary(const Space& space, const std::string& name);
   // Holds these of this rank's elements, and has no weights.
   static Region around(const Space& space, const std::vector<int>& elements);

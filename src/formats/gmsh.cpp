@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "formats/gmsh_faces.hpp"
 #include "formats/gmsh_file.hpp"
+#include "mesh/boundaries.hpp"
 #include "mesh/entities.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/lattice.hpp"
@@ -35,12 +36,15 @@ Corners identity_of(const GmshElement& element) {
   return {a, b, c, static_cast<std::int64_t>(hash({d, e, f, g}) + h)};
 }
 
-// This rank's run of the listed elements, less those that were listed before.
-std::vector<GmshElement> read_own_elements(const GmshFile& file, const Communicator& ranks) {
+// This rank's run of the listed elements, less those that were listed before. Adds their
+// physical groups to `groups`.
+std::vector<GmshElement> read_own_elements(const GmshFile& file, std::set<std::int64_t>& groups,
+                                           const Communicator& ranks) {
   EntityTable identities;
   std::vector<GmshElement> run;
   ranks.together([&] {
     file.for_own_elements(file.dimension(), ranks, [&](const GmshElement& element) {
+      if (element.group != 0) groups.insert(element.group);
       if (identities.insert(identity_of(element)) == std::ssize(run)) run.push_back(element);
     });
   });
@@ -155,9 +159,13 @@ Mesh read_gmsh(const std::filesystem::path& path, int order, const Communicator&
                const AdmitMesh& admit) {
   std::optional<GmshFile> file;
   ranks.together([&] { file.emplace(path); });
-  const std::vector<GmshElement> elements = read_own_elements(*file, ranks);
+  std::set<std::int64_t> groups;
+  const std::vector<GmshElement> elements = read_own_elements(*file, groups, ranks);
   Mesh mesh{file->dimension(), order, ranks.sum(std::ssize(elements))};
   if (admit) admit(mesh.dimension, mesh.total_elements);
+  for (const std::int64_t group : labels_of_all_ranks(groups, ranks)) {
+    mesh.volume_groups.push_back(file->group_name(mesh.dimension, static_cast<int>(group)));
+  }
 
   const GmshNodes nodes = fetch_nodes(elements, *file, ranks);
   ranks.together([&] { require_nodes(elements, nodes); });

@@ -34,8 +34,9 @@ struct Face {
   MeshElement* element = nullptr;
   int number = 0;
   Corners corners{};
-  int entity = 0;  // The curve or surface that it lies on, if the file lists the face itself.
-  int group = 0;
+  int entity = 0;     // The curve or surface that it lies on, if the file lists the face itself.
+  int group = 0;      // The lowest of its physical groups.
+  int overruled = 0;  // Another of them.
 };
 
 // Takes the faces that the file lists to this rank's, and returns all of their physical groups.
@@ -44,10 +45,12 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
   struct Label {
     int entity = 0;
     int group = 0;
+    int highest = 0;
   };
   const auto merged = [](const Label& a, const Label& b) {
     return Label{b.entity == 0 ? a.entity : b.entity,
-                 a.group == 0 || b.group == 0 ? a.group + b.group : std::min(a.group, b.group)};
+                 a.group == 0 || b.group == 0 ? a.group + b.group : std::min(a.group, b.group),
+                 std::max(a.highest, b.highest)};
   };
   EntityTable table;
   for (const Face& face : faces) table.insert(sorted(face.corners));
@@ -59,7 +62,7 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
       const int index = table.insert(
           sorted(corners_from(file.dimension(), [&](int k) { return element.nodes[k]; })));
       labels.resize(table.keys().size());
-      labels[index] = merged(labels[index], {element.entity, element.group});
+      labels[index] = merged(labels[index], {element.entity, element.group, element.group});
     });
   });
   Rendezvous(table.keys(), ranks).combine(labels, merged);
@@ -67,6 +70,7 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
     const Label& label = labels[table.insert(sorted(face.corners))];
     face.entity = label.entity;
     face.group = label.group;
+    if (label.highest != label.group) face.overruled = label.highest;
   }
   return labels_of_all_ranks(groups, ranks);
 }
@@ -81,6 +85,23 @@ void name_boundaries(Mesh& mesh, const std::vector<Face>& faces,
     if (known == mesh.boundary_names.end()) mesh.boundary_names.push_back(name);
   }
   for (const Face& face : faces) face.element->boundaries[face.number] = boundary_of[face.group];
+}
+
+void note_overruled_groups(Mesh& mesh, const std::vector<Face>& faces, const GmshFile& file,
+                           const Communicator& ranks) {
+  constexpr std::int64_t groups = std::int64_t{1} << 31;
+  std::set<std::int64_t> pairs;
+  for (const Face& face : faces) {
+    if (face.overruled != 0) pairs.insert(face.group * groups + face.overruled);
+  }
+  const auto name_of_group = [&](std::int64_t group) {
+    return file.group_name(mesh.dimension - 1, static_cast<int>(group));
+  };
+  for (const std::int64_t pair : labels_of_all_ranks(pairs, ranks)) {
+    const std::string winner = name_of_group(pair / groups);
+    const std::string loser = name_of_group(pair % groups);
+    if (winner != loser) mesh.overruled_groups[winner] = loser;
+  }
 }
 
 // One of the two entities of a link, and the way from it to the other.
@@ -238,6 +259,7 @@ void mark_gmsh_faces(Mesh& mesh, const GmshFile& file, const GmshNodes& nodes,
     }
   }
   name_boundaries(mesh, faces, label_faces(faces, file, ranks), file);
+  note_overruled_groups(mesh, faces, file, ranks);
   if (file.links().empty()) return;
 
   std::vector<Match> matches;

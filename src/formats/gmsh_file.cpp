@@ -187,8 +187,7 @@ void GmshFile::read_entities(GmshCursor& in) {
       Geometry& entity = entities_[{dimension, in.integer()}];
       in.skip_reals(dimension == 0 ? 3 : 6);
       for (std::int64_t left = in.count(); left > 0; --left) {
-        const int group = read_unsigned(in);
-        if (entity.group == 0 || group < entity.group) entity.group = group;
+        entity.groups.push_back(read_unsigned(in));
       }
       for (std::int64_t left = dimension == 0 ? 0 : in.count(); left > 0; --left) {
         entity.boundary.push_back(read_unsigned(in));
@@ -259,6 +258,7 @@ std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimensio
   std::array<std::int64_t, 4> passed{};
   std::optional<GmshCursor> triangle;
   GmshElement element;
+  std::span<const int> groups;  // Of a block of version 4.
   // Each record has a tag, if `tags` is 1, then its labels and its nodes.
   const auto read_block = [&](std::int64_t count, int tags, std::int64_t labels) {
     const GmshType& type = element.type;
@@ -275,7 +275,11 @@ std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimensio
       element.place = in;
       element.nodes.resize(type.node_count());
       for (std::int64_t& node : element.nodes) node = in.tag();
-      visit(element);
+      if (groups.empty()) visit(element);
+      for (const int group : groups) {
+        element.group = group;
+        visit(element);
+      }
     }
     in.skip_tags((count - end) * length);
   };
@@ -285,7 +289,8 @@ std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimensio
       const GmshEntity entity = read_entity(in);
       const auto known = entities_.find(entity);
       element.entity = entity.second;
-      element.group = known == entities_.end() ? 0 : known->second.group;
+      element.group = 0;
+      groups = known == entities_.end() ? std::span<const int>() : known->second.groups;
       element.type = read_type(in);
       read_block(in.count(), 1, 0);
     }

@@ -30,7 +30,7 @@ struct GmshNode {
 struct GmshElement {
   GmshType type;
   int entity = 0;
-  int group = 0;  // The lowest of its physical groups, or 0.
+  int group = 0;  // A physical group, or 0. An element in several is visited once for each.
   std::vector<std::int64_t> nodes;
   GmshCursor place;
 };
@@ -79,7 +79,7 @@ class GmshFile {
 
  private:
   struct Geometry {
-    int group = 0;
+    std::vector<int> groups;
     std::vector<int> boundary;
   };
 

@@ -115,14 +115,16 @@ struct VertexNumbers {
 };
 
 VertexNumbers number_vertices(const Mesh& mesh, const Communicator& ranks) {
-  Mesh apart{mesh.dimension, 1, mesh.total_elements, mesh.boundary_names, mesh.elements};
-  for (MeshElement& element : apart.elements) element.periodic = {};
-  VertexNumbers numbers{number_nodes(apart, 1, ranks).numbers};
+  Mesh corners{mesh.dimension, 1, mesh.total_elements, mesh.boundary_names, mesh.elements};
+  // As from Neko's own tools, the sides of an inner wall share their vertices.
+  for (MeshElement& element : corners.elements) element.beyond = {};
+  const Numbering joined = number_nodes(corners, 1, ranks);
+  for (MeshElement& element : corners.elements) element.periodic = {};
+  VertexNumbers numbers{number_nodes(corners, 1, ranks).numbers};
   for (std::int64_t& number : numbers.own) ++number;
 
   EntityTable classes;
   std::vector<std::int64_t> lowest;
-  const Numbering joined = number_nodes(mesh, 1, ranks);
   for (auto own = numbers.own.begin(); const std::int64_t node : joined.numbers) {
     const int index = classes.insert({node});
     lowest.resize(classes.keys().size(), *own);
@@ -161,13 +163,9 @@ std::vector<Zone> zones_of(const Mesh& mesh, const std::vector<int>& labels,
   }
   for (const MeshElement& element : mesh.elements) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
-      if (element.boundaries[face] == no_boundary) continue;
-      zones.push_back({narrow(element.id + 1),
-                       face + 1,
-                       0,
-                       labels[element.boundaries[face]],
-                       {},
-                       Zone::labelled});
+      const int group = mesh.face_group(element, face);
+      if (group == no_boundary) continue;
+      zones.push_back({narrow(element.id + 1), face + 1, 0, labels[group], {}, Zone::labelled});
     }
   }
   std::ranges::sort(zones, {}, [](const Zone& zone) { return std::pair(zone.element, zone.face); });
@@ -193,7 +191,7 @@ NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
     throw InputError({.file = path.string()}, "this format cannot number so many elements",
                      "use the mesh as it is");
   }
-  const std::vector<int> labels = labels_for(mesh.boundary_names);
+  const std::vector<int> labels = labels_for(mesh.face_group_names());
   const std::vector<std::optional<Curves>> curves = curves_of(mesh, ranks);
   const VertexNumbers numbers = number_vertices(mesh, ranks);
 

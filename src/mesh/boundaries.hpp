@@ -9,10 +9,31 @@
 
 namespace weft {
 
-// Collective. A face with no neighbour, boundary or periodic mark joins the boundary "unnamed"; a
-// face with a neighbour or a periodic mark loses its boundary; names left without a face are
-// dropped. A face of more than two elements is an InputError at `place`, on all ranks.
+// Collective. Joins faces that lie on each other. Then a face with no neighbour, boundary or
+// periodic mark joins the boundary "unnamed"; a periodic face loses its boundary; a face with a
+// neighbour keeps it, as an inner wall; names left without a face are dropped. A face of more than
+// two elements is an InputError at `place`, on all ranks.
 void settle_boundaries(Mesh& mesh, const Place& place, const Communicator& ranks);
+
+// Collective. Where blocks touch with faces that neither match nor have a name, all ranks throw an
+// InputError at `place`.
+void require_matching_blocks(const Mesh& mesh, const Place& place, const Communicator& ranks);
+
+// Collective. A face without a boundary takes that of its other side.
+void mark_both_sides(Mesh& mesh, const Communicator& ranks);
+
+// Collective. For messages, the middle of a boundary's first face with that beyond it, or "".
+std::string first_face_with(Beyond beyond, const Mesh& mesh, const std::string& boundary,
+                            const Communicator& ranks);
+
+// Each side of an inner wall counts.
+struct FaceCount {
+  std::int64_t outer = 0;
+  std::int64_t inner = 0;
+};
+
+// Collective. In the order of boundary_names.
+std::vector<FaceCount> count_faces(const Mesh& mesh, const Communicator& ranks);
 
 // Collective. Removes the names that no face on any rank has; later names move down.
 void drop_unused_boundaries(Mesh& mesh, const Communicator& ranks);

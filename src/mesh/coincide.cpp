@@ -34,30 +34,42 @@ std::pair<std::vector<NumberedPoint>, std::vector<int>> drop_repeats(
 
 }  // namespace
 
+int home_of_cell(const Point& point, double cell_size, const Communicator& ranks) {
+  if (ranks.size() == 1) return 0;
+  Corners cell{};
+  for (int axis = 0; axis < 3; ++axis) {
+    cell[axis] = std::llround(std::clamp(point[axis] / cell_size, -1e18, 1e18));
+  }
+  return static_cast<int>(hash(cell) % ranks.size());
+}
+
+std::vector<int> homes_of_cells(const Bounds& box, double cell_size, const Communicator& ranks) {
+  std::vector<int> homes;
+  for (int corner = 0; corner < 8; ++corner) {
+    const auto end = [&](int axis) {
+      return ((corner >> axis & 1) == 0 ? box.min : box.max)[axis];
+    };
+    const int home = home_of_cell({end(0), end(1), end(2)}, cell_size, ranks);
+    if (std::ranges::count(homes, home) == 0) homes.push_back(home);
+  }
+  return homes;
+}
+
 std::vector<std::int64_t> lowest_coinciding(std::span<const NumberedPoint> points,
                                             const Communicator& ranks) {
   const auto [distinct, indices] = drop_repeats(points);
   double cell_size = std::numeric_limits<double>::min();
   for (const NumberedPoint& point : distinct) cell_size = std::max(cell_size, 32 * point.tolerance);
   cell_size = ranks.max(cell_size);
-  const auto home_of = [&](const Point& position) {
-    Corners cell{};
-    for (int axis = 0; axis < 3; ++axis) {
-      cell[axis] = std::llround(std::clamp(position[axis] / cell_size, -1e18, 1e18));
-    }
-    return static_cast<int>(hash(cell) % ranks.size());
-  };
 
   std::vector<NumberedPoint> offers;
   std::vector<int> offer_homes;
   std::vector<int> homes;
   for (const NumberedPoint& point : distinct) {
-    homes.push_back(home_of(point.position));
-    const auto first = std::ssize(offers);
-    for (int corner = 0; corner < 8; ++corner) {
-      const auto sign = [&](int axis) { return (corner >> axis & 1) == 0 ? -1.0 : 1.0; };
-      const int home = home_of(point.position + point.tolerance * Point{sign(0), sign(1), sign(2)});
-      if (std::count(offer_homes.begin() + first, offer_homes.end(), home) > 0) continue;
+    homes.push_back(home_of_cell(point.position, cell_size, ranks));
+    const Point reach = point.tolerance * Point{1, 1, 1};
+    const Bounds near{point.position - reach, point.position + reach};
+    for (const int home : homes_of_cells(near, cell_size, ranks)) {
       offers.push_back(point);
       offer_homes.push_back(home);
     }

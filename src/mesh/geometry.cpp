@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "mesh/entities.hpp"
+
 namespace weft::geometry {
 
 void Bounds::include_all_ranks(const Communicator& ranks) {
@@ -29,6 +31,21 @@ std::vector<std::vector<int>> nodes_of_faces(const Mesh& mesh) {
     }
   }
   return faces;
+}
+
+Point mean_of(std::span<const Point> points, std::span<const int> nodes) {
+  Point sum{};
+  for (const int node : nodes) sum = sum + points[node];
+  return 1 / static_cast<double>(nodes.size()) * sum;
+}
+
+Point outward_area(const Mesh& mesh, std::size_t element, int face) {
+  const auto at = [&](int corner) {
+    return mesh.points_of(element)[node_at_corner(corner_of_face(face, corner), mesh.order)];
+  };
+  return handedness_of_face(face) * (mesh.dimension == 2
+                                         ? cross(at(1) - at(0), {0, 0, 1})
+                                         : 0.5 * cross(at(3) - at(0), at(2) - at(1)));
 }
 
 std::string describe(const Point& point, int dimension) {

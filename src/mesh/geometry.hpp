@@ -57,6 +57,12 @@ struct Bounds {
     }
     return true;
   }
+  [[nodiscard]] bool overlaps(const Bounds& other) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (other.max[axis] < min[axis] || other.min[axis] > max[axis]) return false;
+    }
+    return true;
+  }
   [[nodiscard]] Point centre() const { return 0.5 * (min + max); }
   [[nodiscard]] Point extent() const { return max - min; }
   // The largest coordinate, which sets the size of rounding errors.
@@ -75,6 +81,11 @@ inline std::array<int, 3> indices_of_node(int node, int order) {
 int node_at_corner(int corner, int order);
 // For each face, in the face's own order.
 std::vector<std::vector<int>> nodes_of_faces(const Mesh& mesh);
+Point mean_of(std::span<const Point> points, std::span<const int> nodes);
+// 1 if a face's own axes and its outward normal are right-handed, and else -1.
+inline int handedness_of_face(int face) { return (face % 2 == 1) == (face / 2 != 1) ? 1 : -1; }
+// The outward normal times the area, from the face's corners alone.
+Point outward_area(const Mesh& mesh, std::size_t element, int face);
 
 // For messages: "(x, y)", and "element 7 at (x, y)", counting from 1 as mesh files do.
 std::string describe(const Point& point, int dimension);

@@ -29,6 +29,8 @@ class Locator {
   [[nodiscard]] Candidate nearest(const Point& point) const { return scan(point, false); }
   // Quicker: any element that holds the point will do, and `likely` is tried first.
   [[nodiscard]] Candidate find(const Point& point, std::size_t likely) const;
+  // In that element alone.
+  [[nodiscard]] Candidate search(std::size_t element, const Point& sought) const;
   // Of all that is within reach.
   [[nodiscard]] geometry::Bounds bounds() const;
 
@@ -39,7 +41,6 @@ class Locator {
   };
 
   [[nodiscard]] Candidate scan(Point point, bool takes_first) const;
-  [[nodiscard]] Candidate search(std::size_t element, const Point& sought) const;
   [[nodiscard]] Sample sample(std::span<const Point> points, const Point& reference,
                               const Point& sought) const;
   [[nodiscard]] Point nearest_node(std::span<const Point> points, const Point& sought) const;

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,16 +18,30 @@ using Point = std::array<double, 3>;  // z is 0 in 2D.
 
 inline constexpr int no_boundary = -1;
 
+// What lies outside a face. A boundary with anything there is a wall inside the mesh.
+enum class Beyond : std::uint8_t {
+  nothing,
+  neighbour,  // An element that has the same face.
+  unmatched,  // Elements that only touch it.
+};
+
+struct SurfaceMark {
+  int surface = no_boundary;  // An index into surface_names.
+  int sign = 1;               // Takes the element's outward normal to the surface's.
+};
+
 struct MeshElement {
   std::int64_t id = 0;  // Its position in the file or box, from 0: the same on any ranks.
-  // Never merged across periodic faces, so that they identify edges and faces.
+  // Neither merged across periodic faces nor split at walls, so they identify edges and faces.
   std::array<std::int64_t, 8> vertices{};
-  // For each face, an index into boundary_names. Interior and periodic faces have none.
+  // For each face, an index into boundary_names. An inner wall is marked on both of its sides.
   std::array<int, 6> boundaries{no_boundary, no_boundary, no_boundary,
                                 no_boundary, no_boundary, no_boundary};
   // Both faces of a periodic pair are marked, each with the vertices that its corners meet.
   std::array<bool, 6> periodic{};
   std::array<std::array<std::int64_t, 4>, 6> periodic_images{};
+  std::array<Beyond, 6> beyond{};         // Known only for faces with a boundary.
+  std::array<SurfaceMark, 6> surfaces{};  // Each face of a surface is marked on one side.
 };
 
 struct Mesh {
@@ -37,12 +52,30 @@ struct Mesh {
   std::vector<MeshElement> elements;        // May be empty.
   std::vector<Point> points;                // Gauss-Lobatto nodes, element by element.
   std::int64_t solid_elements = 0;  // Those that its file holds besides, which are left out.
+  // The rest is the same on all ranks.
+  std::vector<std::string> surface_names;  // Groups of inner faces that are no boundary.
+  std::vector<std::string> volume_groups;  // The file's, which together make the domain.
+  // For a boundary, another of the file's groups that has lost faces to it.
+  std::map<std::string, std::string> overruled_groups;
+  std::int64_t joined_faces = 0;  // Pairs that only touched in the file, and have no name.
 
   [[nodiscard]] int nodes_per_element() const {
     return (order + 1) * (order + 1) * (dimension == 3 ? order + 1 : 1);
   }
   [[nodiscard]] std::span<const Point> points_of(std::size_t element) const {
     return std::span(points).subspan(element * nodes_per_element(), nodes_per_element());
+  }
+  // The boundaries and then the surfaces, and a face's index among those, or no_boundary.
+  [[nodiscard]] std::vector<std::string> face_group_names() const {
+    std::vector<std::string> names = boundary_names;
+    names.insert(names.end(), surface_names.begin(), surface_names.end());
+    return names;
+  }
+  [[nodiscard]] int face_group(const MeshElement& element, int face) const {
+    const int surface = element.surfaces[face].surface;
+    if (element.boundaries[face] != no_boundary || surface == no_boundary)
+      return element.boundaries[face];
+    return static_cast<int>(boundary_names.size()) + surface;
   }
 };
 

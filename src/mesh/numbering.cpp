@@ -3,8 +3,11 @@
 #include "mesh/numbering.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "mesh/entities.hpp"
+#include "mesh/geometry.hpp"
+#include "mesh/inner_walls.hpp"
 
 namespace weft {
 namespace {
@@ -127,6 +130,23 @@ Entities merge_images(Entities entities, const std::vector<Link>& links,
   return {std::move(merged), std::move(entities.views)};
 }
 
+// Corners cannot tell the sides of a wall apart: those of a plate one element long are the same.
+Entities split_at_walls(Entities entities, const Mesh& mesh, const std::vector<Part>& surface,
+                        const Communicator& ranks) {
+  const std::vector<std::int64_t> names = name_joined_parts(mesh, ranks);
+  const int parts = Mesh{.dimension = mesh.dimension, .order = 2}.nodes_per_element();
+  EntityTable split;
+  auto view = entities.views.begin();
+  for (auto own = names.begin(); own != names.end(); own += parts) {
+    for (const Part& part : surface) {
+      const int middle = std::midpoint(geometry::node_at_corner(part.corners.front(), 2),
+                                       geometry::node_at_corner(part.corners.back(), 2));
+      (view++)->entity = split.insert({own[middle]});
+    }
+  }
+  return {std::move(split), std::move(entities.views)};
+}
+
 // The number of the first node inside each entity and each element.
 struct FirstNumbers {
   std::vector<std::int64_t> of_entity;
@@ -172,6 +192,8 @@ Numbering number_nodes(const Mesh& mesh, int order, const Communicator& ranks) {
   Entities entities = find_entities(mesh, surface);
   const std::vector<Link> links = link_images(mesh, surface, entities.table);
   if (ranks.any(!links.empty())) entities = merge_images(std::move(entities), links, ranks);
+  if (has_inner_walls(mesh, ranks))
+    entities = split_at_walls(std::move(entities), mesh, surface, ranks);
   const FirstNumbers first = deal_numbers(entities, surface, interior, ranks);
 
   const std::size_t nodes = Mesh{.dimension = mesh.dimension, .order = order}.nodes_per_element();

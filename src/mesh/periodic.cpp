@@ -43,9 +43,7 @@ Face make_face(const Mesh& mesh, std::size_t element, int side, std::span<const 
       face.shortest_edge = std::min(face.shortest_edge, edge);
     }
   }
-  for (const int node : nodes) {
-    face.middle = face.middle + 1 / static_cast<double>(nodes.size()) * points[node];
-  }
+  face.middle = mean_of(points, nodes);
   return face;
 }
 

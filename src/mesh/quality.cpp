@@ -88,14 +88,16 @@ void measure_element(const Mesh& mesh, std::span<const Point> points, const Refe
   quality.volume += volume;
 }
 
-std::vector<BoundarySize> measure_boundaries(const Mesh& mesh, const Reference& reference,
-                                             const Communicator& ranks) {
+// `group_of` gives an element's face its index among the names.
+std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std::string>& names,
+                                         int (*group_of)(const MeshElement&, int face),
+                                         const Reference& reference, const Communicator& ranks) {
   const auto nodes = nodes_of_faces(mesh);
-  std::vector<std::int64_t> faces(mesh.boundary_names.size());
+  std::vector<std::int64_t> faces(names.size());
   std::vector<double> areas(faces.size());
   for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
-      const int boundary = mesh.elements[element].boundaries[face];
+      const int boundary = group_of(mesh.elements[element], face);
       if (boundary == no_boundary) continue;
       ++faces[boundary];
       for (const int node : nodes[face]) {
@@ -110,7 +112,7 @@ std::vector<BoundarySize> measure_boundaries(const Mesh& mesh, const Reference& 
 
   std::vector<BoundarySize> sizes(faces.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    sizes[i] = {mesh.boundary_names[i], faces[i], areas[i]};
+    sizes[i] = {names[i], faces[i], areas[i]};
   }
   return sizes;
 }
@@ -154,6 +156,8 @@ MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks) {
   }
   Bounds bounds = bounds_of(mesh.points);
   bounds.include_all_ranks(ranks);
+  const auto boundary_of = [](const MeshElement& of, int face) { return of.boundaries[face]; };
+  const auto surface_of = [](const MeshElement& of, int face) { return of.surfaces[face].surface; };
   return {.elements = ranks.sum(std::ssize(mesh.elements)),
           .volume = ranks.sum(own.volume),
           .smallest_jacobian = ranks.min(own.smallest_jacobian),
@@ -162,7 +166,8 @@ MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks) {
           .smallest_spacing = ranks.min(own.smallest_spacing),
           .min = bounds.min,
           .max = bounds.max,
-          .boundaries = measure_boundaries(mesh, reference, ranks)};
+          .boundaries = measure_groups(mesh, mesh.boundary_names, boundary_of, reference, ranks),
+          .surfaces = measure_groups(mesh, mesh.surface_names, surface_of, reference, ranks)};
 }
 
 void validate_elements(const Mesh& mesh, const Place& place, const Communicator& ranks,

@@ -29,6 +29,7 @@ struct MeshQuality {
   Point min{};
   Point max{};
   std::vector<BoundarySize> boundaries;  // In the order of boundary_names.
+  std::vector<BoundarySize> surfaces;
 };
 
 // Collective.

@@ -7,6 +7,7 @@
 
 #include "mesh/geometry.hpp"
 #include "mesh/lattice.hpp"
+#include "simulation/on_elements/sampling.hpp"
 
 namespace weft {
 namespace {
@@ -147,7 +148,17 @@ void save_field(CheckpointWriter& checkpoint, const std::string& name, const Spa
 
 void restore_field(const CheckpointReader& checkpoint, const std::string& name, const Space& space,
                    Field& field) {
-  space.from_points(field, checkpoint.read_table(name, element_ids(space.mesh())));
+  const std::vector<double> saved = checkpoint.read_table(name, element_ids(space.mesh()));
+  if (!space.is_continuous()) {
+    space.from_points(field, saved);
+    return;
+  }
+  // The points of a node differ where the earlier run had a wall.
+  const std::size_t size = space.mesh().nodes_per_element();
+  OwnValues values(field.layout().components);
+  for (std::size_t i = 0; i < saved.size(); ++i)
+    values[i / size % values.size()].push_back(saved[i]);
+  assign_points(space, field, values);
 }
 
 std::unique_ptr<StoredFlow> open_checkpoint_fields(const std::filesystem::path& path,

@@ -14,6 +14,7 @@
 #include "mesh/periodic.hpp"
 #include "mesh/quality.hpp"
 #include "simulation/memory_limit.hpp"
+#include "simulation/on_elements/inner_groups.hpp"
 #include "simulation/on_elements/mesh_map.hpp"
 #include "simulation/on_elements/partition_cache.hpp"
 
@@ -176,6 +177,7 @@ Mesh mesh_from_file(input::Case& input, const BytesPerNode& bytes_per_node,
   const Place place{.file = path.string()};
   validate_elements(mesh, place, ranks);
   settle_boundaries(mesh, place, ranks);
+  require_matching_blocks(mesh, place, ranks);
   for (const Value& item : table["periodic"].items()) {
     if (item.is(Kind::string))
       join_along_axis(mesh, read_periodic_axis(item, mesh.dimension), item.place(), ranks);
@@ -212,6 +214,8 @@ input::Keys mesh_keys() {
           {"mesh.elements", Type::integers, "The box's number of elements along each axis",
            input::no_default, input::at_least(1)},
           {"mesh.periodic", Type::list, "Axes, or pairs of boundary names, to join"},
+          {"mesh.surfaces", Type::strings,
+           "Groups of inner faces that are no walls, but only surfaces for monitors"},
           {"mesh.edges.x",
            Type::expression,
            "Where the box's evenly spaced element edge at x moves to",
@@ -242,18 +246,21 @@ Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                   const Communicator& ranks) {
   Mesh mesh = (input["mesh.file"] ? mesh_from_file : mesh_from_box)(input, bytes_per_node, ranks);
   join_pairs(mesh, input["mesh.periodic"], ranks);
+  read_surfaces(mesh, input["mesh.surfaces"], ranks);
   return mesh;
 }
 
 CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                     const Communicator& ranks) {
   CaseMesh mesh{lay_out_mesh(input, bytes_per_node, ranks)};
+  require_inner_groups_decided(mesh, input["boundary"], ranks);
+  mesh.faces = count_faces(mesh, ranks);
   const CachedPartition partition =
       ranks.size() > 1 ? find_partition(mesh, ranks.size(), ranks) : CachedPartition{};
   move_elements(mesh, partition.part_of, ranks);
   mesh.partition = partition.description;
   if (const Value map = input["mesh.map"]) apply_map(mesh, map, ranks);
-  input.scope().set_boundaries(mesh.boundary_names);
+  input.scope().set_boundaries(mesh.face_group_names());
   return mesh;
 }
 
@@ -279,8 +286,23 @@ std::vector<std::string> describe_mesh(const CaseMesh& mesh, const BytesPerNode&
                     "conjugate heat transfer",
                     mesh.solid_elements));
   }
+  if (mesh.volume_groups.size() > 1) {
+    lines.push_back(fmt::format("the file's groups {} are all taken as one fluid",
+                                fmt::join(mesh.volume_groups, ", ")));
+  }
+  if (mesh.joined_faces > 0) {
+    lines.push_back(fmt::format("blocks that share no nodes in the file are joined at {} faces",
+                                mesh.joined_faces));
+  }
   for (std::size_t i = 0; i < conditions.size(); ++i) {
+    const auto [outer, inner] = mesh.faces[i];
     lines.push_back(fmt::format("boundary {}: {}", mesh.boundary_names[i], conditions[i]));
+    if (inner > 0)
+      lines.back() +=
+          fmt::format(", with {} of its {} faces inside the mesh", inner, outer + inner);
+  }
+  for (const std::string& name : mesh.surface_names) {
+    lines.push_back(fmt::format("surface {}: the flow passes through it", name));
   }
   return lines;
 }

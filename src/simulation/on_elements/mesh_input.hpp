@@ -5,7 +5,7 @@
 
 #include "input/case.hpp"
 #include "input/keys.hpp"
-#include "mesh/mesh.hpp"
+#include "mesh/boundaries.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
@@ -16,17 +16,18 @@ input::Keys mesh_keys();
 using BytesPerNode = std::function<double(int dimension, int order)>;
 
 struct CaseMesh : Mesh {
-  std::string partition;  // A line on its imbalance and cut, if there are several ranks.
+  std::string partition;         // A line on its imbalance and cut, if there are several ranks.
+  std::vector<FaceCount> faces;  // Of each boundary.
 };
 
 // Collective. Reads or makes the mesh, joins its periodic boundaries, partitions and maps it, names
-// its loose faces and validates it. Tells the case's scope the dimension and the boundaries.
-// Any mistake is an InputError on all ranks; so, before anything large is allocated, is a case
-// that needs more memory than the ranks' machines have.
+// its loose faces and validates it. Tells the case's scope the dimension, the boundaries and the
+// surfaces. Any mistake is an InputError on all ranks; so, before anything large is allocated, is a
+// case that needs more memory than the ranks' machines have.
 CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                     const Communicator& ranks);
 
-// Collective. The same, but neither partitioned nor mapped.
+// Collective. The same, but neither partitioned nor mapped, and an inner group needs no table.
 Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                   const Communicator& ranks);
 
@@ -34,7 +35,8 @@ Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
 void require_room(const input::Value& key, const Mesh& mesh, const BytesPerNode& bytes_per_node,
                   const Communicator& ranks);
 
-// Lines on its size, its partition, its memory, and each boundary with the name of its condition.
+// Lines on its size, its partition, its memory, how its file was taken, and each boundary with the
+// name of its condition.
 std::vector<std::string> describe_mesh(const CaseMesh& mesh, const BytesPerNode& bytes_per_node,
                                        const std::vector<std::string>& conditions, int ranks);
 

@@ -25,9 +25,7 @@ struct PeriodicFace {
 std::vector<PeriodicFace> find_periodic_faces(const Mesh& mesh, const Communicator& ranks) {
   const auto nodes = nodes_of_faces(mesh);
   const auto centre_of = [&](const PeriodicFace& face) {
-    Point sum{};
-    for (const int node : nodes[face.side]) sum = sum + mesh.points_of(face.element)[node];
-    return 1 / static_cast<double>(nodes[face.side].size()) * sum;
+    return mean_of(mesh.points_of(face.element), nodes[face.side]);
   };
 
   // The two faces of a pair meet under the lower of their names, and add up their centres.
