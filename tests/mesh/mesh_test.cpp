@@ -238,10 +238,10 @@ TEST(BoundariesOnRanks, MarksComeToAgreeWithNeighbours) {
     element.boundaries[4] = 4;
   }
   settle_boundaries(mesh, {}, world());
-  EXPECT_THAT(mesh.boundary_names, ElementsAre("xmin", "ymin", "ymax", "unnamed"));
+  EXPECT_THAT(mesh.boundary_names, ElementsAre("xmin", "ymin", "ymax", "inner", "unnamed"));
   std::vector<std::int64_t> faces;
   for (const auto& size : measure_quality(mesh, world()).boundaries) faces.push_back(size.faces);
-  EXPECT_THAT(faces, ElementsAre(4, 6, 6, 4));
+  EXPECT_THAT(faces, ElementsAre(4, 6, 6, 2 * (8 + 6), 4));
 
   if (world().is_root()) {
     const std::vector<Point> points(mesh.points_of(0).begin(), mesh.points_of(0).end());
@@ -249,6 +249,28 @@ TEST(BoundariesOnRanks, MarksComeToAgreeWithNeighbours) {
     mesh.points.insert(mesh.points.end(), points.begin(), points.end());
   }
   EXPECT_THAT([&] { settle_boundaries(mesh, {}, world()); }, refuses("belongs to 3 elements"));
+}
+
+TEST(NumberingOnRanks, SplitsAPlateButNotItsFreeEdge) {
+  for (const int dimension : {2, 3}) {
+    for (const int width : {1, 2}) {
+      // Marked on one side only, at x = 1/2.
+      Mesh mesh = make_box({.dimension = dimension, .elements = {2, 4, 4}}, 1, world());
+      const auto is_within = [&](std::int64_t cell) { return cell >= 1 && cell <= width; };
+      for (MeshElement& element : mesh.elements) {
+        if (element.id % 2 == 0 && is_within(element.id / 2 % 4) &&
+            (dimension == 2 || is_within(element.id / 8)))
+          element.boundaries[1] = 0;
+      }
+      scramble(mesh);
+      settle_boundaries(mesh, {}, world());
+      for (const int order : {1, 2, 5}) {
+        const auto over_plane = [&](int side) { return dimension == 3 ? side * side : side; };
+        EXPECT_EQ(number_nodes(mesh, order, world()).total,
+                  (2 * order + 1) * over_plane(4 * order + 1) + over_plane(width * order - 1));
+      }
+    }
+  }
 }
 
 TEST(LocateOnRanks, FindsPointsInCurvedElements) {
