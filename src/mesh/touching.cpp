@@ -110,8 +110,14 @@ std::vector<Suspicion> gather_suspicions(std::vector<Feeler> feelers,
                                          const std::vector<Skin>& skins,
                                          const Communicator& ranks) {
   double cell_size = std::numeric_limits<double>::min();
-  for (const Skin& skin : skins) cell_size = std::max(cell_size, length(skin.bounds.extent()));
+  Bounds whole;
+  for (const Skin& skin : skins) {
+    cell_size = std::max(cell_size, length(skin.bounds.extent()));
+    whole.include(skin.bounds);
+  }
   cell_size = ranks.max(cell_size);
+  whole.include_all_ranks(ranks);
+  std::erase_if(feelers, [&](const Feeler& feeler) { return !whole.contains(feeler.position); });
   const auto home_of = [&](const Point& point) { return home_of_cell(point, cell_size, ranks); };
 
   std::vector<Skin> offers;
