@@ -1,5 +1,6 @@
-// The file holds packed little-endian records, numbered from 1: elements, then zones, which are
-// single faces, then the curved edges of some elements. Whatever follows them is stale.
+// The file holds packed little-endian records: elements, then zones, which are single faces, then
+// the curved edges of some elements. Whatever follows them is stale. Zones and curves name an
+// element by the number in its record, which in a balanced mesh is not its position.
 // Each rank reads a run of each kind, and sends zones and curves to the ranks of their elements.
 #include "formats/nmsh.hpp"
 
@@ -47,16 +48,14 @@ class NmshFile : public BinaryFile {
     return corners;
   }
   [[nodiscard]] Zone zone(std::int64_t i) const { return read<Zone>(zone_start(i)); }
-  [[nodiscard]] std::int64_t curved_element(std::int64_t i) const {
-    return element_index(read<std::int32_t>(curve_start(i)));
+  [[nodiscard]] std::int32_t number_of_element(std::int64_t i) const {
+    return read<std::int32_t>(element_start(i));
+  }
+  [[nodiscard]] std::int32_t number_of_curved(std::int64_t i) const {
+    return read<std::int32_t>(curve_start(i));
   }
   [[nodiscard]] Curves curves(std::int64_t i) const { return read<Curves>(curve_start(i) + 4); }
 
-  // From the file's numbers.
-  [[nodiscard]] std::int64_t element_index(std::int64_t number) const {
-    if (number < 1 || number > elements) fail(fmt::format("there is no element {}", number));
-    return number - 1;
-  }
   [[nodiscard]] int face_index(int number) const {
     if (number < 1 || number > 2 * dimension) fail(fmt::format("there is no face {}", number));
     return number - 1;
@@ -81,18 +80,75 @@ class NmshFile : public BinaryFile {
   }
 };
 
+// Finds elements by their numbers. Each rank answers for a share of those. All is collective.
+class ElementDirectory {
+ public:
+  ElementDirectory(const NmshFile& file, const Communicator& ranks) : file_(file), ranks_(ranks) {
+    std::vector<std::int32_t> numbers;
+    for (const std::int64_t i : own_run(file.elements, ranks)) {
+      numbers.push_back(file.number_of_element(i));
+      entries_.push_back({numbers.back(), i});
+    }
+    entries_ = route_for(numbers).send(entries_);
+    std::ranges::sort(entries_, {}, &Entry::number);
+    ranks.together([&] {
+      const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::number);
+      if (twin != entries_.end())
+        file.fail(fmt::format("two elements have the number {}", twin->number));
+    });
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> positions_of(
+      const std::vector<std::int32_t>& numbers) const {
+    const Route way = route_for(numbers);
+    const std::vector<std::int32_t> asked = way.send(numbers);
+    std::vector<std::int64_t> positions;
+    ranks_.together([&] {
+      for (const std::int32_t number : asked) {
+        const auto found = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
+        if (found == entries_.end() || found->number != number)
+          file_.fail(fmt::format("there is no element {}", number));
+        positions.push_back(found->position);
+      }
+    });
+    return way.reply(positions);
+  }
+
+ private:
+  struct Entry {
+    std::int64_t number = 0;
+    std::int64_t position = 0;
+  };
+
+  // In a file that is in order, a rank answers for its own elements.
+  [[nodiscard]] Route route_for(const std::vector<std::int32_t>& numbers) const {
+    const Blocks blocks{file_.elements, ranks_.size()};
+    std::vector<int> homes(numbers.size());
+    std::ranges::transform(numbers, homes.begin(), [&](std::int64_t number) {
+      return blocks.rank_of(std::clamp<std::int64_t>(number, 1, file_.elements) - 1);
+    });
+    return {homes, ranks_};
+  }
+
+  const NmshFile& file_;
+  Communicator ranks_;
+  std::vector<Entry> entries_;
+};
+
 // For those of this rank's elements that have one.
 std::map<std::int64_t, std::int64_t> find_curve_records(const NmshFile& file,
+                                                        const ElementDirectory& directory,
                                                         const Communicator& ranks) {
   struct Curved {
     std::int64_t element;
     std::int64_t record;
   };
+  const auto own = own_run(file.curved, ranks);
+  std::vector<std::int32_t> numbers;
+  for (const std::int64_t i : own) numbers.push_back(file.number_of_curved(i));
   std::vector<Curved> curved;
-  ranks.together([&] {
-    for (const std::int64_t i : own_run(file.curved, ranks))
-      curved.push_back({file.curved_element(i), i});
-  });
+  for (auto record = own.begin(); const std::int64_t element : directory.positions_of(numbers))
+    curved.push_back({element, *record++});
   std::map<std::int64_t, std::int64_t> records;
   for (const auto& [element, record] : deliver(curved, file.elements, ranks))
     records[element] = record;
@@ -128,17 +184,34 @@ struct Mark {
 
 constexpr std::int64_t labels_per_type = std::int64_t{1} << 32;
 
-std::vector<Mark> read_marks(const NmshFile& file, const Communicator& ranks) {
-  std::vector<Mark> marks;
+// With the positions of their elements in place of the numbers.
+std::vector<Zone> read_zones(const NmshFile& file, const ElementDirectory& directory,
+                             const Communicator& ranks) {
+  std::vector<Zone> zones;
+  std::vector<std::int32_t> numbers;
   for (const std::int64_t i : own_run(file.zones, ranks)) {
-    const Zone zone = file.zone(i);
+    const Zone& zone = zones.emplace_back(file.zone(i));
+    numbers.push_back(zone.element);
+    if (zone.type == Zone::periodic) numbers.push_back(zone.partner_element);
+  }
+  const std::vector<std::int64_t> positions = directory.positions_of(numbers);
+  for (auto position = positions.begin(); Zone & zone : zones) {
+    zone.element = static_cast<std::int32_t>(*position++);
+    if (zone.type == Zone::periodic) zone.partner_element = static_cast<std::int32_t>(*position++);
+  }
+  return zones;
+}
+
+std::vector<Mark> marks_of(const std::vector<Zone>& zones, const NmshFile& file) {
+  std::vector<Mark> marks;
+  for (const Zone& zone : zones) {
     if (zone.type < 1 || zone.type > Zone::labelled) {
       file.fail(fmt::format("unknown type of zone {}", zone.type));
     }
-    const std::int64_t id = file.element_index(zone.element);
+    const std::int64_t id = zone.element;
     const int face = file.face_index(zone.face);
     if (zone.type == Zone::periodic) {
-      const std::int64_t partner = file.element_index(zone.partner_element);
+      const std::int64_t partner = zone.partner_element;
       const int partner_face = file.face_index(zone.partner_face);
       marks.push_back({id, face, -1, partner, partner_face});
       marks.push_back({partner, partner_face, -1, id, face});
@@ -157,9 +230,10 @@ std::string name_of_zone(std::int64_t boundary) {
   return std::to_string(boundary - Zone::labelled * labels_per_type);
 }
 
-void add_zones(Mesh& mesh, const NmshFile& file, const Communicator& ranks) {
+void add_zones(Mesh& mesh, const NmshFile& file, const std::vector<Zone>& zones,
+               const Communicator& ranks) {
   std::vector<Mark> marks;
-  ranks.together([&] { marks = read_marks(file, ranks); });
+  ranks.together([&] { marks = marks_of(zones, file); });
   marks = deliver(marks, file.elements, ranks);
 
   std::set<std::int64_t> own;
@@ -192,9 +266,10 @@ Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator&
   Mesh mesh{file->dimension, order, file->elements};
   if (admit) admit(mesh.dimension, mesh.total_elements);
 
-  const auto curve_records = find_curve_records(*file, ranks);
+  const ElementDirectory directory(*file, ranks);
+  const auto curve_records = find_curve_records(*file, directory, ranks);
   ranks.together([&] { add_elements(mesh, *file, curve_records, ranks); });
-  add_zones(mesh, *file, ranks);
+  add_zones(mesh, *file, read_zones(*file, directory, ranks), ranks);
   return mesh;
 }
 

@@ -1,4 +1,6 @@
 // Writes what nmsh.cpp reads.
+#include <fmt/format.h>
+
 #include <charconv>
 #include <utility>
 
@@ -15,6 +17,8 @@ namespace {
 using namespace geometry;
 using namespace nek;
 
+constexpr int last_label = 20;  // Neko has no room for more.
+
 // As Neko's own tools give them: a number stays, a box's sides are 1 to 6, and the rest follow.
 std::vector<int> labels_for(const std::vector<std::string>& names) {
   constexpr std::array<std::string_view, 6> sides{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
@@ -26,10 +30,15 @@ std::vector<int> labels_for(const std::vector<std::string>& names) {
     if (std::from_chars(name.data(), end, label).ptr != end) label = 0;
     if (const auto* side = std::ranges::find(sides, name); side != sides.end())
       label = static_cast<int>(side - sides.begin()) + 1;
-    labels.push_back(label < 0 || std::ranges::count(labels, label) > 0 ? 0 : label);
-    last = std::max(last, label);
+    const bool fits = label > 0 && label <= last_label && std::ranges::count(labels, label) == 0;
+    last = std::max(last, labels.emplace_back(fits ? label : 0));
   }
-  for (int& label : labels) label = label > 0 ? label : ++last;
+  for (int& label : labels) {
+    while (label == 0) {
+      last = last % last_label + 1;
+      if (std::ranges::count(labels, last) == 0) label = last;
+    }
+  }
   return labels;
 }
 
@@ -192,6 +201,12 @@ NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
   if (!std::in_range<std::int32_t>(mesh.total_elements << mesh.dimension)) {
     throw InputError({.file = path.string()}, "this format cannot number so many elements",
                      "use the mesh as it is");
+  }
+  if (std::ssize(mesh.boundary_names) > last_label) {
+    throw InputError({.file = path.string()},
+                     fmt::format("the mesh has {} boundaries, but Neko has only {} labels",
+                                 mesh.boundary_names.size(), last_label),
+                     "join boundaries that take the same condition");
   }
   const std::vector<int> labels = labels_for(mesh.boundary_names);
   const std::vector<std::optional<Curves>> curves = curves_of(mesh, ranks);
