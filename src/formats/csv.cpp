@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <optional>
 #include <string_view>
@@ -39,6 +40,13 @@ bool is_word(std::string_view cell) { return !cell.empty() && !is_meant_as_numbe
 
 bool has_number(const Cells& cells) {
   return std::ranges::any_of(cells, [](auto cell) { return number_in(cell).has_value(); });
+}
+
+bool counts_from_zero(const Cells& cells, std::size_t first) {
+  for (std::size_t i = first; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(i - first)) return false;
+  }
+  return first < cells.size();
 }
 
 // Separators within quotes do not count, and those at the end of the line are dropped.
@@ -94,9 +102,17 @@ void reject_spaced_thousands(std::string_view text, const std::filesystem::path&
   }
 }
 
+// Elsewhere a tab at the start of a line is only an indent.
+bool has_empty_corner_before_tab(std::string_view text) {
+  const std::string_view rest = text.substr(std::min(text.find('\n'), text.size()));
+  return text.starts_with('\t') && !rest.starts_with("\n\t") &&
+         rest.find('\t') < rest.find('\n', 1);
+}
+
 class CsvReader {
  public:
-  explicit CsvReader(const std::filesystem::path& path) : file_(path.string()) {}
+  CsvReader(const std::filesystem::path& path, std::optional<bool> has_header, bool has_corner_tab)
+      : file_(path.string()), has_header_(has_header), has_corner_tab_(has_corner_tab) {}
 
   void read_line(std::string_view text) {
     ++line_;
@@ -107,12 +123,17 @@ class CsvReader {
       if (table_.values.empty()) headings_.push_back({line_, trimmed(text, "#%! \t"), true});
       return;
     }
-    const Cells cells = cells_of(text.substr(0, std::min(text.find(" # "), text.find("\t# "))));
+    Cells cells = cells_of(text.substr(0, std::min(text.find(" # "), text.find("\t# "))));
     if (cells.empty()) {
       if (!table_.values.empty() && blank_line_ == 0) blank_line_ = line_;
       return;
     }
+    if (line_ == 1 && has_corner_tab_ && !cells[0].empty()) cells.insert(cells.begin(), "");
     if (table_.values.empty()) {
+      if (is_row_of_labels(cells)) {
+        labels_ = cells;
+        return;
+      }
       if (is_heading(cells)) {
         headings_.push_back({line_, text, false});
         return;
@@ -120,7 +141,10 @@ class CsvReader {
       table_.columns = std::ssize(cells);
       choose_header();
       for (const std::string_view cell : cells) is_words_.push_back(is_word(cell));
+      table_.may_have_index = table_.header.empty();
+      table_.may_have_header = table_.header.empty() && counts_from_zero(cells, 0);
     }
+    table_.may_have_index = table_.may_have_index && cells[0] == std::to_string(table_.rows());
     if (table_.columns == 1 && blank_line_ != 0) {
       refuse(blank_line_, "the line is empty, as if a value were missing", "fill or remove it");
     }
@@ -136,6 +160,9 @@ class CsvReader {
              fmt::format("the comma in '{}' may mark decimals or thousands", comma_.text),
              "write all numbers with a decimal point, and no separator of thousands");
     }
+    // pandas writes all of a column as integers, or none of it.
+    if (table_.columns == 1 && integers_ > 1 && integers_ < table_.rows())
+      table_.may_have_header = false;
     return std::move(table_);
   }
 
@@ -146,16 +173,40 @@ class CsvReader {
     bool is_comment = false;
   };
 
+  [[nodiscard]] bool is_under_header(const Cells& cells) const {
+    return labels_.size() == cells.size() ||
+           (!headings_.empty() && !headings_.back().is_comment &&
+            cells_of(headings_.back().text).size() == cells.size());
+  }
+
   // Under a header, a row of values may begin with a name.
   [[nodiscard]] bool is_heading(const Cells& cells) const {
-    const bool is_under_header = !headings_.empty() && !headings_.back().is_comment &&
-                                 cells_of(headings_.back().text).size() == cells.size();
-    return is_word(cells.front()) && !(is_under_header && has_number(cells));
+    return is_word(cells.front()) && !(is_under_header(cells) && has_number(cells));
   }
+
+  // A header that has a gap, or numbers.
+  [[nodiscard]] bool is_row_of_labels(const Cells& cells) const {
+    if (has_sure_labels() || is_under_header(cells)) return false;
+    if (has_header_) return *has_header_ && (cells[0].empty() || has_number(cells));
+    return cells[0].empty() || (is_word(cells[0]) && counts_from_zero(cells, 1));
+  }
+
+  // Those that begin with a word may be a title.
+  [[nodiscard]] bool has_sure_labels() const { return !labels_.empty() && !is_word(labels_[0]); }
 
   // The last line above the values with as many cells as they have, unless it follows another such
   // line, as a row of units does. The others are titles.
   void choose_header() {
+    if (std::ssize(labels_) == table_.columns) {
+      table_.header.assign(labels_.begin(), labels_.end());
+      return;
+    }
+    if (has_sure_labels()) {
+      refuse(line_,
+             fmt::format("this row has {} values, but the header has {} cells", table_.columns,
+                         labels_.size()),
+             "give each column one heading");
+    }
     int last_line = -1;
     for (const auto& [line, text, is_comment] : headings_) {
       const Cells cells = table_.columns == 1 ? Cells{trimmed(text, " \t\",;")} : cells_of(text);
@@ -192,6 +243,7 @@ class CsvReader {
                  : fmt::format("'{:.40}' in column {} is not a finite number", cell, column),
              "give a plain number, such as -1.5e3, in every cell; begin other lines with #");
     }
+    integers_ += cell.find_first_of(".,eE") == nowhere ? 1 : 0;
     has_point_ |= cell.find('.') != nowhere;
     if (cell.find(',') != nowhere) {
       if (comma_.line == 0) comma_ = {line_, cell};
@@ -205,17 +257,44 @@ class CsvReader {
   }
 
   std::string file_;
+  std::optional<bool> has_header_;
+  bool has_corner_tab_;
   int line_ = 0;
   CsvTable table_;
+  Cells labels_;
   std::vector<Excerpt> headings_;
   std::vector<bool> is_words_;  // By column, as the first row has it.
   int blank_line_ = 0;          // The first one below that row.
   Excerpt comma_;               // The first number that holds one.
+  std::int64_t integers_ = 0;
   bool has_point_ = false;
   bool has_decimal_comma_ = false;
 };
 
 }  // namespace
+
+// pandas gives the second name to an index that it has read back as a column.
+bool CsvTable::has_index() const {
+  return columns > 1 && !header.empty() && (header[0].empty() || header[0] == "Unnamed: 0");
+}
+
+std::optional<std::int64_t> CsvTable::column_of_axis(char axis) const {
+  const auto found = std::ranges::find_if(header, [&](const std::string& heading) {
+    return heading.substr(0, heading.find_first_of(" ([")).size() == 1 &&
+           std::tolower(static_cast<unsigned char>(heading.front())) == axis;
+  });
+  return found == header.end() ? std::nullopt : std::optional(found - header.begin());
+}
+
+void CsvTable::remove_first_column() {
+  std::size_t kept = 0;
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    if (i % columns != 0) values[kept++] = values[i];
+  }
+  values.resize(kept);
+  if (!header.empty()) header.erase(header.begin());
+  --columns;
+}
 
 void CsvTable::require_numbers(std::int64_t which, const Place& place) const {
   if (!std::isnan(values[which])) return;
@@ -231,7 +310,7 @@ std::vector<double> CsvTable::column(std::int64_t which, const Place& place) con
   return cells;
 }
 
-CsvTable read_csv(const std::filesystem::path& path) {
+CsvTable read_csv(const std::filesystem::path& path, std::optional<bool> has_header) {
   const MappedFile file(path);
   std::string_view text = file.bytes();
   if (text.size() > limits::csv_bytes) {
@@ -251,7 +330,7 @@ CsvTable read_csv(const std::filesystem::path& path) {
     text = plain = with_plain_spaces(std::move(plain));
   }
 
-  CsvReader reader(path);
+  CsvReader reader(path, has_header, has_empty_corner_before_tab(text));
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     reader.read_line(line);

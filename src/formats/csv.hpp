@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,14 +16,24 @@ struct CsvTable {
   std::int64_t columns = 0;
   // Row by row, and at least one. They are finite, but for NaN in a headed column of words.
   std::vector<double> values;
+  // Without a header: whether the first row or column is 0, 1, 2 and so on, as pandas writes the
+  // labels of a table that has no names.
+  bool may_have_header = false;
+  bool may_have_index = false;
 
   [[nodiscard]] std::int64_t rows() const { return std::ssize(values) / columns; }
+  // Whether the first column labels the rows, as its lack of a heading shows.
+  [[nodiscard]] bool has_index() const;
+  // The column with this letter for a heading, perhaps in upper case or with a unit.
+  [[nodiscard]] std::optional<std::int64_t> column_of_axis(char axis) const;
+  void remove_first_column();
   // For a column of words, both throw an InputError at `place`.
   void require_numbers(std::int64_t which, const Place& place) const;
   [[nodiscard]] std::vector<double> column(std::int64_t which, const Place& place) const;
 };
 
-// Throws an InputError that names the line.
-CsvTable read_csv(const std::filesystem::path& path);
+// Throws an InputError that names the line. `has_header` tells whether a first row of numbers is a
+// header. By default it is one only where its first cell is empty, or is a name before 0, 1, 2, ...
+CsvTable read_csv(const std::filesystem::path& path, std::optional<bool> has_header = {});
 
 }  // namespace weft

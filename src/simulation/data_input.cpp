@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/spelling.hpp"
-#include "formats/array_file.hpp"
-#include "formats/csv.hpp"
+#include "simulation/data_table.hpp"
 
 namespace weft {
 namespace {
@@ -19,21 +17,21 @@ using input::Value;
 // the case's own grid arrives unchanged.
 constexpr double index_rounding = 1e-9;
 
-// One index of the array, and the axis along which it runs.
-struct DataAxis {
-  std::size_t index = 0;
-  int axis = 0;
-  double min = 0;
-  double intervals = 0;
-  double density = 0;  // Intervals per length.
-};
+// In intervals from the first value.
+double place_along(const DataAxis& direction, double position) {
+  const double unbounded = (position - direction.min) / (direction.max - direction.min);
+  const double share = unbounded > 0 ? std::min(unbounded, 1.0) : 0;
+  const std::vector<double>& shares = direction.shares;
+  if (shares.empty() || share == 1) return share * static_cast<double>(direction.points - 1);
+  const auto below = std::ranges::upper_bound(shares, share) - 1;
+  return static_cast<double>(below - shares.begin()) + (share - below[0]) / (below[1] - below[0]);
+}
 
 double interpolate(const ArrayFile& array, std::span<const DataAxis> directions,
                    const expression::Point& point, ArrayFile::Indices indices = {}) {
   if (directions.empty()) return array.at(indices);
-  const auto& [index, axis, min, intervals, density] = directions.front();
-  const double unbounded = (point[axis] - min) * density;
-  const double place = unbounded > 0 ? std::min(unbounded, intervals) : 0;
+  const std::size_t index = directions.front().index;
+  const double place = place_along(directions.front(), point[directions.front().axis]);
   indices[index] = static_cast<std::int64_t>(place + index_rounding);
   const double share = place - static_cast<double>(indices[index]);
 
@@ -43,8 +41,19 @@ double interpolate(const ArrayFile& array, std::span<const DataAxis> directions,
   return std::lerp(below, interpolate(array, directions.subspan(1), point, indices), share);
 }
 
+// Of `min` or `max`. A column of positions needs neither, and replaces these stand-ins.
+std::vector<double> read_end(const Value& data, const std::string& name) {
+  const bool has_positions = data["coordinates"] && data["coordinates"].string() != "none";
+  if (has_positions && !data["min"] && !data["max"]) return {name == "min" ? 0.0 : 1.0};
+  if (!data[name]) {
+    data[name].refuse("missing key",
+                      "give the positions of the first and the last value as `min` and `max`");
+  }
+  return data[name].reals();
+}
+
 std::vector<int> read_axes(const Value& data) {
-  const std::size_t count = data["min"].reals().size();
+  const std::size_t count = read_end(data, "min").size();
   if (count < 1 || count > 3) {
     data["min"].refuse(fmt::format("has {} coordinates", count),
                        "give one for each of the data's one to three dimensions");
@@ -69,66 +78,35 @@ std::vector<int> read_axes(const Value& data) {
   return axes;
 }
 
-std::int64_t column_named(const CsvTable& table, const Value& key) {
-  std::vector<std::string> names = table.header;
-  for (std::int64_t number = 1; number <= table.columns; ++number) {
-    names.push_back(std::to_string(number));
-  }
-  const auto found = std::ranges::find(names, key.string());
-  if (found == names.end()) {
-    key.refuse(fmt::format("the file has no column '{}'", key.string()),
-               suggest_name(key.string(), table.header.empty() ? names : table.header));
-  }
-  return (found - names.begin()) % table.columns;
-}
-
-std::unique_ptr<ArrayFile> read_text(const Value& data) {
-  CsvTable table = read_csv(data["file"].path());
-  std::vector shape{table.rows(), table.columns};
-  if (const Value column = data["column"]) {
-    table.values = table.column(column_named(table, column), column.place());
-    shape.pop_back();
-  } else {
-    for (std::int64_t k = 0; k < table.columns; ++k) table.require_numbers(k, data["file"].place());
-  }
-  if (const Value points = data["points"]) {
-    const std::vector<int> lengths = points.integers();
-    double count = 1;
-    for (const int length : lengths) count *= length;
-    if (lengths.empty() || lengths.size() > 3 ||
-        count != static_cast<double>(table.values.size())) {
-      points.refuse(fmt::format("does not fit the file's {} values", fmt::join(shape, " x ")),
-                    "give one to three numbers whose product is the number of values");
-    }
-    shape.assign(lengths.begin(), lengths.end());
-  }
-  return array_of(std::move(table.values), shape);
-}
-
-std::unique_ptr<ArrayFile> open_array(const Value& data) {
+ArrayFormat read_format(const Value& data) {
   const std::filesystem::path path = data["file"].path();
   if (std::error_code error; !std::filesystem::is_regular_file(path, error)) {
     data["file"].refuse(fmt::format("there is no file {}", path.string()),
                         "give its path from the folder of the case file");
   }
   const ArrayFormat format = array_format_of(path);
+  if (data["dataset"] && format != ArrayFormat::hdf5) {
+    data["dataset"].refuse("applies only to an HDF5 file", "remove it");
+  }
+  for (const char* key : {"column", "points", "coordinates", "header", "index"}) {
+    if (data[key] && format != ArrayFormat::csv)
+      data[key].refuse("applies only to a CSV file", "remove it");
+  }
+  return format;
+}
+
+std::unique_ptr<ArrayFile> open_binary(const Value& data, ArrayFormat format) {
   const Value dataset = data["dataset"];
-  if (dataset && format != ArrayFormat::hdf5) {
-    dataset.refuse("applies only to an HDF5 file", "remove it");
-  }
-  if (format == ArrayFormat::csv) return read_text(data);
-  for (const Value& key : {data["column"], data["points"]}) {
-    if (key) key.refuse("applies only to a CSV file", "remove it");
-  }
-  return format == ArrayFormat::npy ? open_npy(path)
-                                    : open_hdf5(path, dataset ? dataset.string() : "");
+  return format == ArrayFormat::npy
+             ? open_npy(data["file"].path())
+             : open_hdf5(data["file"].path(), dataset ? dataset.string() : "");
 }
 
 // An index of length one is no direction: a single row is a list, as is a single column.
 std::vector<DataAxis> read_directions(const Value& data, const std::vector<std::int64_t>& shape) {
   const std::vector<int> axes = read_axes(data);
-  const std::vector<double> min = data["min"].reals();
-  const std::vector<double> max = data["max"].reals();
+  const std::vector<double> min = read_end(data, "min");
+  const std::vector<double> max = read_end(data, "max");
   if (max.size() != min.size() || !std::ranges::equal(min, max, std::not_equal_to())) {
     data["max"].refuse("does not span a line, a rectangle or a box with `min`",
                        "give as many coordinates as `min` has, each different from its own there");
@@ -143,15 +121,21 @@ std::vector<DataAxis> read_directions(const Value& data, const std::vector<std::
   for (std::size_t index = 0; index < shape.size(); ++index) {
     if (shape[index] == 1) continue;
     const std::size_t k = directions.size();
-    const auto intervals = static_cast<double>(shape[index] - 1);
-    directions.push_back({index, axes[k], min[k], intervals, intervals / (max[k] - min[k])});
+    directions.push_back({index, axes[k], shape[index], min[k], max[k]});
   }
   return directions;
 }
 
 expression::Scalar read_data(const Value& data, const Communicator& ranks) {
-  const std::shared_ptr<const ArrayFile> array = open_array(data);
-  const std::vector<DataAxis> directions = read_directions(data, array->shape());
+  const ArrayFormat format = read_format(data);
+  std::optional<DataTable> table;
+  if (format == ArrayFormat::csv) table.emplace(data, read_axes(data).size());
+  const std::shared_ptr<const ArrayFile> array =
+      table ? table->values() : open_binary(data, format);
+  std::vector<DataAxis> directions = read_directions(data, array->shape());
+  for (DataAxis& direction : directions) {
+    if (table) table->place(direction);
+  }
   if (const auto bad = array->find_not_finite(ranks.rank(), ranks.size())) {
     data["file"].refuse(fmt::format("the value at [{}] is not finite",
                                     fmt::join(std::span(*bad).first(array->shape().size()), ", ")),
@@ -170,12 +154,16 @@ input::Keys data_keys() {
   using input::required;
   return {
       {"data.*.file", Type::path, "A CSV, .npy or HDF5 file of values on a lattice", required},
-      {"data.*.min", Type::reals, "Position of the first value", required, {}, "m"},
-      {"data.*.max", Type::reals, "Position of the last value", required, {}, "m"},
+      {"data.*.min", Type::reals, "Position of the first value", no_default, {}, "m"},
+      {"data.*.max", Type::reals, "Position of the last value", no_default, {}, "m"},
       {"data.*.axes", Type::strings, "The axis of each index; by default x, y, z", no_default,
        input::one_of({"x", "y", "z"})},
       {"data.*.dataset", Type::string, "Which dataset of an HDF5 file, if it has several"},
       {"data.*.column", Type::string, "Heading or number of the one CSV column to read"},
+      {"data.*.coordinates", Type::string,
+       "The CSV column of its positions, in place of `min` and `max`; or \"none\""},
+      {"data.*.header", Type::boolean, "Whether a first row of numbers labels the CSV columns"},
+      {"data.*.index", Type::boolean, "Whether the first CSV column labels the rows"},
       {"data.*.points", Type::integers, "Shape to fold CSV values into, the last index fastest",
        no_default, input::at_least(1)},
       {"data.*.unit", Type::string, "Unit of the values, such as \"km/s\""},

@@ -1,4 +1,4 @@
-// Reads [data]: values on a regular lattice in a file, as functions of position for expressions.
+// Reads [data]: values on a lattice in a file, as functions of position for expressions.
 #pragma once
 
 #include "input/case.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <iterator>
 
@@ -50,25 +49,30 @@ std::vector<Point> points_along(const Value& line, const expression::Scope& scop
   return points;
 }
 
-// The columns headed x, y and z or, without those, all of them in order.
+// The columns headed x, y and z or, without those, all but the index in order.
 std::vector<std::int64_t> coordinate_columns(const CsvTable& table, const Value& key,
                                              int dimension) {
+  const std::string_view axes = axis_names.substr(0, dimension);
   std::vector<std::int64_t> columns;
-  for (const char axis : axis_names.substr(0, dimension)) {
-    const auto found = std::ranges::find_if(table.header, [&](const std::string& heading) {
-      return heading.substr(0, heading.find_first_of(" ([")).size() == 1 &&
-             std::tolower(static_cast<unsigned char>(heading.front())) == axis;
-    });
-    if (found != table.header.end()) columns.push_back(found - table.header.begin());
+  for (const char axis : axes) {
+    if (const auto column = table.column_of_axis(axis)) columns.push_back(*column);
   }
   if (std::ssize(columns) == dimension) return columns;
-  if (table.columns != dimension) {
-    key.refuse(fmt::format("the file has {} column{}, but the case is {}D", table.columns,
-                           table.columns == 1 ? "" : "s", dimension),
-               fmt::format("give a row for each point, and head its coordinates {}",
-                           fmt::join(axis_names.substr(0, dimension), ",")));
+  const std::string fix =
+      fmt::format("give a row for each point, and head its coordinates {}", fmt::join(axes, ","));
+  if (table.may_have_header && table.rows() > 1)
+    key.refuse("the first row counts from 0, so it may be a header that pandas wrote", fix);
+  const std::int64_t first = table.has_index() ? 1 : 0;
+  if (const std::int64_t count = table.columns - first; count != dimension) {
+    key.refuse(
+        fmt::format("the file has {} column{}{}, but the case is {}D", count, count == 1 ? "" : "s",
+                    first > 0              ? " beside its index"
+                    : table.may_have_index ? ", of which the first may be an index"
+                                           : "",
+                    dimension),
+        fix);
   }
-  return {0, 1, 2};
+  return {first, first + 1, first + 2};
 }
 
 std::vector<Point> points_in_file(const Value& key, int dimension) {
