@@ -127,7 +127,7 @@ class NekFields final : public StoredFlow {
     index_elements();
   }
 
-  // From another file of the same series.
+  // If the other has any, for the same elements.
   void borrow_geometry(std::unique_ptr<NekFields> other) {
     if (!other->has_geometry || std::tie(other->dimension, other->order, other->elements) !=
                                     std::tie(dimension, order, elements))
@@ -222,8 +222,18 @@ bool is_nek_field_name(const fs::path& path) {
          ending.find_first_not_of(decimal_digits, 2) == std::string::npos;
 }
 
-std::unique_ptr<StoredFlow> open_nek_fields(const fs::path& path, const Communicator& ranks) {
+std::unique_ptr<StoredFlow> open_nek_fields(const fs::path& path, const Communicator& ranks,
+                                            const fs::path& coordinates) {
   auto fields = std::make_unique<NekFields>(path, ranks);
+  if (!fields->has_geometry && !coordinates.empty()) {
+    fields->borrow_geometry(std::make_unique<NekFields>(coordinates, ranks));
+    if (!fields->has_geometry) {
+      throw InputError({.file = coordinates.string()},
+                       fmt::format("it holds no coordinates for the {} elements of order {} in {}",
+                                   fields->elements, fields->order, path.string()),
+                       "name the first field file of the run that wrote that one");
+    }
+  }
   // Neko counts from 0, and Nek5000 from 1.
   for (const char* first : {".f00000", ".f00001"}) {
     const fs::path sibling = fs::path(path).replace_extension(first);

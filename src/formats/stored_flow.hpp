@@ -38,9 +38,10 @@ class StoredFlow {
 std::string scalar_slot(int index);
 
 // Collective. A name such as field0.f00012 stands for all its parts. Without coordinates of its
-// own, it takes those of the first file of its series.
+// own, it takes those of the file `coordinates` or, if that is empty, of the first of its series.
 std::unique_ptr<StoredFlow> open_nek_fields(const std::filesystem::path& path,
-                                            const Communicator& ranks);
+                                            const Communicator& ranks,
+                                            const std::filesystem::path& coordinates = {});
 bool is_nek_field_name(const std::filesystem::path& path);
 
 // Collective. A .chkp file, which has no geometry.

@@ -30,7 +30,7 @@ double value_at(std::span<const double> values, const Matrix& basis, int dimensi
 
 FieldTransfer::FieldTransfer(std::unique_ptr<StoredFlow> source, const Space& space,
                              const Place& place)
-    : source_(std::move(source)), space_(space), ids_(element_ids(space.mesh())) {
+    : source_(std::move(source)), space_(space), place_(place), ids_(element_ids(space.mesh())) {
   if (has_same_elements()) return;
   if (!source_->has_geometry) {
     throw InputError(
@@ -38,7 +38,8 @@ FieldTransfer::FieldTransfer(std::unique_ptr<StoredFlow> source, const Space& sp
         fmt::format("it has {} elements in {}D and no coordinates, but the mesh has {} in {}D",
                     source_->elements, source_->dimension, space.mesh().total_elements,
                     space.dimension()),
-        "use its mesh, or a field file that lies beside the first of its series");
+        "use its mesh; or, for a field file, name one with coordinates in "
+        "initial.coordinates_from");
   }
   if (source_->dimension > space.dimension())
     throw InputError(place, "it holds a 3D flow, but the mesh is 2D", "name a 2D flow");
@@ -152,6 +153,25 @@ std::vector<double> FieldTransfer::by_position(std::span<const double> stored, i
   return values;
 }
 
+// Nek's fields agree where elements meet, but for a few nodes at the edges of boundaries. That is
+// all that shows whether a file without coordinates belongs to this mesh.
+void FieldTransfer::require_continuity(const std::string& name, std::span<const double> values,
+                                       std::span<const double> joined) const {
+  const Communicator& ranks = space_.engine().ranks;
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  const double rounding = 1e-5 * ranks.max(largest);
+  std::int64_t jumps = 0;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    jumps += std::abs(values[i] - joined[i]) > rounding ? 1 : 0;
+  if (100 * ranks.sum(jumps) <= ranks.sum(std::ssize(values))) return;
+  throw InputError(
+      place_,
+      fmt::format("its {} jumps between elements, so they are not in the order of this mesh", name),
+      "set mesh.file to the mesh of the run that wrote it, which after Neko's load balancing is "
+      "NAME_lb.nmsh or NAME_lb_RANKS.nmsh; or start from a field file with coordinates");
+}
+
 void FieldTransfer::fill(Field& field, const std::string& name) const {
   const std::vector<double> stored = source_->read(name, ids_);
   const std::size_t per_component =
@@ -164,9 +184,14 @@ void FieldTransfer::fill(Field& field, const std::string& name) const {
       space_.is_continuous() ? operators::shared_equally(space_) : std::vector<double>();
 
   std::vector<double> all(wanted * space_.mesh().points.size());
+  // Nek5000's pressure need not be continuous.
+  const bool checks_order = !source_->has_geometry && !source_->has_names && name != "p";
+  std::vector<double> as_stored;
+  std::vector<double> joined;
   for (int c = 0; c < std::min(components, wanted); ++c) {
     std::vector<double> values =
         route_ ? by_position(stored, c, components) : by_element(stored, c, components);
+    if (checks_order) as_stored.insert(as_stored.end(), values.begin(), values.end());
     if (space_.is_continuous()) {  // The points of a node, on whichever ranks, must agree.
       const std::vector<double> sums = space_.assemble([&](int element) {
         const auto own = std::span(values).subspan(element * size, size);
@@ -175,10 +200,12 @@ void FieldTransfer::fill(Field& field, const std::string& name) const {
       std::ranges::transform(space_.node_of_point(), values.begin(),
                              [&](int node) { return sums[node] * shares[node]; });
     }
+    if (checks_order) joined.insert(joined.end(), values.begin(), values.end());
     for (std::size_t i = 0; i < values.size(); ++i) {
       all[(i / size * wanted + c) * size + i % size] = values[i];
     }
   }
+  if (checks_order) require_continuity(name, as_stored, joined);
   space_.from_points(field, all);
 }
 

@@ -18,7 +18,8 @@ class FieldTransfer {
   FieldTransfer(std::unique_ptr<StoredFlow> source, const Space& space, const Place& place);
 
   [[nodiscard]] const StoredFlow& source() const { return *source_; }
-  // A vector that lacks a component gets zero for it.
+  // A vector that lacks a component gets zero for it. Throws an InputError if a file without
+  // coordinates turns out to have its elements in another order.
   void fill(Field& field, const std::string& name) const;
 
  private:
@@ -29,6 +30,8 @@ class FieldTransfer {
 
   [[nodiscard]] bool has_same_elements() const;
   void locate_points(const Place& place);
+  void require_continuity(const std::string& name, std::span<const double> values,
+                          std::span<const double> joined) const;
   [[nodiscard]] std::vector<double> by_element(std::span<const double> stored, int component,
                                                int components) const;
   [[nodiscard]] std::vector<double> by_position(std::span<const double> stored, int component,
@@ -36,6 +39,7 @@ class FieldTransfer {
 
   std::unique_ptr<StoredFlow> source_;
   const Space& space_;
+  Place place_;
   std::vector<std::int64_t> ids_;  // The file's elements that this rank reads.
   // For another mesh: the way from the points that it covers to the ranks that read their elements.
   std::optional<Route> route_;

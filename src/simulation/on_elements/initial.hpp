@@ -1,6 +1,7 @@
 // Sets an element solver's fields from [initial], and finds where a field is not finite.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "elements/evaluator.hpp"
@@ -16,10 +17,16 @@ struct InitialValues {
     std::optional<expression::Expression> value;
     Place place;
   };
+  struct StoredName {
+    std::string name;
+    Place place;
+  };
 
   std::vector<Entry> fields;
   std::filesystem::path file;  // If not empty, it gives the fields that have no value.
   Place file_place;
+  std::filesystem::path coordinates;            // For a field file that has none.
+  std::map<std::string, StoredName> stored_as;  // Of the scalars for which the case says it.
   double time = 0;
 };
 
@@ -30,7 +37,8 @@ InitialValues read_initial_values(const input::Case& input, const std::vector<Na
 
 // The rest are collective.
 std::unique_ptr<StoredFlow> open_stored_flow(const std::filesystem::path& path,
-                                             const Communicator& ranks);
+                                             const Communicator& ranks,
+                                             const std::filesystem::path& coordinates = {});
 FieldTransfer open_initial_file(const InitialValues& values, const Space& space);
 
 // `targets` are in the order of the values' fields, which are u, p and any scalars.
