@@ -32,6 +32,26 @@ def write_re2(path, elements, *blocks, curves=(), version=2, endian="<", fluid=N
     return path
 
 
+def shuffle_nmsh(source, target):
+    """Stores the elements in another order under their own numbers, as load balancing does.
+    Gives the old position of each."""
+    data = source.read_bytes()
+    count, dimension = struct.unpack_from("<2i", data)
+    size = 4 + 28 * 2**dimension
+    records = np.frombuffer(data, np.uint8, count * size, 8).reshape(count, size)
+    order = np.random.default_rng(2).permutation(count)
+    target.write_bytes(data[:8] + records[order].tobytes() + data[8 + count * size :])
+    return order
+
+
+def write_flat_checkpoint(path, time, u, v, scalar):
+    """Neko's, for a 2D mesh, which it solves in one layer. Each field is by element and node."""
+    count, side = len(u), round(u.shape[1] ** 0.5)
+    blocks = (np.tile(block, side).astype("<f8") for block in (u, v, 0 * u, 0 * u, scalar))
+    header = struct.pack("<4id", count, 3, side, 2, time)
+    path.write_bytes(header + b"".join(block.tobytes() for block in blocks))
+
+
 class FieldFile:
     """`blocks` has X, U, P, T, S01 and so on, each by element, component and node."""
 
@@ -52,6 +72,15 @@ class FieldFile:
             self.blocks[name] = block.reshape(shape)
             place += block.nbytes
         self.trailer = np.frombuffer(data, "<f4", offset=place)
+
+    def write(self, path, blocks):
+        """With other blocks, which are in the order of the format."""
+        count, depth = len(self.numbers), self.side if self.dimension == 3 else 1
+        more = sum(name.startswith("S") for name in blocks)
+        code = "".join(name for name in blocks if len(name) == 1) + (f"S{more:02}" if more else "")
+        header = f"#std 8 {self.side} {self.side} {depth} {count} {count} 0.0 0 1 1 {code}"
+        data = header.ljust(132).encode() + struct.pack("<f", 6.54321) + self.numbers.tobytes()
+        path.write_bytes(data + b"".join(b.astype("<f8").tobytes() for b in blocks.values()))
 
     def write_in_parts(self, folder, parts, word, endian):
         """Shuffled, as Nek5000 leaves its elements."""

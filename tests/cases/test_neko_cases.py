@@ -106,7 +106,7 @@ def test_all_that_fortran_would_give_is_asked_for_at_once(weft, write):
     case["fluid"]["source_terms"] = [{"type": "user"}]
     path = write(case)
     given = {"fluid.viscosity": "0.5", "initial.u": "[1, 0]", "boundary.1.u": "[1, 0]"}
-    given["define.user_force"] = "[0, 0]"
+    given |= {"define.user_force": "[0, 0]", "mesh.map": "['x', 'y']"}
     refusal = weft("run", path, status=2).stderr
     assert all(f"--set '{key}=" in refusal for key in given)
     result = weft.run(path, *(f"{key}={value}" for key, value in given.items()))
@@ -124,7 +124,6 @@ def test_an_inlet_without_an_inflow_follows_the_initial_velocity(weft, write):
         ({"type": "constant", "values": [1, 2, 0], "end_time": 3}, "if(0 <= t <= 3, 1, 0)"),
         ({"type": "coriolis", "f": 3, "geostrophic_wind": [0, 1, 0]}, "3 * (u.y - 1)"),
         ({"type": "centrifugal", "rotation_vector": [0, 0, 2]}, "4 * x"),
-        ({"type": "boussinesq", "g": [1, 0, 0], "reference_value": 4}, "0.25 * (s - 4)"),
     ],
     ids=lambda value: value["type"] if isinstance(value, dict) else "",
 )

@@ -19,42 +19,6 @@ void place_at(Node& node, const Place& place) {
   for (Node& child : node.children) place_at(child, place);
 }
 
-std::string inside(const Entry& zone, int dimension) {
-  const std::string shape = zone["geometry"].text();
-  if (shape == "box") {
-    std::vector<std::string> limits;
-    for (const char axis : std::string_view("xyz").substr(0, dimension)) {
-      const Triple bounds = zone[fmt::format("{}_bounds", axis)].triple();
-      limits.push_back(fmt::format("{} <= {} <= {}", bounds[0], axis, bounds[1]));
-    }
-    zone.pass_over({"z_bounds"});
-    return fmt::format("{}", fmt::join(limits, " and "));
-  }
-  const auto offset = [&](const Triple& point) {
-    Formulas parts{"x", "y", "z"};
-    for (int axis = 0; axis < 3; ++axis) add_term(parts[axis], -point[axis]);
-    return fmt::format("[{}]", fmt::join(std::span(parts).first(dimension), ", "));
-  };
-  if (shape == "sphere" && dimension == 3)
-    return fmt::format("norm({}) <= {}", offset(zone["center"].triple()), zone["radius"].number());
-  if (shape != "cylinder") {
-    zone["geometry"].refuse_feature(fmt::format("the point zone '{}' in {}D", shape, dimension),
-                                    "use a box or a cylinder, or in 3D a sphere");
-  }
-  const Triple start = zone["start"].triple();
-  const Triple end = zone["end"].triple();
-  const Triple along{end[0] - start[0], end[1] - start[1], end[2] - start[2]};
-  if (dimension == 2) {
-    if (along[0] != 0 || along[1] != 0)
-      zone["end"].refuse("the mesh is 2D", "lay the cylinder along z");
-    return fmt::format("norm({}) <= {}", offset(start), zone["radius"].number());
-  }
-  const double length = std::hypot(along[0], along[1], along[2]);
-  return fmt::format("0 <= dot({0}, [{1}]) <= {2} and norm(cross({0}, [{1}])) <= {3}",
-                     offset(start), fmt::join(along, ", "), length * length,
-                     zone["radius"].number() * length);
-}
-
 }  // namespace
 
 Node value_of(double number) {
@@ -143,14 +107,34 @@ void Draft::warn(const Entry& source, const std::string& text) {
   warnings.push_back(prefix_for(source.place()) + text);
 }
 
-std::string zone_formula(const Draft& draft, const Entry& name) {
-  for (const Entry& zone : draft.body["point_zones"].items()) {
-    if (zone["name"].text() != name.text()) continue;
-    return fmt::format("{}({})", zone["invert"].flag_or(false) ? "not " : "",
-                       inside(zone, draft.dimension));
+void Draft::ask_for_fortran(Need need) {
+  const bool is_on_boundary = need.keys.front().starts_with("boundary.");
+  (is_on_boundary ? has_fortran_on_boundaries : has_fortran_inside) = true;
+  needs.push_back(std::move(need));
+}
+
+void start_from_field_file(Draft& draft, const Entry& start) {
+  start.pass_over({"tolerance", "interpolation"});
+  const auto set_once = [&](const char* key, const Entry& file) {
+    if (const Node* other = find(draft.tree, key); other != nullptr && other->string != file.text())
+      file.refuse_feature("initial values from two files", "name the same one for all fields");
+    draft.set(key, value_of(file.text()), file);
+  };
+  set_once("initial.from", start["file_name"]);
+  const Entry coordinates = start["mesh_file_name"];
+  if (start["interpolate"].flag_or(false) && coordinates.text_or("none") != "none")
+    set_once("initial.coordinates_from", coordinates);
+}
+
+void reject_stabilisation(const Entry& field) {
+  for (const auto& [key, feature] :
+       {std::pair("gradient_jump_penalty", "the gradient jump penalty"),
+        {"svv", "spectral vanishing viscosity"}}) {
+    const Entry method = field[key];
+    if (method && method["enabled"].flag_or(key == std::string_view("svv")))
+      method.refuse_feature(feature, "remove it, and stabilise with --set filter.rate=...");
+    method.pass_over_the_rest();
   }
-  name.refuse(fmt::format("there is no point zone '{}'", name.text()),
-              "add it to case.point_zones");
 }
 
 // The flow along x varies with z, that along y with x, and that along z with y.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "solvers/incompressible/neko/entry.hpp"
+#include "solvers/incompressible/neko/user_file.hpp"
 
 namespace weft::incompressible::neko {
 
@@ -43,6 +44,9 @@ struct Draft {
   // Of one of Neko's fields, by its name there.
   [[nodiscard]] std::string formula_of_field(const Entry& name) const;
   void warn(const Entry& source, const std::string& text);
+  void ask_for_fortran(Need need);
+  // That of Neko 0.8 and 0.9.
+  [[nodiscard]] bool is_old_dialect() const { return !body["time"]; }
 
   Entry body;          // The file's "case".
   input::Node wishes;  // What --set says.
@@ -50,24 +54,38 @@ struct Draft {
   std::vector<Need> needs;
   std::vector<std::string> warnings;
 
+  UserFile user_file;
+  // Whether the case shows that it has one.
+  bool has_fortran_inside = false;
+  bool has_fortran_on_boundaries = false;
+
   int dimension = 3;
   std::optional<std::vector<std::string>> boundaries;  // If the mesh is there.
   double density = 1;
   std::vector<std::string> scalars;
+  std::vector<Entry> advanced;                  // The tables of the fields that are not frozen.
   std::string eddy_viscosity;                   // Its name in Neko.
   std::optional<input::Node> initial_velocity;  // If the case spells it out.
   std::vector<std::string> keeping_it;          // The boundaries that hold that velocity.
 };
 
+// From one of Neko's expressions, and from a list of three.
+std::string translated_formula(const Draft& draft, const Entry& source);
+Formulas translated_vector(const Draft& draft, const Entry& source);
 // The condition that is 1 inside one of the case's point zones.
 std::string zone_formula(const Draft& draft, const Entry& name);
 Formulas blasius_profile(const Entry& parameters);
+// For the fluid and for a scalar alike.
+void start_from_field_file(Draft& draft, const Entry& start);
+void reject_stabilisation(const Entry& field);
 
 // In the order in which they are called.
+void reject_lacking_flows(const Entry& fluid);
 void add_fluid(Draft& draft);
 void add_boundaries(Draft& draft);
 void add_scalars(Draft& draft);
 void add_forces(Draft& draft);
+void add_filter(Draft& draft);
 void add_outputs(Draft& draft);
 void add_probes(Draft& draft, const Entry& component);
 

@@ -24,13 +24,16 @@ Entry CaseText::root() {
   return {*this, &root_, root_.place};
 }
 
-std::vector<std::string> CaseText::unknown_keys() const {
+std::vector<std::string> CaseText::judge_unknown_keys(const IsHarmless& is_harmless) const {
   std::vector<std::string> warnings;
-  add_unknown(root_, warnings);
+  judge_within(root_, is_harmless, warnings);
   return warnings;
 }
 
-void CaseText::add_unknown(const Node& node, std::vector<std::string>& warnings) const {
+void CaseText::judge_within(const Node& node, const IsHarmless& is_harmless,
+                            std::vector<std::string>& warnings) const {
+  const IsHarmless always = [](const std::string&) { return true; };
+  const IsHarmless& tolerates = harmless_.contains(&node) ? always : is_harmless;
   const auto asked = asked_.find(&node);
   for (const Node& child : node.children) {
     if (asked != asked_.end() && node.find(child.name) != &child) {
@@ -38,12 +41,22 @@ void CaseText::add_unknown(const Node& node, std::vector<std::string>& warnings)
     } else if (asked != asked_.end() && !asked->second.contains(child.name)) {
       const std::vector<std::string> known(asked->second.begin(), asked->second.end());
       const auto guess = closest_spelling(child.name, known);
+      if (!tolerates(child.name)) {
+        throw InputError(child.place, "unknown key, which may change the flow",
+                         (guess ? fmt::format("rename it to '{}', or ", *guess) : "") +
+                             "remove it if the run can do without");
+      }
       warnings.push_back(prefix_for(child.place) + "unknown key, ignored" +
                          (guess ? fmt::format("; perhaps '{}' was meant", *guess) : ""));
     } else {
-      add_unknown(child, warnings);
+      judge_within(child, tolerates, warnings);
     }
   }
+}
+
+bool Entry::has_name(const std::string& name) const {
+  const Node* own = is_table() ? node_->find("name") : nullptr;
+  return own != nullptr && own->string == name;
 }
 
 const Node& Entry::expect(Kind kind, const char* wanted) const {
@@ -103,6 +116,19 @@ bool Entry::flag_or(bool otherwise) const {
 }
 
 std::string Entry::text() const { return expect(Kind::string, "text in quotes").string; }
+
+std::optional<double> Entry::constant(const std::string& name) const {
+  const auto found = text_->constants_.find(name);
+  if (found == text_->constants_.end() || found->second->kind != Kind::real) return std::nullopt;
+  return found->second->real;
+}
+
+void Entry::pass_over_the_rest() const {
+  if (!is_table()) return;
+  for (const Node& child : node_->children) text_->asked_[node_].insert(child.name);
+}
+
+void Entry::tolerate_unknown_keys() const { text_->harmless_.insert(node_); }
 
 void Entry::pass_over(std::initializer_list<const char*> names) const {
   for (const char* name : names) std::ignore = (*this)[name];

@@ -1,8 +1,10 @@
-// Reads the keys of a Neko case, and notes which, so that the rest can be warned of.
+// Reads the keys of a Neko case, and notes which, so that none is passed over in silence.
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "input/tree.hpp"
@@ -18,15 +20,19 @@ class CaseText {
   explicit CaseText(input::Node root) : root_(std::move(root)) {}
 
   Entry root();
-  // One for each key that nothing has asked for.
-  [[nodiscard]] std::vector<std::string> unknown_keys() const;
+  // Of the keys that nothing has asked for, refuses any that could change the flow, and gives a
+  // warning for each of the others.
+  using IsHarmless = std::function<bool(const std::string& key)>;
+  [[nodiscard]] std::vector<std::string> judge_unknown_keys(const IsHarmless& is_harmless) const;
 
  private:
   friend class Entry;
-  void add_unknown(const input::Node& node, std::vector<std::string>& warnings) const;
+  void judge_within(const input::Node& node, const IsHarmless& is_harmless,
+                    std::vector<std::string>& warnings) const;
 
   input::Node root_;
   std::map<const input::Node*, std::set<std::string>> asked_;  // Of each table.
+  std::set<const input::Node*> harmless_;
   std::map<std::string, const input::Node*> constants_;
 };
 
@@ -41,6 +47,8 @@ class Entry {
     return node_ != nullptr && node_->kind == input::Kind::table;
   }
   [[nodiscard]] const Place& place() const { return place_; }
+  // Does not count as reading the table.
+  [[nodiscard]] bool has_name(const std::string& name) const;
   Entry operator[](const std::string& name) const;
   // This one or, if it is absent, the other.
   Entry operator|(const Entry& other) const { return *this ? *this : other; }
@@ -58,8 +66,14 @@ class Entry {
     return *this ? text() : otherwise;
   }
 
+  // The number that the case's constants give this name.
+  [[nodiscard]] std::optional<double> constant(const std::string& name) const;
+
   // Keys that weft knows and has no use for.
   void pass_over(std::initializer_list<const char*> names) const;
+  void pass_over_the_rest() const;
+  // For a table in which no key can change the flow.
+  void tolerate_unknown_keys() const;
   [[noreturn]] void refuse(const std::string& problem, const std::string& fix) const;
   [[noreturn]] void refuse_feature(const std::string& feature, const std::string& fix) const;
 

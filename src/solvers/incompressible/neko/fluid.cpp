@@ -14,12 +14,15 @@ void add_viscosity(Draft& draft, const Entry& fluid) {
     reynolds.refuse("it cannot go with mu or rho", "remove one or the other");
   draft.density = rho.number_or(1);
   if (draft.density != 1) draft.warn(rho, "weft's p is the pressure divided by this density");
-  if (reynolds) {
+  if (draft.user_file.sets_properties()) {
+    draft.needs.push_back({{"fluid.viscosity"},
+                           draft.user_file.names() + " may set mu / rho, whatever the case says"});
+  } else if (reynolds) {
     draft.set("fluid.viscosity", value_of(fmt::format("1 / {}", reynolds.number())), reynolds);
   } else if (mu) {
     draft.set("fluid.viscosity", value_of(mu.number() / draft.density), mu);
   } else {
-    draft.needs.push_back({{"fluid.viscosity"},
+    draft.ask_for_fortran({{"fluid.viscosity"},
                            "the case has neither Re nor mu, so material_properties sets mu / rho"});
   }
 }
@@ -40,6 +43,9 @@ void add_turbulence_model(Draft& draft, const Entry& fluid) {
     }
     if (const Entry width = component["delta_type"]; width.text_or("pointwise") != "pointwise")
       width.refuse_feature(fmt::format("the filter width '{}'", width.text()), "use pointwise");
+    if (const Entry correction = component["buoyancy_correction"]; correction.flag_or(false))
+      correction.refuse_feature("the correction of an eddy viscosity for buoyancy", "remove it");
+    component.pass_over({"extrapolation", "scalar_field", "Ri_c", "reference_temperature", "g"});
     draft.set("les.model", value_of(model.text()), model);
     if (const Entry constant = component[constants.at(model.text())])
       draft.set("les.constant", value_of(constant.number()), constant);
@@ -54,7 +60,14 @@ void add_initial_velocity(Draft& draft, const Entry& fluid) {
   const Entry start = fluid["initial_condition"];
   const Entry restart = draft.body["restart_file"];
   const std::string type = restart && !start ? "user" : start["type"].text();
-  if (type == "uniform") {
+  start.pass_over({"divergence_free_tolerance", "divergence_free_max_iterations"});
+  // The first step does that to a flow that is not frozen.
+  if (const Entry projects = start["make_divergence_free"];
+      projects.flag_or(false) && fluid["freeze"].flag_or(false) && !restart)
+    projects.refuse_feature("a projection of a frozen flow", "give a flow without divergence");
+  if (type == "expression") {
+    draft.initial_velocity = draft.vector_of(translated_vector(draft, start["value"]), start);
+  } else if (type == "uniform") {
     draft.initial_velocity = draft.vector_of(start["value"].triple(), start);
   } else if (type == "blasius") {
     draft.initial_velocity =
@@ -65,21 +78,21 @@ void add_initial_velocity(Draft& draft, const Entry& fluid) {
     Formulas formulas;
     for (int axis = 0; axis < 3; ++axis) {
       add_term(formulas[axis], base[axis]);
-      add_term(formulas[axis], inside[axis] - base[axis],
-               "(" + zone_formula(draft, start["zone_name"]) + ")");
+      add_term(formulas[axis], inside[axis] - base[axis], zone_formula(draft, start["zone_name"]));
     }
     draft.initial_velocity = draft.vector_of(formulas, start);
   } else if (type == "field") {
-    start.pass_over({"interpolate", "mesh_file_name", "tolerance"});
-    draft.set("initial.from", value_of(start["file_name"].text()), start);
+    if (!restart) start_from_field_file(draft, start);
   } else if (type != "user") {
     start["type"].refuse_feature(fmt::format("the initial condition '{}'", type),
                                  "make it \"user\", and give initial.u with --set");
   } else if (!restart) {
-    draft.needs.push_back(
+    draft.ask_for_fortran(
         {{"initial.u", "initial.from"}, "the initial velocity is user Fortran", "[...]"});
   }
+  if (restart || type == "user") start.pass_over_the_rest();
   if (restart) {
+    draft.has_fortran_inside |= start && type == "user";
     draft.set("initial.from", value_of(restart.text()), restart);
   } else if (draft.initial_velocity) {
     draft.set("initial.u", *draft.initial_velocity, start);
@@ -88,6 +101,7 @@ void add_initial_velocity(Draft& draft, const Entry& fluid) {
 
 void add_flow_rate(Draft& draft, const Entry& forcing) {
   if (!forcing) return;
+  forcing.pass_over({"log"});
   const double direction = forcing["direction"].number();
   const char* key = forcing["use_averaged_flow"].flag_or(false) ? "mean_velocity" : "volume";
   const double rate = forcing["value"].number();
@@ -101,22 +115,30 @@ void add_flow_rate(Draft& draft, const Entry& forcing) {
 
 }  // namespace
 
-void add_fluid(Draft& draft) {
-  const Entry fluid = draft.body["fluid"];
+void reject_lacking_flows(const Entry& fluid) {
   if (const Entry scheme = fluid["scheme"]; scheme.text_or("pnpn") != "pnpn") {
     scheme.refuse_feature(fmt::format("Neko's scheme '{}'", scheme.text()),
                           "use pnpn, or write a TOML case for the solver `compressible`");
   }
   if (!fluid["advection"].flag_or(true))
     fluid["advection"].refuse_feature("flow without advection", "remove the key");
-  if (const Entry penalty = fluid["gradient_jump_penalty"]; penalty["enabled"].flag_or(false))
-    penalty.refuse_feature("the gradient jump penalty",
-                           "remove it, and stabilise with --set filter.rate=...");
+  reject_stabilisation(fluid);
   if (const Entry moving = fluid["ale"]; moving && moving["enabled"].flag_or(true))
     moving.refuse_feature("moving meshes (ALE)", "remove it");
-  fluid.pass_over({"strict_convergence", "allow_stabilization", "name", "blasius",
-                   "inflow_condition", "outflow_condition"});
+  fluid["ale"].pass_over_the_rest();
+  if (const Entry cyclic = fluid["cyclic"]; cyclic.flag_or(false)) {
+    cyclic.refuse_feature("periodic faces that are turned against each other",
+                          "mesh the whole circle, and remove the key");
+  }
+}
 
+void add_fluid(Draft& draft) {
+  const Entry fluid = draft.body["fluid"];
+  // The last five matter only to conditions, which ask for them.
+  fluid.pass_over({"strict_convergence", "allow_stabilization", "variable_material_properties",
+                   "schwarz_iterations", "name", "blasius", "inflow_condition", "outflow_condition",
+                   "shear_stress", "wall_modelling"});
+  if (!fluid["freeze"].flag_or(false)) draft.advanced.push_back(fluid);
   add_viscosity(draft, fluid);
   add_turbulence_model(draft, fluid);
   for (const auto& [theirs, ours] :

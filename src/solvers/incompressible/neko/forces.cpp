@@ -1,6 +1,7 @@
-// The fluid's source terms, as a force and a drag.
+// The fluid's source terms, as a force, a drag and a filter.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -18,12 +19,32 @@ std::string component(const char* vector, int axis) {
   return fmt::format("{}.{}", vector, "xyz"[axis]);
 }
 
-// Neko's g points up.
-Formulas buoyancy(const Draft& draft, const Entry& source) {
-  const Entry field = source["scalar_field"];
+// Neko's default was "s", and then became "temperature".
+std::string buoyant_scalar(const Draft& draft, const Entry& field) {
+  if (field) return draft.formula_of_field(field);
+  const auto has = [&](const char* name) { return std::ranges::count(draft.scalars, name) > 0; };
+  if (has("s") == has("temperature")) field.refuse("missing key", "name the buoyant scalar");
+  return has("s") ? "s" : "temperature";
+}
+
+// Neko 1.1 reversed g, and nothing in a case of the new dialect tells the version.
+std::string buoyancy_sign(Draft& draft) {
+  if (draft.is_old_dialect()) return "";
+  const char* meaning = "-1 if g points down, as from Neko 1.1 on, or 1 if it points up, as before";
+  const input::Node* given = find(draft.wishes, "define.boussinesq_sign");
+  if (given != nullptr && std::abs(given->integer) != 1 && std::abs(given->real) != 1)
+    throw InputError(given->place, "this is not a sign", fmt::format("give {}", meaning));
+  draft.needs.push_back({{"define.boussinesq_sign", "fluid.force"}, meaning});
+  return "boussinesq_sign * ";
+}
+
+Formulas buoyancy(Draft& draft, const Entry& source) {
   const double reference = source["reference_value"].number();
+  if (!source["beta"] && reference == 0)
+    source["beta"].refuse("missing key", "give it, as its default is 1 / reference_value");
   const double beta = source["beta"] ? source["beta"].number() : 1 / reference;
-  const std::string excess = shifted(field ? draft.formula_of_field(field) : "s", reference);
+  const std::string excess =
+      buoyancy_sign(draft) + shifted(buoyant_scalar(draft, source["scalar_field"]), reference);
   Formulas force;
   for (int axis = 0; const double g : source["g"].triple())
     add_term(force[axis++], beta * g, excess);
@@ -69,8 +90,10 @@ Formulas centrifugal(const Entry& source) {
 Formulas sponge(Draft& draft, const Entry& source) {
   const Entry base = source["baseflow"];
   const bool is_constant = base["method"].text_or("user") == "constant";
-  base.pass_over({"file_name", "mesh_file_name", "interpolate", "tolerance"});
-  draft.needs.push_back(
+  if (!is_constant) base.pass_over_the_rest();
+  source.pass_over(
+      {"fringe_registry_name", "baseflow_registry_prefix", "dump_fields", "dump_file_name"});
+  draft.ask_for_fortran(
       {{"define.sponge_fringe", "fluid.force"}, "the sponge's fringe is user Fortran"});
   if (!is_constant) {
     draft.needs.push_back({{"define.sponge_baseflow", "fluid.force"},
@@ -88,20 +111,27 @@ Formulas sponge(Draft& draft, const Entry& source) {
   return force;
 }
 
-std::string brinkman_drag(const Draft& draft, const Entry& source) {
-  if (const Entry filter = source["filter"]; filter["type"].text_or("none") != "none")
+void reject_smoothing(const Entry& filter) {
+  if (filter["type"].text_or("none") != "none")
     filter.refuse_feature("a filter on Brinkman zones",
                           "give a smooth fluid.drag with --set instead");
+  filter.pass_over_the_rest();
+}
+
+std::string brinkman_drag(const Draft& draft, const Entry& source) {
+  reject_smoothing(source["filter"]);
   std::vector<std::string> zones;
   for (const Entry& object : source["objects"].items()) {
     if (const Entry type = object["type"]; type.text() != "point_zone") {
       type.refuse_feature(fmt::format("the Brinkman object '{}'", type.text()),
                           "use a point zone, or give fluid.drag with --set");
     }
+    reject_smoothing(object["filter"]);
     zones.push_back(zone_formula(draft, object["name"]));
   }
-  source["brinkman"].pass_over({"penalty"});  // It shapes only what lies between the limits.
-  const Triple limits = source["brinkman"]["limits"].triple();
+  const Entry settings = source["limits"] ? source : source["brinkman"] | source;
+  settings.pass_over({"penalty"});  // It shapes only what lies between the limits.
+  const Triple limits = settings["limits"].triple();
   if (zones.empty()) return fmt::to_string(limits[0]);
   return fmt::format("if({}, {}, {})", fmt::join(zones, " or "), limits[1], limits[0]);
 }
@@ -117,7 +147,8 @@ Formulas force_of(Draft& draft, const Entry& source) {
     for (int axis = 0; const double value : source["values"].triple())
       add_term(force[axis++], value);
   } else if (type.starts_with("user")) {
-    draft.needs.push_back(
+    source.pass_over_the_rest();
+    draft.ask_for_fortran(
         {{"define.user_force", "fluid.force"}, "a force is user Fortran", "[...]"});
     for (int axis = 0; axis < draft.dimension; ++axis) force[axis] = component("user_force", axis);
   } else {
@@ -128,13 +159,50 @@ Formulas force_of(Draft& draft, const Entry& source) {
   return force;
 }
 
+// The rate and the modes of a field's hpfrt, or zeros.
+std::pair<double, double> filter_of(const Draft& draft, const Entry& field) {
+  const Entry time = draft.body["time"] | draft.body;
+  const double end = time["end_time"].number();
+  std::pair<double, double> filter;
+  for (const Entry& source : field["source_terms"].items()) {
+    if (source["type"].text() != "hpfrt") continue;
+    if (filter.first != 0) source.refuse_feature("a second filter on one field", "remove it");
+    if (source["start_time"].number_or(0) > time["start_time"].number_or(0) ||
+        source["end_time"].number_or(end) < end)
+      source.refuse_feature("a filter for a part of the run", "remove start_time and end_time");
+    const double rate = std::abs(source["filter_weight"].number());
+    if (rate != 0) filter = {rate, source["filter_modes"].number()};
+  }
+  return filter;
+}
+
 }  // namespace
+
+void add_filter(Draft& draft) {
+  if (draft.advanced.empty()) return;
+  const Entry sources = draft.advanced.front()["source_terms"];
+  const auto filter = filter_of(draft, draft.advanced.front());
+  if (std::ranges::any_of(draft.advanced,
+                          [&](const Entry& field) { return filter_of(draft, field) != filter; })) {
+    draft.needs.push_back({{"filter"},
+                           "the fields differ in their hpfrt, but weft filters all alike",
+                           "{rate=..., modes=...}"});
+  } else if (filter.first != 0) {
+    draft.set("filter.rate", value_of(filter.first), sources);
+    draft.set("filter.modes", value_of(filter.second), sources);
+  }
+}
 
 void add_forces(Draft& draft) {
   const Entry sources = draft.body["fluid"]["source_terms"];
   Formulas force;
   std::string drag;
   for (const Entry& source : sources.items()) {
+    source.pass_over({"start_time", "end_time"});
+    if (source["type"].text() == "hpfrt") {
+      source.pass_over({"filter_weight", "filter_modes"});
+      continue;
+    }
     if (source["type"].text() == "brinkman") {
       add_term(drag, 1, while_active(brinkman_drag(draft, source), source));
       continue;

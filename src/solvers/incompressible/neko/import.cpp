@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <sstream>
+#include <algorithm>
 
+#include "base/text.hpp"
 #include "input/json.hpp"
 #include "input/settings.hpp"
 #include "simulation/on_elements/initial.hpp"
@@ -28,12 +29,43 @@ std::optional<fs::path> existing_file(Draft& draft, const std::string& key,
   return std::nullopt;
 }
 
+// Neko saves a balanced mesh as NAME_lb.nmsh or NAME_lb_RANKS.nmsh, and a .chkp file follows that.
+void use_balanced_mesh(Draft& draft, const Communicator& ranks) {
+  const Entry given = draft.body["mesh_file"];
+  const fs::path mesh = given.text();
+  const std::string start = mesh.stem().string() + "_lb";
+  const fs::path folder = fs::absolute(given.place().file).parent_path() / mesh.parent_path();
+  std::set<std::string> found;
+  ranks.together([&] {
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      const std::string stem = entry.path().stem().string();
+      if (entry.path().extension() == ".nmsh" && stem.starts_with(start) &&
+          stem.find_first_not_of("_0123456789", start.size()) == std::string::npos)
+        found.insert((mesh.parent_path() / entry.path().filename()).string());
+    }
+  });
+  if (found.size() == 1) {
+    draft.set("mesh.file", value_of(*found.begin()), given);
+    return;
+  }
+  draft.needs.push_back(
+      {{"mesh.file"},
+       "with load_balancing, the .chkp file follows the mesh that Neko saved for that run, " +
+           (found.empty()
+                ? fmt::format("such as {}_4.nmsh; or mesh_file, if it had one rank", start)
+                : fmt::format("{}", fmt::join(found, " or ")))});
+}
+
 // What the labels mean, and how long a vector is, depend on the mesh.
 void add_mesh(Draft& draft, const Communicator& ranks) {
   const Entry file = draft.body["mesh_file"];
   const Entry order = draft.body["numerics"]["polynomial_order"];
   draft.set("mesh.file", value_of(file.text()), file);
   draft.set("mesh.order", value_of(order.number()), order);
+  if (draft.body["load_balancing"].flag_or(false) && draft.body["restart_file"] &&
+      !draft.is_wished("initial.from"))
+    use_balanced_mesh(draft, ranks);
   if (!existing_file(draft, "mesh.file", ranks)) return;
 
   Draft outline{.body = draft.body, .tree = {.children = {*find(draft.tree, "mesh")}}};
@@ -51,14 +83,22 @@ void add_mesh(Draft& draft, const Communicator& ranks) {
   draft.boundaries = mesh.boundary_names;
 }
 
+// From seconds, M:S, H:M:S or D-H:M:S.
 double minutes_of(const Entry& limit) {
-  std::array<double, 3> parts{};
-  std::array<char, 2> colons{};
-  std::istringstream text(limit.text());
-  text >> parts[0] >> colons[0] >> parts[1] >> colons[1] >> parts[2];
-  if (!text || colons != std::array{':', ':'})
-    limit.refuse("this is not a duration", "write HH:MM:SS");
-  return 60 * parts[0] + parts[1] + parts[2] / 60;
+  const std::string text = limit.text();
+  std::string_view rest = text;
+  double minutes = 0;
+  for (const auto& [unit, separator] :
+       {std::pair(1.0 / 60, ':'), {1.0, ':'}, {60.0, '-'}, {1440.0, ' '}}) {
+    const std::size_t cut = rest.find_last_of(":-");
+    const std::optional<double> count = number_in(trimmed(rest.substr(cut + 1)));
+    if (!count) break;
+    minutes += unit * *count;
+    if (cut == std::string_view::npos) return minutes;
+    if (rest[cut] != separator) break;
+    rest = rest.substr(0, cut);
+  }
+  limit.refuse("this is not a duration", "write seconds, MM:SS, HH:MM:SS or D-HH:MM:SS");
 }
 
 void add_time(Draft& draft) {
@@ -94,7 +134,9 @@ void add_time(Draft& draft) {
 
 void add_solver(Draft& draft, const std::string& field, const Entry& solver) {
   if (!solver) return;
-  solver.pass_over({"max_iterations", "projection_space_size", "projection_hold_steps", "monitor"});
+  solver.pass_over({"max_iterations", "projection_space_size", "projection_hold_steps",
+                    "projection_reorthogonalize_basis", "monitor"});
+  solver.tolerate_unknown_keys();
   const auto translate = [&](const char* key, const Entry& name,
                              const std::map<std::string, std::string>& names) {
     if (!name) return;
@@ -172,8 +214,11 @@ void keep_initial_velocity(Draft& draft) {
 
 // So that the printed case finds them from any folder.
 void make_given_paths_absolute(Node& tree) {
-  for (const auto& [name, key] :
-       {std::pair("mesh", "file"), {"initial", "from"}, {"probes", "file"}, {"output", "folder"}}) {
+  for (const auto& [name, key] : {std::pair("mesh", "file"),
+                                  {"initial", "from"},
+                                  {"initial", "coordinates_from"},
+                                  {"probes", "file"},
+                                  {"output", "folder"}}) {
     Node* table = tree.find(name);
     Node* node = table != nullptr ? table->find(key) : nullptr;
     if (node != nullptr && node->origin != input::Origin::file && !node->string.empty())
@@ -181,16 +226,45 @@ void make_given_paths_absolute(Node& tree) {
   }
 }
 
-std::vector<std::string> unmet(const std::vector<Need>& needs, const Node& wishes) {
+void ask_about_the_user_file(Draft& draft) {
+  if (draft.user_file.moves_the_mesh()) {
+    draft.needs.push_back(
+        {{"mesh.map"}, draft.user_file.names() + " moves the mesh, in its mesh_setup", "[...]"});
+  }
+  if (draft.user_file || draft.is_wished("mesh.map")) return;
+  const std::string doubt =
+      "the user file may move the mesh or override Re: put it beside the case";
+  if (draft.has_fortran_inside) {
+    draft.needs.push_back({{"mesh.map"},
+                           fmt::format("{}, or give the map, which is [{}] if nothing moves", doubt,
+                                       draft.dimension == 2 ? "x, y" : "x, y, z"),
+                           "[...]"});
+  } else if (draft.has_fortran_on_boundaries) {
+    draft.warn(draft.body["mesh_file"], doubt);
+  }
+}
+
+// Comments, outputs, the user file's own keys, and those in Neko's examples that Neko never reads.
+bool is_harmless_key(const std::string& key, const UserFile& user_file) {
+  constexpr std::array<std::string_view, 5> idle{"description", "joblimit", "load_balance", "Ra",
+                                                 "Pr"};
+  return key.find_first_of("_$/#") == 0 || key.starts_with("comment") ||
+         key.starts_with("output") || std::ranges::count(idle, key) > 0 || user_file.reads(key);
+}
+
+// Each also leaves a mark in the tree, so that a printed case cannot run without it.
+std::vector<std::string> list_unmet_needs(Draft& draft) {
   std::vector<std::string> lines;
-  for (const Need& need : needs) {
+  for (const Need& need : draft.needs) {
     const bool is_met =
         need.sample != "PATH" && std::ranges::any_of(need.keys, [&](const std::string& key) {
-          return find(wishes, key) != nullptr;
+          return draft.is_wished(key);
         });
+    if (is_met) continue;
+    if (need.sample != "PATH") draft.set(need.keys.front(), value_of("STILL_NEEDED"), draft.body);
     const std::string line =
         fmt::format("--set '{}={}'  ({})", need.keys.front(), need.sample, need.reason);
-    if (!is_met && std::ranges::count(lines, line) == 0) lines.push_back(line);
+    if (std::ranges::count(lines, line) == 0) lines.push_back(line);
   }
   return lines;
 }
@@ -207,21 +281,26 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
   Draft draft{.body = root["case"], .tree = {.place = {file.string(), 1}}};
   if (!draft.body) draft.body.refuse("missing key", "a Neko case has the form {\"case\": {...}}");
   draft.body.pass_over({"constants", "point_zones", "output_boundary", "output_partitions",
-                        "load_balancing", "no_defaults", "checkpoint_format", "checkpoint_filename",
-                        "mesh2mesh_tolerance", "runtime_statistics"});
+                        "output_layout", "nsamples", "no_defaults", "checkpoint_format",
+                        "checkpoint_filename", "mesh2mesh_tolerance", "runtime_statistics"});
   for (const std::string& setting : settings) input::apply_setting(draft.wishes, setting);
 
   draft.set("solver", value_of("incompressible"), draft.body);
+  ranks.together([&] { draft.user_file = UserFile(file); });
+  reject_lacking_flows(draft.body["fluid"]);
   add_mesh(draft, ranks);
   add_fluid(draft);
   add_boundaries(draft);
   add_scalars(draft);
   add_forces(draft);
+  add_filter(draft);
   add_time(draft);
   add_restart_time(draft, existing_file(draft, "initial.from", ranks), ranks);
   add_solvers(draft);
   add_outputs(draft);
   existing_file(draft, "probes.file", ranks);
+  if (!draft.is_wished("initial.from")) existing_file(draft, "initial.coordinates_from", ranks);
+  ask_about_the_user_file(draft);
 
   // A file that the user names is meant to replace the case's own start.
   if (Node* initial = draft.tree.find("initial");
@@ -231,13 +310,11 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
   keep_initial_velocity(draft);
   make_given_paths_absolute(draft.tree);
 
-  std::vector<std::string> needs = unmet(draft.needs, draft.wishes);
-  const bool has_fortran = std::ranges::any_of(
-      draft.needs, [](const Need& need) { return need.reason.ends_with("user Fortran"); });
-  if (has_fortran && !draft.is_wished("mesh.map"))
-    draft.warn(draft.body["mesh_file"],
-               "if the user file moves the mesh, give that with --set 'mesh.map=[...]'");
-  std::ranges::copy(text.unknown_keys(), std::back_inserter(draft.warnings));
+  std::ranges::copy(text.judge_unknown_keys([&](const std::string& key) {
+    return is_harmless_key(key, draft.user_file);
+  }),
+                    std::back_inserter(draft.warnings));
+  std::vector<std::string> needs = list_unmet_needs(draft);
   return {std::move(draft.tree), std::move(draft.warnings), std::move(needs)};
 }
 

@@ -15,12 +15,21 @@ struct Interval {
   double length = 1;
 };
 
-// From a pair such as output_control and output_value. None for "never".
+// From a pair such as output_control and output_value. None for "never". Only components have
+// "tsteps" by default, and only they may follow the fluid's output.
 std::optional<Interval> interval_of(const Draft& draft, const Entry& table,
                                     const std::string& prefix, const std::string& by_default) {
+  const bool is_component = by_default == "tsteps";
   const Entry control = table[prefix + "_control"];
-  const Entry value = table[prefix + "_value"];
-  const std::string kind = control.text_or(by_default);
+  std::string kind = control.text_or(by_default);
+  if ((kind == "fluid_output" || kind == "global") && is_component)
+    return interval_of(draft, draft.body["fluid"], "output", "org");
+  Entry value = table[prefix + "_value"];
+  if (is_component) value = value | table["compute_value"];
+  if (kind == "org") {
+    kind = "nsamples";
+    value = draft.body["nsamples"];
+  }
   if (kind == "never" || (!control && !value && kind != "tsteps")) return std::nullopt;
   if (kind == "tsteps") return Interval{true, value.number_or(1)};
   if (kind == "simulationtime") return Interval{false, value.number()};
@@ -43,7 +52,7 @@ void set_interval(Draft& draft, const std::string& table, const Interval& interv
 bool add_field_files(Draft& draft) {
   const Entry body = draft.body;
   const Entry fluid = body["fluid"];
-  fluid.pass_over({"output_filename", "output_mesh_in_all_files"});
+  fluid.pass_over({"output_filename", "output_mesh_in_all_files", "output_subdivide"});
   const Node* wish = find(draft.wishes, "output.fields.format");
   if (const Entry format = body["output_format"] | fluid["output_format"];
       format.text_or("nek5000") != "nek5000" && format.text() != "fld" && wish == nullptr) {
@@ -51,7 +60,7 @@ bool add_field_files(Draft& draft) {
                           "use nek5000, or --set output.fields.format=vtk");
   }
   const Entry precision = body["output_precision"];
-  const auto interval = interval_of(draft, fluid, "output", "never");
+  const auto interval = interval_of(draft, fluid, "output", "org");
   if (!body["output_at_end"].flag_or(true) && !interval) {
     draft.set("output.fields", flag_of(false), fluid);
     return false;
@@ -108,6 +117,53 @@ void add_force_monitors(Draft& draft, const Entry& component) {
     add(fmt::format("torque.{}", axis), fmt::format("{}.{}", torque, axis));
 }
 
+std::string vector_of_fields(const Draft& draft, const Entry& names) {
+  std::vector<std::string> parts;
+  for (const Entry& field : names.items()) parts.push_back(draft.formula_of_field(field));
+  parts.resize(std::min<std::size_t>(parts.size(), draft.dimension));
+  const std::string list = fmt::format("[{}]", fmt::join(parts, ", "));
+  return list == "[]" || list == "[u.x, u.y]" || list == "[u.x, u.y, u.z]" ? "u" : list;
+}
+
+// The components boundary_flux, for which what comes in is positive, and boundary_operation.
+void add_boundary_monitors(Draft& draft, const Entry& component) {
+  const auto over_zones = [&](const char* function, const std::string& formula) {
+    std::vector<std::string> terms;
+    for (const double zone : component["zone_indices"].numbers())
+      terms.push_back(fmt::format("{}({}, '{:.0f}')", function, formula, zone));
+    return terms;
+  };
+  const auto integral = [&](const std::string& formula) {
+    return fmt::format("({})", fmt::join(over_zones("integral", formula), " + "));
+  };
+  const auto extreme = [&](const char* of_all, const std::vector<std::string>& terms) {
+    return fmt::format("{}({})", terms.size() > 1 ? of_all : "", fmt::join(terms, ", "));
+  };
+  const std::string type = component["type"].text();
+  const auto add = [&](const std::string& column, const std::string& formula) {
+    const std::string name = component["name"].text_or(type);
+    draft.set("monitors", value_of(formula), component,
+              unused_name(draft, "monitors", name, "." + column) + "." + column);
+  };
+  component.pass_over({"log"});
+  if (type == "boundary_flux") {
+    const std::string vector = vector_of_fields(draft, component["field_names"]);
+    add("flux", "-" + integral(fmt::format("dot({}, normal)", vector)));
+    return;
+  }
+  const std::string field = draft.formula_of_field(component["field_name"]);
+  const std::map<std::string, std::string> formulas{
+      {"integral", integral(field)},
+      {"average", integral(field) + " / " + integral("1")},
+      {"min", extreme("min", over_zones("minimum", field))},
+      {"max", extreme("max", over_zones("maximum", field))}};
+  for (const Entry& operation : component["operations"].items()) {
+    if (!formulas.contains(operation.text()))
+      operation.refuse("it is not among the choices", "use integral, average, min or max");
+    add(operation.text(), formulas.at(operation.text()));
+  }
+}
+
 void add_sampling(Draft& draft, const Entry& component) {
   draft.set("statistics.start", value_of(component["start_time"].number_or(0)), component);
   std::vector<Node> axes;
@@ -130,6 +186,10 @@ void add_statistics(Draft& draft, const Entry& component) {
     add_sampling(draft, component);
   } else {
     draft.warn(component, "all statistics take the start, directions and interval of the first");
+  }
+  for (const Entry& field : component["fields"].items()) {
+    draft.set("statistics.record", value_of(draft.formula_of_field(field)), field,
+              "mean_" + field.text());
   }
   if (component["set_of_stats"].text_or("full") != "full" ||
       component["type"].text_or("") != "fluid_stats")
@@ -159,13 +219,7 @@ std::optional<std::vector<std::pair<std::string, std::string>>> derived_fields(
   const std::string type = component["type"].text();
   std::vector<std::pair<std::string, std::string>> fields;
   const auto of_vector = [&](const char* function) {
-    std::vector<std::string> parts;
-    for (const Entry& field : component["fields"].items())
-      parts.push_back(draft.formula_of_field(field));
-    parts.resize(std::min<std::size_t>(parts.size(), draft.dimension));
-    const std::string list = fmt::format("[{}]", fmt::join(parts, ", "));
-    const bool is_velocity = list == "[]" || list == "[u.x, u.y]" || list == "[u.x, u.y, u.z]";
-    return fmt::format("{}({})", function, is_velocity ? "u" : list);
+    return fmt::format("{}({})", function, vector_of_fields(draft, component["fields"]));
   };
   if (type == "lambda2") {
     fields.emplace_back("lambda2", "lambda2(u)");
@@ -196,23 +250,28 @@ void add_outputs(Draft& draft) {
     draft.set("output.folder", value_of(folder.text()), folder);
   const bool has_fields = add_field_files(draft);
   add_checkpoints(draft);
-  if (const Entry old = body["statistics"]; old && old["enabled"].flag_or(true))
-    add_statistics(draft, old);
+  const Entry old = body["statistics"];
+  if (old && old["enabled"].flag_or(true)) add_statistics(draft, old);
+  old.tolerate_unknown_keys();
 
   std::optional<Interval> of_monitors;
   for (const Entry& component : body["simulation_components"].items()) {
     component.pass_over({"name", "order", "compute_control", "compute_value", "output_control",
                          "output_value", "output_filename", "output_precision",
-                         "preprocess_control", "preprocess_value"});
+                         "preprocess_control", "preprocess_value", "output_format",
+                         "output_subdivide", "comment"});
+    if (const Entry own = component["is_user"]; own.flag_or(false))
+      own.refuse_feature("components in Fortran", "remove it, and give monitors with --set");
     const std::string type = component["type"].text();
-    if (type == "force_torque") {
-      add_force_monitors(draft, component);
+    if (type != "les_model") component.tolerate_unknown_keys();
+    if (type == "force_torque" || type == "boundary_flux" || type == "boundary_operation") {
+      (type == "force_torque" ? add_force_monitors : add_boundary_monitors)(draft, component);
       const Interval own = interval_of(draft, component, "compute", "tsteps").value_or(Interval{});
       if (!of_monitors || std::pair(!own.is_in_steps, own.length) <
                               std::pair(!of_monitors->is_in_steps, of_monitors->length)) {
         of_monitors = own;
       }
-    } else if (type == "fluid_stats" || type == "scalar_stats") {
+    } else if (type == "fluid_stats" || type == "scalar_stats" || type == "user_stats") {
       component.pass_over({"field"});
       add_statistics(draft, component);
     } else if (type == "probes") {
@@ -222,8 +281,9 @@ void add_outputs(Draft& draft) {
       interval ? set_interval(draft, "output.probes", *interval, component)
                : draft.set("output.probes", flag_of(false), component);
     } else if (type == "les_model") {
-      if (component["nut_field"].text_or("nut") != draft.eddy_viscosity)
-        draft.warn(component, "this model has no effect, as fluid.nut_field does not name it");
+      if (component["nut_field"].text_or("nut") == draft.eddy_viscosity) continue;
+      draft.warn(component, "this model has no effect, as fluid.nut_field does not name it");
+      component.pass_over_the_rest();
     } else if (const auto fields = derived_fields(draft, component)) {
       for (const auto& [name, formula] : *fields) {
         if (!has_fields) break;

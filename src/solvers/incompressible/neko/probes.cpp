@@ -56,8 +56,8 @@ std::vector<Point> points_of(const Entry& group) {
 }
 
 std::vector<Point> points_in(const Entry& file) {
-  const CsvTable table =
-      read_csv(std::filesystem::path(file.place().file).parent_path() / file.text());
+  CsvTable table = read_csv(std::filesystem::path(file.place().file).parent_path() / file.text());
+  if (table.has_index()) table.remove_first_column();
   if (table.columns != 3)
     file.refuse("its rows are not of three numbers", "give x, y and z in each");
   std::vector<Point> points(table.rows());
@@ -72,7 +72,7 @@ std::vector<Point> points_in(const Entry& file) {
 }  // namespace
 
 void add_probes(Draft& draft, const Entry& component) {
-  component.pass_over({"output_file"});
+  component.pass_over({"output_file", "interpolation"});
   if (draft.tree.find("probes") != nullptr)
     component.refuse_feature("a second set of probes", "put all the points and fields into one");
   for (const Entry& field : component["fields"].items()) {

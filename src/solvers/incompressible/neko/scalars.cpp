@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "formats/stored_flow.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
 namespace weft::incompressible::neko {
@@ -11,16 +12,21 @@ namespace {
 
 class ScalarTranslation {
  public:
-  ScalarTranslation(Draft& draft, const Entry& scalar)
-      : draft_(draft),
-        scalar_(scalar),
-        name_((scalar["field_name"] | scalar["name"]).text_or("s")),
-        table_(fmt::format("scalar.{}", name_)) {
+  // `slot` is where Neko looks for it in a field file.
+  ScalarTranslation(Draft& draft, const Entry& scalar, const std::string& name, int slot)
+      : draft_(draft), scalar_(scalar), name_(name), table_("scalar." + name) {
     draft.scalars.push_back(name_);
-    draft.set(table_, {},
-              scalar);  // Even if empty, since the order of the tables is that in files.
+    // Even if empty, since the order of the tables is that in files.
+    draft.set(table_, {}, scalar);
+    draft.body["restart_file"] ? add_stored_value() : add_initial_value(slot);
+    if (const Entry freeze = scalar["freeze"]; freeze.flag_or(false)) {
+      draft.set(table_ + ".frozen", flag_of(true), freeze);
+      draft.set(table_ + ".diffusivity", value_of(0), freeze);
+      scalar.pass_over_the_rest();
+      return;
+    }
+    draft.advanced.push_back(scalar);
     add_diffusivity();
-    add_initial_value();
     add_sources();
     add_conditions();
   }
@@ -29,14 +35,24 @@ class ScalarTranslation {
   void add_diffusivity() {
     const Entry peclet = scalar_["Pe"];
     const Entry lambda = scalar_["lambda"];
-    const double capacity = draft_.density * scalar_["cp"].number_or(1);
+    if (peclet && (lambda || scalar_["cp"]))
+      peclet.refuse("it cannot go with lambda or cp", "remove one or the other");
+    // Before version 1, Pe also set the scalar's density to 1.
+    const double capacity =
+        peclet && draft_.is_old_dialect() ? 1 : draft_.density * scalar_["cp"].number_or(1);
     const Entry turbulent = scalar_["alphat"] | scalar_;
     if (const Entry field = turbulent["alphat_field"])
       field.refuse_feature("a separate field of eddy diffusivity", "give nut_field and Pr_t");
     turbulent.pass_over({"nut_dependency", "Pr_t"});
     const Entry eddies = turbulent["nut_field"];
-    if (!peclet && !lambda) {
+    if (draft_.user_file.sets_properties()) {
       draft_.needs.push_back(
+          {{table_ + ".diffusivity"},
+           draft_.user_file.names() + " may set lambda / (rho cp), whatever the case says"});
+      return;
+    }
+    if (!peclet && !lambda) {
+      draft_.ask_for_fortran(
           {{table_ + ".diffusivity"},
            fmt::format(
                "{} has neither Pe nor lambda, so material_properties sets lambda / (rho cp)",
@@ -44,7 +60,7 @@ class ScalarTranslation {
       return;
     }
     conductivity_ = peclet ? 1 / peclet.number() : lambda.number();
-    std::string formula = peclet ? fmt::format("1 / {}", peclet.number())
+    std::string formula = peclet ? fmt::format("1 / {}", peclet.number() * capacity)
                                  : fmt::to_string(lambda.number() / capacity);
     if (eddies) {
       formula +=
@@ -54,12 +70,27 @@ class ScalarTranslation {
     draft_.set(table_ + ".diffusivity", expression_of(formula), peclet | lambda);
   }
 
-  void add_initial_value() {
+  // A .chkp file has room for one scalar, and does not say which.
+  void add_stored_value() {
     const Entry start = scalar_["initial_condition"];
-    if (draft_.body["restart_file"]) return;
+    draft_.has_fortran_inside |= start["type"].text_or("") == "user";
+    start.pass_over_the_rest();
+    if (draft_.body["scalars"].items().size() <= 1) {
+      draft_.set("initial.stored_as", value_of(scalar_slot(0)), draft_.body["restart_file"], name_);
+      return;
+    }
+    draft_.needs.push_back(
+        {{"initial." + name_, "initial.stored_as." + name_, "initial.from"},
+         "a .chkp file holds at most one scalar; a field file in initial.from has them all"});
+  }
+
+  void add_initial_value(int slot) {
+    const Entry start = scalar_["initial_condition"];
     const std::string type = start["type"].text();
     const std::string key = "initial." + name_;
-    if (type == "uniform") {
+    if (type == "expression") {
+      draft_.set(key, expression_of(translated_formula(draft_, start["value"])), start);
+    } else if (type == "uniform") {
       draft_.set(key, value_of(start["value"].triple()[0]), start);
     } else if (type == "point_zone") {
       draft_.set(key,
@@ -67,14 +98,15 @@ class ScalarTranslation {
                                       start["zone_value"].number(), start["base_value"].number())),
                  start);
     } else if (type == "field") {
-      start.pass_over({"interpolate", "mesh_file_name", "tolerance"});
-      const Entry file = start["file_name"];
-      const Entry fluid_start = draft_.body["fluid"]["initial_condition"];
-      if (fluid_start["file_name"].text_or(file.text()) != file.text())
-        file.refuse_feature("initial values from two files", "name the fluid's file here too");
-      draft_.set("initial.from", value_of(file.text()), file);
+      start_from_field_file(draft_, start);
+      const Entry target = start["target_index"];
+      const double index = target.number_or(slot);
+      if (index < 0 || index > 99) target.refuse("it is out of range", "give from 0 to 99");
+      draft_.set("initial.stored_as", value_of(scalar_slot(static_cast<int>(index))),
+                 target | start, name_);
     } else if (type == "user") {
-      draft_.needs.push_back(
+      start.pass_over_the_rest();
+      draft_.ask_for_fortran(
           {{key, "initial.from"}, fmt::format("the initial {} is user Fortran", name_)});
     } else {
       start["type"].refuse_feature(fmt::format("the initial condition '{}'", type),
@@ -88,12 +120,16 @@ class ScalarTranslation {
     std::string sum;
     for (const Entry& source : sources.items()) {
       const std::string type = source["type"].text();
+      source.pass_over({"start_time", "end_time"});
       std::string term;
-      if (type == "constant") {
+      if (type == "hpfrt") {
+        source.pass_over({"filter_weight", "filter_modes"});
+      } else if (type == "constant") {
         add_term(term, source["values"].triple()[0]);
       } else if (type.starts_with("user")) {
         term = "user_source_" + name_;
-        draft_.needs.push_back(
+        source.pass_over_the_rest();
+        draft_.ask_for_fortran(
             {{"define." + term, key}, fmt::format("a source of {} is user Fortran", name_)});
       } else {
         source["type"].refuse_feature(fmt::format("the scalar source '{}'", type),
@@ -107,10 +143,14 @@ class ScalarTranslation {
   void add_condition(const std::string& boundary, const std::string& type, double value,
                      const Entry& source) {
     if (draft_.boundaries && std::ranges::count(*draft_.boundaries, boundary) == 0) return;
-    given_.insert(boundary);
+    if (!given_.insert(boundary).second)
+      source.refuse(fmt::format("zone {} already has a condition", boundary), "remove one of them");
     const std::string key = fmt::format("boundary.{}.{}", boundary, name_);
     if (type == "dirichlet") {
       draft_.set(key + ".value", value_of(value), source);
+    } else if (type == "expression_dirichlet") {
+      draft_.set(key + ".value", expression_of(translated_formula(draft_, source["value"])),
+                 source);
     } else if (type == "neumann" && value == 0) {
       draft_.set(key + ".gradient", value_of(0), source);
     } else if (type == "neumann" && conductivity_) {
@@ -121,8 +161,14 @@ class ScalarTranslation {
       draft_.needs.push_back({{key},
                               fmt::format("its flux, {}, has to be divided by lambda", value),
                               "{gradient=...}"});
-    } else if (type == "user" || type == "d_s") {
-      draft_.needs.push_back({{key},
+    } else if (type == "user_neumann") {
+      draft_.ask_for_fortran(
+          {{key},
+           fmt::format("the flux of {} into boundary {} is user Fortran; divide it by lambda",
+                       name_, boundary),
+           "{gradient=...}"});
+    } else if (type == "user" || type == "user_dirichlet" || type == "d_s") {
+      draft_.ask_for_fortran({{key},
                               fmt::format("{} on boundary {} is user Fortran", name_, boundary),
                               "{value=...}"});
     } else {
@@ -149,10 +195,14 @@ class ScalarTranslation {
       add_old_condition(label++, type);
     }
     for (const Entry& condition : scalar_["boundary_conditions"].items()) {
-      const double value = (condition["value"] | condition["flux"]).number_or(0);
-      for (const double label : condition["zone_indices"].numbers()) {
-        add_condition(fmt::format("{:.0f}", label), condition["type"].text(), value, condition);
-      }
+      condition.pass_over({"name"});
+      const std::string type = condition["type"].text();
+      if (type.starts_with("user")) condition.pass_over_the_rest();
+      const Entry given = condition[type == "neumann" ? "flux" : "value"];
+      const double value = type == "dirichlet" || type == "neumann" ? given.number() : 0;
+      const std::vector<double> labels = condition["zone_indices"].numbers();
+      for (const double label : std::set(labels.begin(), labels.end()))
+        add_condition(fmt::format("{:.0f}", label), type, value, condition);
     }
     // Neko asks the user's routine on the zones that old meshes have built in, and insulates the
     // rest.
@@ -181,18 +231,31 @@ class ScalarTranslation {
 
 void add_scalars(Draft& draft) {
   std::vector<Entry> scalars = draft.body["scalars"].items();
-  if (const Entry single = draft.body["scalar"]) scalars.push_back(single);
-  for (const Entry& scalar : scalars) {
-    // A scalar that is switched off has keys that are known all the same.
-    scalar.pass_over({"name", "field_name", "Pe", "cp", "lambda", "initial_condition",
-                      "source_terms", "boundary_types", "boundary_conditions", "solver"});
-    if (!scalar["enabled"].flag_or(true)) continue;
+  if (const Entry single = draft.body["scalar"]) {
+    if (!scalars.empty()) single.refuse("it cannot go with `scalars`", "move it into that list");
+    scalars.push_back(single);
+  }
+  int others = 0;  // Than the temperature, which has the first slot of a field file to itself.
+  for (int number = 0; const Entry& scalar : scalars) {
+    ++number;
+    if (!scalar["enabled"].flag_or(true)) {
+      scalar.pass_over_the_rest();
+      continue;
+    }
+    scalar.pass_over({"solver", "strict_convergence", "variable_material_properties"});
+    if (const Entry scheme = scalar["scheme"]; scheme.text_or("pnpn") != "pnpn")
+      scheme.refuse_feature(fmt::format("the scalar scheme '{}'", scheme.text()), "use pnpn");
     if (!scalar["advection"].flag_or(true))
       scalar["advection"].refuse_feature("a scalar without advection", "remove the key");
-    if (const Entry penalty = scalar["gradient_jump_penalty"]; penalty["enabled"].flag_or(false))
-      penalty.refuse_feature("the gradient jump penalty",
-                             "remove it, and stabilise with --set filter.rate=...");
-    const ScalarTranslation translation(draft, scalar);
+    reject_stabilisation(scalar);
+
+    const Entry given = scalar["field_name"] | scalar["name"];
+    std::string name = given.text_or("");
+    if (name.empty()) name = scalars.size() > 1 ? fmt::format("s_{}", number) : "s";
+    if (std::ranges::count(draft.scalars, name) > 0)
+      given.refuse(fmt::format("another scalar is called '{}'", name), "give each its own name");
+    const bool is_first_slot = draft.is_old_dialect() || name == "temperature";
+    const ScalarTranslation translation(draft, scalar, name, is_first_slot ? 0 : ++others);
   }
 }
 
