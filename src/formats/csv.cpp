@@ -216,7 +216,8 @@ class CsvReader {
         if (!is_comment) last_line = line;
       } else if (!is_comment) {
         refuse(line, fmt::format("'{:.40}' is not a number, but others in its row are", cells[0]),
-               "mend the value, begin a title with #, or give a column of names a header");
+               "mend the value, begin a title with #, or give a column of names a header; if this "
+               "is the header of [data], set header = true");
       }
     }
   }
@@ -230,7 +231,9 @@ class CsvReader {
       refuse(line_,
              fmt::format("this row has {} value{}, but the first has {}", cells.size(),
                          cells.size() == 1 ? "" : "s", table_.columns),
-             "give every row the same number of values, with points for decimals");
+             table_.may_have_header && std::ssize(cells) == table_.columns + 1
+                 ? "if the first is a header, give it a name for the index too"
+                 : "give every row the same number of values, with points for decimals");
     }
   }
 

@@ -153,7 +153,9 @@ void DataTable::take_off_index() {
   }
   if (!flag_if_given(key).value_or(shows_index)) return;
   if (table_.columns == 1) key.refuse("the file has only one column", "remove the key");
-  if (!std::isnan(table_.values[0]) && !only_counts_rows(table_, 0)) index_ = labels_in(0);
+  if (!std::isnan(table_.values[0]) &&
+      !(key ? is_a_count(table_.column(0, {})) : only_counts_rows(table_, 0)))
+    index_ = labels_in(0);
   table_.remove_first_column();
 }
 

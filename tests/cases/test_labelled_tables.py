@@ -38,6 +38,8 @@ def test_every_form_of_a_frame_gives_the_same_function(weft):
         ("Unnamed: 0,0,1\n0,10,14\n1,30,34\n", SQUARE),
         ("0,1\n10,14\n30,34\n", SQUARE + "\nheader = true"),
         ("0,10,14\n1,30,34\n", SQUARE + "\nindex = true"),
+        ("step,a,b\n0,10,14\n1,30,34\n", SQUARE + "\nindex = true"),
+        ("x,0.0,1.0\n0.0,10,14\n2.0,30,34\n", SQUARE + "\nheader = true"),
         ("x,a,b\n0,10,14\n0.3,13,17\n2,30,34\n", SQUARE + "\nindex = true"),
         (",0.0,0.1,1.0\n0.0,10,10.4,14\n1.7,27,27.4,31\n2.0,30,30.4,34\n", SQUARE),
         (
