@@ -1,6 +1,7 @@
 #include "elements/multigrid.hpp"
 
 #include "elements/boundary.hpp"
+#include "elements/chambers.hpp"
 #include "elements/coarse_problem.hpp"
 #include "elements/multigrid.kernel.hpp"
 #include "elements/operators.hpp"
@@ -192,7 +193,7 @@ Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<boo
     levels_.push_back(std::make_unique<Level>(*finer, *coarsest, is_fixed));
   }
   coarse_solver_ = make_coarse_solver(
-      corner_laplacian(*coarsest, *finer, fixed_nodes(*coarsest, is_fixed).fixed),
+      corner_laplacian(*coarsest, *finer, anchored_nodes(*coarsest, is_fixed).fixed),
       space.engine().ranks);
   coarse_values_ = coarsest->field<float>();
 }

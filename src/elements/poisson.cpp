@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elements/chambers.hpp"
 #include "elements/operators.hpp"
 
 namespace weft {
@@ -41,12 +42,12 @@ PoissonSolver::PoissonSolver(Space& space, const Algebra& algebra,
       laplacian_(operators::helmholtz<double>(space)),
       constraints_(space.device(), fixed_nodes(space, is_fixed), 1),
       mass_(operators::mass(space)),
-      ones_(space.device(), space.layout(), std::vector<double>(space.nodes(), 1)),
+      sealed_(find_sealed(is_fixed)),
       change_(space.field()),
       direct_(choose_direct(is_fixed)),
       projection_(algebra, direct_ && drag == nullptr ? 0 : options.projection, product()),
       krylov_(direct_ ? nullptr : make_method(is_fixed)),
-      low_order_(space, fixed_nodes(space, is_fixed), 1,
+      low_order_(space, anchored_nodes(space, is_fixed), 1,
                  [this](double rate) { return terms_at(rate); }),
       escalation_(
           direct_ || multigrid_ ? patience_before_low_order(space, 72, 300) : most_iterations,
@@ -97,6 +98,17 @@ void PoissonSolver::estimate(Field& p, const Field& b) {
     p.zero();
     krylov_->solve(p, change_, 1e-2 * norm);
   }
+}
+
+auto PoissonSolver::find_sealed(const std::vector<bool>& is_fixed) const -> std::vector<Sealed> {
+  std::vector<Sealed> all;
+  for (const Chamber& chamber : sealed_chambers(space_, is_fixed)) {
+    Sealed sealed{{space_.device(), space_.layout(), chamber.ones}, space_.field()};
+    algebra_.weigh(sealed.mass, *mass_, sealed.ones);
+    sealed.volume = algebra_.dot(sealed.mass, sealed.ones);
+    all.push_back(std::move(sealed));
+  }
+  return all;
 }
 
 // Each is timed on what a good guess leaves to do.
@@ -210,13 +222,14 @@ std::unique_ptr<KrylovSolver> PoissonSolver::make_method(const std::vector<bool>
 
 void PoissonSolver::constrain(Field& p) const {
   constraints_.apply(p);
-  if (is_singular_) algebra_.add_constant(p, -algebra_.dot(*mass_, p) / space_.volume());
+  for (const auto& [ones, mass, volume] : sealed_)
+    algebra_.combine(p, {1.0 * p, (-algebra_.dot(mass, p) / volume) * ones});
 }
 
 void PoissonSolver::make_solvable(Field& b) const {
   constraints_.apply(b);
-  if (is_singular_)
-    algebra_.combine(b, {1.0 * b, (-algebra_.dot(ones_, b) / space_.volume()) * *mass_});
+  for (const auto& [ones, mass, volume] : sealed_)
+    algebra_.combine(b, {1.0 * b, (-algebra_.dot(ones, b) / volume) * mass});
 }
 
 Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {

@@ -17,7 +17,8 @@ namespace weft {
 // All members are collective.
 class PoissonSolver {
  public:
-  // With no boundary fixed, solutions have a mean of zero. Any `drag` is a local field.
+  // In each chamber with no boundary fixed, solutions have a mean of zero. Any `drag` is a local
+  // field.
   PoissonSolver(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed,
                 const SolveOptions& options, const Field* drag = nullptr);
   PoissonSolver(const PoissonSolver&) = delete;
@@ -33,7 +34,7 @@ class PoissonSolver {
   // Makes a field zero where it is held, or gives it a mean of zero.
   void constrain(Field& p) const;
 
-  // Clears b where p is held. If that is nowhere, its sum is taken for an even source, and removed.
+  // Clears b where p is held. Its sum over a sealed chamber is taken for an even source.
   void make_solvable(Field& b) const;
   // Roughly, for a mobility of 1, and for a solvable b.
   void estimate(Field& p, const Field& b);
@@ -47,6 +48,13 @@ class PoissonSolver {
   [[nodiscard]] Projection& history() { return projection_; }
 
  private:
+  struct Sealed {
+    Field ones;
+    Field mass;
+    double volume = 0;
+  };
+
+  [[nodiscard]] std::vector<Sealed> find_sealed(const std::vector<bool>& is_fixed) const;
   [[nodiscard]] AddProduct<double> product() const;
   template <class Real>
   Precondition<Real> make_preconditioner(const std::vector<bool>& is_fixed);
@@ -73,7 +81,7 @@ class PoissonSolver {
   std::optional<ElementOperator<double>> varying_;  // Once the tuner is done with the plain one.
   Constraints<double> constraints_;
   std::shared_ptr<Field> mass_;
-  Field ones_;
+  std::vector<Sealed> sealed_;
   Field change_;
   std::unique_ptr<Multigrid> multigrid_;
   std::unique_ptr<TensorSolver> direct_;

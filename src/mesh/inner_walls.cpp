@@ -59,4 +59,23 @@ std::vector<std::int64_t> name_joined_parts(const Mesh& mesh, const Communicator
   return names;
 }
 
+std::vector<Point> points_beside_walls(const Mesh& mesh) {
+  const auto faces = geometry::nodes_of_faces(mesh);
+  std::vector<Point> points = mesh.points;
+  for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
+    const MeshElement& element = mesh.elements[e];
+    const std::span own(&points[e * mesh.nodes_per_element()], mesh.nodes_per_element());
+    for (int face = 0; face < 2 * mesh.dimension; ++face) {
+      if (element.boundaries[face] == no_boundary || element.beyond[face] == Beyond::nothing)
+        continue;
+      for (std::size_t k = 0; k < faces[face].size(); ++k) {
+        Point& point = own[faces[face][k]];
+        std::ranges::transform(point, own[faces[face ^ 1][k]], point.begin(),
+                               [](double near, double far) { return std::lerp(near, far, 1e-6); });
+      }
+    }
+  }
+  return points;
+}
+
 }  // namespace weft

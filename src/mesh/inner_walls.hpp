@@ -17,4 +17,7 @@ bool has_inner_walls(const Mesh& mesh, const Communicator& ranks);
 // to the other that crosses no boundary, as it does around the free edge of a plate.
 std::vector<std::int64_t> name_joined_parts(const Mesh& mesh, const Communicator& ranks);
 
+// The mesh's points, with those on an inner wall moved a little to their own side of it.
+std::vector<Point> points_beside_walls(const Mesh& mesh);
+
 }  // namespace weft

@@ -94,7 +94,8 @@ std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std
                                          const Reference& reference, const Communicator& ranks) {
   const auto nodes = nodes_of_faces(mesh);
   std::vector<std::int64_t> faces(names.size());
-  std::vector<double> areas(faces.size());
+  // Wider than the result, so that the order of the elements does not show in it.
+  std::vector<long double> sums(faces.size());
   for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
       const int boundary = group_of(mesh.elements[element], face);
@@ -103,11 +104,12 @@ std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std
       for (const int node : nodes[face]) {
         const Tangents tangents = reference.tangents(mesh.points_of(element), node);
         const Point normal = cross(tangents[(face / 2 + 1) % 3], tangents[(face / 2 + 2) % 3]);
-        areas[boundary] += reference.face_weight(node) * length(normal);
+        sums[boundary] += reference.face_weight(node) * length(normal);
       }
     }
   }
   ranks.reduce(faces, Combine::sum);
+  std::vector<double> areas(sums.begin(), sums.end());
   ranks.reduce(areas, Combine::sum);
 
   std::vector<BoundarySize> sizes(faces.size());

@@ -199,6 +199,31 @@ def test_plates_that_cross_part_four_chambers(weft):
     assert [last[f"T{k}"] for k in range(4)] == approx([1, 2, 3, 4], rel=1e-8)
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_sealed_chamber_leaves_the_flow_around_it_alone(weft, ranks):
+    rows = [-1, -0.5, 0.5, 1]
+    ring = {"plate": lambda x, y: max(abs(x - 2.5), abs(y)) == 0.5}
+    settings = (IS_WALL, 'fluid.force=["y", -1]', "monitors.gap='at(u.x, [2.5, 0.75])'")
+    around = [
+        [range(5), rows[:2]],
+        [range(5), rows[2:]],
+        [range(3), rows[1:3]],
+        [[3, 4], rows[1:3]],
+    ]
+    write(weft, *around, **ENDS, **ring)
+    hollow = weft.run(CHANNEL, *settings).last
+    write(weft, [range(5), rows], **ENDS, **ring)
+    filled = weft.run(CHANNEL, *settings, ranks=ranks)
+    assert filled.last == approx(hollow, rel=1e-7)
+    assert "warning" not in filled.stdout
+
+
+def test_inflow_to_a_sealed_chamber_is_refused(weft):
+    write(weft, WHOLE, **ENDS, plate=lambda x, y: x == 2)
+    for outlet in ('{type="outflow"}', '{type="velocity", u="profile"}'):
+        assert "no way from (" in weft.refusal(CHANNEL, IS_WALL, f"boundary.outlet={outlet}")
+
+
 def test_the_two_sides_of_a_plate_may_differ(weft):
     codes = [(1, 4, [], "t"), (1, 2, [], "A"), (2, 4, [], "B"), (2, 2, [], "t")]
     write_re2(weft.folder / "mesh.re2", [square(0, 0), square(1, 0)], codes)
@@ -270,6 +295,28 @@ def test_a_surface_is_reported_and_converted(weft):
     assert info(weft, "mesh.nmsh")["boundaries"]["4"]["inner_faces"] == 2
 
 
+def test_a_neko_case_s_flow_passes_an_inner_label_without_a_condition(weft):
+    write(weft, WHOLE, **ENDS, plate=baffle)
+    weft("mesh", "convert", "mesh.msh", "mesh.nmsh")
+    case = {
+        "mesh_file": "mesh.nmsh",
+        "time": {"end_time": 0.1, "timestep": 0.01},
+        "numerics": {"time_order": 3, "polynomial_order": 6},
+        "fluid": {
+            "Re": 2,
+            "initial_condition": {"type": "uniform", "value": [1, 0, 0]},
+            "boundary_conditions": [
+                {"type": "velocity_value", "value": [1, 0, 0], "zone_indices": [1]},
+                {"type": "outflow", "zone_indices": [2]},
+                {"type": "symmetry", "zone_indices": [4]},
+            ],
+        },
+    }
+    path = weft.folder / "neko.case"
+    path.write_text(json.dumps({"case": case}))
+    assert weft.run(path, "monitors.rate=\"integral(u.x, '3')\"").last["rate"] == approx(1)
+
+
 def test_what_cannot_be_a_surface_is_refused(weft):
     write(weft, WHOLE, **ENDS, section=lambda x, y: x == 2, plate=baffle, cut=lambda x, y: x == 1)
     for names, words in (
@@ -337,3 +384,15 @@ def test_a_restart_keeps_the_jump_or_takes_the_plate_away(weft):
         )
     assert opened[0]["on"] > 0.01
     assert opened[1] == approx(opened[0], rel=1e-6, abs=1e-8)
+
+
+def test_a_start_from_another_mesh_keeps_each_side_s_values(weft):
+    write(weft, WHOLE, plate=centre_line)
+    sides = "boundary.default.T={value='if(y < 0, -1, 1)'}"
+    monitors = "monitors={below='at(T, [2.1, -1e-5])', above='at(T, [2.1, 1e-5])'}"
+    first = weft.run(HEAT, sides, monitors)
+    write(weft, [[0, 2, 4], WHOLE[1]], plate=centre_line)
+    start = f"initial.from={next((first.folder / 'checkpoints').iterdir())}"
+    second = weft.run(HEAT, sides, monitors, start, "time.steps=0")
+    assert first.last["above"] - first.last["below"] > 1.5
+    assert second.last == approx(first.last, abs=0.05)

@@ -1,7 +1,7 @@
 #include "solvers/incompressible/balance.hpp"
 
-#include "elements/boundary.hpp"
 #include "elements/one_sided.hpp"
+#include "mesh/geometry.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -13,11 +13,13 @@ constexpr double doubt_if_rough = 0.05;
 
 }  // namespace
 
-Balance::Balance(const Setting& setting)
+Balance::Balance(const Setting& setting, const Chamber& chamber)
     : space_(setting.space),
+      anchor_(chamber.anchor),
       sum_flows_(space_.device(), {"solvers/incompressible/balance.kernel.hpp", "SumFlows"}) {
   const std::vector<Condition>& conditions = setting.problem.conditions;
-  const std::vector<BoundaryPoint> points = boundary_points(space_);
+  std::vector<BoundaryPoint> points = boundary_points(space_);
+  std::erase_if(points, [&](const BoundaryPoint& point) { return chamber.ones[point.node] == 0; });
   const auto is_wall = setting.problem.boundaries_of({BoundaryType::wall});
   std::vector<std::int64_t> ranks;
   for (const bool wall : is_wall)
@@ -72,12 +74,15 @@ void Balance::check(const Field& u, double time) const {
     return sign * (sums[first] - sums[first + 1]);
   };
   const Condition& culprit = *std::ranges::max_element(parts_, {}, excess)->condition;
+  const std::vector<Point> positions = space_.node_positions();
+  const std::string near = space_.engine().ranks.first_of(
+      anchor_.empty() ? "" : geometry::describe(positions[anchor_[0]], space_.dimension()));
   throw InputError(
       culprit.velocity.place,
       fmt::format(
           "at time {:.4g} the given velocities bring in {:.4g} and take out {:.4g} in unit time, "
-          "the excess mostly through '{}', but the fluid is incompressible",
-          time, in, out, culprit.name),
+          "the excess mostly through '{}', but the fluid is incompressible, and has no way from {} to an outflow",
+          time, in, out, culprit.name, near),
       "make them balance, or give one boundary type = \"outflow\"");
 }
 

@@ -1,6 +1,7 @@
-// Refuses given velocities that would fill or drain a domain without an outflow.
+// Refuses given velocities that would fill or drain a chamber without an outflow.
 #pragma once
 
+#include "elements/chambers.hpp"
 #include "solvers/incompressible/balance.kernel.hpp"
 #include "solvers/incompressible/flow.hpp"
 
@@ -9,7 +10,7 @@ namespace weft::incompressible {
 // Both members are collective.
 class Balance {
  public:
-  explicit Balance(const Setting& setting);
+  Balance(const Setting& setting, const Chamber& chamber);
 
   // Throws an InputError, which names the boundary with the most of the excess.
   void check(const Field& u, double time) const;
@@ -22,6 +23,7 @@ class Balance {
   };
 
   const Space& space_;
+  std::vector<int> anchor_;
   std::vector<Part> parts_;
   Kernel<kernel::SumFlows> sum_flows_;
 };

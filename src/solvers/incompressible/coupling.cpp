@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "elements/chambers.hpp"
 #include "elements/operators.hpp"
 
 namespace weft::incompressible {
@@ -247,7 +248,7 @@ Coupling::Coupling(const Setting& setting, const FlowConditions& conditions, Sto
       inverse_mass_(operators::inverse_mass(space_)),
       fixed_(conditions.nodes().fixed),
       wall_density_(density_of_walls(space_, setting.problem)),
-      lubrication_(space_, fixed_nodes(space_, setting.problem.open_boundaries()), 1,
+      lubrication_(space_, anchored_nodes(space_, setting.problem.open_boundaries()), 1,
                    [this](double rate) { return lubrication(rate); }),
       escalation_(patience_before_low_order(space_, 24, 48), [this] { return make_method(true); }) {
   if (!stokes.is_split()) return;

@@ -59,8 +59,10 @@ FlowConditions::FlowConditions(const Setting& setting)
       pressure_load_(setting.space, setting.evaluator, pressures(setting.problem)) {
   const Space& space = setting.space;
   if (!tangential_.empty()) held_ = space.field(space.dimension());
-  if (!given_.empty() && std::ranges::count(setting.problem.open_boundaries(), true) == 0)
-    balance_.emplace(setting);
+  if (!given_.empty()) {
+    for (const Chamber& chamber : sealed_chambers(space, setting.problem.open_boundaries()))
+      balances_.emplace_back(setting, chamber);
+  }
   if (pressure_load_.empty()) return;
   outflow_pressure_ = space.field();
   inverse_area_ = {space.device(), space.layout(),
@@ -100,17 +102,17 @@ void FlowConditions::check(double time) const {
   Field u = space.field(space.dimension());
   tangential_.assign(u, time, finite(u, &Condition::velocity));
   given_.assign(u, time, finite(u, &Condition::velocity));
-  if (!balance_) return;
-  balance_->check(u, time);
-  for (int i = 1; i <= balances_ahead && depend_on_time() && problem.end > time; ++i) {
+  for (const Balance& balance : balances_) balance.check(u, time);
+  for (int i = 1; i <= balances_ahead && !balances_.empty() && problem.end > time; ++i) {
     const double later = std::lerp(time, problem.end, (i - 0.382) / balances_ahead);
     given_.assign(u, later);
-    balance_->check(u, later);
+    check_balance(u, later);
   }
 }
 
 void FlowConditions::check_balance(const Field& u, double time) const {
-  if (balance_ && depend_on_time()) balance_->check(u, time);
+  if (!depend_on_time()) return;
+  for (const Balance& balance : balances_) balance.check(u, time);
 }
 
 }  // namespace weft::incompressible

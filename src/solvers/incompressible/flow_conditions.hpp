@@ -38,7 +38,7 @@ class FlowConditions {
   BoundaryLoad pressure_load_;
   Field inverse_area_;
   Field outflow_pressure_;
-  std::optional<Balance> balance_;  // If fluid is driven into a domain without an outflow.
+  std::vector<Balance> balances_;  // For each chamber without an outflow.
 };
 
 }  // namespace weft::incompressible
