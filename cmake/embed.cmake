@@ -16,7 +16,6 @@ function(weft_embed target)
 
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${embed_FUNCTION}.cpp)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
-// A compiler cache cannot see into .incbin: ccache:disable
 #include <array>
 #include "base/embedded.hpp"
 @blobs@
@@ -28,8 +27,10 @@ std::span<const EmbeddedFile> @embed_FUNCTION@() {
 }
 }
 ]])
-  # Joined with others, it would not be compiled again when the files change.
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${embed_FILES}"
-                              SKIP_UNITY_BUILD_INCLUSION ON)
-  target_sources(${target} PRIVATE ${source})
+  # It is compiled apart, and by no compiler cache, which would not see the files change.
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${embed_FILES}")
+  add_library(${target}_${embed_FUNCTION} OBJECT ${source})
+  set_target_properties(${target}_${embed_FUNCTION} PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
+  target_include_directories(${target}_${embed_FUNCTION} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_${embed_FUNCTION}>)
 endfunction()

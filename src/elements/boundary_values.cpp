@@ -51,7 +51,8 @@ BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBo
   const auto is_absent = [](const auto& load) { return load.empty() || load[0].constant() == 0.0; };
   if (std::ranges::all_of(loads, is_absent)) return;
   Device& device = space.device();
-  exchange_ = space.exchange<double>(1);
+  exchange_ =
+      space.exchange<double>(static_cast<int>(std::ranges::find_if_not(loads, is_absent)->size()));
   kernel_ = {device, {"elements/constraints.kernel.hpp", "AddLoad"}};
 
   std::vector<BoundaryPoint> all = boundary_points(space);
@@ -88,18 +89,26 @@ BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBo
 
 void BoundaryLoad::assign(Field& result, double time, const std::function<void(int)>& done) const {
   result.zero();
+  add(result, time, done);
+}
+
+void BoundaryLoad::add(Field& result, double time, const std::function<void(int)>& done) const {
   if (empty()) return;
+  result.zero_unowned();
   for (const Part& part : parts_) {
-    kernel_.launch(part.nodes.size(), {.result = result.data(),
-                                       .values = part.evaluate(time).data(),
-                                       .nodes = part.nodes.data(),
-                                       .starts = part.starts.data(),
-                                       .points = part.points.data(),
-                                       .areas = part.areas.data()});
+    const Buffer<double>& values = part.evaluate(time);
+    for (int c = 0; c < result.layout().components; ++c) {
+      kernel_.launch(part.nodes.size(), {.result = result.component(c),
+                                         .values = values.data() + c * part.points.size(),
+                                         .nodes = part.nodes.data(),
+                                         .starts = part.starts.data(),
+                                         .points = part.points.data(),
+                                         .areas = part.areas.data()});
+    }
     if (done) done(part.boundary);
   }
-  exchange_->start(result.data());
-  exchange_->finish(result.data());
+  exchange_->start(result.data(), result.layout().stride());
+  exchange_->finish(result.data(), result.layout().stride());
 }
 
 }  // namespace weft

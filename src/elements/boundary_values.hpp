@@ -27,7 +27,7 @@ class GivenValues {
   bool depend_on_time_ = false;
 };
 
-// ∮ v e for every basis function v. Each expression e is one scalar, and may use the normal.
+// ∮ v e for every basis function v. The expressions e may use the normal.
 class BoundaryLoad {
  public:
   // By volume, each point of a face counts with its share of its element.
@@ -36,6 +36,7 @@ class BoundaryLoad {
                Weight weight = Weight::area);
 
   void assign(Field& result, double time, const std::function<void(int)>& done = {}) const;
+  void add(Field& result, double time, const std::function<void(int)>& done = {}) const;
   [[nodiscard]] bool empty() const { return parts_.empty(); }
   [[nodiscard]] bool varies() const { return varies_; }
 

@@ -43,7 +43,7 @@ DiffusionSolver::DiffusionSolver(Space& space, const Algebra& algebra, const Dif
                  [this](double rate) { return terms_at(rate); }),
       escalation_(
           options.preconditioner == Preconditioner::automatic
-              ? patience_before_low_order(space, 250, 1000)
+              ? patience_before_low_order(space, 200, 1000)
               : most_iterations,
           [this] { return judged(low_order_.conjugate_gradients(algebra_, add_product_)); }) {
   if (direct_) return;
@@ -169,7 +169,7 @@ void DiffusionSolver::update(double rate, bool has_changed) {
 
 Convergence DiffusionSolver::solve_once(Field& u, Field& b) {
   u.zero();
-  return solve(u, b, u, {.tolerance = std::min(options_.tolerance, 1e-8)});
+  return solve(u, b, u, {.tolerance = options_.tolerance});
 }
 
 Convergence DiffusionSolver::solve(Field& u, Field& b, const Field& previous,

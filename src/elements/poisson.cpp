@@ -85,6 +85,10 @@ HelmholtzTerms PoissonSolver::terms_at(double rate) const {
   return {mobility};
 }
 
+double PoissonSolver::rounding_of(const Field& p) const {
+  return 1e-16 * diagonal_norm_ * algebra_.largest_magnitude(p);
+}
+
 void PoissonSolver::estimate(Field& p, const Field& b) {
   const double norm = direct_ ? 1 : algebra_.norm(b);
   if (norm == 0) {
@@ -245,8 +249,7 @@ Convergence PoissonSolver::solve(Field& p, Field& b, double rounding) {
   const double change = algebra_.norm(b);
   if (change == 0) return {};
   if (!options_.absolute_tolerance) target = std::min(target, share_of_change * change);
-  const double size = algebra_.largest_magnitude(p);
-  target = std::max({target, rounding, 1e-16 * diagonal_norm_ * size, 1e-13 * change});
+  target = std::max({target, rounding, rounding_of(p), 1e-13 * change});
 
   projection_.guess(change_, b);
   make_solvable(b);  // Again, since the products' rounding may exceed the target.

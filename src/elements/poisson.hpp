@@ -36,6 +36,8 @@ class PoissonSolver {
 
   // Clears b where p is held. Its sum over a sealed chamber is taken for an even source.
   void make_solvable(Field& b) const;
+  // The residual that the rounding of this pressure leaves.
+  [[nodiscard]] double rounding_of(const Field& p) const;
   // Roughly, for a mobility of 1, and for a solvable b.
   void estimate(Field& p, const Field& b);
 

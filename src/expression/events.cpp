@@ -53,6 +53,23 @@ std::vector<Scalar> of_time_alone(std::vector<Scalar> flags) {
 
 }  // namespace
 
+Scalar without_tails(const Scalar& scalar) {
+  using enum Operation;
+  constexpr double tail = 1e-9;
+  const auto is_square_in_time = [](const Scalar& node) {
+    return node.operation() == multiply && node.depends_on().time &&
+           node.arguments()[0] == node.arguments()[1];
+  };
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    const Scalar whole = with_arguments(node, std::move(arguments));
+    if (!is_known_ahead(node)) return whole;
+    if (is_one_of(node, {tanh, erf}))
+      return combine(max, {combine(min, {(1 + tail) * whole, 1.0}), -1.0});
+    const bool is_gaussian = node.operation() == exp && any_node(node, is_square_in_time);
+    return is_gaussian ? combine(max, {whole - tail, 0.0}) : whole;
+  });
+}
+
 Events::Events(std::span<const Scalar> scalars, std::vector<Point> points) {
   std::vector<Scalar> switches;
   std::vector<Scalar> brief;

@@ -38,4 +38,8 @@ class Events {
   Watch all_;
 };
 
+// Cuts off the last 1e-9 of each Gaussian, tanh and erf of time. A flow that starts from rest would
+// otherwise grow out of nothing, and steps that follow its relative error would crawl all the way.
+Scalar without_tails(const Scalar& scalar);
+
 }  // namespace weft::expression

@@ -14,6 +14,7 @@ class Escalation {
   // As Krylov::solve, and tells whether it has failed. `usual` may be null.
   Convergence solve(KrylovSolver* usual, Vector<double>& x, Vector<double>& residual,
                     double target) {
+    target = std::max(target, least_norm);
     Convergence state;
     if (usual != nullptr && solves_left == 0) {
       usual->limit = patience_;

@@ -58,6 +58,8 @@ struct Convergence {
 };
 
 inline constexpr int most_iterations = 2000;
+// The squares of a smaller residual would underflow.
+inline constexpr double least_norm = 1e-120;
 
 template <class Real>
 class Krylov {

@@ -5,9 +5,9 @@
 namespace weft {
 namespace {
 
-constexpr double allowed_imbalance = 0.01;
+constexpr double allowed_imbalance = 0.02;
 // The corners of a lid that slides along walls stay below this.
-constexpr double allowed_tail = 0.1;
+constexpr double allowed_tail = 0.05;
 constexpr double allowed_shortest_wave = 0.01;
 
 std::string place_of(const Roughness& roughness) {

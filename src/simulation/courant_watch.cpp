@@ -9,7 +9,7 @@ namespace {
 constexpr double calm_growth = 1.2;
 // Convection can be unstable from about this share of the safe number on.
 constexpr double risky_share = 0.6;
-constexpr double large_time_error = 0.05;
+constexpr double large_time_error = 0.2;
 
 }  // namespace
 

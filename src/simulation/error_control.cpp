@@ -8,6 +8,7 @@ namespace weft {
 namespace {
 
 constexpr const char* saved_control = "error_control";
+constexpr double shortest_rejected = 1e-9;
 constexpr double rejection = 4;  // Times the tolerance.
 
 // To an eighth of an octave, so that rounding errors seldom change the step.
@@ -39,12 +40,14 @@ void ErrorControl::pass(double step) {
   state_.time_passed += step;
 }
 
-bool ErrorControl::accepts(double step, double error) {
+bool ErrorControl::accepts(double step, double error, bool is_conclusive) {
   if (std::isnan(error)) error = unlimited;
   if (controls_) {
     const double factor = std::pow(tolerance_ / error, 1.0 / scheme_.order);
-    state_.accurate_step = to_a_notch(std::clamp(factor, 0.2, 4.0) * step);
-    if (error > rejection * tolerance_) {
+    const double proposal = to_a_notch(std::clamp(factor, 0.2, 4.0) * step);
+    state_.accurate_step = is_conclusive ? proposal : std::min(proposal, state_.accurate_step);
+    // Where a field first leaves a state of rest, any step errs by all of its change.
+    if (error > rejection * tolerance_ && step > shortest_rejected * state_.duration) {
       state_.rejections += 1;
       return false;
     }

@@ -26,8 +26,10 @@ class ErrorControl {
   [[nodiscard]] bool is_due(double step, bool is_eventful) const;
   // Whether an error is large enough to be worth a closer look.
   [[nodiscard]] bool matters(double error) const { return error > tolerance_ / 5; }
-  // Each step ends in one of these two.
-  bool accepts(double step, double error);
+  [[nodiscard]] bool is_too_large(double error) const { return error > tolerance_; }
+  // Each step ends in one of these two. An error that is not `conclusive` lets the step grow no
+  // further than earlier ones have.
+  bool accepts(double step, double error, bool is_conclusive = true);
   void pass(double step);
   // For when the earlier steps are no longer a guide.
   void start_anew() { state_.accurate_step = unlimited; }

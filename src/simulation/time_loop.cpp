@@ -124,7 +124,8 @@ TimeLoop::Plan TimeLoop::plan() const {
   if (next_switch + margin_at(next_switch, wanted) / 2 < target) target = next_switch;
   // A mark need not be met exactly, so it makes no sliver of a step.
   const double next_mark = events_.next_event(start + sliver_share * wanted, horizon);
-  if (!rule.step && next_mark + sliver_share * wanted < target) target = next_mark;
+  if (!rule.step && next_mark + sliver_share * wanted < target)
+    target = next_mark - margin_at(next_mark, wanted);
 
   Steps steps = plan_steps(rule, clock, limits_, wanted, target);
   if (follows_switch) steps.earliest = start;

@@ -13,6 +13,7 @@
 #include "elements/convection.kernel.hpp"
 #include "elements/convection_by_nodes.kernel.hpp"
 #include "elements/multigrid.kernel.hpp"
+#include "elements/resolution.kernel.hpp"
 #include "elements/samples.kernel.hpp"
 #include "elements/tensor_solver.kernel.hpp"
 #include "exchange/gather_scatter.kernel.hpp"
@@ -87,7 +88,8 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                 OnCpu<ByLines<LocalGradient<3>>>, OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
                 OnCpu<ConvectionByLines<Convection<6, 1, false>, true>>, OnCpu<ByLines<Stress<3>>>,
                 OnCpu<ByLines<SlopesAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
-                OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
+                OnCpu<ByLines<Times<WeakDivergence<3>, true>>>, OnCpu<TailEnergy<false>>,
+                SumGaps<3>, OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
   static_assert(
       are_kernels<ByPlanes<Helmholtz<3>, OnGpu, 2>,
                   ConvectionByPlanes<Convection<6, 1, false>, OnGpu, 2>,

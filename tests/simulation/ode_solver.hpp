@@ -46,8 +46,8 @@ class OdeSolver : public Solver, public expression::Evaluator {
     if (input_["solver"].string() != "estimating") return {.courant_rate = 10 * std::abs(f_)};
     return {.courant_rate = 10 * std::abs(f_),
             .largest_step = 0.005 / f_,
-            .stable_step = 0.006 / f_,
-            .cause = "growth"};
+            .cause = "growth",
+            .stable_step = 0.006 / f_};
   }
   std::int64_t advance(const Steps& steps) override {
     const std::int64_t count = std::min(steps.count, input_["ode.tile"].long_integer());

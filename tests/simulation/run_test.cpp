@@ -180,9 +180,8 @@ TEST_F(RunOnRanks, DivergenceNamesItsCauseAndKeepsAGoodCheckpoint) {
 TEST_F(RunOnRanks, FindsMistakesBeforeAnythingIsWritten) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"time={step=0.1}", "has no end"},
-      {"time={end=1}", "has no time step"},
       {"time={end=1,step=0.1,cfl=0.4}", "cannot go with time.step"},
-      {"time.max_step=1", "only under time.cfl"},
+      {"time.max_step=1", "only to an automatic step"},
       {"output.fields={every=1,every_steps=2}", "second interval"},
       {"output.fields.extra.f=2 * f", "name of a field"},
       {"output.fields.extra.twice=2 * w", "output.fields.extra.twice"},

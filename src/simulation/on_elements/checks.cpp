@@ -10,15 +10,17 @@ namespace {
 // The largest of any component, or zero if it is lost in rounding.
 double range_of(const Space& space, const Field& field, Components part) {
   double range = 0;
+  double size = 0;
   std::vector<double> values(space.nodes());
   for (int c = part.first; c < part.first + part.count; ++c) {
     field.download(values, c * field.layout().stride());
     std::array<double, 2> ends{-geometry::infinity, -geometry::infinity};
     for (const double value : values) ends = {std::max(ends[0], -value), std::max(ends[1], value)};
     space.engine().ranks.reduce(ends, Combine::max);
-    if (ends[0] + ends[1] > 1e-10 * std::abs(ends[1])) range = std::max(range, ends[0] + ends[1]);
+    range = std::max(range, ends[0] + ends[1]);
+    size = std::max({size, ends[0], ends[1]});
   }
-  return range;
+  return range > 1e-9 * size ? range : 0;
 }
 
 }  // namespace

@@ -8,10 +8,10 @@ namespace weft::kernel::gas {
 
 // One side of that problem, whose `normal` has unit length and points to the other side.
 template <int Dim>
-struct RiemannSide {
+struct OpenSide {
   using Node = Primitive<double, Dim>;
 
-  WEFT_FUNCTION RiemannSide(const Node& own, const Array<double, Dim>& towards, const Gas& gas)
+  WEFT_FUNCTION OpenSide(const Node& own, const Array<double, Dim>& towards, const Gas& gas)
       : node(own),
         normal(towards),
         gamma(gas.gamma),
@@ -55,8 +55,7 @@ struct RiemannSide {
 
 // By Newton's method, which rises steadily towards it from below.
 template <int Dim>
-WEFT_FUNCTION double pressure_between(const RiemannSide<Dim>& inside,
-                                      const RiemannSide<Dim>& beyond) {
+WEFT_FUNCTION double pressure_between(const OpenSide<Dim>& inside, const OpenSide<Dim>& beyond) {
   double pressure = inside.node.pressure;
   WEFT_ROLLED
   for (int iteration = 0; iteration < 20; ++iteration) {
@@ -75,8 +74,8 @@ WEFT_FUNCTION Primitive<double, Dim> at_open_end(const Primitive<double, Dim>& o
                                                  const Primitive<double, Dim>& outside,
                                                  const Array<double, Dim>& normal,
                                                  const double* given, const Gas& gas) {
-  const RiemannSide<Dim> inside(own, normal, gas);
-  const RiemannSide<Dim> beyond(outside, scaled(-1, normal), gas);
+  const OpenSide<Dim> inside(own, normal, gas);
+  const OpenSide<Dim> beyond(outside, scaled(-1, normal), gas);
   // No wave comes from gas that moves away faster than sound.
   if (inside.speed >= inside.sound || (given == nullptr && -beyond.speed >= beyond.sound))
     return own;

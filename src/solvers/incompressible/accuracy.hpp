@@ -6,7 +6,7 @@
 
 #include "elements/resolution.hpp"
 #include "simulation/error_control.hpp"
-#include "solvers/incompressible/flow.hpp"
+#include "solvers/incompressible/coupling.hpp"
 
 namespace weft::incompressible {
 
@@ -17,13 +17,17 @@ class Accuracy {
   Accuracy(const Setting& setting, const input::Value& time);
 
   // Of a step that is solved, and not yet ended. Any substeps have covered this CFL number.
-  bool accepts(const Flow& flow, const Step& step, const Solves& solves, double substeps_cfl);
+  // `coupling` is null if the velocity is frozen.
+  bool accepts(const Flow& flow, const Step& step, const Solves& solves, double substeps_cfl,
+               Coupling* coupling);
   void start_anew() { control_.start_anew(); }
 
   void report(StepLimits& limits) const { control_.report(limits); }
   void report(Checks& checks, const Flow& flow);
-  // A velocity below this may be no more than what the solves have left.
-  [[nodiscard]] double least_speed() const { return 1e3 * speed_noise_; }
+  // A velocity below this may be no more than what the solves, or an earlier motion, have left.
+  [[nodiscard]] double least_speed() const {
+    return std::max(1e3 * speed_noise_, pasts_[0].remnant());
+  }
 
   void save(CheckpointWriter& checkpoint) const;
   void restore(const CheckpointReader& checkpoint);
@@ -33,10 +37,13 @@ class Accuracy {
   struct Past {
     double path = 0;       // The sum of its changes.
     double amplitude = 0;  // Of its largest swing.
+
+    // Less than this is not worth resolving, or the steps would follow a decay for ever.
+    [[nodiscard]] double remnant() const { return 1e-3 * amplitude; }
   };
 
-  double error_of(const History& field, const Flow& flow, const Step& step, double noise,
-                  Past& past);
+  Gap gap_of(const History& field, const Flow& flow, const Step& step, double noise, Past& past);
+  [[nodiscard]] double relative(const Gap& gap, const Past& past) const;
 
   Setting setting_;
   int order_;
@@ -46,6 +53,7 @@ class Accuracy {
   std::vector<Past> pasts_;  // Of the velocity, and of each scalar.
   double unmeasured_time_ = 0;
   double speed_noise_ = 0;
+  double unevenness_ = 0;  // The recent relative changes of the step.
 };
 
 }  // namespace weft::incompressible

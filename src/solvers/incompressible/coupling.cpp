@@ -1,5 +1,6 @@
 #include "solvers/incompressible/coupling.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "elements/chambers.hpp"
@@ -13,10 +14,13 @@ constexpr const char* saved_coupling = "coupling";
 constexpr double creeping_share = 0.2;
 // Below this ν step / spacing², the coupled solution is the split one.
 constexpr double least_diffusion_number = 0.3;
-constexpr double allowed_defect = 1e-3;
-// The jolt of an impulsive start leaves a defect that soon fades by itself.
+// Shares of the velocity. The lag of the viscous term loses mass. The rest of a defect is an error
+// in space, at sharp corners, which the coupled solution has too, if less of it.
+constexpr double allowed_lag = 5e-4;
+constexpr double allowed_defect = 1e-2;
+// The jolt of an impulsive start leaves a lag that soon fades by itself.
 constexpr double allowed_jolt = 0.05;
-constexpr double most_unchecked_steps = 24;
+constexpr double most_unchecked_steps = 48;
 constexpr int most_rounds = 8;
 
 std::vector<double> stiffness_over_mass(const Space& space) {
@@ -35,19 +39,37 @@ double density_of_walls(const Space& space, const Problem& problem) {
 
 }  // namespace
 
+void Coupling::begin_step(std::int64_t age) {
+  if (age == 0) state_ = {};
+}
+
+void Coupling::turn_on() {
+  if (!is_on() && !was_on()) state_.stint *= 4;
+  state_.coupled_steps = state_.stint / 4;
+  state_.unchecked_steps = 0;
+}
+
+void Coupling::end_step() {
+  const double way = is_on() ? 1 : -1;
+  state_.steps_in_a_row = way + (way * state_.steps_in_a_row > 0 ? state_.steps_in_a_row : 0);
+  if (is_on()) state_.coupled_steps -= 1;
+}
+
+bool Coupling::has_just_changed() const {
+  return (is_on() ? 1 : -1) * state_.steps_in_a_row < known_values + 1;
+}
+
 void Coupling::update(bool has_changed) {
   const Coefficient& viscosity = stokes_.viscosity();
   const double mean = viscosity.is_a_field()
                           ? algebra_.dot(*mass_, *viscosity.mean()) / space_.volume()
                           : viscosity.number_or(0);
-  is_creeping_ = std::sqrt(mean / stokes_.rate()) * wall_density_ > creeping_share;
+  if (std::sqrt(mean / stokes_.rate()) * wall_density_ > creeping_share) turn_on();
   lubrication_.update(stokes_.rate(), has_changed);
-  has_weights_ = false;
 }
 
 bool Coupling::is_called_for(const Field& u, const Field& p, const Load& load, std::int64_t age) {
   const double rate = stokes_.rate();
-  if (age == 0) state_ = {};
   if (!stokes_.is_split() || (state_.unchecked_steps-- > 0 && rate > 0.7 * state_.checked_rate))
     return false;
   state_.checked_rate = rate;
@@ -56,22 +78,29 @@ bool Coupling::is_called_for(const Field& u, const Field& p, const Load& load, s
     return false;
 
   const auto timed = space_.engine().timers.scope("check of mass");
-  find_residual(residual_, u, p, &load);
   // A fluid that a force holds at rest moves only by rounding errors.
   const double speed = std::max(mean_speed(u), 1e-4 * mean_speed(load.nodal) / rate);
-  const double defect = speed > 0 ? speed_of(residual_) / rate / speed : 0;
-  if (!(defect > allowed_defect + allowed_jolt * std::exp2(-0.5 * static_cast<double>(age)))) {
-    state_.unchecked_steps =
-        std::min(std::floor(age < 4 ? age : 4 * allowed_defect / defect - 4), most_unchecked_steps);
+  const auto defect_with = [&](Response response) {
+    weigh_by(response);
+    find_residual(residual_, u, p, &load);
+    return speed > 0 ? speed_of(residual_) / rate / speed : 0;
+  };
+  const double jolt = allowed_jolt * std::exp2(-0.5 * static_cast<double>(age));
+  const double defect = defect_with(Response::viscous);
+  const double lag = defect > allowed_lag / 8 + jolt ? defect_with(Response::inviscid) : defect;
+  if (!(defect > allowed_defect + jolt || lag > allowed_lag + jolt)) {
+    const double calm_steps = age < 4 ? 2.0 * static_cast<double>(age) : 8 * allowed_lag / lag - 8;
+    state_.unchecked_steps = std::min(std::floor(calm_steps), most_unchecked_steps);
     return false;
   }
-  state_ = {.coupled_steps = state_.next_stint + 1, .next_stint = 4 * state_.next_stint};
+  turn_on();
   return true;
 }
 
 // Krylov's method on the pressure's Schur complement.
 Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& previous) {
   const auto timed = space_.engine().timers.scope("coupled solve");
+  weigh_by(Response::viscous);
   Solves solves;
   double first = 0;
   double target = 0;
@@ -86,7 +115,7 @@ Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& prev
     change_.zero();
     responses_ = {};
     const Convergence convergence =
-        escalation_.solve(krylov_.get(), change_, residual_, std::max(target / 2, 1e-6 * norm));
+        escalation_.solve(krylov_.get(), change_, residual_, std::max(target / 2, 1e-5 * norm));
     stokes_.poisson().constrain(change_);
     algebra_.combine(p, {1.0 * p, 1.0 * change_});
     solves.pressure.iterations += convergence.iterations;
@@ -95,7 +124,8 @@ Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& prev
     solves.velocity += stokes_.solve_velocity(u, p, load, previous);
   }
   solves.pressure.has_failed = solves.pressure.residual > 1000 * target;
-  solves.pressure.error = solves.pressure.residual / stokes_.residual_per_speed();
+  solves.pressure.error =
+      std::max(solves.pressure.residual, rounding_of(p, load)) / stokes_.residual_per_speed();
   return solves;
 }
 
@@ -106,18 +136,19 @@ double Coupling::target_for(double first, const Field& u, const Field& p, const 
   algebra_.combine(response_, {1.0 * u, -1.0 * previous});
   const double size = unit * algebra_.norm(u);
   const double change = unit * algebra_.norm(response_);
-  const double pressure_rounding = 1e-16 * stokes_.residual_per_speed() / stokes_.rate() *
-                                   std::sqrt(largest_stiffness_) * algebra_.largest_magnitude(p);
   const Problem& problem = setting_.problem;
   return std::max({std::min(0.1 * problem.pressure.tolerance * size, 1e-4 * first),
-                   0.1 * problem.velocity.tolerance * change, 1e-13 * size,
-                   algebra_.largest_magnitude(weights_) *
-                       (10 * stokes_.rounding_of(load) + pressure_rounding)});
+                   0.1 * problem.velocity.tolerance * change, 1e-13 * size, least_norm,
+                   rounding_of(p, load)});
+}
+
+double Coupling::rounding_of(const Field& p, const Load& load) const {
+  return 10 * algebra_.largest_magnitude(weights_) *
+         (stokes_.rounding_of(load) + stokes_.poisson().rounding_of(p));
 }
 
 // rate ((∇v, u + τ R) - ∮ v u·n), which has the units of the splitting's pressure equation.
 void Coupling::find_residual(Field& result, const Field& u, const Field& p, const Load* load) {
-  prepare();
   result.zero();
   stokes_.add_inflow(result, stokes_.rate(), u);
   stokes_.add_divergence(result, weights_, load, {1.0 * u}, {-stokes_.rate() * u});
@@ -181,14 +212,18 @@ double Coupling::mean_speed(const Field& u) {
   return std::sqrt(algebra_.dot(stokes_.scratch(), u) / space_.volume());
 }
 
-double Coupling::imbalance(const Field& u, double least_speed) {
+double Coupling::unbalanced_speed(const Field& u) {
   if (residual_.size() == 0) residual_ = space_.field();
   if (change_.size() == 0) change_ = space_.field();
   residual_.zero();
   stokes_.add_inflow(residual_, 1, u);
   stokes_.poisson().make_solvable(residual_);
+  return speed_of(residual_);
+}
+
+double Coupling::imbalance(const Field& u, double least_speed) {
   const double speed = std::max(mean_speed(u), least_speed);
-  return speed > 0 ? speed_of(residual_) / speed : 0;
+  return speed > 0 ? unbalanced_speed(u) / speed : 0;
 }
 
 void Coupling::ask_for_kernels() {
@@ -210,34 +245,29 @@ void Coupling::ask_for_kernels() {
   krylov_ = make_method(false);
 }
 
-void Coupling::prepare() {
+void Coupling::weigh_by(Response response) {
   ask_for_kernels();
-  if (std::exchange(has_weights_, true)) return;
   const Field* drag = stokes_.drag().local();
   const Field* viscosity = stokes_.viscosity().local();
   find_weights_.launch(weights_.size(),
                        {.mobility = weights_.data(),
                         .drag = drag != nullptr ? drag->data() : nullptr,
                         .viscosity = viscosity != nullptr ? viscosity->data() : nullptr,
-                        .stiffness = stiffness_.data(),
+                        .stiffness = response == Response::viscous ? stiffness_.data() : nullptr,
                         .scale = stokes_.viscosity().number_or(0),
                         .rate = stokes_.rate()});
   if (drag != nullptr) algebra_.weigh(weighted_drag_, weights_, *drag);
 }
 
 void Coupling::save(CheckpointWriter& checkpoint) const {
-  checkpoint.write_reals(
-      saved_coupling,
-      std::array<double, 5>{state_.coupled_steps, state_.next_stint, state_.unchecked_steps,
-                            state_.checked_rate, was_on_ ? 1.0 : 0.0});
+  checkpoint.write_reals(saved_coupling, std::bit_cast<std::array<double, 5>>(state_));
   save_escalation(checkpoint, saved_coupling, escalation_);
 }
 
 void Coupling::restore(const CheckpointReader& checkpoint) {
   if (!checkpoint.has(saved_coupling)) return;
   const std::vector<double> saved = checkpoint.read_reals(saved_coupling);
-  state_ = {saved.at(0), saved.at(1), saved.at(2), saved.at(3)};
-  was_on_ = saved.at(4) != 0;
+  state_ = {saved.at(0), saved.at(1), saved.at(2), saved.at(3), saved.at(4)};
   restore_escalation(checkpoint, saved_coupling, escalation_);
 }
 

@@ -15,22 +15,24 @@ class Coupling {
  public:
   Coupling(const Setting& setting, const FlowConditions& conditions, Stokes& stokes);
 
+  // As a step begins, with Flow::age.
+  void begin_step(std::int64_t age);
   // After Stokes::update.
   void update(bool has_changed);
   // Whether this step should not be split at all.
-  [[nodiscard]] bool is_on() const { return is_creeping_ || state_.coupled_steps > 0; }
+  [[nodiscard]] bool is_on() const { return state_.coupled_steps > 0; }
   // Whether a split step has lost too much mass, as far as it is worth looking. If so, the next
   // steps are coupled too.
   bool is_called_for(const Field& u, const Field& p, const Load& load, std::int64_t age);
-  void end_step() {
-    was_on_ = is_on();
-    state_.coupled_steps = std::max(0.0, state_.coupled_steps - 1);
-  }
-  [[nodiscard]] bool was_on() const { return was_on_; }
+  void end_step();
+  [[nodiscard]] bool was_on() const { return state_.steps_in_a_row > 0; }
+  // The two ways differ by an error in space, which must not be taken for one in time.
+  [[nodiscard]] bool has_just_changed() const;
 
   // u comes in as the velocity that p gives.
   Solves iterate(Field& u, Field& p, const Load& load, const Field& previous);
-  // The share of u, in the root mean square, that is the gradient of a potential.
+  // The root mean square of the part of u that is the gradient of a potential, and its share.
+  double unbalanced_speed(const Field& u);
   double imbalance(const Field& u, double least_speed);
 
   void ask_for_kernels();
@@ -39,16 +41,23 @@ class Coupling {
 
  private:
   struct State {
-    double coupled_steps = 0;    // To come.
-    double next_stint = 4;       // It grows whenever the splitting has failed again.
+    double coupled_steps = 0;  // To come.
+    double stint = 8;  // It grows whenever the splitting has failed, so the way seldom changes.
     double unchecked_steps = 0;  // To come.
     double checked_rate = 0;
+    double steps_in_a_row = 0;  // So far, and negative for split ones.
   };
 
-  void prepare();
+  void turn_on();
+
+  // Whether τ has its last term.
+  enum class Response : std::uint8_t { viscous, inviscid };
+
+  void weigh_by(Response response);
   void find_residual(Field& result, const Field& u, const Field& p, const Load* load);
   double target_for(double first, const Field& u, const Field& p, const Load& load,
                     const Field& previous);
+  [[nodiscard]] double rounding_of(const Field& p, const Load& load) const;
   double speed_of(const Field& residual);
   double mean_speed(const Field& u);
   std::unique_ptr<KrylovSolver> make_method(bool knows_walls);
@@ -63,8 +72,6 @@ class Coupling {
   std::vector<int> fixed_;
   double wall_density_;  // Their area over the volume.
   double largest_stiffness_ = 0;
-  bool is_creeping_ = false;
-  bool was_on_ = false;
   State state_;
 
   LowOrder lubrication_;
@@ -78,7 +85,6 @@ class Coupling {
   Field stiffness_;  // About 1 / spacing². This and the next two are local.
   Field weights_;    // rate τ
   Field weighted_drag_;
-  bool has_weights_ = false;
   Field residual_;
   Field change_;
   Field response_;

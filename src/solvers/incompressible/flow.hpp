@@ -77,12 +77,14 @@ struct Solves {
   Solves& operator+=(const Solves& later) {
     pressure += later.pressure;
     velocity += later.velocity;
+    has_new_method |= later.has_new_method;
     return *this;
   }
 
   Convergence pressure;  // Its error is the one that it leaves in the velocity.
   Convergence velocity;
   std::vector<Convergence> scalars;
+  bool has_new_method = false;  // Than some of the known values had.
 };
 
 // Throws Divergence for a solve that has failed.

@@ -7,6 +7,16 @@
 #include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
+namespace {
+
+ByBoundary gradients_on_outflows(const Problem& problem, int dimension) {
+  ByBoundary gradients;
+  for (const bool is_open : problem.open_boundaries())
+    gradients.emplace_back(is_open ? dimension : 0);
+  return gradients;
+}
+
+}  // namespace
 
 void MomentumEquation::predict(Flow& flow, const Step& step) {
   transport_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, stokes_.scratch());
@@ -14,6 +24,7 @@ void MomentumEquation::predict(Flow& flow, const Step& step) {
 
 void MomentumEquation::guess(Flow& flow, const Step& step) {
   flow.velocity.begin_step();
+  coupling_.begin_step(flow.age);
   Field& u = flow.velocity.values[0];
   if (stokes_.viscous().needs_guess() || !problem_.scalars.empty() ||
       problem_.force.gain.depends_on().fields)
@@ -38,7 +49,9 @@ Solves MomentumEquation::solve(Flow& flow, const Step& step) {
     first_load_.copy_from(predicted_);
     solves = solve_linear(flow, step, first_load_);
   }
-  return solves += solve_linear(flow, step, predicted_);
+  solves += solve_linear(flow, step, predicted_);
+  solves.has_new_method = coupling_.has_just_changed();
+  return solves;
 }
 
 // `load` comes in as the prediction.
@@ -175,7 +188,8 @@ MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_
     : setting_(setting),
       courant_rate_(courant_rate),
       conditions_(setting),
-      transport_(setting, space_.dimension(), characteristics),
+      transport_(setting, "u", characteristics,
+                 gradients_on_outflows(problem_, space_.dimension())),
       force_(setting, problem_.force),
       stokes_(setting, conditions_, force_.local() != nullptr),
       coupling_(setting, conditions_, stokes_),

@@ -229,6 +229,19 @@ void make_damping_implicit(Problem& problem) {
   problem.stiffness = expression::stiffness(rates, unknowns, losses);
 }
 
+void for_each_scalar(auto& problem, const auto& visit) {
+  const auto visit_all = [&](auto&... givens) {
+    (std::ranges::for_each(givens.components, visit), ...);
+  };
+  visit_all(problem.viscosity, problem.force.gain, problem.force.loss);
+  if (problem.flow_rate) visit_all(problem.flow_rate->target);
+  for (auto& condition : problem.conditions) visit_all(condition.velocity, condition.pressure);
+  for (auto& scalar : problem.scalars) {
+    visit_all(scalar.diffusivity, scalar.source.gain);
+    for (auto& condition : scalar.conditions) visit_all(condition.value, condition.gradient);
+  }
+}
+
 double end_of_run(const Value& time) {
   const double start = time["start"].real_or(0);
   if (!time["step"] || !time["steps"]) return time["end"].real_or(start);
@@ -240,17 +253,7 @@ double end_of_run(const Value& time) {
 
 std::vector<expression::Scalar> Problem::expressions() const {
   std::vector<expression::Scalar> all;
-  const auto add = [&](std::initializer_list<Given> several) {
-    for (const Given& given : several)
-      all.insert(all.end(), given.components.begin(), given.components.end());
-  };
-  add({viscosity, force.gain, force.loss, flow_rate ? flow_rate->target : Given{}});
-  for (const Condition& condition : conditions) add({condition.velocity, condition.pressure});
-  for (const ScalarProblem& each : scalars) {
-    add({each.diffusivity, each.source.gain});
-    for (const ScalarCondition& condition : each.conditions)
-      add({condition.value, condition.gradient});
-  }
+  for_each_scalar(*this, [&](const expression::Scalar& each) { all.push_back(each); });
   return all;
 }
 
@@ -307,6 +310,8 @@ Problem read_problem(input::Case& input, const std::vector<std::string>& boundar
                    read(input["fluid.drag"], Shape::scalar, in_the_flow)};
   problem.is_nonlinear = uses_velocity(problem.viscosity) || uses_velocity(problem.force.loss);
   read_conditions(problem, input, boundaries);
+  if (!input["time.step"])
+    for_each_scalar(problem, [](auto& scalar) { scalar = expression::without_tails(scalar); });
   make_damping_implicit(problem);
   return problem;
 }

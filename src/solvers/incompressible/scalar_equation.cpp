@@ -39,28 +39,18 @@ ByBoundary flux_parts(const ScalarProblem& problem, Part part) {
   return parts;
 }
 
-// Where fluid comes in and only the gradient is given, an element would carry in an extrapolation
-// of itself, which grows without bound. This puts the given gradient in the place of its own.
-ByBoundary given_gradients_at_inflows(const Setting& setting, const ScalarProblem& problem) {
-  const Scalar scalar = expression::field(problem.name);
-  Scalar outwards;
-  Scalar slope;
-  for (int axis = 0; axis < setting.space.dimension(); ++axis) {
-    outwards = outwards + expression::field("u", axis) * expression::normal(axis);
-    slope = slope + expression::derivative(axis, scalar) * expression::normal(axis);
-  }
-  const Scalar inflow = expression::combine(expression::Operation::min, {outwards, 0.0});
-  const auto is_closed =
-      setting.problem.boundaries_of({BoundaryType::wall, BoundaryType::symmetry});
-  ByBoundary corrections(is_closed.size());
-  for (std::size_t i = 0; i < corrections.size(); ++i) {
+// Where fluid may come in. A mixed condition says itself what it brings.
+ByBoundary gradients_at_inflows(const Problem& flow, const ScalarProblem& problem) {
+  const auto is_closed = flow.boundaries_of({BoundaryType::wall, BoundaryType::symmetry});
+  ByBoundary gradients(is_closed.size());
+  for (std::size_t i = 0; i < gradients.size(); ++i) {
     const Given& gradient = problem.conditions[i].gradient;
-    if (!gradient || (is_closed[i] && !setting.problem.is_frozen)) continue;
-    // A mixed condition says itself what comes in.
-    if (expression::sensitivity(gradient.components[0], scalar).constant() != 0.0) continue;
-    corrections[i] = {inflow * (slope - gradient.components[0])};
+    if (!gradient || (is_closed[i] && !flow.is_frozen)) continue;
+    const Scalar feedback =
+        expression::sensitivity(gradient.components[0], expression::field(problem.name));
+    if (feedback.constant() == 0.0) gradients[i] = gradient.components;
   }
-  return corrections;
+  return gradients;
 }
 
 }  // namespace
@@ -96,10 +86,7 @@ Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
   if (gain_.evaluate(scratch_, step.next_time))
     algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
   algebra.weigh(predicted_, *mass_, predicted_);
-  if (!load_.empty()) {
-    load_.assign(scratch_, step.next_time);
-    algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
-  }
+  load_.add(predicted_, step.next_time);
 
   const Convergence convergence = solver_.solve(scalar.values[0], predicted_, scalar.known()[0]);
   require_converged(convergence, problem_.name);
@@ -133,7 +120,8 @@ ScalarEquation::ScalarEquation(const Setting& setting, const ScalarProblem& prob
     : setting_(setting),
       problem_(problem),
       mass_(operators::mass(setting.space)),
-      transport_(setting, 1, characteristics, given_gradients_at_inflows(setting, problem)),
+      transport_(setting, problem.name, characteristics,
+                 gradients_at_inflows(setting.problem, problem)),
       diffusivity_(setting, problem.diffusivity),
       gain_(setting, problem.source),
       sink_(setting, problem.source.loss),

@@ -32,7 +32,8 @@ bool Stepper::advance(Flow& flow, const Steps& steps, Solves& solves) {
   if (momentum_) solves += momentum_->solve(flow, step);
 
   const bool is_accepted = accuracy_.accepts(
-      flow, step, solves, characteristics_ ? characteristics_->courant_rate() * step.size : 0);
+      flow, step, solves, characteristics_ ? characteristics_->courant_rate() * step.size : 0,
+      momentum_ ? &momentum_->coupling() : nullptr);
   end_step(flow, step, is_accepted);
   return is_accepted;
 }

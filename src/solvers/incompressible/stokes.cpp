@@ -33,8 +33,11 @@ Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<T
     }
     conditions_.add_flux(source_, -rate_, u);
   }
-  Convergence convergence = poisson_.solve(p, source_, rounding_of(load));
-  convergence.error = convergence.residual / residual_per_speed();
+  const double rounding = rounding_of(load);
+  Convergence convergence = poisson_.solve(p, source_, rounding);
+  // Only an outflow can give the pressure an offset, whose rounding is larger than the load's.
+  const double offset = poisson_.is_singular() ? 0 : poisson_.rounding_of(p);
+  convergence.error = (convergence.residual + rounding + offset) / residual_per_speed();
   return convergence;
 }
 

@@ -30,6 +30,28 @@ ByBoundary inflow_marks(const Setting& setting) {
   return marks;
 }
 
+// Where fluid comes in and only the gradient is given, an element would carry in an extrapolation
+// of itself, which grows without bound. This term puts the given gradient in the place of its own.
+ByBoundary inflow_corrections(const std::string& name, int dimension, ByBoundary gradients) {
+  using expression::normal;
+  Scalar outwards;
+  for (int axis = 0; axis < dimension; ++axis)
+    outwards = outwards + expression::field("u", axis) * normal(axis);
+  for (auto& gradient : gradients) {
+    for (int c = 0; c < std::ssize(gradient); ++c) {
+      Scalar excess = -gradient[c];
+      for (int axis = 0; axis < dimension; ++axis)
+        excess = excess + expression::derivative(axis, expression::field(name, c)) * normal(axis);
+      gradient[c] = expression::combine(Operation::min, {outwards, 0.0}) * excess;
+    }
+  }
+  return gradients;
+}
+
+int components_of(const std::string& name, const Space& space) {
+  return name == "u" ? space.dimension() : 1;
+}
+
 template <class Real>
 auto convection_operator(Space& space, int components, bool is_own_wind) {
   return std::make_shared<ElementOperator<Real>>(
@@ -101,17 +123,20 @@ int Characteristics::substeps(double duration) const {
   return wanted < most_substeps ? std::max(1, static_cast<int>(wanted)) : most_substeps;
 }
 
-Transport::Transport(const Setting& setting, int components, Characteristics* characteristics,
-                     const ByBoundary& at_inflows)
+Transport::Transport(const Setting& setting, const std::string& name,
+                     Characteristics* characteristics, const ByBoundary& gradients)
     : algebra_(setting.algebra),
       timers_(setting.space.engine().timers),
       characteristics_(characteristics),
       inverse_mass_(operators::inverse_mass(setting.space)),
-      convect_(convection(setting, components, components > 1 && characteristics == nullptr)),
+      convect_(convection(setting, components_of(name, setting.space),
+                          name == "u" && characteristics == nullptr)),
       at_inflows_(setting.space, setting.evaluator,
-                  characteristics == nullptr ? at_inflows : ByBoundary(),
+                  inflow_corrections(name, setting.space.dimension(),
+                                     characteristics == nullptr ? gradients : ByBoundary()),
                   BoundaryLoad::Weight::volume) {
   Space& space = setting.space;
+  const int components = components_of(name, space);
   if (const auto& filter = setting.problem.filter) {
     filter_rate_ = filter->rate;
     low_pass_.emplace(operators::low_pass(space, components, filter->modes));
@@ -151,10 +176,7 @@ void Transport::evaluate_tendency(History& field, const Field& velocity, double 
   Field& tendency = field.tendencies[0];
   if (characteristics_ == nullptr) {
     convect_(tendency, now, velocity);
-    if (!at_inflows_.empty()) {
-      at_inflows_.assign(scratch, time);
-      algebra_.combine(tendency, {1.0 * tendency, 1.0 * scratch});
-    }
+    at_inflows_.add(tendency, time);
     algebra_.weigh(tendency, *inverse_mass_, tendency);
   } else {
     tendency.zero();

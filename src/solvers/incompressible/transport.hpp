@@ -41,10 +41,10 @@ class Characteristics {
 // All members are collective.
 class Transport {
  public:
-  // Without `characteristics`, convection is extrapolated, and `at_inflows` is added to it at the
-  // nodes of those boundaries.
-  Transport(const Setting& setting, int components, Characteristics* characteristics,
-            const ByBoundary& at_inflows = {});
+  // For the field of that name, with its given `gradients` along the normals. Without
+  // `characteristics`, convection is extrapolated.
+  Transport(const Setting& setting, const std::string& name, Characteristics* characteristics,
+            const ByBoundary& gradients);
 
   // The right-hand side of  rate f - diffusion - source = predicted.  It overwrites `scratch`.
   void predict(Field& predicted, History& field, const Field& velocity, const Step& step,
