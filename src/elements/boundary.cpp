@@ -72,6 +72,29 @@ std::vector<std::int64_t> strongest_boundary(const Space& space,
   return strongest;
 }
 
+bool is_curved(const Space& space, const std::vector<bool>& included) {
+  if (std::ranges::count(included, true) == 0) return false;
+  constexpr double flat = 1e-6;  // One less the cosine of an angle, as is the next.
+  constexpr double sharp = 0.015;
+  const Index on_a_face = space.mesh().nodes_per_element() / (space.mesh().order + 1);
+  const std::vector<BoundaryPoint> points = boundary_points(space);
+  std::vector<double> sums(4 * space.nodes());  // Of the normals, and their number.
+  bool bends = false;
+  for (Index i = 0; i < std::ssize(points); ++i) {
+    const BoundaryPoint& point = points[i];
+    if (!included[point.boundary]) continue;
+    bends |= 1 - dot(point.normal, points[i - i % on_a_face].normal) > flat;
+    for (int k = 0; k < 4; ++k) sums[4 * Index{point.node} + k] += k < 3 ? point.normal[k] : 1;
+  }
+  space.merge(sums, Merge::sum, 4);
+  for (std::size_t i = 0; i < sums.size(); i += 4) {
+    const double spread =
+        1 - length({sums[i], sums[i + 1], sums[i + 2]}) / std::max(sums[i + 3], 1.0);
+    bends |= spread > flat && spread < sharp;
+  }
+  return space.engine().ranks.any(bends);
+}
+
 ConstrainedNodes fixed_nodes(const Space& space, const std::vector<bool>& is_fixed) {
   const auto marks = strongest_boundary(space, {is_fixed.begin(), is_fixed.end()});
   ConstrainedNodes nodes;

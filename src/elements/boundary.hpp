@@ -25,6 +25,9 @@ std::vector<BoundaryPoint> surface_points(const Space& space, int surface);
 std::vector<std::int64_t> strongest_boundary(const Space& space,
                                              const std::vector<std::int64_t>& rank_of_boundary);
 
+// Collective. Whether the marked boundaries are other than planes that meet at sharp edges.
+bool is_curved(const Space& space, const std::vector<bool>& included);
+
 struct ConstrainedNodes {
   std::vector<int> fixed;
   std::vector<int> sliding;

@@ -51,7 +51,7 @@ std::vector<std::string> warnings_of(const Checks& checks, bool has_fixed_step) 
   std::vector<std::string> warnings;
   if (has_fixed_step && checks.time_error > checks.allowed_time_error) {
     warnings.push_back(
-        fmt::format("time.step is too long: the error in time is about {:.2g}% of the fields' "
+        fmt::format("time.step is too long: the error in time is about {:.3g}% of the fields' "
                     "change; lower it, or leave it out to have it chosen",
                     100 * *checks.time_error));
   }

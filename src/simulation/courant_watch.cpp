@@ -37,7 +37,7 @@ std::string CourantWatch::diagnosis(const StepRule& rule, const StepLimits& limi
     return blame_step(fmt::format("{} allow about {:.3g}", limits.cause, limits.largest_step));
   }
   if (rule.step && limits.time_error > large_time_error) {
-    return blame_step(fmt::format("the error in time was {:.2g}% of the fields' change",
+    return blame_step(fmt::format("the error in time was {:.3g}% of the fields' change",
                                   100 * limits.time_error));
   }
   return fmt::format(

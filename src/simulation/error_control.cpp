@@ -31,7 +31,7 @@ ErrorControl::ErrorControl(const input::Value& time, Scheme scheme)
 
 bool ErrorControl::is_due(double step, bool is_eventful) const {
   if (state_.steps_passed + 1 >= scheme_.steps_between_estimates) return true;
-  if (!controls_) return !scheme_.only_watches && state_.duration == 0;
+  if (!controls_) return scheme_.checks_first_step && state_.duration == 0;
   return is_eventful || std::isinf(state_.accurate_step) || step > 0.6 * state_.accurate_step;
 }
 

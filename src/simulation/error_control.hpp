@@ -18,6 +18,7 @@ class ErrorControl {
     int order = 1;
     int steps_between_estimates = 1;  // While the error is well within the tolerance.
     bool only_watches = false;        // Unless the case gives a tolerance.
+    bool checks_first_step = false;   // Even if the step is fixed.
   };
   // `time` is the case's table.
   ErrorControl(const input::Value& time, Scheme scheme);

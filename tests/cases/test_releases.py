@@ -12,6 +12,8 @@ from pytest import approx
 RELEASES = ROOT / "tests/releases"
 CASES = sorted(path for kind in ("toml", "ini", "case") for path in RELEASES.glob(f"*/*.{kind}"))
 STORED = [case for case in CASES if case.with_suffix("").is_dir()]
+# Its drag lost a little mass, and its first step took the force at the start.
+CORRECTED = {"0.1/flow.toml": 3e-4}
 
 
 def name_of(case):
@@ -27,7 +29,7 @@ def assert_as_released(folder, case, first_step=0):
     for name in expected.dtype.names:
         column = expected[name][expected["step"] >= first_step]
         assert len(column) > 1
-        tolerance = 1e-6 * abs(column).max()
+        tolerance = CORRECTED.get(name_of(case), 1e-6) * abs(column).max()
         assert found[name][-len(column) :] == approx(column, rel=0, abs=tolerance), name
 
 

@@ -16,7 +16,8 @@ ErrorControl::Scheme scheme_of(const Problem& problem) {
       expression::Expression{.components = problem.expressions()}.depends_on().time;
   return {.order = problem.scheme == "ck45" ? 4 : 3,
           .steps_between_estimates = 100,
-          .only_watches = !is_driven};
+          .only_watches = !is_driven,
+          .checks_first_step = is_driven};
 }
 
 Scalars with_size(const expression::Scalar& scalar) {

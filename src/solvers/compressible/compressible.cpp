@@ -194,7 +194,7 @@ class CompressibleSolver final : public Solver {
     const char* remedy = !problem_.captures_shocks ? "set flux.shock_capturing = true"
                          : !problem_.limits_positivity
                              ? "add flux.positivity = true to shock capturing"
-                             : "try time.scheme = \"ssprk43\" with shock capturing";
+                             : "try time.scheme = \"ssprk43\" and a smaller time.cfl";
     throw Divergence(fmt::format("{}\n  at a shock or a steep front, {}",
                                  fault.empty() ? "the pressure is lost in rounding" : fault,
                                  remedy));

@@ -14,7 +14,8 @@ constexpr double least_gap = 1e-30;  // In any units, the far tail of an exponen
 constexpr double noise_gain = 30;    // Of a third difference, with a margin.
 
 constexpr double stir_gain = 10;  // The divergence shows only a part of that error.
-constexpr double fading = 0.6;    // Of what a change of step has stirred up, in each later step.
+constexpr double stirred_scalar_gain = 30;
+constexpr double fading = 0.6;  // Of what a change of step has stirred up, in each later step.
 
 // Makes a gap that of steps which are all as long as this one.
 double as_if_even(const Flow& flow, const Step& step) {
@@ -71,7 +72,9 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
     if (problem.scalars[i].is_frozen) continue;
     const Gap gap = gap_of(flow.scalars[i], flow, step, solves.scalars[i].error, pasts[i + 1]);
-    error = std::max(error, discount * relative(gap, pasts_[i + 1]));
+    const double own = discount * relative(gap, pasts_[i + 1]);
+    // A scalar feels what is stirred up in the velocity.
+    error = std::max(error, is_conclusive ? own : own / stirred_scalar_gain);
   }
 
   if (!control_.accepts(step.size, error, is_conclusive)) return false;

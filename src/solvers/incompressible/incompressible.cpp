@@ -13,6 +13,7 @@
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/neko/import.hpp"
 #include "solvers/incompressible/stepper.hpp"
+#include "solvers/incompressible/stored_flow.hpp"
 
 namespace weft {
 namespace {
@@ -39,6 +40,14 @@ std::vector<Covariance> covariances_of(const std::vector<NamedField>& fields) {
     covariances.push_back({scalar.name + "_flux", "u", scalar.name});
   }
   return covariances;
+}
+
+// Where a surface curves, a velocity without a normal derivative still has a shear stress.
+const Problem& with_stress_for_curved_symmetry(Problem& problem, const Space& space,
+                                               const input::Case& input) {
+  if (!input["fluid.full_stress"])
+    problem.has_full_stress |= is_curved(space, problem.boundaries_of({BoundaryType::symmetry}));
+  return problem;
 }
 
 class IncompressibleSolver final : public Solver {
@@ -98,16 +107,7 @@ class IncompressibleSolver final : public Solver {
 
   void save(CheckpointWriter& checkpoint) const override {
     save_mesh_identity(checkpoint, space_);
-    checkpoint.write_reals("earlier_steps", flow_.steps);
-    if (problem_.follows_characteristics) checkpoint.write_integer(substeps_mark, 1);
-    if (problem_.is_frozen) checkpoint.write_integer(frozen_mark, 1);
-    for (const ScalarProblem& scalar : problem_.scalars) {
-      if (scalar.is_frozen) checkpoint.write_integer(saved_name(scalar.name) + ".frozen", 1);
-    }
-    for_each_stored_field(flow_, [&](const std::string& name, const Field& field) {
-      save_field(checkpoint, name, space_, field);
-    });
-    checkpoint.write_integer(age_key, flow_.age);
+    save_flow(checkpoint, setting_, flow_);
     stepper_->save(checkpoint);
     if (statistics_) statistics_->save(checkpoint);
   }
@@ -126,14 +126,7 @@ class IncompressibleSolver final : public Solver {
           "keep it, or start a new run, with initial.from naming the checkpoint");
     }
     if (!input_["statistics"]) refuse_to_lose_statistics(input_, checkpoint);
-    if (can_continue_scheme(checkpoint)) {
-      flow_.steps = checkpoint.read_reals("earlier_steps");
-      flow_.age =
-          checkpoint.has(age_key) ? checkpoint.read_integer(age_key) : std::ssize(flow_.steps);
-    }
-    for_each_stored_field(flow_, [&](const std::string& name, Field& field) {
-      restore_field(checkpoint, name, space_, field);
-    });
+    restore_flow(checkpoint, setting_, flow_, time);
     prepare(time);
     stepper_->restore(checkpoint);
     if (statistics_) statistics_->restore(checkpoint, time);
@@ -203,47 +196,11 @@ class IncompressibleSolver final : public Solver {
  private:
   [[nodiscard]] int averaged() const { return statistics_ ? statistics_->averaged() : 0; }
 
-  static constexpr const char* substeps_mark = "with_substeps";
-  static constexpr const char* frozen_mark = "frozen";
-  static constexpr const char* age_key = "scheme_age";
-
-  // Otherwise the earlier tendencies hold other terms than they should, and the scheme starts anew.
-  // In a checkpoint without an age, they hold the force and the sources too.
-  [[nodiscard]] bool can_continue_scheme(const CheckpointReader& checkpoint) const {
-    const auto has_source = [](const ScalarProblem& scalar) {
-      return static_cast<bool>(scalar.source.gain);
-    };
-    const auto is_as_frozen = [&](const ScalarProblem& scalar) {
-      return checkpoint.has(saved_name(scalar.name) + ".frozen") == scalar.is_frozen;
-    };
-    return checkpoint.has(substeps_mark) == problem_.follows_characteristics &&
-           checkpoint.has(frozen_mark) == problem_.is_frozen &&
-           std::ranges::all_of(problem_.scalars, is_as_frozen) &&
-           (checkpoint.has(age_key) ||
-            (!problem_.force.gain && std::ranges::none_of(problem_.scalars, has_source)));
-  }
-
   // In the order of their declaration.
   std::vector<Field*> present_fields() {
     std::vector fields{flow_.velocity.values.data(), &flow_.pressure};
     for (History& scalar : flow_.scalars) fields.push_back(scalar.values.data());
     return fields;
-  }
-
-  void for_each_stored_field(auto& flow, const auto& visit) const {
-    const auto visit_all = [&](auto& history, const std::string& name, const std::string& change) {
-      visit(name, history.values[0]);
-      for (std::size_t j = 1; j <= flow.steps.size(); ++j) {
-        visit(fmt::format("{}.earlier.{}", name, j), history.values[j]);
-        visit(fmt::format("{}.earlier.{}", change, j), history.tendencies[j]);
-      }
-    };
-    visit("p", flow.pressure);
-    visit_all(flow.velocity, "u", "acceleration");
-    for (std::size_t i = 0; i < flow.scalars.size(); ++i) {
-      const std::string name = saved_name(problem_.scalars[i].name);
-      visit_all(flow.scalars[i], name, name + ".tendency");
-    }
   }
 
   void prepare(double time) {
@@ -271,8 +228,9 @@ class IncompressibleSolver final : public Solver {
   Algebra algebra_{engine_};
   Space space_{engine_, mesh_};
   ElementEvaluator evaluator_{space_, algebra_};
-  std::unique_ptr<Stepper> stepper_ =
-      std::make_unique<Stepper>(Setting{space_, algebra_, evaluator_, problem_}, input_["time"]);
+  Setting setting_{space_, algebra_, evaluator_,
+                   with_stress_for_curved_symmetry(problem_, space_, input_)};
+  std::unique_ptr<Stepper> stepper_ = std::make_unique<Stepper>(setting_, input_["time"]);
   MomentumEquation* momentum_ = stepper_->momentum();
   Flow flow_{space_, problem_};
   std::vector<Iterations> iterations_{{"pressure"}, {"velocity"}};

@@ -23,7 +23,8 @@ Keys physics_keys() {
       {"fluid.viscosity", Type::varying, "Kinematic viscosity; may use the fields", required,
        above(0), "m^2/s"},
       {"fluid.full_stress", Type::boolean,
-       "Whether a constant viscosity acts on the strain, as one that varies always does"},
+       "Whether a constant viscosity acts on the strain, as it does by default along a curved "
+       "symmetry"},
       expression_key("fluid.force", "Body force per unit mass; may use the fields", "m/s^2"),
       {"fluid.drag", Type::varying, "Rate of a Brinkman force -drag * u, which is implicit",
        no_default, at_least(0), "1/s"},

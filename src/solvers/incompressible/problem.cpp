@@ -210,6 +210,7 @@ void make_damping_implicit(Problem& problem) {
   std::vector<Scalar> unknowns;
   std::vector<Scalar> losses;
   const auto split = [&](Source& source, const std::string& name) {
+    source.whole = source.gain;
     std::vector<Scalar>& gain = source.gain.components;
     std::vector<Scalar> own;
     for (int c = 0; c < std::ssize(gain); ++c) own.push_back(expression::field(name, c));

@@ -26,6 +26,7 @@ struct Given {
 struct Source {
   Given gain;
   Given loss;
+  Given whole;  // As it was typed.
 };
 
 enum class BoundaryType : std::uint8_t { wall, velocity, outflow, symmetry, normal_outflow };

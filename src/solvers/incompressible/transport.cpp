@@ -72,11 +72,16 @@ Transport::Convect convection(const Setting& setting, int components, bool is_ow
   const auto narrow = std::make_shared<std::array<Vector<float>, 3>>(
       std::array{space.field<float>(components), space.field<float>(components),
                  is_own_wind ? Vector<float>() : space.field<float>(space.dimension())});
-  return [narrow, is_own_wind, &algebra = setting.algebra,
+  return [narrow, is_own_wind, mass = components == 1 ? operators::mass(space) : nullptr,
+          volume = space.volume(), &algebra = setting.algebra,
           convect = convection_operator<float>(space, components, is_own_wind)](
              Field& result, const Field& field, const Field& wind) {
     auto& [narrow_result, narrow_field, narrow_wind] = *narrow;
-    algebra.convert(narrow_field, 1, field);
+    if (mass) {  // A scalar's offset would take most of the digits.
+      result.copy_from(field);
+      algebra.add_constant(result, -algebra.dot(*mass, field) / volume);
+    }
+    algebra.convert(narrow_field, 1, mass ? result : field);
     if (!is_own_wind) {
       algebra.convert(narrow_wind, 1, wind);
       convect->set_coefficient(narrow_wind);
