@@ -6,6 +6,7 @@
 #include "elements/interpolator.hpp"
 #include "elements/one_sided.hpp"
 #include "elements/operators.hpp"
+#include "expression/rewrite.hpp"
 
 namespace weft {
 
@@ -82,7 +83,7 @@ Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars,
 Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars) {
   Space& space = context_.space;
   if (space.is_continuous() && std::ranges::none_of(scalars, [](const auto& scalar) {
-        return scalar.depends_on().derivatives;
+        return scalar.depends_on().derivatives || any_node(scalar, is_inward_shift);
       })) {
     std::vector<int> nodes(space.nodes());
     std::iota(nodes.begin(), nodes.end(), 0);

@@ -37,7 +37,8 @@ class ElementEvaluator final : public expression::Evaluator {
   expression::Probe prepare_points(const Scalars& scalars, std::span<const Point> points,
                                    const Place& place) override;
 
-  // Where derivatives jump between continuous elements, a node gets their mean, weighted by mass.
+  // Where derivatives or what is seen `from_within` jump between continuous elements, a node gets
+  // their mean, weighted by mass.
   Assignment prepare_assignment(const Scalars& scalars);
   // The scalars hold no derivatives of fields.
   Assignment prepare_assignment(const Scalars& scalars, const std::vector<int>& nodes);

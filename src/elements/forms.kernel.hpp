@@ -106,18 +106,22 @@ struct Stress : Form<Dim, Dim> {
   }
 };
 
-// factor (v, Σⱼ gⱼ ∇uⱼ), where g is the coefficient.
+// factor (v, Σⱼ gⱼ ∇uⱼ - g ∇·u), where g is the coefficient. The slopes along g cancel.
 template <int Dim>
-struct SlopesAlong : Form<Dim, Dim> {
+struct SlopesAcross : Form<Dim, Dim> {
   static constexpr int coefficients = Dim;
 
   template <class T>
   static WEFT_FUNCTION Jet<T, Dim, Dim> at(const Jet<T, Dim, Dim>& u, const auto& metric,
                                            auto factors) {
     Array<T, Dim> sum{};
+    T convergence{};
     WEFT_UNROLL
-    for (int c = 0; c < Dim; ++c) sum = sum + u.coefficient[c] * u.slope[c];
-    return {factors.plain * metric.gradient(sum)};
+    for (int c = 0; c < Dim; ++c) {
+      sum = sum + u.coefficient[c] * u.slope[c];
+      convergence -= metric.gradient(u.slope[c])[c];
+    }
+    return {factors.plain * (metric.gradient(sum) + convergence * u.coefficient)};
   }
 };
 

@@ -123,11 +123,11 @@ ElementOperator<Real> stress(Space& space) {
        .geometry = Geometry::metric}};
 }
 
-ElementOperator<double> slopes_along(Space& space) {
+ElementOperator<double> slopes_across(Space& space) {
   const int dimension = space.dimension();
   return {space,
           {.family = "strain",
-           .form = fmt::format("SlopesAlong<{}>", dimension),
+           .form = fmt::format("SlopesAcross<{}>", dimension),
            .inputs = dimension,
            .outputs = dimension,
            .coefficients = dimension,

@@ -28,8 +28,8 @@ ElementOperator<double> untuned_varying_helmholtz(Space& space);
 template <class Real>
 ElementOperator<Real> stress(Space& space);
 
-// (v, Σⱼ gⱼ ∇uⱼ), with g as the coefficient.
-ElementOperator<double> slopes_along(Space& space);
+// (v, Σⱼ gⱼ ∇uⱼ - g ∇·u), with g as the coefficient.
+ElementOperator<double> slopes_across(Space& space);
 
 // (v, ∇p)
 template <class Real = double>

@@ -7,12 +7,15 @@
 #include <numeric>
 
 #include "expression/rewrite.hpp"
+#include "expression/thresholds.hpp"
 
 namespace weft::expression {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr int looks_ahead = 8;
+constexpr double calm_change = 0.01;
+constexpr int most_halvings = 24;
 
 bool is_one_of(const Scalar& node, std::initializer_list<Operation> operations) {
   return std::ranges::count(operations, node.operation()) > 0;
@@ -28,11 +31,12 @@ bool is_switch(const Scalar& node) {
   return is_known_ahead(node) && is_one_of(node, {less, less_equal, sign, floor});
 }
 
-bool may_be_brief(const Scalar& node) {
+bool is_kink(const Scalar& node) {
   using enum Operation;
-  return is_switch(node) ||
-         is_one_of(node, {exp, tanh, cosh, erf, atan, abs, min, max, divide, power});
+  return is_known_ahead(node) && is_one_of(node, {abs, min, max});
 }
+
+bool may_be_brief(const Scalar& node) { return is_switch(node) || may_bend_sharply(node); }
 
 // What changes at the node's marks, if it has any.
 std::optional<Scalar> flag_of(const Scalar& node) {
@@ -41,9 +45,18 @@ std::optional<Scalar> flag_of(const Scalar& node) {
   if (is_switch(node)) return node;
   if (is_one_of(node, {add, subtract})) return combine(less, {node, 0.0});
   if (is_one_of(node, {min, max})) return combine(less, node.arguments());
+  if (node.operation() == abs) return combine(less, {node.argument(), 0.0});
   if (is_one_of(node, {sin, cos}))
     return combine(floor, {2 * std::numbers::inv_pi * node.argument()});
   return std::nullopt;
+}
+
+std::optional<Scalar> shape_of(const Scalar& node) {
+  using enum Operation;
+  if (!is_known_ahead(node)) return std::nullopt;
+  if (is_one_of(node, {exp, tanh, erf, atan, sin, cos})) return combine(atan, {node});
+  if (node.operation() != divide || !is_known_ahead(node.arguments()[1])) return std::nullopt;
+  return combine(log, {combine(abs, {node.arguments()[1]})});
 }
 
 std::vector<Scalar> of_time_alone(std::vector<Scalar> flags) {
@@ -70,11 +83,13 @@ Scalar without_tails(const Scalar& scalar) {
   });
 }
 
-Events::Events(std::span<const Scalar> scalars, std::vector<Point> points) {
+Events::Events(std::span<const Scalar> scalars, std::vector<Point> points, bool counts_kinks) {
   std::vector<Scalar> switches;
   std::vector<Scalar> brief;
+  std::vector<Scalar> shapes;
   for (const Scalar& node : nodes_of(scalars)) {
-    if (is_switch(node)) switches.push_back(node);
+    if (const auto shape = shape_of(node)) shapes.push_back(*shape);
+    if (is_switch(node) || (counts_kinks && is_kink(node))) switches.push_back(*flag_of(node));
     if (node.depends_on().time && may_be_brief(node)) brief.push_back(node);
   }
   std::vector<Scalar> flags;
@@ -83,7 +98,18 @@ Events::Events(std::span<const Scalar> scalars, std::vector<Point> points) {
   }
   switches_ = {of_time_alone(switches), {Point{}}};
   of_time_ = {of_time_alone(flags), {Point{}}};
+  shapes_ = {shapes, points};
   all_ = {flags, std::move(points)};
+}
+
+// From below, since a long step may find a wave back where it was.
+double Events::calm_step(double from, double longest) const {
+  const std::vector<double> start = shapes_.at(from);
+  const auto is_calm = [](double a, double b) { return a == b || std::abs(a - b) < calm_change; };
+  double step = longest * std::exp2(-most_halvings);
+  while (step < longest && std::ranges::equal(shapes_.at(from + 2 * step), start, is_calm))
+    step *= 2;
+  return step;
 }
 
 // From mark to mark, since two switches that undo each other have one between them.

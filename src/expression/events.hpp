@@ -13,15 +13,19 @@ namespace weft::expression {
 class Events {
  public:
   Events() = default;
-  // What depends on position too is watched at these points.
-  Events(std::span<const Scalar> scalars, std::vector<Point> points);
+  // What depends on position too is watched at these points. The kinks of abs, min and max may
+  // count as switches.
+  Events(std::span<const Scalar> scalars, std::vector<Point> points, bool counts_kinks);
 
   // The first in (from, to], to the last bit, or infinity. The second counts marks too.
   [[nodiscard]] double next_switch(double from, double to) const;
   [[nodiscard]] double next_event(double from, double to) const { return all_.next(from, to); }
+  // The longest step, up to the given one, in which no exponential, wave or denominator changes
+  // much.
+  [[nodiscard]] double calm_step(double from, double longest) const;
 
  private:
-  // Functions that are constant between events.
+  // Functions of time, at some points. For `next` they are constant between events.
   struct Watch {
     Watch() = default;
     Watch(std::span<const Scalar> flags, std::vector<Point> places);
@@ -36,6 +40,7 @@ class Events {
   Watch switches_;
   Watch of_time_;  // With the marks of time alone.
   Watch all_;
+  Watch shapes_;  // Each has no unit, and a range of about 1.
 };
 
 // Cuts off the last 1e-9 of each Gaussian, tanh and erf of time. A flow that starts from rest would

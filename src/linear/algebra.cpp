@@ -125,7 +125,7 @@ void Algebra::convert(Vector<double>& result, double factor, const Vector<float>
 }
 
 double Algebra::largest_magnitude(const Vector<double>& vector) const {
-  return engine().ranks.max(largest_.reduce(vector.size(), {vector.data()})[0]);
+  return std::abs(engine().ranks.max(largest_.reduce(vector.size(), {vector.data()})[0]));
 }
 
 }  // namespace weft

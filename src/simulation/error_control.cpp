@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 constexpr const char* saved_control = "error_control";
-constexpr double shortest_rejected = 1e-9;
+constexpr double shortest_rejected = 1e-12;
 constexpr double rejection = 4;  // Times the tolerance.
 
 // To an eighth of an octave, so that rounding errors seldom change the step.

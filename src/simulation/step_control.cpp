@@ -18,8 +18,9 @@ constexpr double middle = (1 + band) / 2;
 // An impulsive start can raise the speed a lot in one step, and multistep schemes start at low
 // order.
 constexpr double first_share = 0.1;
+constexpr double share_of_gap = 1e-3;  // Between two switches.
 constexpr double collapse = 1e-6;
-constexpr double collapse_by_error = 1e-12;  // A brief event can follow a long rest.
+constexpr double collapse_by_error = 1e-14;  // A brief event can follow a long rest.
 constexpr double landing_steps = 10;         // A remainder is spread over this many.
 constexpr double most_steps = 1e15;
 
@@ -86,8 +87,7 @@ double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& l
 double step_after_switch(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                          double duration, double gap) {
   if (rule.step || !limits.first_step) return wanted_step(rule, clock, limits, duration);
-  const double size =
-      std::min(first_step(rule, limits, duration), rule.share * first_share * first_share * gap);
+  const double size = std::min(first_step(rule, limits, duration), rule.share * share_of_gap * gap);
   return within_inflow(size, rule, limits);
 }
 

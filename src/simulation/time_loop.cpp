@@ -117,6 +117,8 @@ TimeLoop::Plan TimeLoop::plan() const {
         events_.next_switch(start, start + 100 * std::max(wanted, clock.size)) - start;
     wanted = step_after_switch(rule, clock, limits_, duration, gap);
   }
+  if (!rule.step && limits_.first_step && (follows_switch || clock.size == 0))
+    wanted = rule.share * events_.calm_step(start, wanted / rule.share);
 
   double target = next_landing(schedules(), clock.time, wanted, settings_.end);
   const double horizon = start + steps_ahead * wanted;

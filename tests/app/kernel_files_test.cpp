@@ -87,7 +87,7 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                 OnCpu<ByLines<Gradient<3>>>, OnCpu<ByLines<WeakDivergence<3>>>,
                 OnCpu<ByLines<LocalGradient<3>>>, OnCpu<ConvectionByLines<Convection<6, 3, true>>>,
                 OnCpu<ConvectionByLines<Convection<6, 1, false>, true>>, OnCpu<ByLines<Stress<3>>>,
-                OnCpu<ByLines<SlopesAlong<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
+                OnCpu<ByLines<SlopesAcross<3>>>, OnCpu<ByLines<VaryingHelmholtz>>,
                 OnCpu<ByLines<Times<WeakDivergence<3>, true>>>, OnCpu<TailEnergy<false>>,
                 SumGaps<3>, OnCpu<CourantRate>, OnCpu<LocalSolve>, OnCpu<Transfer<3, 4>>>);
   static_assert(

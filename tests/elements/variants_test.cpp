@@ -34,7 +34,7 @@ constexpr Make with_coefficients = [](Space& space) {
   operators::stress<Real>(space);
   operators::advection<Real>(space, 1);
   operators::advection<Real>(space, space.dimension());
-  operators::slopes_along(space);
+  operators::slopes_across(space);
   operators::low_pass(space, space.dimension(), 1);
 };
 template <class Real>

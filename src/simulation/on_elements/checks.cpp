@@ -51,7 +51,8 @@ void check_tail(Checks& checks, const Space& space, Resolution& resolution, cons
       name, share, {worst.centre.begin(), worst.centre.begin() + mesh.dimension}};
 }
 
-expression::Events events_on(const Space& space, std::span<const expression::Scalar> scalars) {
+expression::Events events_on(const Space& space, std::span<const expression::Scalar> scalars,
+                             const input::Value& time) {
   geometry::Bounds bounds = geometry::bounds_of(space.mesh().points);
   bounds.include_all_ranks(space.engine().ranks);
   std::vector<Point> points{bounds.centre()};
@@ -60,7 +61,7 @@ expression::Events events_on(const Space& space, std::span<const expression::Sca
     for (int axis = 0; axis < 3; ++axis)
       point[axis] = (corner >> axis & 1) != 0 ? bounds.max[axis] : bounds.min[axis];
   }
-  return {scalars, points};
+  return {scalars, points, !time["step"]};
 }
 
 // Half the step makes up for the closer nodes.

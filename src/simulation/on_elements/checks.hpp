@@ -13,8 +13,10 @@ namespace weft {
 void check_tail(Checks& checks, const Space& space, Resolution& resolution, const std::string& name,
                 const Field& field, Components part, double noise = 0);
 
-// Collective. Watched at the centre and the corners of the mesh's bounds.
-expression::Events events_on(const Space& space, std::span<const expression::Scalar> scalars);
+// Collective. Watched at the centre and the corners of the mesh's bounds. `time` is the case's
+// table.
+expression::Events events_on(const Space& space, std::span<const expression::Scalar> scalars,
+                             const input::Value& time);
 
 // For SolverKind::finer_in_space.
 std::vector<std::string> higher_order(const input::Case& input);

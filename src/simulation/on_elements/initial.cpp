@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "elements/one_sided.hpp"
 #include "mesh/geometry.hpp"
 #include "simulation/on_elements/files.hpp"
 
@@ -114,7 +115,7 @@ void set_initial_fields(const InitialValues& values, const std::vector<Field*>& 
     const int scalar = index++ - 2;
     std::string origin = "starts at zero, as " + values.file.string() + " lacks it";
     if (value) {
-      evaluator.prepare_assignment(value->components)(field, values.time);
+      evaluator.prepare_assignment(from_within(value->components))(field, values.time);
       require_finite(space, algebra, field, place);
       origin = "comes from " + place.key;
     } else if (file) {

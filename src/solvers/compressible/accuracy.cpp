@@ -2,12 +2,16 @@
 
 #include <cmath>
 
+#include "expression/thresholds.hpp"
 #include "simulation/on_elements/checks.hpp"
 
 namespace weft::compressible {
 namespace {
 
+constexpr const char* saved_paces = "paces";
 constexpr double rounding_error = 1e-14;
+constexpr double calm_change_of_pace = 0.05;
+constexpr double remnant = 1e-3;  // Of the fastest pace. A steady state has no error in time.
 
 // Without a source or a boundary that changes, the CFL number sees every time scale.
 ErrorControl::Scheme scheme_of(const Problem& problem) {
@@ -27,12 +31,36 @@ Scalars with_size(const expression::Scalar& scalar) {
 }  // namespace
 
 bool Accuracy::advance(const Steps& steps) {
-  const double time = steps.time(0);
-  if (!control_.is_due(steps.size, steps.nears_event)) {
-    stepper_.advance(time, steps.size, steps);
-    control_.pass(steps.size);
-    return true;
+  if (control_.is_due(steps.size, steps.nears_event) || !advances_calmly(steps))
+    return advances_accurately(steps);
+  control_.pass(steps.size);
+  return true;
+}
+
+// Takes the step back if the pace of change has altered.
+bool Accuracy::advances_calmly(const Steps& steps) {
+  if (before_.size() > 0) before_.copy_from(stepper_.state());
+  stepper_.advance(steps.time(0), steps.size, steps);
+  if (before_.size() == 0) return true;
+
+  const auto timed = space_.engine().timers.scope("error in time");
+  const double pace = gap_from(before_, before_, false).change / steps.size;
+  const double allowed = calm_change_of_pace * std::max(pace_, remnant * fastest_pace_);
+  if (!(std::abs(pace - pace_) <= allowed + rounding_error / steps.size)) {
+    stepper_.state().copy_from(before_);
+    return false;
   }
+  note_pace(pace);
+  return true;
+}
+
+void Accuracy::note_pace(double pace) {
+  pace_ = pace;
+  fastest_pace_ = std::max(fastest_pace_, pace);
+}
+
+bool Accuracy::advances_accurately(const Steps& steps) {
+  const double time = steps.time(0);
   Field& state = stepper_.state();
   Field before(space_.device(), state.layout());
   Field by_halves(space_.device(), state.layout());
@@ -51,10 +79,18 @@ bool Accuracy::advance(const Steps& steps) {
   const auto timed = space_.engine().timers.scope("error in time");
   // A state that is not physical is the solver's to report.
   if (!std::isfinite(stepper_.courant_rate())) return true;
-  if (!control_.accepts(steps.size, error_of(before, by_halves))) {
+  const Gap whole = gap_from(before, by_halves, false);
+  const auto error_of = [&](const Gap& sums) {
+    const double change = std::max(sums.change, remnant * fastest_pace_ * steps.size);
+    return sums.gap <= rounding_error ? 0 : (sums.gap - rounding_error) / change;
+  };
+  const double error =
+      error_of(control_.matters(error_of(whole)) ? gap_from(before, by_halves, true) : whole);
+  if (!control_.accepts(steps.size, error)) {
     state.copy_from(before);
     return false;
   }
+  note_pace(whole.change / steps.size);
   if (keeps_its_mass_) return true;
   const MassBudget last = mass_budget(std::min(steps.time(1), steps.latest));
   const double lost = last.mass - first.mass - steps.size * (first.gain + last.gain) / 2;
@@ -67,23 +103,32 @@ std::array<Components, 3> Accuracy::parts() const {
   return {{{0, 1}, {1, space_.dimension()}, {space_.dimension() + 1, 1}}};
 }
 
-// Momentum counts in units of √(density × energy), so that a gas at rest has a scale too.
-double Accuracy::error_of(const Field& before, const Field& by_halves) {
-  const auto measure = [&](bool beyond_tails) {
-    std::array<Gap, 3> sums;
-    for (int k = 0; k < 3; ++k)
-      sums[k] = resolution_.gap(stepper_.state(), parts()[k],
-                                {{&before, &by_halves, &before}, {0, 1, 0}}, beyond_tails);
-    const std::array units{sums[0].size, std::sqrt(sums[0].size * sums[2].size), sums[2].size};
-    const auto norm = [&](double Gap::* member) {
-      return std::hypot(sums[0].*member / units[0], sums[1].*member / units[1],
-                        sums[2].*member / units[2]);
-    };
-    const double gap = norm(&Gap::gap) - rounding_error;
-    return gap <= 0 ? 0 : gap / norm(&Gap::change);
+// Over the size of the state. Momentum counts in units of √(density × energy), so that a gas at
+// rest has a scale too.
+Gap Accuracy::gap_from(const Field& before, const Field& other, bool beyond_tails) {
+  std::array<Gap, 3> sums;
+  for (int k = 0; k < 3; ++k)
+    sums[k] = resolution_.gap(stepper_.state(), parts()[k], {{&before, &other, &before}, {0, 1, 0}},
+                              beyond_tails);
+  const std::array units{sums[0].size, std::sqrt(sums[0].size * sums[2].size), sums[2].size};
+  const auto norm = [&](double Gap::* member) {
+    return std::hypot(sums[0].*member / units[0], sums[1].*member / units[1],
+                      sums[2].*member / units[2]);
   };
-  const double error = measure(false);
-  return control_.matters(error) ? measure(true) : error;
+  return {norm(&Gap::gap), norm(&Gap::change), 1};
+}
+
+void Accuracy::save(CheckpointWriter& checkpoint) const {
+  control_.save(checkpoint);
+  checkpoint.write_reals(saved_paces, std::array{pace_, fastest_pace_});
+}
+
+void Accuracy::restore(const CheckpointReader& checkpoint) {
+  control_.restore(checkpoint);
+  if (!checkpoint.has(saved_paces)) return;
+  const std::vector<double> paces = checkpoint.read_reals(saved_paces);
+  pace_ = paces.at(0);
+  fastest_pace_ = paces.at(1);
 }
 
 Accuracy::MassBudget Accuracy::mass_budget(double time) const {
@@ -108,7 +153,7 @@ Checks Accuracy::checks(double time) {
   };
   check_tail(checks, space_, resolution_, "rho", state, parts()[0], 1e-4 * size(0));
   check_tail(checks, space_, resolution_, "momentum", state, parts()[1],
-             1e-6 * std::sqrt(size(0) * size(2)));
+             std::max(1e-2 * size(1), 1e-6 * std::sqrt(size(0) * size(2))));
   check_tail(checks, space_, resolution_, "energy", state, parts()[2], 1e-4 * size(2));
   return checks;
 }
@@ -129,6 +174,8 @@ Accuracy::Accuracy(Space& space, ElementEvaluator& evaluator, const Problem& pro
     through_open_ends_.push_back(evaluator.prepare_reduction(
         with_size(outwards), Reduction::integral, space.mesh().boundary_names[i]));
   }
+  if (!time["step"] && !expression::thresholds_of(problem.source).empty())
+    before_ = {space.device(), stepper.state().layout()};
   keeps_its_mass_ = through_open_ends_.empty() && source.constant() == 0.0;
 }
 

@@ -19,9 +19,10 @@ class Accuracy {
   // Takes a step, and keeps it if it is accurate enough. The estimate does not change its result.
   bool advance(const Steps& steps);
 
-  [[nodiscard]] ErrorControl& control() { return control_; }
-  [[nodiscard]] const ErrorControl& control() const { return control_; }
+  void report(StepLimits& limits) const { control_.report(limits); }
   Checks checks(double time);
+  void save(CheckpointWriter& checkpoint) const;
+  void restore(const CheckpointReader& checkpoint);
 
  private:
   struct MassBudget {
@@ -30,7 +31,10 @@ class Accuracy {
     double turnover = 0;
   };
 
-  double error_of(const Field& before, const Field& by_halves);
+  bool advances_calmly(const Steps& steps);
+  bool advances_accurately(const Steps& steps);
+  Gap gap_from(const Field& before, const Field& other, bool beyond_tails);
+  void note_pace(double pace);
   [[nodiscard]] MassBudget mass_budget(double time) const;
   [[nodiscard]] std::array<Components, 3> parts() const;
 
@@ -41,6 +45,10 @@ class Accuracy {
   ErrorControl control_;
   expression::Probe inside_;  // The integrals of the density, and of its source and that's size.
   std::vector<expression::Probe> through_open_ends_;
+  Field before_;     // Only if the sources have thresholds, whose crossing may take any step by
+                     // surprise.
+  double pace_ = 0;  // The state's relative change in unit time, as last measured.
+  double fastest_pace_ = 0;
   bool keeps_its_mass_;
   double first_mass_ = 0;
   std::optional<double> imbalance_;  // In the last step that was checked.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "elements/one_sided.hpp"
 #include "simulation/on_elements/checks.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
@@ -91,7 +92,7 @@ class CompressibleSolver final : public Solver {
       }
       ++field;
     }
-    const PrimitiveValues values = evaluator_.prepare_output(given.values)(0);
+    const PrimitiveValues values = evaluator_.prepare_output(from_within(given.values))(0);
     require_physical(values, mesh_.points, given.places, engine_.ranks);
     stepper_.set_primitive_values(values);
     courant_rate_ = stepper_.courant_rate();
@@ -109,7 +110,7 @@ class CompressibleSolver final : public Solver {
     save_field(checkpoint, saved_state, space_, stepper_.state());
     if (stepper_.beyond().size() > 0)
       save_field(checkpoint, saved_beyond, space_, stepper_.beyond());
-    accuracy_.control().save(checkpoint);
+    accuracy_.save(checkpoint);
   }
 
   void restore(const CheckpointReader& checkpoint, double time) override {
@@ -120,7 +121,7 @@ class CompressibleSolver final : public Solver {
     if (stepper_.beyond().size() > 0 && checkpoint.has(saved_beyond))
       restore_field(checkpoint, saved_beyond, space_, stepper_.beyond());
     stepper_.check_inputs(time, algebra_);
-    accuracy_.control().restore(checkpoint);
+    accuracy_.restore(checkpoint);
     accuracy_.begin(time);
   }
 
@@ -145,11 +146,11 @@ class CompressibleSolver final : public Solver {
                       .largest_step = 1 / stepper_.stiffness(time),
                       .cause = "the sources",
                       .usual_cfl = usual_cfl};
-    accuracy_.control().report(limits);
+    accuracy_.report(limits);
     return limits;
   }
   [[nodiscard]] expression::Events events() const override {
-    return events_on(space_, problem_.expressions());
+    return events_on(space_, problem_.expressions(), input_["time"]);
   }
   Checks checks(double time) override { return accuracy_.checks(time); }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "expression/thresholds.hpp"
 #include "simulation/on_elements/checks.hpp"
 
 namespace weft::incompressible {
@@ -32,7 +33,9 @@ int order_of(const Problem& problem) {
 Accuracy::Accuracy(const Setting& setting, const input::Value& time)
     : setting_(setting),
       order_(order_of(setting.problem)),
-      depends_on_time_(Given{setting.problem.expressions()}.depends_on().time),
+      may_surprise_(Given{setting.problem.expressions()}.depends_on().time ||
+                    !expression::thresholds_of(setting.problem.expressions()).empty()),
+      sources_(setting),
       resolution_(setting.space),
       control_(time, {.order = order_, .steps_between_estimates = 12}),
       pasts_(1 + setting.problem.scalars.size()) {}
@@ -44,7 +47,7 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   const double unevenness =
       fading * unevenness_ + std::abs(step.size - last) / std::max(step.size, last);
   if (flow.age < first_estimated_age || solves.has_new_method ||
-      !control_.is_due(step.size, depends_on_time_)) {
+      !control_.is_due(step.size, may_surprise_)) {
     control_.pass(step.size);
     unmeasured_time_ += step.size;
     unevenness_ = unevenness;
@@ -55,10 +58,11 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   // Substeps follow what the flow carries past the nodes.
   const double discount = std::pow(std::max(1.0, substeps_cfl / StepLimits().usual_cfl), -order_);
   std::vector<Past> pasts = pasts_;
+  const std::vector<double> overlooked = sources_.overlooked(step.next_time);
   double error = 0;
   bool is_conclusive = true;
   if (coupling != nullptr) {
-    Gap gap = gap_of(flow.velocity, flow, step, speed_noise_, pasts[0]);
+    Gap gap = gap_of(flow.velocity, flow, step, speed_noise_, overlooked[0], pasts[0]);
     error = discount * relative(gap, pasts_[0]);
     // What the mesh leaves of the divergence depends on the step, so it moves when that changes.
     if (control_.is_too_large(error) && unevenness > 0.01) {
@@ -71,7 +75,8 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   }
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
     if (problem.scalars[i].is_frozen) continue;
-    const Gap gap = gap_of(flow.scalars[i], flow, step, solves.scalars[i].error, pasts[i + 1]);
+    const Gap gap = gap_of(flow.scalars[i], flow, step, solves.scalars[i].error, overlooked[i + 1],
+                           pasts[i + 1]);
     const double own = discount * relative(gap, pasts_[i + 1]);
     // A scalar feels what is stirred up in the velocity.
     error = std::max(error, is_conclusive ? own : own / stirred_scalar_gain);
@@ -84,10 +89,16 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   return true;
 }
 
+// A field that starts within rounding of a threshold must not stall the run.
+double Accuracy::first_step(double time) const {
+  return std::max(0.1 * sources_.time_to_threshold(time),
+                  1e-9 * std::max(time, setting_.problem.end));
+}
+
 // Beyond what the solves, rounding and the elements leave, since an error in time need not be
 // smaller than those.
 Gap Accuracy::gap_of(const History& field, const Flow& flow, const Step& step, double noise,
-                     Past& past) {
+                     double overlooked, Past& past) {
   const std::vector<double> weights = extrapolation_weights(ages_after(step.size, flow.steps));
   const std::span<const Field> known = field.known();
   const Resolution::Comparison extrapolation{{known.data(), &known[1], &known[2]},
@@ -97,8 +108,9 @@ Gap Accuracy::gap_of(const History& field, const Flow& flow, const Step& step, d
   const auto measure = [&](bool beyond_tails) {
     Gap sums = resolution_.gap(field.values[0], {0, known[0].layout().components}, extrapolation,
                                beyond_tails);
-    sums.gap = as_if_even(flow, step) *
-               std::max(0.0, sums.gap - noise_gain * noise - rounding * sums.size - least_gap);
+    const double unknowable = noise_gain * noise + rounding * sums.size + least_gap;
+    sums.gap = std::max({0.0, as_if_even(flow, step) * (sums.gap - unknowable),
+                         step.size * overlooked - unknowable});
     return sums;
   };
   const Gap whole = measure(false);
@@ -122,8 +134,9 @@ void Accuracy::report(Checks& checks, const Flow& flow) {
                least_speed());
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
     if (problem.scalars[i].is_frozen) continue;
-    check_tail(checks, space, resolution_, problem.scalars[i].name, flow.scalars[i].values[0], {},
-               pasts_[i + 1].remnant());
+    check_tail(
+        checks, space, resolution_, problem.scalars[i].name, flow.scalars[i].values[0], {},
+        std::max(pasts_[i + 1].remnant(), 10 * problem.scalar.tolerance * pasts_[i + 1].path));
   }
 }
 

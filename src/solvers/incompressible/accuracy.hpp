@@ -7,6 +7,7 @@
 #include "elements/resolution.hpp"
 #include "simulation/error_control.hpp"
 #include "solvers/incompressible/coupling.hpp"
+#include "solvers/incompressible/source_watch.hpp"
 
 namespace weft::incompressible {
 
@@ -21,6 +22,8 @@ class Accuracy {
   bool accepts(const Flow& flow, const Step& step, const Solves& solves, double substeps_cfl,
                Coupling* coupling);
   void start_anew() { control_.start_anew(); }
+  // A bound for the first steps, which get no estimate.
+  [[nodiscard]] double first_step(double time) const;
 
   void report(StepLimits& limits) const { control_.report(limits); }
   void report(Checks& checks, const Flow& flow);
@@ -42,12 +45,14 @@ class Accuracy {
     [[nodiscard]] double remnant() const { return 1e-3 * amplitude; }
   };
 
-  Gap gap_of(const History& field, const Flow& flow, const Step& step, double noise, Past& past);
+  Gap gap_of(const History& field, const Flow& flow, const Step& step, double noise,
+             double overlooked, Past& past);
   [[nodiscard]] double relative(const Gap& gap, const Past& past) const;
 
   Setting setting_;
   int order_;
-  bool depends_on_time_;
+  bool may_surprise_;  // Its expressions can change abruptly, so every step gets an estimate.
+  SourceWatch sources_;
   Resolution resolution_;
   ErrorControl control_;
   std::vector<Past> pasts_;  // Of the velocity, and of each scalar.

@@ -6,64 +6,46 @@
 namespace weft::incompressible {
 namespace {
 
-// The shares of an area whose flow the nodes may get wrong. A sliding, curved wall lets a little
-// through, and a profile that jumps within an element is integrated only roughly.
+// The shares of a speed that may be taken for a flow. A sliding, curved wall lets a little through,
+// and a profile that jumps within an element is integrated only roughly.
 constexpr double doubt_if_smooth = 2e-3;
 constexpr double doubt_if_rough = 0.05;
+constexpr double doubt_from_rounding = 1e-9;
+
+std::vector<expression::Scalar> flows_of(const Given& velocity, const expression::Scalar& inside) {
+  using enum expression::Operation;
+  expression::Scalar outwards;
+  expression::Scalar square;
+  for (int c = 0; const expression::Scalar& component : velocity.components) {
+    outwards = outwards + inside * component * expression::normal(c++);
+    square = square + component * component;
+  }
+  const expression::Scalar speed = inside * combine(sqrt, {square});
+  const bool is_rough = std::ranges::any_of(velocity.components, switches_in_space);
+  const expression::Scalar doubt = (is_rough ? doubt_if_rough : doubt_if_smooth) * speed;
+  return {combine(max, {outwards, 0.0}), combine(max, {-outwards, 0.0}),
+          combine(min, {combine(abs, {outwards}), doubt}) + doubt_from_rounding * speed};
+}
 
 }  // namespace
 
-Balance::Balance(const Setting& setting, const Chamber& chamber)
+Balance::Balance(const Setting& setting, const Chamber& chamber, int number)
     : space_(setting.space),
       anchor_(chamber.anchor),
-      sum_flows_(space_.device(), {"solvers/incompressible/balance.kernel.hpp", "SumFlows"}) {
-  const std::vector<Condition>& conditions = setting.problem.conditions;
-  std::vector<BoundaryPoint> points = boundary_points(space_);
-  std::erase_if(points, [&](const BoundaryPoint& point) { return chamber.ones[point.node] == 0; });
-  const auto is_wall = setting.problem.boundaries_of({BoundaryType::wall});
-  std::vector<std::int64_t> ranks;
-  for (const bool wall : is_wall)
-    ranks.push_back(wall ? std::ssize(is_wall) + 1
-                         : (conditions[ranks.size()].type == BoundaryType::velocity
-                                ? std::ssize(ranks) + 1
-                                : 0));
-  const auto winners = strongest_boundary(space_, ranks);
-
-  for (int boundary = 0; boundary < std::ssize(conditions); ++boundary) {
-    const Condition& condition = conditions[boundary];
+      inside_(std::make_unique<Field>(space_.device(), space_.layout(), chamber.ones)) {
+  const std::string inside = fmt::format("chamber {}", number);
+  setting.evaluator.add_field(inside, *inside_);
+  for (const Condition& condition : setting.problem.conditions) {
     if (condition.type != BoundaryType::velocity) continue;
-    // Where another boundary overrules a node, its flow is lost. That of the others tells how much.
-    std::array<double, 2> own_and_lost{};
-    for (const BoundaryPoint& point : points) {
-      if (point.boundary == boundary)
-        own_and_lost[winners[point.node] == boundary + 1 ? 0 : 1] += point.area;
-    }
-    space_.engine().ranks.reduce(own_and_lost, Combine::sum);
-    const bool is_rough = std::ranges::any_of(condition.velocity.components, switches_in_space);
-    const double doubt = (is_rough ? doubt_if_rough : doubt_if_smooth) +
-                         own_and_lost[1] / std::max(own_and_lost[0], own_and_lost[1]);
-
-    std::vector<int> nodes;
-    std::vector<double> areas;
-    for (const BoundaryPoint& point : points) {
-      if (point.boundary != boundary) continue;
-      nodes.push_back(point.node);
-      for (int c = 0; c < space_.dimension(); ++c) areas.push_back(point.area * point.normal[c]);
-      areas.push_back(point.area * doubt);
-    }
-    parts_.push_back({&condition, {space_.device(), nodes}, {space_.device(), areas}});
+    parts_.push_back({&condition, setting.evaluator.prepare_reduction(
+                                      flows_of(condition.velocity, expression::field(inside)),
+                                      expression::Reduction::integral, condition.name)});
   }
 }
 
-void Balance::check(const Field& u, double time) const {
+void Balance::check(double time) const {
   std::vector<double> sums;
-  for (const auto& [condition, nodes, areas] : parts_) {
-    const auto own = sum_flows_.reduce<3>(
-        nodes.size(),
-        {u.data(), u.layout().stride(), space_.dimension(), nodes.data(), areas.data()});
-    sums.insert(sums.end(), own.begin(), own.end());
-  }
-  space_.engine().ranks.reduce(sums, Combine::sum);
+  for (const Part& part : parts_) std::ranges::copy(part.flows(time, {}), std::back_inserter(sums));
   std::array<double, 3> totals{};
   for (std::size_t i = 0; i < sums.size(); ++i) totals[i % 3] += sums[i];
   const auto [out, in, doubt] = totals;
@@ -81,7 +63,8 @@ void Balance::check(const Field& u, double time) const {
       culprit.velocity.place,
       fmt::format(
           "at time {:.4g} the given velocities bring in {:.4g} and take out {:.4g} in unit time, "
-          "the excess mostly through '{}', but the fluid is incompressible, and has no way from {} to an outflow",
+          "the excess mostly through '{}', but the fluid is incompressible, and has no way from {} "
+          "to an outflow",
           time, in, out, culprit.name, near),
       "make them balance, or give one boundary type = \"outflow\"");
 }

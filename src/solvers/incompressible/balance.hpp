@@ -2,7 +2,6 @@
 #pragma once
 
 #include "elements/chambers.hpp"
-#include "solvers/incompressible/balance.kernel.hpp"
 #include "solvers/incompressible/flow.hpp"
 
 namespace weft::incompressible {
@@ -10,22 +9,22 @@ namespace weft::incompressible {
 // Both members are collective.
 class Balance {
  public:
-  Balance(const Setting& setting, const Chamber& chamber);
+  // Each chamber has a number of its own.
+  Balance(const Setting& setting, const Chamber& chamber, int number);
 
   // Throws an InputError, which names the boundary with the most of the excess.
-  void check(const Field& u, double time) const;
+  void check(double time) const;
 
  private:
   struct Part {
     const Condition* condition;
-    Buffer<int> nodes;
-    Buffer<double> areas;
+    expression::Probe flows;  // Out, in, and how much of them is in doubt.
   };
 
   const Space& space_;
   std::vector<int> anchor_;
+  std::unique_ptr<Field> inside_;
   std::vector<Part> parts_;
-  Kernel<kernel::SumFlows> sum_flows_;
 };
 
 }  // namespace weft::incompressible

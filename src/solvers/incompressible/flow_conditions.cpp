@@ -61,7 +61,7 @@ FlowConditions::FlowConditions(const Setting& setting)
   if (!tangential_.empty()) held_ = space.field(space.dimension());
   if (!given_.empty()) {
     for (const Chamber& chamber : sealed_chambers(space, setting.problem.open_boundaries()))
-      balances_.emplace_back(setting, chamber);
+      balances_.emplace_back(setting, chamber, static_cast<int>(balances_.size()));
   }
   if (pressure_load_.empty()) return;
   outflow_pressure_ = space.field();
@@ -102,17 +102,14 @@ void FlowConditions::check(double time) const {
   Field u = space.field(space.dimension());
   tangential_.assign(u, time, finite(u, &Condition::velocity));
   given_.assign(u, time, finite(u, &Condition::velocity));
-  for (const Balance& balance : balances_) balance.check(u, time);
-  for (int i = 1; i <= balances_ahead && !balances_.empty() && problem.end > time; ++i) {
-    const double later = std::lerp(time, problem.end, (i - 0.382) / balances_ahead);
-    given_.assign(u, later);
-    check_balance(u, later);
-  }
+  for (const Balance& balance : balances_) balance.check(time);
+  for (int i = 1; i <= balances_ahead && problem.end > time; ++i)
+    check_balance(std::lerp(time, problem.end, (i - 0.382) / balances_ahead));
 }
 
-void FlowConditions::check_balance(const Field& u, double time) const {
+void FlowConditions::check_balance(double time) const {
   if (!depend_on_time()) return;
-  for (const Balance& balance : balances_) balance.check(u, time);
+  for (const Balance& balance : balances_) balance.check(time);
 }
 
 }  // namespace weft::incompressible

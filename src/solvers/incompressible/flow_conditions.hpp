@@ -18,8 +18,8 @@ class FlowConditions {
   // Throws an InputError if a given value is not finite at this time, or if at any of a few times
   // until the run's end it fills a closed domain.
   void check(double time) const;
-  // Likewise for that alone, of a velocity that meets the conditions of this time.
-  void check_balance(const Field& u, double time) const;
+  // Likewise for that alone, and at this time only.
+  void check_balance(double time) const;
   [[nodiscard]] bool depend_on_time() const { return given_.depend_on_time(); }
   // result += factor ∮ v u·n over the boundaries where the velocity is given.
   void add_flux(Field& result, double factor, const Field& velocity) const {

@@ -64,6 +64,9 @@ class IncompressibleSolver final : public Solver {
       evaluator_.add_field(fields_[i].name, *present_fields()[i]);
       if (i >= 2) iterations_.push_back({fields_[i].name});
     }
+    evaluator_.add_field(name_before("u"), flow_.velocity.values[1]);
+    for (std::size_t i = 0; i < flow_.scalars.size(); ++i)
+      evaluator_.add_field(name_before(problem_.scalars[i].name), flow_.scalars[i].values[1]);
     const std::vector<Covariance> covariances = covariances_of(fields_);
     if (problem_.eddy_viscosity) {
       fields_.push_back({eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name)});
@@ -168,7 +171,7 @@ class IncompressibleSolver final : public Solver {
   }
 
   [[nodiscard]] expression::Events events() const override {
-    return events_on(space_, problem_.expressions());
+    return events_on(space_, problem_.expressions(), input_["time"]);
   }
   Checks checks(double /*time*/) override { return stepper_->checks(flow_); }
   void ask_for_later_kernels() override {

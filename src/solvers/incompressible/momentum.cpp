@@ -30,7 +30,7 @@ void MomentumEquation::guess(Flow& flow, const Step& step) {
       problem_.force.gain.depends_on().fields)
     algebra_.combine(u, weighted(step.extrapolation, flow.velocity.known()));
   conditions_.impose(u, step.next_time);
-  conditions_.check_balance(u, step.next_time);
+  conditions_.check_balance(step.next_time);
   std::swap(earlier_pressure_, last_pressure_);
   last_pressure_.copy_from(flow.pressure);
   // The first steps' pressures hold the jolt of the start.

@@ -78,7 +78,7 @@ StepLimits Stepper::limits(const Flow& flow, double time) {
 double Stepper::first_step(double time) {
   double step = momentum_ ? momentum_->first_step(time) : unlimited;
   for (auto& [i, equation] : scalars_) step = std::min(step, 0.1 / equation.damping(time));
-  return step;
+  return std::min(step, accuracy_.first_step(time));
 }
 
 Checks Stepper::checks(const Flow& flow) {

@@ -71,18 +71,19 @@ double Stokes::rounding_of(const Load& load) const {
   return 1e-16 * face_size_ * algebra_.largest_magnitude(load.nodal);
 }
 
-// As -∇×(ν ∇×u) + 2 Σⱼ ∂ⱼν ∇uⱼ, whose first term has no divergence whatever that of u.
+// As -∇×(ν ∇×u) + 2 (Σⱼ ∂ⱼν ∇uⱼ - ∇ν ∇·u). The first term has no divergence whatever that of u, and
+// where ν jumps the second holds only the slopes that both sides share.
 void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity) {
-  Field& u = slopes_along_ ? lagged_ : scratch_;
+  Field& u = slopes_across_ ? lagged_ : scratch_;
   algebra_.combine(u, velocity);
   vorticity_.zero();
   curl_of_velocity_->add(
-      vorticity_, slopes_along_ ? 1 : *setting_.problem.viscosity.components[0].constant(), u);
+      vorticity_, slopes_across_ ? 1 : *setting_.problem.viscosity.components[0].constant(), u);
   algebra_.weigh(vorticity_, *inverse_mass_, vorticity_);
 
   scratch_.zero();
   curl_of_vorticity_->add(scratch_, -1, vorticity_);
-  if (slopes_along_) slopes_along_->add(scratch_, 2, u);
+  if (slopes_across_) slopes_across_->add(scratch_, 2, u);
   algebra_.weigh(scratch_, *inverse_mass_, scratch_);
   terms.push_back(1.0 * scratch_);
   algebra_.combine(scratch_, terms);
@@ -118,7 +119,7 @@ bool Stokes::update(double time, double rate) {
   rate_ = rate + drag_.number_or(0);
   const bool has_new_viscosity = viscosity_.update(time);
   const bool has_new_drag = drag_.update(time);
-  if (has_new_viscosity && slopes_along_) {
+  if (has_new_viscosity && slopes_across_) {
     viscosity_slope_.zero();
     gradient_.add(viscosity_slope_, 1, *viscosity_.mean());
     algebra_.weigh(viscosity_slope_, *inverse_mass_, viscosity_slope_);
@@ -170,7 +171,7 @@ Stokes::Stokes(const Setting& setting, const FlowConditions& conditions, bool ha
     curl_of_velocity_->set_coefficient(*viscosity_.local());
     lagged_ = space_.field(dimension);
     viscosity_slope_ = space_.field(dimension);
-    slopes_along_.emplace(operators::slopes_along(space_)).set_coefficient(viscosity_slope_);
+    slopes_across_.emplace(operators::slopes_across(space_)).set_coefficient(viscosity_slope_);
   }
   if (has_local_load && !drag_.is_a_field()) {
     ones_ = space_.local_field();

@@ -78,7 +78,7 @@ class Stokes {
   ElementOperator<double> gradient_;
   std::optional<ElementOperator<double>> curl_of_velocity_;
   std::optional<ElementOperator<double>> curl_of_vorticity_;
-  std::optional<ElementOperator<double>> slopes_along_;  // Only if the viscosity varies.
+  std::optional<ElementOperator<double>> slopes_across_;  // Only if the viscosity varies.
   std::array<std::optional<ElementOperator<double>>, 2> varying_divergences_;
   PoissonSolver poisson_;
   DiffusionSolver viscous_;

@@ -1,0 +1,74 @@
+#include "expression/thresholds.hpp"
+
+#include <algorithm>
+
+#include "expression/rewrite.hpp"
+
+namespace weft::expression {
+namespace {
+
+constexpr double just_past = 1e-6;  // Of the way that is left, to be on the far side of a jump.
+
+bool compares(const Scalar& node) {
+  using enum Operation;
+  return std::ranges::count(std::array{less, less_equal, min, max}, node.operation()) > 0;
+}
+
+Scalar with_fields(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& replace) {
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (node.is_field()) return replace(node);
+    return node.is_derivative() ? node : with_arguments(node, std::move(arguments));
+  });
+}
+
+}  // namespace
+
+bool may_bend_sharply(const Scalar& node) {
+  using enum Operation;
+  return std::ranges::count(std::array{exp, tanh, cosh, erf, atan, abs, min, max, divide, power},
+                            node.operation()) > 0;
+}
+
+std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {
+  using enum Operation;
+  std::vector<Scalar> thresholds;
+  const auto add_new = [&](const Scalar& threshold) {
+    const Variables& used = threshold.depends_on();
+    if (used.fields && !used.derivatives && std::ranges::count(thresholds, threshold) == 0)
+      thresholds.push_back(threshold);
+  };
+  std::vector<Scalar> bent;
+  for (const Scalar& node : nodes_of(scalars)) {
+    const std::vector<Scalar>& arguments = node.arguments();
+    const Operation operation = node.operation();
+    if (compares(node)) {
+      add_new(arguments[0] - arguments[1]);
+    } else if (may_bend_sharply(node) || operation == sign || operation == floor) {
+      bent.insert(bent.end(), arguments.begin() + (operation == divide ? 1 : 0), arguments.end());
+    }
+  }
+  for (const Scalar& node : nodes_of(bent)) {
+    if (node.is_field() || node.operation() == add || node.operation() == subtract) add_new(node);
+  }
+  return thresholds;
+}
+
+Scalar overlooked(const Scalar& rate, const std::function<Scalar(const Scalar& field)>& before) {
+  using enum Operation;
+  const Scalar first = with_fields(rate, before);
+  const Scalar lowest = combine(min, {first, rate});
+  const Scalar highest = combine(max, {first, rate});
+  Scalar sum;
+  for (const Scalar& threshold : thresholds_of({&rate, 1})) {
+    const Scalar start = with_fields(threshold, before);
+    const Scalar way_back = (1 - just_past) * threshold / (threshold - start);
+    const Scalar there = with_fields(
+        rate, [&](const Scalar& field) { return field + way_back * (before(field) - field); });
+    const Scalar beyond = combine(max, {combine(max, {there - highest, lowest - there}), 0.0});
+    sum =
+        sum + combine(select, {combine(less, {start * threshold, 0.0}), if_finite(beyond, 0), 0.0});
+  }
+  return sum;
+}
+
+}  // namespace weft::expression

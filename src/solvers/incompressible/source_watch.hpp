@@ -1,0 +1,28 @@
+// Looks for what a force or a source does between the ends of a step, where the scheme sees
+// nothing.
+#pragma once
+
+#include "solvers/incompressible/flow.hpp"
+
+namespace weft::incompressible {
+
+// The name by which the evaluator knows a field as the present step began.
+inline std::string name_before(const std::string& field) { return field + " before"; }
+
+// All members are collective.
+class SourceWatch {
+ public:
+  explicit SourceWatch(const Setting& setting);
+
+  // During a step: the mean rate that it has passed over, for the velocity and for each scalar.
+  [[nodiscard]] std::vector<double> overlooked(double time) const;
+  // The time in which the sources would carry the fields to one of their thresholds.
+  [[nodiscard]] double time_to_threshold(double time) const;
+
+ private:
+  std::size_t fields_;
+  expression::Probe overlooked_;
+  expression::Probe approaches_;  // The distance to each threshold, and the speed towards it.
+};
+
+}  // namespace weft::incompressible

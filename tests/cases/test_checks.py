@@ -1,0 +1,78 @@
+"""What a run says of its own errors."""
+
+import re
+
+import pytest
+from program import example
+from pytest import approx
+from small import SOLVERS, small_case
+from test_time_control import CURRENT, GAS, REACTOR
+
+HEAT = """
+solver = "equations"
+equations = ["dt(T) = -5 * T"]
+grid = { min = [0], max = [1], points = [64], periodic = ["x"] }
+initial.T = "sin(2 * pi * x)"
+time = { end = 1, step = 0.02, scheme = "euler" }
+monitors.peak = "maximum(T)"
+output.fields = false
+"""
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_solver_ends_its_log_with_its_checks(weft, solver):
+    result = weft.run(small_case(weft, solver))
+    checks = result.summary["checks"]
+    roughest = checks["spectral_tail"] or checks["shortest_wave"]
+    assert 0 < roughest["share"] < 1 and len(roughest["place"]) > 1
+    ending = result.stdout.split("The run's checks of its own error:\n")[1]
+    assert f"{roughest['share']:.1e}" in ending
+    assert re.findall(r"^warning: (.*)", ending, re.MULTILINE) == result.summary["warnings"]
+
+
+def test_a_fixed_step_that_is_too_long_gets_a_warning(weft):
+    assert weft.run(CURRENT, "time.step=0.05").summary["warnings"] == []
+    for case, *settings in [
+        (CURRENT, "time.step=0.3"),
+        (GAS, "time.step=0.1", 'source.momentum=["cos(60 * t)", 0]'),
+        (HEAT, "time={end=5, step=0.1, scheme='euler'}"),
+    ]:
+        (warning,) = weft.run(case, *settings).summary["warnings"]
+        assert warning.startswith("time.step is too long")
+
+
+def test_a_grid_estimates_its_error_in_time(weft):
+    assert weft.run(HEAT).summary["checks"]["time_error"] == approx(0.05, rel=0.1)
+
+
+def test_a_field_that_is_not_resolved_is_named_with_its_place(weft):
+    result = weft.run(REACTOR, "initial.T=exp(-10 * ((x - 8)^2 + (y - 2.5)^2))", "time.end=0.01")
+    assert result.summary["checks"]["spectral_tail"]["place"] == approx([7.5, 2.5])
+    assert result.summary["warnings"] == ["T is not resolved near (7.5, 2.5); refine the mesh there, or raise mesh.order"]
+    result = weft.run(HEAT, "initial.T=if(abs(x - 0.25) < 0.01, 1, 0)")
+    assert result.summary["warnings"] == ["T is not resolved near (0.25); use more points"]
+
+
+def test_a_monitor_that_stops_being_finite_ends_the_run(weft):
+    result = weft.run(HEAT, "monitors.root=sqrt(0.5 - t)", "monitors.never=sqrt(-1 - t)", status=3)
+    assert "the monitor 'root'" in result.stderr and "step" not in result.stderr.split("fix:")[1]
+    assert result.summary["time"] == approx(0.52)
+
+
+def test_a_divergence_blames_the_step_only_with_evidence(weft):
+    explosive = weft.run(REACTOR, "initial.T=1", "scalar.T.source=T^2", "time.step=1e-3", status=3)
+    assert "too large a step" not in explosive.stderr
+    spinning = weft.run(CURRENT, "time={step=2, end=1e5}", "initial.u=[1e-9, 0]", status=3)
+    assert "too large a step; the force and the sources allow about 0.5" in spinning.stderr
+
+
+def test_a_study_of_convergence_shows_how_far_the_monitors_move(weft):
+    def moves(case, *settings):
+        options = [f"--set={setting}" for setting in settings]
+        log = weft("check", case, "--converge", "--threads=1", *options).stdout
+        return [float(word) for word in re.findall(r" ([+-]\d\.\d+e[+-]\d+)", log.splitlines()[-1])]
+
+    assert moves(weft.write(HEAT)) == approx([0.975**200 - 0.9**50, 0], rel=0.01, abs=1e-15)
+    in_time, in_space = moves(example("kovasznay"), "mesh.order=5", "time.end=0.1", "monitors.wake=at(u.x, [0.1, 0.1])")
+    assert abs(in_time) < abs(in_space) < 1e-3
+    assert not list(weft.folder.glob("*.out"))

@@ -1,0 +1,133 @@
+"""An automatic step follows what the CFL number cannot see."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+BOX = """
+solver = "incompressible"
+mesh = { min = [0, 0], max = [10, 10], elements = [2, 2], periodic = ["x", "y"], order = 6 }
+fluid.viscosity = 0.01
+output.fields = false
+"""
+CURRENT = f"""{BOX}
+fluid.force = ["u.y", "-u.x"]
+initial.u = [0.05, 0]
+time.end = "10 * pi"
+exact.u = ["0.05 * cos(t)", "-0.05 * sin(t)"]
+"""
+REACTOR = f"""{BOX}
+scalar.T.diffusivity = 0.01
+time.end = 1000
+monitors.heat = "mean(T)"
+"""
+WAVE = """
+solver = "incompressible"
+mesh = { min = [0, 0], max = ["pi", "pi"], elements = [3, 3], order = 6 }
+fluid = { viscosity = 1e-4, force = [0, "b"] }
+scalar.b.diffusivity = 1e-4
+initial = { u = ["-1e-3 * sin(x) * cos(y)", "1e-3 * cos(x) * sin(y)"], b = "300 + y" }
+boundary.xmin = { type = "symmetry" }
+boundary.xmax = { type = "symmetry" }
+boundary.default = { type = "symmetry", b.value = "300 + y" }
+time.end = "10 * pi * sqrt(2)"
+monitors.amplitude = "4e3 * mean(u.y * cos(x) * sin(y))"
+output.fields = false
+"""
+DUCT = """
+solver = "incompressible"
+mesh = { min = [0, 0], max = [2, 1], elements = [3, 2], order = 6 }
+fluid.viscosity = 0.01
+scalar.T = { diffusivity = 0.01, source = "u.x" }
+boundary.xmin = { type = "velocity", u = ["U", 0], T.gradient = 0 }
+boundary.xmax.type = "outflow"
+boundary.default.type = "symmetry"
+time.end = 100
+monitors.moved = "mean(T)"
+output.fields = false
+"""
+GAS = """
+solver = "compressible"
+mesh = { min = [0, 0], max = [10, 10], elements = [2, 2], periodic = ["x", "y"], order = 3 }
+initial = { rho = 1, u = [0.1, 0], p = 1 }
+time.end = 2
+monitors = { speed = "mean(u.x)", pressure = "mean(p)" }
+output.fields = false
+"""
+
+
+def test_a_weak_wave_in_a_stratified_fluid_keeps_its_amplitude(weft):
+    result = weft.run(WAVE)
+    assert result.last["amplitude"] == approx(math.exp(-2e-4 * result.summary["time"]), rel=5e-3)
+    assert result.summary["steps"] < 1000
+    assert result.summary["warnings"] == []
+
+
+def test_the_error_follows_the_tolerance_and_is_reported(weft):
+    for tolerance in (1e-3, 1e-5):
+        result = weft.run(CURRENT, f"time.tolerance={tolerance}")
+        per_radian = result.error("u") / 0.05 / (10 * math.pi)
+        assert tolerance / 4 < per_radian < tolerance
+        assert result.summary["checks"]["time_error"] == approx(per_radian, rel=0.6)
+
+
+@pytest.mark.parametrize(
+    ("speed", "moved"),
+    [
+        ("if(50 < t < 51, sin(pi * (t - 50))^2, 0)", 0.5),
+        ("if(abs(t - 50) < 0.1, 2, 0)", 0.4),
+        ("exp(-((t - 50) / 0.2)^2)", 0.2 * math.sqrt(math.pi)),
+        ("(tanh(10 * (t - 50)) - tanh(10 * (t - 51))) / 2", 1),
+        ("exp(-((x - t + 50) / 0.2)^2)", 0.2 * math.sqrt(math.pi)),
+    ],
+)
+def test_a_late_inflow_is_neither_missed_nor_waited_for(weft, speed, moved):
+    result = weft.run(DUCT, f"define.U={speed}")
+    assert result.last["moved"] == approx(moved, rel=2e-3)
+    assert result.summary["steps"] < 1500
+
+
+@pytest.mark.parametrize("step", [[], ["time.step=3"]])
+def test_a_switched_source_adds_all_that_it_should(weft, step):
+    result = weft.run(REACTOR, "scalar.T.source=if(100.1 < t <= 100.2, 10, 0)", *step)
+    assert result.last["heat"] == approx(1, rel=1e-9)
+
+
+@pytest.mark.parametrize("step", [[], ["time.step=10"]])
+def test_a_stiff_source_is_stable_and_takes_few_steps(weft, step):
+    result = weft.run(REACTOR, "initial.T=0.9", "scalar.T.source=1e4 * (1 - T^3)", *step)
+    assert result.last["heat"] == approx(1, rel=1e-9)
+    assert result.summary["steps"] < 500
+
+
+def test_scalars_that_turn_into_each_other_keep_their_sum(weft):
+    result = weft.run(
+        REACTOR,
+        "scalar.T.source=50 * (c - T)",
+        'scalar.c={diffusivity=0.01, source="50 * (T - c)"}',
+        "initial.T=1",
+        "time.end=5",
+    )
+    assert result.last["heat"] == approx(0.5, rel=2e-3)
+
+
+def test_a_restart_takes_the_same_steps_through_switches_and_rejections(weft):
+    speed = "define.U=if(50 < t < 51, sin(pi * (t - 50))^2, 0)"
+    whole = weft.run(DUCT, speed)
+    assert whole.summary["checks"]["rejected_steps"] > 0
+    switch = int(whole.series["step"][np.argmax(whole.series["time"] >= 50)])
+    part = weft.run(DUCT, speed, f"time.steps={switch}")
+    part = weft.run(DUCT, f"time.steps={switch + 20}", restart=part)
+    rest = weft.run(DUCT, restart=part)
+    assert (rest.last, rest.summary["checks"]) == (whole.last, whole.summary["checks"])
+
+
+def test_a_gas_follows_stiff_and_fast_sources(weft):
+    braked = weft.run(GAS, "source.momentum=-1e3 * momentum")
+    assert braked.last == approx({"speed": 0, "pressure": 1.002}, abs=1e-9)
+    shaken = weft.run(GAS, 'source.momentum=["cos(100 * t)", 0]')
+    assert shaken.last["speed"] - 0.1 == approx(math.sin(200) / 100, rel=1e-3)
+    heated = weft.run(GAS, "source.energy=if(1.001 < t < 1.002, 1e3, 0)")
+    assert heated.last["pressure"] == approx(1.4, rel=1e-9)
