@@ -243,6 +243,12 @@ std::vector<double> shared_equally(const Space& space) {
   return shares;
 }
 
+std::vector<double> stiffness_over_mass(const Space& space) {
+  std::vector<double> values = stiffness_diagonal(space);
+  std::ranges::transform(values, space.mass(), values.begin(), std::divides());
+  return values;
+}
+
 Field noise(const Space& space) {
   std::vector<double> values;
   for (const auto& [x, y, z] : space.node_positions()) values.push_back(kernel::noise(0, x, y, z));

@@ -66,7 +66,8 @@ ElementOperator<double> low_pass(Space& space, int components, int modes);
 // These are collective, and give a value for each node.
 std::vector<double> shared_equally(const Space& space);  // One over the elements that meet there.
 std::vector<double> stiffness_diagonal(const Space& space);
-Field noise(const Space& space);  // The same on any ranks.
+std::vector<double> stiffness_over_mass(const Space& space);  // About 1 / spacing².
+Field noise(const Space& space);                              // The same on any ranks.
 std::shared_ptr<Field> mass(Space& space);
 std::shared_ptr<Field> inverse_mass(Space& space);
 

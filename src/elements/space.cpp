@@ -222,6 +222,21 @@ std::vector<double> Space::local_values(const Field& local) const {
   return values;
 }
 
+Field Space::local_field_of(std::span<const double> values) const {
+  Field local = local_field();
+  std::vector<double> by_slot(local.size());
+  for (Index point = 0; const double value : values) by_slot[slot_of(point++)] = value;
+  local.upload(by_slot);
+  return local;
+}
+
+std::vector<double> Space::at_points(std::span<const double> by_node) const {
+  std::vector<double> values;
+  values.reserve(node_of_point_.size());
+  for (const int node : node_of_point_) values.push_back(by_node[node]);
+  return values;
+}
+
 void Space::from_points(Field& field, std::span<const double> values) const {
   const Layout layout = field.layout();
   const Index size = mesh_.nodes_per_element();

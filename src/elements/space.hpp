@@ -64,6 +64,8 @@ class Space {
   }
   // The first component of such a field, on the host, in the order of Mesh::points.
   [[nodiscard]] std::vector<double> local_values(const Field& local) const;
+  [[nodiscard]] Field local_field_of(std::span<const double> values) const;
+  [[nodiscard]] std::vector<double> at_points(std::span<const double> by_node) const;
 
   // How many elements make a batch, and how many of them a pack of this type holds.
   [[nodiscard]] int lanes() const {

@@ -116,12 +116,13 @@ struct AtBoundary : BoundaryArguments {
 };
 
 // For gradients: sets each ghost so that its mean with the inside has the boundary's velocity and
-// temperature.
+// temperature. An open end keeps the inside's, or they would jump whenever the flow turns.
 template <int Dim>
 struct BoundaryGhosts : AtBoundary<Dim> {
   WEFT_FUNCTION void operator()(Index point) const {
     const auto inside = primitive(this->state_at(point), this->gas);
-    auto ghost = times(2, this->imposed(point, inside));
+    const bool is_open = this->type == BoundaryType::outflow;
+    auto ghost = times(2, is_open ? inside : this->imposed(point, inside));
     add_scaled(ghost.velocity, -1, inside.velocity);
     ghost.density = 1;
     ghost.pressure = ghost.temperature - inside.temperature;

@@ -23,12 +23,6 @@ constexpr double allowed_jolt = 0.05;
 constexpr double most_unchecked_steps = 48;
 constexpr int most_rounds = 8;
 
-std::vector<double> stiffness_over_mass(const Space& space) {
-  std::vector<double> values = operators::stiffness_diagonal(space);
-  std::ranges::transform(values, space.mass(), values.begin(), std::divides());
-  return values;
-}
-
 double density_of_walls(const Space& space, const Problem& problem) {
   const auto is_wall = problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity});
   double area = 0;
@@ -66,6 +60,12 @@ void Coupling::update(bool has_changed) {
                           : viscosity.number_or(0);
   if (std::sqrt(mean / stokes_.rate()) * wall_density_ > creeping_share) turn_on();
   lubrication_.update(stokes_.rate(), has_changed);
+
+  if (has_changed) contrast_.forget();
+  if (!viscosity.is_a_field() || setting_.problem.eddy_viscosity) return;
+  if (viscosity.largest() * largest_stiffness_ > stokes_.rate() &&
+      contrast_.lag_rate() > stokes_.rate())
+    turn_on();
 }
 
 bool Coupling::is_called_for(const Field& u, const Field& p, const Load& load, std::int64_t age) {
@@ -169,7 +169,7 @@ std::unique_ptr<KrylovSolver> Coupling::make_method(bool knows_walls) {
     knows_walls ? lubrication_.precondition(p, residual) : stokes_.poisson().estimate(p, residual);
     const Coefficient& viscosity = stokes_.viscosity();
     algebra_.weigh(scratch_, *inverse_mass_, residual);
-    if (viscosity.is_a_field()) algebra_.weigh(scratch_, *viscosity.mean(), scratch_);
+    if (viscosity.is_a_field()) algebra_.weigh(scratch_, contrast_.least(), scratch_);
     algebra_.combine(p, {1.0 * p, viscosity.number_or(2) / stokes_.rate() * scratch_});
     stokes_.poisson().constrain(p);
   };
@@ -228,12 +228,7 @@ double Coupling::imbalance(const Field& u, double least_speed) {
 
 void Coupling::ask_for_kernels() {
   if (stabilisation_ || !stokes_.is_split()) return;
-  stiffness_ = space_.local_field();
-  std::vector<double> by_slot(stiffness_.size());
-  const std::vector<double> by_node = stiffness_over_mass(space_);
-  for (Index point = 0; const int node : space_.node_of_point())
-    by_slot[space_.slot_of(point++)] = by_node[node];
-  stiffness_.upload(by_slot);
+  stiffness_ = space_.local_field_of(space_.at_points(operators::stiffness_over_mass(space_)));
   weights_ = space_.local_field();
   if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
   for (Field* field : {&residual_, &change_, &scratch_}) *field = space_.field();
@@ -248,7 +243,7 @@ void Coupling::ask_for_kernels() {
 void Coupling::weigh_by(Response response) {
   ask_for_kernels();
   const Field* drag = stokes_.drag().local();
-  const Field* viscosity = stokes_.viscosity().local();
+  const Field* viscosity = stokes_.viscosity().is_a_field() ? &contrast_.largest() : nullptr;
   find_weights_.launch(weights_.size(),
                        {.mobility = weights_.data(),
                         .drag = drag != nullptr ? drag->data() : nullptr,
@@ -278,11 +273,12 @@ Coupling::Coupling(const Setting& setting, const FlowConditions& conditions, Sto
       inverse_mass_(operators::inverse_mass(space_)),
       fixed_(conditions.nodes().fixed),
       wall_density_(density_of_walls(space_, setting.problem)),
+      contrast_(space_, stokes.viscosity()),
       lubrication_(space_, anchored_nodes(space_, setting.problem.open_boundaries()), 1,
                    [this](double rate) { return lubrication(rate); }),
       escalation_(patience_before_low_order(space_, 24, 48), [this] { return make_method(true); }) {
   if (!stokes.is_split()) return;
-  for (const double value : stiffness_over_mass(space_))
+  for (const double value : operators::stiffness_over_mass(space_))
     largest_stiffness_ = std::max(largest_stiffness_, value);
   largest_stiffness_ = space_.engine().ranks.max(largest_stiffness_);
 }

@@ -6,6 +6,7 @@
 // Without the last term, that is the pressure equation of the splitting.
 #pragma once
 
+#include "solvers/incompressible/contrast.hpp"
 #include "solvers/incompressible/stokes.hpp"
 
 namespace weft::incompressible {
@@ -73,6 +74,7 @@ class Coupling {
   double wall_density_;  // Their area over the volume.
   double largest_stiffness_ = 0;
   State state_;
+  Contrast contrast_;  // Of the viscosity.
 
   LowOrder lubrication_;
   Escalation escalation_;
