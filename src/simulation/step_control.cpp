@@ -18,7 +18,9 @@ constexpr double middle = (1 + band) / 2;
 // An impulsive start can raise the speed a lot in one step, and multistep schemes start at low
 // order.
 constexpr double first_share = 0.1;
-constexpr double share_of_gap = 1e-3;  // Between two switches.
+// After a switch, the first step sees fields from before it.
+constexpr double share_of_gap = 1e-3;
+constexpr double share_of_last_step = 1e-2;
 constexpr double collapse = 1e-6;
 constexpr double collapse_by_error = 1e-14;  // A brief event can follow a long rest.
 constexpr double landing_steps = 10;         // A remainder is spread over this many.
@@ -87,7 +89,8 @@ double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& l
 double step_after_switch(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                          double duration, double gap) {
   if (rule.step || !limits.first_step) return wanted_step(rule, clock, limits, duration);
-  const double size = std::min(first_step(rule, limits, duration), rule.share * share_of_gap * gap);
+  const double size = std::min({first_step(rule, limits, duration), rule.share * share_of_gap * gap,
+                                clock.size > 0 ? share_of_last_step * clock.size : unlimited});
   return within_inflow(size, rule, limits);
 }
 

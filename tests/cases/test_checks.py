@@ -73,6 +73,6 @@ def test_a_study_of_convergence_shows_how_far_the_monitors_move(weft):
         return [float(word) for word in re.findall(r" ([+-]\d\.\d+e[+-]\d+)", log.splitlines()[-1])]
 
     assert moves(weft.write(HEAT)) == approx([0.975**200 - 0.9**50, 0], rel=0.01, abs=1e-15)
-    in_time, in_space = moves(example("kovasznay"), "mesh.order=5", "time.end=0.1", "monitors.wake=at(u.x, [0.1, 0.1])")
-    assert abs(in_time) < abs(in_space) < 1e-3
+    in_time, in_space = moves(example("kovasznay"), "mesh.order=5", "time.end=0.1", "monitors.behind=at(u.x, [0.1, 0.1])")
+    assert 1e-5 < abs(in_time) < 1e-3 and 1e-5 < abs(in_space) < 1e-3
     assert not list(weft.folder.glob("*.out"))

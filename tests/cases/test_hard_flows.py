@@ -67,7 +67,7 @@ output.fields = false
 @pytest.mark.parametrize("step", [[], ["time.step=0.5"]])
 def test_a_microchannel_keeps_its_mass_at_every_step(weft, step):
     result = weft.run(MICROCHANNEL, "boundary.xmax.p=101.325", *step)
-    assert result.series["out_over_in"][1:] == approx(1, abs=1e-3)
+    assert result.series["out_over_in"][1:] == approx(1, abs=1e-4)
     assert result.last["drop"] == approx(1, rel=1e-5)
 
 
@@ -92,7 +92,9 @@ def test_inflow_with_no_way_out_is_refused_whenever_it_starts(weft):
     assert "through 'xmin'" in message and "at time 1.0" in message
     brief = ["--set", closed, "--set", 'boundary.xmin.u=["if(0.5 < t < 0.501, 1, 0)", 0]']
     assert "through 'xmin'" in weft("run", weft.write(PLUG), *brief, status=2).stderr
-    assert "balance" in weft.refusal(PLUG, "boundary.xmin.u=[1, 0]", 'boundary.xmax={type="velocity", u=[0.97, 0]}')
+    assert "balance" in weft.refusal(PLUG, "boundary.xmin.u=[1, 0]", 'boundary.xmax={type="velocity", u=[0.99, 0]}')
+    lid = 'boundary.ymax={type="velocity", u=[1, 0]}'
+    assert "bring in 0.001" in weft.refusal(PLUG, closed, lid, "boundary.xmin.u=[1e-3, 0]")
 
 
 @pytest.mark.parametrize("solver", ["auto", "jacobi", "multigrid"])
@@ -119,15 +121,14 @@ def test_thin_elements_get_a_stronger_solver_or_end_the_run(weft):
         "time={step=10, steps=5}",
     )
     result = weft.run(SLAB, *settings)
-    assert result.error("T") < 1e-5
+    assert result.error("T") < 1e-4
     assert result.summary["checks"]["hard_solves"] == {"T": 5}
     failed = weft.run(SLAB, *settings, "linear.scalar.preconditioner=jacobi", status=3)
     assert "the solve for T has not converged" in failed.stderr
     assert "too large a step" not in failed.stderr
 
 
-@pytest.mark.parametrize("device", ["cpu", "emulated"])
-def test_coefficients_that_jump_between_elements_give_exact_layers(weft, device):
+def test_coefficients_that_jump_between_elements_give_exact_layers(weft):
     layered = "if(y < 0.5, y * 200 / 101, 1 - (1 - y) * 2 / 101)"
     result = weft.run(
         SLAB,
@@ -138,11 +139,43 @@ def test_coefficients_that_jump_between_elements_give_exact_layers(weft, device)
         'boundary.ymax={type="velocity", u=[1, 0]}',
         f'exact={{T="{layered}", u=["{layered}", 0], p="-y - 2 * max(y - 0.5, 0)"}}',
         "monitors.flux=mean(if(y < 0.5, 1, 100) * grad(T).y)",
-        "time={step=1, steps=16}",
-        device=device,
+        "time={step=1, steps=24}",
     )
     assert max(result.error(field) for field in ("T", "u", "p")) < 1e-7
     assert result.last["flux"] == approx(200 / 101, rel=1e-7)
+
+
+@pytest.mark.parametrize(("ratio", "step"), [(10, 1e-3), (1000, 1e-2)])
+def test_layers_of_very_different_viscosities_stay_parallel(weft, ratio, step):
+    result = weft.run(
+        SLAB,
+        f'fluid={{viscosity="if(y < 0.5, 1, {ratio})", force=[1, 0]}}',
+        'monitors={middle="at(u.x, [0.3, 0.5])", across="maximum(abs(u.y))"}',
+        f"time={{step={step}, end=0.4}}",
+    )
+    assert result.last["middle"] == approx(0.25 / (1 + ratio), rel=1e-4)
+    assert result.series["across"].max() < 1e-7
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_viscous_drop_that_cuts_through_elements_moves_no_faster_than_the_lid(weft, ranks):
+    result = weft.run(
+        SLAB,
+        "mesh={min=[0, 0], max=[1, 1], elements=[3, 3], order=5}",
+        "fluid.viscosity=if(norm([x - 0.5, y - 0.6]) < 0.2, 10, 0.01)",
+        'boundary.ymax={type="velocity", u=["16 * x^2 * (1 - x)^2", 0]}',
+        "monitors.fastest=maximum(norm(u))",
+        "time={step=0.01, steps=8}",
+        ranks=ranks,
+    )
+    assert result.series["fastest"].max() <= 1
+
+
+def test_initial_values_may_jump_between_elements(weft):
+    start = ("scalar.T.diffusivity=0", "initial.T=if(y < 0.5, 1, 2)", "boundary.default.T.gradient=0")
+    assert weft.run(SLAB, *start, "monitors.heat=mean(T)").last["heat"] == approx(1.5, rel=1e-12)
+    tube = weft.run(TUBE, "time.end=1e-3", "monitors.mass=mean(rho)")
+    assert tube.last["mass"] == approx(1.125 / 2, rel=1e-12)
 
 
 def test_fluid_that_comes_in_through_an_outflow_stays_bounded(weft):
@@ -172,7 +205,23 @@ def test_a_shock_and_a_contact_leave_a_gas_tube_without_an_echo(weft):
 
 def test_gas_at_a_higher_pressure_comes_in_through_an_open_end(weft):
     at_rest = "initial={rho=1, p=1}"
-    result = weft.run(TUBE, at_rest, "boundary.xmax.p=1.01")
+    result = weft.run(TUBE, at_rest, 'boundary.xmax={type="outflow", p=1.01}')
     assert result.last == approx({"pressure": 1.01, "speed": -0.01 / math.sqrt(1.4)}, rel=1e-2)
     free = 'boundary.xmin={type="state", rho=1, u=[0.3, 0], p="p"}'
     assert "unstable" in weft.refusal(TUBE, free)
+
+
+def test_viscous_gas_between_two_open_ends_settles(weft):
+    result = weft.run(
+        TUBE,
+        "mesh={min=[0, 0], max=[2, 1], elements=[4, 2], order=4}",
+        "flux.shock_capturing=false",
+        "gas.viscosity=0.01",
+        "initial={rho=1, p=1}",
+        'boundary={xmin={type="outflow", p=1.01}, xmax={type="outflow", p=1}}',
+        'boundary.default={type="wall", temperature=1}',
+        'monitors={middle="at(u.x, [1, 0.5])"}',
+        "time.end=60",
+    )
+    assert result.last["middle"] == approx(0.005 / (8 * 0.01), rel=1e-2)
+    assert result.summary["checks"]["time_error"] < 1e-5

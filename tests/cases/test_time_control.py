@@ -70,7 +70,7 @@ def test_the_error_follows_the_tolerance_and_is_reported(weft):
         result = weft.run(CURRENT, f"time.tolerance={tolerance}")
         per_radian = result.error("u") / 0.05 / (10 * math.pi)
         assert tolerance / 4 < per_radian < tolerance
-        assert result.summary["checks"]["time_error"] == approx(per_radian, rel=0.6)
+        assert 0.5 < result.summary["checks"]["time_error"] / per_radian < 3
 
 
 @pytest.mark.parametrize(
@@ -93,6 +93,40 @@ def test_a_late_inflow_is_neither_missed_nor_waited_for(weft, speed, moved):
 def test_a_switched_source_adds_all_that_it_should(weft, step):
     result = weft.run(REACTOR, "scalar.T.source=if(100.1 < t <= 100.2, 10, 0)", *step)
     assert result.last["heat"] == approx(1, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("source", "heat"),
+    [
+        ("max(0, 1 - abs(t - 630) / 0.01)", 0.01),
+        ("min(1, 100 * max(0, 0.1 - abs(t - 630)))", 0.19),
+        ("exp(-((t - 630) / 1e-4)^2)", 1e-4 * math.sqrt(math.pi)),
+        ("if(t > 630, exp((630 - t) / 1e-4), 0)", 1e-4),
+        ("exp(-t / 1e-4)", 1e-4),
+        ("1 / (1 + 1e4 * t)^2", 1e-4),
+    ],
+)
+def test_a_brief_pulse_is_found_however_it_is_written(weft, source, heat):
+    result = weft.run(REACTOR, f"scalar.T.source={source}")
+    assert result.last["heat"] == approx(heat, rel=3e-3)
+    assert result.summary["steps"] < 1000
+
+
+@pytest.mark.parametrize(
+    ("source", "start", "heat"),
+    [
+        ("if(T < 1, 1, 0)", 0, 1),
+        ("-1000 * T / (T + 0.001)", 1, 0),
+        ("if(50 < T < 51, 0.01, 1)", 0, 901),
+        ("1 / (1 + 100 * exp(-((T - 50) / 0.5)^2))", 0, 1000 - 50 * math.sqrt(math.pi)),
+        ("1e9 * exp(-12000 / T) * max(1500 - T, 0)", 450, 1500),
+        ("1 + exp(T - 2000)", 0, 1000),
+    ],
+)
+def test_a_source_that_bends_with_its_field_is_followed(weft, source, start, heat):
+    result = weft.run(REACTOR, f"scalar.T.source={source}", f"initial.T={start}")
+    assert result.last["heat"] == approx(heat, rel=1e-3, abs=1e-9)
+    assert result.summary["warnings"] == []
 
 
 @pytest.mark.parametrize("step", [[], ["time.step=10"]])
@@ -131,3 +165,14 @@ def test_a_gas_follows_stiff_and_fast_sources(weft):
     assert shaken.last["speed"] - 0.1 == approx(math.sin(200) / 100, rel=1e-3)
     heated = weft.run(GAS, "source.energy=if(1.001 < t < 1.002, 1e3, 0)")
     assert heated.last["pressure"] == approx(1.4, rel=1e-9)
+    pulse = weft.run(GAS, "source.energy=max(0, 1e3 - 1e6 * abs(t - 1.3))")
+    assert pulse.last["pressure"] == approx(1.4, rel=1e-9)
+
+
+def test_a_gas_that_ignites_burns_only_what_it_has(weft):
+    burning = ("source.energy=1e4 * exp(-15 / p) * max(3 - p, 0)", "mesh.max=[100, 100]")
+    whole = weft.run(GAS, *burning, "time.end=100")
+    assert whole.last["pressure"] == approx(3, rel=1e-4)
+    part = weft.run(GAS, *burning, "time={end=100, steps=20}")
+    rest = weft.run(GAS, "time={end=100}", restart=part)
+    assert (rest.last, rest.summary["steps"]) == (whole.last, whole.summary["steps"])

@@ -151,7 +151,8 @@ double Coupling::rounding_of(const Field& p, const Load& load) const {
 void Coupling::find_residual(Field& result, const Field& u, const Field& p, const Load* load) {
   result.zero();
   stokes_.add_inflow(result, stokes_.rate(), u);
-  stokes_.add_divergence(result, weights_, load, {1.0 * u}, {-stokes_.rate() * u});
+  stokes_.add_divergence(result, weights_, load, {1.0 * u}, {-stokes_.rate() * u},
+                         is_on() ? ViscousForm::as_solved : ViscousForm::rotational);
   if (stokes_.drag().is_a_field())
     stokes_.add_divergence(result, weighted_drag_, nullptr, {}, {-1.0 * u});
   stabilisation_->add(result, -1, p);
@@ -236,7 +237,7 @@ void Coupling::ask_for_kernels() {
 
   find_weights_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
   stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
-  stokes_.ask_for_varying_divergence();
+  stokes_.prepare_for_coupling();
   krylov_ = make_method(false);
 }
 

@@ -21,6 +21,7 @@ class FlowConditions {
   // Likewise for that alone, and at this time only.
   void check_balance(double time) const;
   [[nodiscard]] bool depend_on_time() const { return given_.depend_on_time(); }
+  [[nodiscard]] bool give_pressure() const { return !pressure_load_.empty(); }
   // result += factor ∮ v u·n over the boundaries where the velocity is given.
   void add_flux(Field& result, double factor, const Field& velocity) const {
     flux_.add(result, factor, velocity);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "elements/operators.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 
@@ -65,15 +66,20 @@ Solves MomentumEquation::solve_linear(Flow& flow, const Step& step, Field& load)
   Field& u = flow.velocity.values[0];
   Field& p = flow.pressure;
   const Field& previous = flow.velocity.known()[0];
+  set_outflow_pressure(flow, step);
+  // The rounding of an atmospheric pressure would hide the differences that drive a slow flow.
+  const double level =
+      conditions_.give_pressure() ? algebra_.dot(*operators::mass(space_), p) / space_.volume() : 0;
+  if (level != 0) algebra_.add_constant(p, -level);
   Solves solves;
   if (coupling_.is_on()) {
-    set_outflow_pressure(flow, step);
     solves.velocity = stokes_.solve_velocity(u, p, whole, previous);
   } else {
     solves = split(flow, step, whole);
   }
   if (coupling_.is_on() || coupling_.is_called_for(u, p, whole, flow.age))
     solves += coupling_.iterate(u, p, whole, previous);
+  if (level != 0) algebra_.add_constant(p, level);
 
   if (!std::isfinite(solves.pressure.residual + solves.velocity.residual)) diverge("u", previous);
   require_converged(solves.velocity, "u");
@@ -87,7 +93,6 @@ Solves MomentumEquation::split(Flow& flow, const Step& step, const Load& load) {
   const std::span<const Field> known = flow.velocity.known();
   // Third order here would be unstable in corners where ν step / h² is large.
   const auto ages = std::span(step.ages).first(std::min<std::size_t>(step.ages.size(), 2));
-  set_outflow_pressure(flow, step);
   const Convergence pressure =
       stokes_.solve_pressure(flow.pressure, u, weighted(extrapolation_weights(ages), known), load);
   if (!std::isfinite(pressure.residual))

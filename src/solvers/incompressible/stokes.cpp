@@ -28,7 +28,7 @@ Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<T
     if (drag_.is_a_field() || load.local != nullptr) {
       add_divergence(source_, drag_.is_a_field() ? poisson_.mobility() : ones_, &load, lagged);
     } else {
-      if (is_split()) add_viscous_force({1.0 * load.nodal}, lagged);
+      if (is_split()) add_viscous_force({1.0 * load.nodal}, lagged, ViscousForm::rotational);
       divergence_.add(source_, 1, is_split() ? scratch_ : load.nodal);
     }
     conditions_.add_flux(source_, -rate_, u);
@@ -73,7 +73,8 @@ double Stokes::rounding_of(const Load& load) const {
 
 // As -∇×(ν ∇×u) + 2 (Σⱼ ∂ⱼν ∇uⱼ - ∇ν ∇·u). The first term has no divergence whatever that of u, and
 // where ν jumps the second holds only the slopes that both sides share.
-void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity) {
+void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity,
+                               ViscousForm form) {
   Field& u = slopes_across_ ? lagged_ : scratch_;
   algebra_.combine(u, velocity);
   vorticity_.zero();
@@ -86,24 +87,43 @@ void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>&
   if (slopes_across_) slopes_across_->add(scratch_, 2, u);
   algebra_.weigh(scratch_, *inverse_mass_, scratch_);
   terms.push_back(1.0 * scratch_);
+  if (form == ViscousForm::as_solved && stress_) {
+    inner_change_.zero();
+    stress_->add(inner_change_, -1, u);
+    algebra_.weigh(inner_change_, *inverse_mass_, inner_change_);
+    algebra_.combine(inner_change_, {1.0 * inner_change_, -1.0 * scratch_});
+    algebra_.weigh(inner_change_, is_inner_, inner_change_);
+    terms.push_back(1.0 * inner_change_);
+  }
   algebra_.combine(scratch_, terms);
 }
 
 void Stokes::add_divergence(Field& result, const Field& weights, const Load* load,
-                            const std::vector<Term>& velocity, std::vector<Term> more) {
+                            const std::vector<Term>& velocity, std::vector<Term> more,
+                            ViscousForm form) {
   if (load != nullptr) more.push_back(1.0 * load->nodal);
   if (load != nullptr && load->local != nullptr) {
     more.push_back(-1.0 * *load->mean_of_local);
     varying_divergence(weights, true).add(result, 1, local_view(*load->local));
   }
   velocity.empty() || !is_split() ? algebra_.combine(scratch_, more)
-                                  : add_viscous_force(more, velocity);
+                                  : add_viscous_force(more, velocity, form);
   varying_divergence(weights, false).add(result, 1, scratch_);
 }
 
 void Stokes::add_inflow(Field& result, double factor, const Field& u) const {
   divergence_.add(result, factor, u);
   conditions_.add_flux(result, -factor, u);
+}
+
+void Stokes::prepare_for_coupling() {
+  varying_divergence(ones_, false);
+  if (!stress_) return;
+  inner_change_ = space_.field(space_.dimension());
+  std::vector<double> is_inner(space_.nodes(), 1);
+  for (const BoundaryPoint& point : boundary_points(space_)) is_inner[point.node] = 0;
+  space_.merge(is_inner, Merge::min);
+  is_inner_ = {space_.device(), space_.layout(), is_inner};
 }
 
 const ElementOperator<double>& Stokes::varying_divergence(const Field& weights,
@@ -170,6 +190,7 @@ Stokes::Stokes(const Setting& setting, const FlowConditions& conditions, bool ha
   if (varies) {
     curl_of_velocity_->set_coefficient(*viscosity_.local());
     lagged_ = space_.field(dimension);
+    stress_.emplace(operators::stress<double>(space_)).set_coefficient(*viscosity_.local());
     viscosity_slope_ = space_.field(dimension);
     slopes_across_.emplace(operators::slopes_across(space_)).set_coefficient(viscosity_slope_);
   }

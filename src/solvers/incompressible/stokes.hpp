@@ -15,6 +15,10 @@ struct Load {
   const Field* mean_of_local = nullptr;
 };
 
+// The curls of a rough viscosity would put noise into a coupled solve. Away from the boundaries,
+// that takes the force as the velocity's own equation has it.
+enum class ViscousForm : std::uint8_t { rotational, as_solved };
+
 // Its two solves make the splitting of Karniadakis, Israeli and Orszag (1991). In both, u holds its
 // boundary values. All members are collective.
 class Stokes {
@@ -36,11 +40,12 @@ class Stokes {
 
   // result += (∇v, weights (load + more + the viscous force of a velocity)), for local weights.
   void add_divergence(Field& result, const Field& weights, const Load* load,
-                      const std::vector<Term>& velocity, std::vector<Term> more = {});
+                      const std::vector<Term>& velocity, std::vector<Term> more = {},
+                      ViscousForm form = ViscousForm::rotational);
   // result += factor ((∇v, u) - ∮ v u·n), which is minus the weak divergence.
   void add_inflow(Field& result, double factor, const Field& u) const;
 
-  void ask_for_varying_divergence() { varying_divergence(ones_, false); }
+  void prepare_for_coupling();
 
   [[nodiscard]] double rate() const { return rate_; }  // With a drag that is a number.
   [[nodiscard]] const Coefficient& viscosity() const { return viscosity_; }
@@ -58,7 +63,8 @@ class Stokes {
 
  private:
   // Leaves the sum in `scratch_`.
-  void add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity);
+  void add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity,
+                         ViscousForm form);
   const ElementOperator<double>& varying_divergence(const Field& weights, bool input_is_local);
   void load_velocity(const Field& p, const Field* load);
 
@@ -78,7 +84,8 @@ class Stokes {
   ElementOperator<double> gradient_;
   std::optional<ElementOperator<double>> curl_of_velocity_;
   std::optional<ElementOperator<double>> curl_of_vorticity_;
-  std::optional<ElementOperator<double>> slopes_across_;  // Only if the viscosity varies.
+  std::optional<ElementOperator<double>> slopes_across_;  // These two only if the viscosity varies.
+  std::optional<ElementOperator<double>> stress_;
   std::array<std::optional<ElementOperator<double>>, 2> varying_divergences_;
   PoissonSolver poisson_;
   DiffusionSolver viscous_;
@@ -87,6 +94,8 @@ class Stokes {
   Field source_;
   Field vorticity_;
   Field lagged_;
+  Field inner_change_;
+  Field is_inner_;
   Field viscosity_slope_;
   Field ones_;  // The mobility without a drag, for a local load.
 };
