@@ -15,6 +15,8 @@ SIGNALS = [
     "if(1.1 < S < 1.6, sin(2 * pi * (S - 1.1))^2, 0)",
     "exp(-((S - 1.4) / 0.07)^2)",
     "min(S, 0.6)",
+    "max(0, 1 - abs(S - 1.2) / 0.02)",
+    "if(S > 0.6, exp((0.6 - S) / 0.05), 0)",
 ]
 
 
@@ -104,7 +106,7 @@ def random_flow(seed, frame=Frame()):  # noqa: B008
 
     strength = 10 ** draw.uniform(0, 4)
     fluid = ""
-    match draw.choice(["plain", "plain", "plug", "block", "sponge", "rotation", "buoyancy", "thinning"]):
+    match draw.choice(["plain", "plain", "plug", "block", "sponge", "rotation", "buoyancy", "thinning", "layers"]):
         case "plug":
             fluid = f'fluid.drag = "{strength} * U / L * sin(pi * X / A)^2"'
         case "block":
@@ -116,11 +118,13 @@ def random_flow(seed, frame=Frame()):  # noqa: B008
         case "buoyancy":
             force += " + 4 * (T / D - T0 + 100) * ey" if kind in ("cavity", "ring") else ""
         case "thinning":
-            fluid = 'define.thinning = "0.3 + 0.7 / sqrt(1 + (0.3 * L / U * norm(grad(u)))^2)"'
+            fluid = 'define.factor = "0.3 + 0.7 / sqrt(1 + (0.3 * L / U * norm(grad(u)))^2)"'
+        case "layers":
+            fluid = f'define.factor = "if(Y < 0.5, 1, {draw.choice([2, 30])})"'
 
     diffusivity = 10 ** draw.uniform(-1.3, 2)
     layers = draw.choice(["1", "1", "if(Y < 0.5, 1, 30)"])
-    source = draw.choice(["0", "0", f"{strength} * (0.5 - C)", f"{strength} * (0.5 - C)^3", f"({draw.choice(SIGNALS)}) * Y"])
+    source = draw.choice(["0", "0", f"{strength} * (0.5 - C)", f"{strength} * (0.5 - C)^3", f"{strength} * max(0.2 - C, 0)", "-C / (abs(C) + 0.05)", f"({draw.choice(SIGNALS)}) * Y"])
     top = draw.choice(["gradient = 0", 'value = "D * (T0 + 1)"', 'gradient = "20 * D / L * (1 - C)"'])
     scalars = ["gradient = 0", "gradient = 0", 'value = "D * T0"', top]
     boundaries = "\n".join(
@@ -128,7 +132,7 @@ def random_flow(seed, frame=Frame()):  # noqa: B008
         for name, side, scalar in zip(["xmin", "xmax", "ymin", "ymax"], sides, scalars, strict=True)
         if side
     )
-    thinning = " * thinning" if "thinning" in fluid else ""
+    factor = " * factor" if "factor" in fluid else ""
     through = "(integral(dot(u, normal), 'xmin') + integral(dot(u, normal), 'xmax')) / (U * L)"
     case = f"""
 solver = "incompressible"
@@ -137,7 +141,7 @@ solver = "incompressible"
 define.T0 = {frame.scalar_offset}
 define.P0 = {frame.pressure_offset}
 define.C = "T / D - T0"
-fluid.viscosity = "U * L / {reynolds}{thinning}"
+fluid.viscosity = "U * L / {reynolds}{factor}"
 fluid.force = "U^2 / L * ({force})"
 {fluid}
 scalar.T.diffusivity = "U * L * {diffusivity} * {layers}"

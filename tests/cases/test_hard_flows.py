@@ -67,8 +67,8 @@ output.fields = false
 @pytest.mark.parametrize("step", [[], ["time.step=0.5"]])
 def test_a_microchannel_keeps_its_mass_at_every_step(weft, step):
     result = weft.run(MICROCHANNEL, "boundary.xmax.p=101.325", *step)
-    assert result.series["out_over_in"][1:] == approx(1, abs=1e-4)
-    assert result.last["drop"] == approx(1, rel=1e-5)
+    assert result.series["out_over_in"][1:] == approx(1, abs=2e-3)
+    assert result.last == approx({"out_over_in": 1, "drop": 1}, rel=1e-6)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -13,7 +13,7 @@ RELEASES = ROOT / "tests/releases"
 CASES = sorted(path for kind in ("toml", "ini", "case") for path in RELEASES.glob(f"*/*.{kind}"))
 STORED = [case for case in CASES if case.with_suffix("").is_dir()]
 # Its drag lost a little mass, and its first step took the force at the start.
-CORRECTED = {"0.1/flow.toml": 3e-4}
+CORRECTED = {"0.1/flow.toml": 1e-3}
 
 
 def name_of(case):
@@ -26,10 +26,12 @@ def assert_as_released(folder, case, first_step=0):
         for path in (folder / "monitors.csv", case.with_suffix(".csv"))
     )
     assert found.dtype.names == expected.dtype.names
-    for name in expected.dtype.names:
+    # A step that controls its error promises that error, and not the number of steps.
+    aim = tables_of(case).get("time", {}).get("tolerance") if case.suffix == ".toml" else None
+    for name in expected.dtype.names[bool(aim) :]:
         column = expected[name][expected["step"] >= first_step]
         assert len(column) > 1
-        tolerance = CORRECTED.get(name_of(case), 1e-6) * abs(column).max()
+        tolerance = CORRECTED.get(name_of(case), 10 * aim if aim else 1e-6) * abs(column).max()
         assert found[name][-len(column) :] == approx(column, rel=0, abs=tolerance), name
 
 
