@@ -79,7 +79,8 @@ Gap Resolution::gap(const Field& next, Components part, const Comparison& others
   kernel::GapArguments arguments{.next = next.component(part.first),
                                  .pace = others.pace,
                                  .stride = next.layout().stride(),
-                                 .tails = beyond_tails ? tails_.data() : nullptr,
+                                 .tail_factor = beyond_tails ? 1.0 : 0.0,
+                                 .tails = (beyond_tails ? tails_ : shares_).data(),
                                  .shares = shares_.data()};
   for (int j = 0; j < 3; ++j) {
     arguments.others[j] = others.fields[j]->component(part.first);

@@ -52,7 +52,8 @@ struct GapArguments {
   Array<double, 3> weights;  // They add up to 1.
   double pace;               // Makes the change between the first two others one of this step.
   Index stride;
-  const double* tails;   // May be null.
+  double tail_factor;  // 1, or 0 to ignore them.
+  const double* tails;
   const double* shares;  // Of the tails. Zero where a node does not count.
 };
 
@@ -61,7 +62,7 @@ struct GapArguments {
 template <int Components>
 struct SumGaps : GapArguments {
   WEFT_FUNCTION Sums<3> operator()(Index i) const {
-    double gaps = tails != nullptr ? -shares[i] * tails[i] : 0;
+    double gaps = -tail_factor * shares[i] * tails[i];
     double changes = 0;
     double sizes = 0;
     WEFT_UNROLL
@@ -76,8 +77,9 @@ struct SumGaps : GapArguments {
       changes += (change * change + before * before) / 2;
       sizes += value * value;
     }
+    // Written so that the loop vectorises.
     const double counted = shares[i] > 0 ? 1 : 0;
-    return {{{gaps < 0 ? 0 : counted * gaps, counted * changes, counted * sizes}}};
+    return {{{counted * (gaps + magnitude(gaps)) / 2, counted * changes, counted * sizes}}};
   }
 };
 
