@@ -83,7 +83,12 @@ def driving(draw, kind, reynolds, signal):
         return [inflow, outflow, 'type = "wall"', side], "[0, 0]"
     if kind == "pressed":
         drop = f"A * (0.5 + 8 / {reynolds}) * ({signal})"
-        return [f'type = "outflow", p = "U^2 * (P0 + {drop})"', outflow, 'type = "wall"', side], "[0, 0]"
+        return [
+            f'type = "outflow", p = "U^2 * (P0 + {drop})"',
+            outflow,
+            'type = "wall"',
+            side,
+        ], "[0, 0]"
     if kind == "cavity":
         lid = f'type = "velocity", u = "U * ({signal}) * sin(pi * X / A)^2 * ex"'
         return ['type = "wall"', 'type = "wall"', side, lid], "[0, 0]"
@@ -97,7 +102,7 @@ class Flow:
     is_bounded: bool = False  # Whether its scalar must stay between 0 and 1.
 
 
-def random_flow(seed, frame=Frame()):  # noqa: B008
+def random_flow(seed, frame=Frame()):
     draw = random.Random(seed)
     kind = draw.choice(["duct", "duct", "pressed", "cavity", "ring"])
     reynolds = 10 ** draw.choice([-4, -2, -1, 0, 1, 1.5, 2])
@@ -106,11 +111,14 @@ def random_flow(seed, frame=Frame()):  # noqa: B008
 
     strength = 10 ** draw.uniform(0, 4)
     fluid = ""
-    match draw.choice(["plain", "plain", "plug", "block", "sponge", "rotation", "buoyancy", "thinning", "layers"]):
+    match draw.choice(
+        ["plain", "plain", "plug", "block", "sponge", "rotation", "buoyancy", "thinning", "layers"]
+    ):
         case "plug":
             fluid = f'fluid.drag = "{strength} * U / L * sin(pi * X / A)^2"'
         case "block":
-            fluid = f'fluid.drag = "if(A / 3 < X < 2 * A / 3, {min(strength, 30 / reynolds)} * U / L, 0)"'
+            drag = min(strength, 30 / reynolds)
+            fluid = f'fluid.drag = "if(A / 3 < X < 2 * A / 3, {drag} * U / L, 0)"'
         case "sponge":
             force += f" - {strength} * sin(pi * X / A)^4 * u / U"
         case "rotation":
@@ -124,8 +132,20 @@ def random_flow(seed, frame=Frame()):  # noqa: B008
 
     diffusivity = 10 ** draw.uniform(-1.3, 2)
     layers = draw.choice(["1", "1", "if(Y < 0.5, 1, 30)"])
-    source = draw.choice(["0", "0", f"{strength} * (0.5 - C)", f"{strength} * (0.5 - C)^3", f"{strength} * max(0.2 - C, 0)", "-C / (abs(C) + 0.05)", f"({draw.choice(SIGNALS)}) * Y"])
-    top = draw.choice(["gradient = 0", 'value = "D * (T0 + 1)"', 'gradient = "20 * D / L * (1 - C)"'])
+    source = draw.choice(
+        [
+            "0",
+            "0",
+            f"{strength} * (0.5 - C)",
+            f"{strength} * (0.5 - C)^3",
+            f"{strength} * max(0.2 - C, 0)",
+            "-C / (abs(C) + 0.05)",
+            f"({draw.choice(SIGNALS)}) * Y",
+        ]
+    )
+    top = draw.choice(
+        ["gradient = 0", 'value = "D * (T0 + 1)"', 'gradient = "20 * D / L * (1 - C)"']
+    )
     scalars = ["gradient = 0", "gradient = 0", 'value = "D * T0"', top]
     boundaries = "\n".join(
         f"boundary.{name} = {{ {side}, T = {{ {scalar} }} }}"
@@ -161,19 +181,20 @@ gain = "{0 if kind == "ring" else through}"
     return Flow(case, is_bounded="Y" not in source)
 
 
-def random_gas(seed, frame=Frame()):  # noqa: B008
+def random_gas(seed, frame=Frame()):
     draw = random.Random(f"gas {seed}")
     signal = draw.choice([*SIGNALS, "sin(300 * S)"])
     mach = draw.choice([0, 0.2, 0.5, -0.3, 1.5])
     strength = 10 ** draw.uniform(0, 3)
-    state = f'type = "state", rho = "D", u = "U * {mach} * ex", p = "D * U^2 / 1.4"'
+    stream = f"U * {mach} * ex"
+    state = f'type = "state", rho = "D", u = "{stream}", p = "D * U^2 / 1.4"'
     free, fixed = 'type = "outflow"', 'type = "outflow", p = "D * U^2 / 1.4"'
     ends = [draw.choice([state, free]), draw.choice([state, free, fixed] if mach < 1 else [free])]
     source = draw.choice(
         [
             "",
             f'source.energy = "D * U^3 / L * 0.2 * ({signal}) * sin(pi * X / A)^4"',
-            f'source.momentum = "{strength} * U / L * sin(pi * X / A)^4 * rho * (U * {mach} * ex - u)"',
+            f'source.momentum = "{strength} * U / L * sin(pi * X / A)^4 * rho * ({stream} - u)"',
             f'source.energy = "{strength} * U / L * (rho * U^2 / 1.4 - p)"',
         ]
     )
@@ -183,7 +204,7 @@ solver = "compressible"
 gas.viscosity = "{draw.choice([0, 0.003])} * D * U * L"
 {source}
 initial.rho = "D"
-initial.u = "U * {mach} * ex"
+initial.u = "{stream}"
 initial.p = "D * U^2 / 1.4 * (1 + 0.05 * sin(pi * X / A)^4 * (1 + 0.5 * cos(pi * Y)))"
 boundary = {{ xmin = {{ {ends[0]} }}, xmax = {{ {ends[1]} }}, default.type = "slip" }}
 [monitors]

@@ -48,7 +48,9 @@ def test_a_grid_estimates_its_error_in_time(weft):
 def test_a_field_that_is_not_resolved_is_named_with_its_place(weft):
     result = weft.run(REACTOR, "initial.T=exp(-10 * ((x - 8)^2 + (y - 2.5)^2))", "time.end=0.01")
     assert result.summary["checks"]["spectral_tail"]["place"] == approx([7.5, 2.5])
-    assert result.summary["warnings"] == ["T is not resolved near (7.5, 2.5); refine the mesh there, or raise mesh.order"]
+    assert result.summary["warnings"] == [
+        "T is not resolved near (7.5, 2.5); refine the mesh there, or raise mesh.order"
+    ]
     result = weft.run(HEAT, "initial.T=if(abs(x - 0.25) < 0.01, 1, 0)")
     assert result.summary["warnings"] == ["T is not resolved near (0.25); use more points"]
 
@@ -73,6 +75,8 @@ def test_a_study_of_convergence_shows_how_far_the_monitors_move(weft):
         return [float(word) for word in re.findall(r" ([+-]\d\.\d+e[+-]\d+)", log.splitlines()[-1])]
 
     assert moves(weft.write(HEAT)) == approx([0.975**200 - 0.9**50, 0], rel=0.01, abs=1e-15)
-    in_time, in_space = moves(example("kovasznay"), "mesh.order=5", "time.end=0.1", "monitors.behind=at(u.x, [0.1, 0.1])")
+    in_time, in_space = moves(
+        example("kovasznay"), "mesh.order=5", "time.end=0.1", "monitors.behind=at(u.x, [0.1, 0.1])"
+    )
     assert 1e-5 < abs(in_time) < 1e-3 and 1e-5 < abs(in_space) < 1e-3
     assert not list(weft.folder.glob("*.out"))

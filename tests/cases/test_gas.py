@@ -164,7 +164,9 @@ def test_an_unphysical_run_says_where_and_what_to_do(weft, ranks):
     assert result.summary["status"] == "diverged"
     place = re.search(r"is -[\d.e+-]+ at \(([\d.]+), ", result.stderr)
     assert place and float(place[1]) == approx(0.7, abs=0.03)
-    assert "flux.shock_capturing = true" in result.stderr and "too large a step" not in result.stderr
+    assert (
+        "flux.shock_capturing = true" in result.stderr and "too large a step" not in result.stderr
+    )
 
 
 MISTAKES = {

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from random_flows import random_flow, random_frame, random_gas
 
-SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:4").split(":")))
-ITERATIVE = [f"linear.{field}.preconditioner=multigrid" for field in ("pressure", "velocity", "scalar")]
+SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "11:17").split(":")))
+ITERATIVE = [
+    f"linear.{field}.preconditioner=multigrid" for field in ("pressure", "velocity", "scalar")
+]
 
 
 def assert_agree(found, expected, share):

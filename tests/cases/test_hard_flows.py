@@ -1,4 +1,4 @@
-"""Flows beside the textbook's: creeping, porous, layered, on a large background, or coming back in."""
+"""Flows beside the textbook's: creeping, porous, layered, on a background, or coming back in."""
 
 import math
 
@@ -27,7 +27,9 @@ boundary.xmin = { type = "velocity", u = ["sin(2 * pi * t)", 0] }
 boundary.xmax.type = "outflow"
 boundary.default.type = "symmetry"
 time = { end = 1.25, step = 0.01 }
-monitors = { drop = "mean(p, 'xmin') / 1e5", inside = "at(u.x, [2, 0.5])", out = "mean(u.x, 'xmax')" }
+monitors.drop = "mean(p, 'xmin') / 1e5"
+monitors.inside = "at(u.x, [2, 0.5])"
+monitors.out = "mean(u.x, 'xmax')"
 output.fields = false
 """
 SLAB = """
@@ -92,7 +94,9 @@ def test_inflow_with_no_way_out_is_refused_whenever_it_starts(weft):
     assert "through 'xmin'" in message and "at time 1.0" in message
     brief = ["--set", closed, "--set", 'boundary.xmin.u=["if(0.5 < t < 0.501, 1, 0)", 0]']
     assert "through 'xmin'" in weft("run", weft.write(PLUG), *brief, status=2).stderr
-    assert "balance" in weft.refusal(PLUG, "boundary.xmin.u=[1, 0]", 'boundary.xmax={type="velocity", u=[0.99, 0]}')
+    assert "balance" in weft.refusal(
+        PLUG, "boundary.xmin.u=[1, 0]", 'boundary.xmax={type="velocity", u=[0.99, 0]}'
+    )
     lid = 'boundary.ymax={type="velocity", u=[1, 0]}'
     assert "bring in 0.001" in weft.refusal(PLUG, closed, lid, "boundary.xmin.u=[1e-3, 0]")
 
@@ -172,7 +176,11 @@ def test_a_viscous_drop_that_cuts_through_elements_moves_no_faster_than_the_lid(
 
 
 def test_initial_values_may_jump_between_elements(weft):
-    start = ("scalar.T.diffusivity=0", "initial.T=if(y < 0.5, 1, 2)", "boundary.default.T.gradient=0")
+    start = (
+        "scalar.T.diffusivity=0",
+        "initial.T=if(y < 0.5, 1, 2)",
+        "boundary.default.T.gradient=0",
+    )
     assert weft.run(SLAB, *start, "monitors.heat=mean(T)").last["heat"] == approx(1.5, rel=1e-12)
     tube = weft.run(TUBE, "time.end=1e-3", "monitors.mass=mean(rho)")
     assert tube.last["mass"] == approx(1.125 / 2, rel=1e-12)

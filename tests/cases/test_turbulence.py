@@ -136,7 +136,9 @@ def test_substeps_are_stable_and_converge_far_beyond_the_usual_cfl_number(weft):
 
 def test_substeps_go_with_an_inflow_and_an_outflow(weft):
     usual = weft.run(BENT_2D, "time={end=2, cfl=0.3, tolerance=0.1}", "linear.tolerance=1e-9")
-    quick = weft.run(BENT_2D, "time={end=2, cfl=2, oifs=true, tolerance=0.1}", "linear.tolerance=1e-9")
+    quick = weft.run(
+        BENT_2D, "time={end=2, cfl=2, oifs=true, tolerance=0.1}", "linear.tolerance=1e-9"
+    )
     assert quick.summary["steps"] < usual.summary["steps"] / 3
     assert quick.last["energy"] == approx(usual.last["energy"], rel=5e-3)
 
