@@ -74,7 +74,7 @@ Scalar without_tails(const Scalar& scalar) {
            node.arguments()[0] == node.arguments()[1];
   };
   return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
-    const Scalar whole = with_arguments(node, std::move(arguments));
+    Scalar whole = with_arguments(node, std::move(arguments));
     if (!is_known_ahead(node)) return whole;
     if (is_one_of(node, {tanh, erf}))
       return combine(max, {combine(min, {(1 + tail) * whole, 1.0}), -1.0});

@@ -212,8 +212,8 @@ void make_damping_implicit(Problem& problem) {
   const auto split = [&](Source& source, const std::string& name) {
     source.whole = source.gain;
     std::vector<Scalar>& gain = source.gain.components;
-    std::vector<Scalar> own;
-    for (int c = 0; c < std::ssize(gain); ++c) own.push_back(expression::field(name, c));
+    std::vector<Scalar> own(gain.size());
+    for (int c = 0; Scalar & unknown : own) unknown = expression::field(name, c++);
     const Scalar loss = expression::damping(gain, own);
     rates.insert(rates.end(), gain.begin(), gain.end());
     unknowns.insert(unknowns.end(), own.begin(), own.end());
