@@ -46,6 +46,13 @@ std::vector<BoundaryPoint> boundary_points(const Space& space) {
   });
 }
 
+std::vector<BoundaryPoint> inner_wall_points(const Space& space) {
+  return marked_points(space, [](const MeshElement& element, int face) {
+    return element.beyond[face] == Beyond::nothing ? SurfaceMark{}
+                                                   : SurfaceMark{element.boundaries[face]};
+  });
+}
+
 std::vector<BoundaryPoint> surface_points(const Space& space, int surface) {
   return marked_points(space, [&](const MeshElement& element, int face) {
     return element.surfaces[face].surface == surface ? element.surfaces[face] : SurfaceMark{};

@@ -17,6 +17,8 @@ struct BoundaryPoint {
 
 // Of this rank's elements, face by face.
 std::vector<BoundaryPoint> boundary_points(const Space& space);
+// Only those on walls inside the mesh.
+std::vector<BoundaryPoint> inner_wall_points(const Space& space);
 // Likewise for one of Mesh::surface_names, on one side of it and with its own normals.
 std::vector<BoundaryPoint> surface_points(const Space& space, int surface);
 

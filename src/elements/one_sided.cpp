@@ -30,6 +30,21 @@ int next_node_inside(int node, const Mesh& mesh) {
   return node;
 }
 
+// By node, along one axis. It leads away from a wall inside the mesh, and is zero elsewhere.
+std::vector<double> shifts_off_inner_walls(const Space& space, int axis) {
+  using namespace geometry;
+  const Mesh& mesh = space.mesh();
+  std::vector<double> shifts(space.nodes());
+  for (const BoundaryPoint& point : inner_wall_points(space)) {
+    const auto node = static_cast<int>(point.point % mesh.nodes_per_element());
+    const Point inwards =
+        mesh.points[point.point - node + next_node_inside(node, mesh)] - mesh.points[point.point];
+    shifts[point.node] += shift_share * dot(inwards, point.normal) * point.normal[axis];
+  }
+  if (space.is_continuous()) space.merge(shifts, Merge::sum);
+  return shifts;
+}
+
 }  // namespace
 
 bool switches_in_space(const expression::Scalar& scalar) {
@@ -62,25 +77,32 @@ bool is_inward_shift(const expression::Scalar& data) {
 }
 
 Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
-                             const Samples& samples, const Region& region) {
+                             const Samples& samples, const Region* region) {
   using namespace geometry;
+  const int axis = data.field().back() - '0';
+  std::vector<double> shifts(samples.count);
+  if (region == nullptr || &samples != &region->support()) {
+    const std::vector<double> by_node = shifts_off_inner_walls(space, axis);
+    std::ranges::transform(samples.nodes.to_host(), shifts.begin(),
+                           [&](int node) { return by_node[node]; });
+  }
+  if (region == nullptr) return {space.device(), shifts};
+
   const auto vector_at = [&](const std::vector<double>& by_axis, Index i) {
     Point vector{};
     const Index count = std::ssize(by_axis) / space.dimension();
-    for (int axis = 0; axis < space.dimension() && count > 0; ++axis)
-      vector[axis] = by_axis[axis * count + i];
+    for (int c = 0; c < space.dimension() && count > 0; ++c) vector[c] = by_axis[c * count + i];
     return vector;
   };
-  const std::vector<double> positions = region.support().positions.to_host();
+  const std::vector<double> positions = region->support().positions.to_host();
   const auto normals =
       samples.normals.size() > 0 ? samples.normals.to_host() : std::vector<double>();
-  std::vector<double> shifts;
-  for (const int slot : samples.slots.to_host()) {
+  for (Index i = 0; const int slot : samples.slots.to_host()) {
     const int node = slot / space.lanes() % space.mesh().nodes_per_element();
     const Index inner = slot + Index{next_node_inside(node, space.mesh()) - node} * space.lanes();
     const Point shift = shift_share * (vector_at(positions, inner) - vector_at(positions, slot));
-    const Point normal = vector_at(normals, std::ssize(shifts));
-    shifts.push_back((shift - dot(shift, normal) * normal)[data.field().back() - '0']);
+    const Point normal = vector_at(normals, i);
+    shifts[i++] += (shift - dot(shift, normal) * normal)[axis];
   }
   return {space.device(), shifts};
 }

@@ -15,8 +15,8 @@ std::vector<expression::Scalar> from_within(std::vector<expression::Scalar> scal
 
 // That shift along an axis stands in such an expression as data.
 bool is_inward_shift(const expression::Scalar& data);
-// For samples of that region. Those on a boundary stay on it.
+// Collective. For samples of that region, or else of nodes. Those on an outer boundary stay on it.
 Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
-                             const Samples& samples, const Region& region);
+                             const Samples& samples, const Region* region);
 
 }  // namespace weft

@@ -80,7 +80,7 @@ Sampler::Sampler(SamplingContext& context, const std::vector<Scalar>& scalars, R
     kinds.push_back(indexing_of(input));
     if (input.is_data()) {
       data_[input.field()] = is_inward_shift(input)
-                                 ? inward_shifts(input, context.space, samples, *region)
+                                 ? inward_shifts(input, context.space, samples, region)
                                  : data_at(context.space, input, samples);
     }
     if (!input.is_derivative() || std::ranges::count(arguments, input.argument()) > 0) continue;

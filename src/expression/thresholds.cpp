@@ -53,6 +53,14 @@ std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {
   return thresholds;
 }
 
+bool jumps_with_fields(std::span<const Scalar> scalars) {
+  using enum Operation;
+  return std::ranges::any_of(nodes_of(scalars), [](const Scalar& node) {
+    return node.depends_on().fields &&
+           std::ranges::count(std::array{less, less_equal, sign, floor}, node.operation()) > 0;
+  });
+}
+
 Scalar overlooked(const Scalar& rate, const std::function<Scalar(const Scalar& field)>& before) {
   using enum Operation;
   const Scalar first = with_fields(rate, before);

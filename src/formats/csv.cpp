@@ -126,20 +126,25 @@ class CsvReader {
     Cells cells = cells_of(text.substr(0, std::min(text.find(" # "), text.find("\t# "))));
     if (cells.empty()) {
       if (!table_.values.empty() && blank_line_ == 0) blank_line_ = line_;
+      if (!trimmed(text).empty() && empty_cells_line_ == 0) empty_cells_line_ = line_;
+      // pandas writes a missing value so, if it is alone in its row.
+      if (text == "\"\"" && table_.gap_line == 0) table_.gap_line = line_;
       return;
     }
     if (line_ == 1 && has_corner_tab_ && !cells[0].empty()) cells.insert(cells.begin(), "");
     if (table_.values.empty()) {
       if (is_row_of_labels(cells)) {
         labels_ = cells;
+        empty_cells_line_ = 0;
         return;
       }
       if (is_heading(cells)) {
         headings_.push_back({line_, text, false});
+        empty_cells_line_ = 0;
         return;
       }
       table_.columns = std::ssize(cells);
-      choose_header();
+      choose_header(text);
       for (const std::string_view cell : cells) is_words_.push_back(is_word(cell));
       table_.may_have_index = table_.header.empty();
       table_.may_have_header = table_.header.empty() && counts_from_zero(cells, 0);
@@ -148,6 +153,7 @@ class CsvReader {
     if (table_.columns == 1 && blank_line_ != 0) {
       refuse(blank_line_, "the line is empty, as if a value were missing", "fill or remove it");
     }
+    if (table_.gap_line == 0) table_.gap_line = empty_cells_line_;
     read_row(cells);
   }
 
@@ -196,7 +202,7 @@ class CsvReader {
 
   // The last line above the values with as many cells as they have, unless it follows another such
   // line, as a row of units does. The others are titles.
-  void choose_header() {
+  void choose_header(std::string_view first_row) {
     if (std::ssize(labels_) == table_.columns) {
       table_.header.assign(labels_.begin(), labels_.end());
       return;
@@ -219,6 +225,26 @@ class CsvReader {
                "mend the value, begin a title with #, or give a column of names a header; if this "
                "is the header of [data], set header = true");
       }
+    }
+    if (table_.header.empty() && !headings_.empty())
+      match_unequal_header(headings_.back(), first_row);
+  }
+
+  // R heads no column of row names. Columns that are empty in every row would be lost unseen.
+  void match_unequal_header(const Excerpt& heading, std::string_view first_row) {
+    const Cells cells = cells_of(heading.text);
+    if (heading.is_comment || heading.line != line_ - 1) return;
+    const bool has_empty_cell =
+        first_row.find_last_of(",;\t") == first_row.size() - 1 || first_row.find("\t\t") != nowhere;
+    if (heading.text.starts_with('"') && first_row.starts_with('"') &&
+        std::ssize(cells) == table_.columns - 1) {
+      table_.header.assign(cells.begin(), cells.end());
+      table_.header.emplace(table_.header.begin());
+    } else if (std::ssize(cells) > table_.columns && has_empty_cell) {
+      refuse(line_,
+             fmt::format("this row has {} values, but the header has {} cells", table_.columns,
+                         cells.size()),
+             "fill or remove the empty column");
     }
   }
 
@@ -268,6 +294,7 @@ class CsvReader {
   std::vector<Excerpt> headings_;
   std::vector<bool> is_words_;  // By column, as the first row has it.
   int blank_line_ = 0;          // The first one below that row.
+  int empty_cells_line_ = 0;    // Likewise below any heading, with nothing but separators.
   Excerpt comma_;               // The first number that holds one.
   std::int64_t integers_ = 0;
   bool has_point_ = false;
@@ -283,7 +310,8 @@ bool CsvTable::has_index() const {
 
 std::optional<std::int64_t> CsvTable::column_of_axis(char axis) const {
   const auto found = std::ranges::find_if(header, [&](const std::string& heading) {
-    return heading.substr(0, heading.find_first_of(" ([")).size() == 1 &&
+    if (heading == fmt::format("Points:{}", axis - 'x')) return true;
+    return heading.substr(0, heading.find_first_of(" ([\\")).size() == 1 &&
            std::tolower(static_cast<unsigned char>(heading.front())) == axis;
   });
   return found == header.end() ? std::nullopt : std::optional(found - header.begin());

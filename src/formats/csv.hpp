@@ -20,11 +20,13 @@ struct CsvTable {
   // labels of a table that has no names.
   bool may_have_header = false;
   bool may_have_index = false;
+  int gap_line = 0;  // The first that has only empty cells, and may be a row of missing values.
 
   [[nodiscard]] std::int64_t rows() const { return std::ssize(values) / columns; }
   // Whether the first column labels the rows, as its lack of a heading shows.
   [[nodiscard]] bool has_index() const;
-  // The column with this letter for a heading, perhaps in upper case or with a unit.
+  // The column with this letter for a heading, perhaps in upper case or with a unit, or as ParaView
+  // heads it.
   [[nodiscard]] std::optional<std::int64_t> column_of_axis(char axis) const;
   void remove_first_column();
   // For a column of words, both throw an InputError at `place`.

@@ -49,11 +49,16 @@ std::vector<std::string> describe_checks(const Checks& checks) {
 
 std::vector<std::string> warnings_of(const Checks& checks, bool has_fixed_step) {
   std::vector<std::string> warnings;
-  if (has_fixed_step && checks.time_error > checks.allowed_time_error) {
-    warnings.push_back(
-        fmt::format("time.step is too long: the error in time is about {:.3g}% of the fields' "
-                    "change; lower it, or leave it out to have it chosen",
-                    100 * *checks.time_error));
+  if (checks.time_error > checks.allowed_time_error) {
+    const std::string error = fmt::format(
+        "the error in time is about {:.3g}% of the fields' change", 100 * *checks.time_error);
+    if (has_fixed_step) {
+      warnings.push_back(fmt::format(
+          "time.step is too long: {}; lower it, or leave it out to have it chosen", error));
+    } else if (!checks.own_step_keys.empty()) {
+      warnings.push_back(
+          fmt::format("the steps are too long: {}; lower {}", error, checks.own_step_keys));
+    }
   }
   if (checks.expects_jumps) return warnings;
   if (checks.mass_balance > allowed_imbalance) {

@@ -20,6 +20,7 @@ struct Roughness {
 struct Checks {
   std::optional<double> time_error;  // Relative to the change in the fields.
   double allowed_time_error = 0.1;
+  std::string own_step_keys;  // Those that shorten the steps of a solver that sets them itself.
   std::int64_t rejected_steps = 0;
   std::optional<double> mass_balance;
   std::optional<Roughness> spectral_tail;

@@ -51,8 +51,11 @@ void study_convergence(const CaseFile& file, std::span<const SolverKind> solvers
   };
 
   CaseFile finer = with_settings(file, {"time.wall_minutes=1e9"});
+  const std::vector<std::string> any_steps{"time.steps=1000000000000"};
+  // A solver that sets its own steps cannot land where a number of them has ended.
+  if (kind.stepping == Stepping::timetabled) finer = with_settings(finer, any_steps);
   const Outcome given = run("as it is", finer, 1);
-  finer = with_settings(finer, {"time.steps=1000000000000"});
+  finer = with_settings(finer, any_steps);
   finer = with_settings(finer, kind.finer_in_time
                                    ? kind.finer_in_time(loaded.input)
                                    : std::vector{fmt::format("time.end={}", given.time)});

@@ -33,6 +33,10 @@ std::int64_t column_named(const CsvTable& table, const Value& key) {
     key.refuse(fmt::format("the file has no column '{}'", key.string()),
                suggest_name(key.string(), table.header.empty() ? names : table.header));
   }
+  if (std::ranges::count(table.header, key.string()) > 1) {
+    key.refuse(fmt::format("the file has several columns '{}'", key.string()),
+               "give the number of one, from \"1\"");
+  }
   return (found - names.begin()) % table.columns;
 }
 
@@ -92,6 +96,7 @@ DataTable::DataTable(const Value& data, std::size_t dimensions)
     column_ = column_named(table_, column);
     table_.require_numbers(*column_, column.place());
     shape_ = {table_.rows()};
+    if (dimensions == 1) axis_of_rows_ = axis_of_positions();
   } else {
     take_off_index();
     for (std::int64_t k = 0; k < table_.columns; ++k)
@@ -99,6 +104,18 @@ DataTable::DataTable(const Value& data, std::size_t dimensions)
     shape_ = {table_.rows(), table_.columns};
   }
   if (const Value points = data["points"]) fold(points);
+}
+
+// The first column headed by an axis that can give the positions of `column_`.
+char DataTable::axis_of_positions() const {
+  const Value key = data_["coordinates"];
+  if (key && key.string() == "none") return 0;
+  for (const char axis : axis_names) {
+    const auto own = table_.column_of_axis(axis);
+    if (!own || own == column_ || std::isnan(table_.values[*own])) continue;
+    if (key ? own == column_named(table_, key) : is_monotonic(table_.column(*own, {}))) return axis;
+  }
+  return 0;
 }
 
 std::unique_ptr<ArrayFile> DataTable::values() const {
@@ -156,6 +173,9 @@ void DataTable::take_off_index() {
   if (!std::isnan(table_.values[0]) &&
       !(key ? is_a_count(table_.column(0, {})) : only_counts_rows(table_, 0)))
     index_ = labels_in(0);
+  for (const char axis : axis_names) {
+    if (table_.column_of_axis(axis) == 0) axis_of_rows_ = axis;
+  }
   table_.remove_first_column();
 }
 
@@ -251,7 +271,20 @@ void DataTable::place(DataAxis& direction) const {
     key.refuse("applies only to a single `column` of values along one axis",
                "for more axes, head the columns of positions x, y and z, and remove it");
   }
+  const bool is_along_rows = direction.index == 0 && !data_["points"];
+  if (is_along_rows && !data_["axes"] && axis_of_rows_ != 0 &&
+      axis_of_rows_ != axis_names[direction.axis]) {
+    data_["axes"].refuse(fmt::format("the file heads its rows' positions {}, but rows run along x "
+                                     "unless this says otherwise",
+                                     axis_of_rows_),
+                         fmt::format("give the axis of each index, as axes = [\"{}\"{}]",
+                                     axis_of_rows_, dimensions_ > 1 ? ", \"x\"" : ""));
+  }
   const std::optional<Labels> labels = labels_along(direction);
+  if (!labels && is_along_rows && table_.gap_line != 0) {
+    throw InputError({.file = data_["file"].path().string(), .line = table_.gap_line},
+                     "the cells are empty, as if values were missing", "fill or remove the line");
+  }
   if (!labels) return;
   const std::vector<double>& positions = labels->positions;
   if (!is_monotonic(positions)) {

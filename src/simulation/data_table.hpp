@@ -37,6 +37,7 @@ class DataTable {
   [[nodiscard]] bool runs_from_min_to_max(const std::vector<double>& numbers) const;
   [[nodiscard]] bool first_row_may_be_labels() const;
   [[nodiscard]] bool first_column_may_be_labels() const;
+  [[nodiscard]] char axis_of_positions() const;
   void take_off_index();
   void fold(const input::Value& points);
 
@@ -51,6 +52,7 @@ class DataTable {
   CsvTable table_;
   std::optional<std::int64_t> column_;  // The only one that is read.
   std::optional<Labels> index_;         // If it is not, and the rows have numbers for labels.
+  char axis_of_rows_ = 0;               // If a heading tells it.
   std::vector<std::int64_t> shape_;
 };
 

@@ -28,6 +28,7 @@ class ErrorControl {
   // Whether an error is large enough to be worth a closer look.
   [[nodiscard]] bool matters(double error) const { return error > tolerance_ / 5; }
   [[nodiscard]] bool is_too_large(double error) const { return error > tolerance_; }
+  [[nodiscard]] double rejections() const { return state_.rejections; }
   // Each step ends in one of these two. An error that is not `conclusive` lets the step grow no
   // further than earlier ones have.
   bool accepts(double step, double error, bool is_conclusive = true);

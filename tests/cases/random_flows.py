@@ -122,7 +122,9 @@ def random_flow(seed, frame=Frame()):
         case "sponge":
             force += f" - {strength} * sin(pi * X / A)^4 * u / U"
         case "rotation":
-            force += f" + {min(strength, 50)} * [u.y, -u.x] / U"
+            # At an open end of constant pressure, a fast one draws in kinetic energy for ever.
+            rate = min(strength, 50 if kind in ("cavity", "ring") or reynolds < 5 else 2)
+            force += f" + {rate} * [u.y, -u.x] / U"
         case "buoyancy":
             force += " + 4 * (T / D - T0 + 100) * ey" if kind in ("cavity", "ring") else ""
         case "thinning":

@@ -6,7 +6,7 @@ import pytest
 from program import example
 from pytest import approx
 from small import SOLVERS, small_case
-from test_time_control import CURRENT, GAS, REACTOR
+from test_time_control import CURRENT, DUCT, GAS, REACTOR, WAVE
 
 HEAT = """
 solver = "equations"
@@ -53,6 +53,18 @@ def test_a_field_that_is_not_resolved_is_named_with_its_place(weft):
     ]
     result = weft.run(HEAT, "initial.T=if(abs(x - 0.25) < 0.01, 1, 0)")
     assert result.summary["warnings"] == ["T is not resolved near (0.25); use more points"]
+
+
+def test_rounding_and_parasitic_motion_raise_no_alarm(weft):
+    at_rest = weft.run(
+        WAVE,
+        "initial.u=[0, 0]",
+        'mesh.map=["x", "y + 0.1 * sin(x) * sin(y)"]',
+        "mesh.order=8",
+        "time.end=5",
+    )
+    uniform = weft.run(DUCT, "define.U=1", "initial.u=[1, 0]", "precision=single", "time.end=1")
+    assert at_rest.summary["warnings"] == uniform.summary["warnings"] == []
 
 
 def test_a_monitor_that_stops_being_finite_ends_the_run(weft):

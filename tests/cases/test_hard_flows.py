@@ -233,3 +233,16 @@ def test_viscous_gas_between_two_open_ends_settles(weft):
     )
     assert result.last["middle"] == approx(0.005 / (8 * 0.01), rel=1e-2)
     assert result.summary["checks"]["time_error"] < 1e-5
+
+
+def test_a_state_imposes_nothing_on_the_gas_that_leaves_through_it(weft):
+    result = weft.run(
+        TUBE,
+        "mesh.elements=[8, 1]",
+        "initial={rho=1.2, u=[0.2, 0], p=1}",
+        'boundary.xmin={type="state", rho=1.1, u=[0.2, 0.01], p=1}',
+        'boundary.default={type="state", rho=1.2, u=[0.2, 0], p=1}',
+        'monitors={density="mean(rho)", across="mean(u.y)"}',
+        "time.end=12",
+    )
+    assert result.last == approx({"density": 1.1, "across": 0.01}, rel=1e-3)

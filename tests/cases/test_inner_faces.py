@@ -224,6 +224,19 @@ def test_inflow_to_a_sealed_chamber_is_refused(weft):
         assert "no way from (" in weft.refusal(CHANNEL, IS_WALL, f"boundary.outlet={outlet}")
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_condition_that_jumps_at_a_plate_gives_each_side_its_own(weft, ranks):
+    write(weft, WHOLE, plate=centre_line)
+    result = weft.run(
+        HEAT,
+        'boundary.plate.T={value="if(y < 0, 1, 2)"}',
+        "boundary.default.T={gradient=0}",
+        'monitors={below="at(T, [1, -0.5])", above="at(T, [1, 0.5])"}',
+        ranks=ranks,
+    )
+    assert result.last == approx({"below": 1, "above": 2}, rel=1e-6)
+
+
 def test_the_two_sides_of_a_plate_may_differ(weft):
     codes = [(1, 4, [], "t"), (1, 2, [], "A"), (2, 4, [], "B"), (2, 2, [], "t")]
     write_re2(weft.folder / "mesh.re2", [square(0, 0), square(1, 0)], codes)

@@ -33,6 +33,11 @@ def test_every_form_of_a_frame_gives_the_same_function(weft):
         (";0;1\n0;10,0;14\n1;30;34\n", SQUARE),
         ("\t0\t1\n0\t10\t14\n1\t30\t34\n", SQUARE),
         ('"","V1","V2"\n"1",10,14\n"2",30,34\n', SQUARE),
+        ('"V1" "V2"\n"1" 10 14\n"2" 30 34\n', SQUARE),
+        (
+            "y,0.0,2.0\n0.0,10,30\n1.0,14,34\n",
+            'min = [0, 0]\nmax = [1, 2]\nheader = true\naxes = ["y", "x"]',
+        ),
         (",0,1\nnear,10,14\nfar,30,34\n", SQUARE),
         ("i,0,1\n0,10,14\n1,30,34\n", SQUARE),
         ("Unnamed: 0,0,1\n0,10,14\n1,30,34\n", SQUARE),
@@ -102,6 +107,12 @@ COLUMN = LINE + '\ncolumn = "v"'
             "does not follow this shape",
         ),
         ("1\n2\n", "", "data.f.min: missing key"),
+        ("y,v\n0,1\n2,2\n", COLUMN, 'as axes = ["y"]'),
+        ("y,0.0,1.0\n0.0,1,2\n2.0,3,4\n", SQUARE + "\nheader = true", 'as axes = ["y", "x"]'),
+        ("1.5,2\n,\n3,4\n", SQUARE, "f.csv:2: the cells are empty"),
+        ('v\n5.5\n7\n""\n', COLUMN, "f.csv:4: the cells are empty"),
+        ("a,b,c\n5,7,\n3,4,\n", SQUARE, "the header has 3 cells"),
+        ("v,v\n5,7\n3,4\n", COLUMN, "several columns 'v'"),
     ],
 )
 def test_a_table_in_doubt_is_refused_with_the_fix(weft, text, keys, cause):

@@ -136,6 +136,12 @@ def test_a_stiff_source_is_stable_and_takes_few_steps(weft, step):
     assert result.summary["steps"] < 500
 
 
+def test_a_thermostat_holds_its_value_without_stalling(weft):
+    result = weft.run(REACTOR, "scalar.T.source=if(T < 1, 1, 0) - T / 10", "time.end=5")
+    assert result.last["heat"] == approx(1, abs=2e-3)
+    assert result.summary["steps"] < 20000
+
+
 def test_scalars_that_turn_into_each_other_keep_their_sum(weft):
     result = weft.run(
         REACTOR,

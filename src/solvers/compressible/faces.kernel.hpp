@@ -151,8 +151,8 @@ struct BoundaryFluxes : AtBoundary<Dim> {
       flux[0] = flux[Dim + 1] = 0;
     } else if (this->type == BoundaryType::outflow) {
       flux = euler_flux(boundary, normal, fluid);
-    } else {
-      flux = surface_flux<upwinded(Surface)>(own, conserved(boundary, fluid), normal, fluid);
+    } else {  // A flux with fewer waves would impose a density and a shear on gas that leaves.
+      flux = surface_flux<Flux::hllc>(own, conserved(boundary, fluid), normal, fluid);
     }
     if (this->stresses != nullptr)
       subtract_viscous(flux, point, inside.velocity, boundary.velocity);

@@ -18,7 +18,7 @@ WEFT_FUNCTION constexpr bool uses_logs(Flux flux) {
   return flux == Flux::chandrashekar || flux == Flux::ranocha;
 }
 WEFT_FUNCTION constexpr bool dissipates(Flux flux) { return flux >= Flux::lax_friedrichs; }
-// For where the waves' directions matter: at open boundaries and between subcells.
+// For where the waves' directions matter, as between subcells.
 WEFT_FUNCTION constexpr Flux upwinded(Flux flux) {
   return dissipates(flux) ? flux : Flux::lax_friedrichs;
 }

@@ -141,7 +141,8 @@ class CosmologySolver final : public Solver {
   }
 
   Checks checks(double /*time*/) override {
-    Checks checks;
+    Checks checks{.allowed_time_error = worth_a_warning * usual_tolerance(2),
+                  .own_step_keys = "`time step limit` and `Courant factor`"};
     if (expansion_ > 0) {
       checks.time_error = expansion_error_ / expansion_;
       checks.mass_balance =

@@ -14,6 +14,8 @@ constexpr std::int64_t first_estimated_age = 4;
 constexpr double least_gap = 1e-30;  // In any units, the far tail of an exponential.
 constexpr double noise_gain = 30;    // Of a third difference, with a margin.
 
+constexpr double rejections_of_chatter = 300;
+
 constexpr double stir_gain = 10;  // The divergence shows only a part of that error.
 constexpr double stirred_scalar_gain = 30;
 constexpr double fading = 0.6;  // Of what a change of step has stirred up, in each later step.
@@ -33,8 +35,9 @@ int order_of(const Problem& problem) {
 Accuracy::Accuracy(const Setting& setting, const input::Value& time)
     : setting_(setting),
       order_(order_of(setting.problem)),
-      may_surprise_(Given{setting.problem.expressions()}.depends_on().time ||
-                    !expression::thresholds_of(setting.problem.expressions()).empty()),
+      may_surprise_(Given{setting.problem.expressions}.depends_on().time ||
+                    !expression::thresholds_of(setting.problem.expressions).empty()),
+      may_chatter_(expression::jumps_with_fields(setting.problem.expressions)),
       sources_(setting),
       resolution_(setting.space),
       control_(time, {.order = order_, .steps_between_estimates = 12}),
@@ -56,7 +59,8 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
   const auto timed = setting_.space.engine().timers.scope("error in time");
   const Problem& problem = setting_.problem;
   // Substeps follow what the flow carries past the nodes.
-  const double discount = std::pow(std::max(1.0, substeps_cfl / StepLimits().usual_cfl), -order_);
+  const double discount =
+      std::pow(std::max(1.0, substeps_cfl / StepLimits().usual_cfl), -std::min(order_, 2));
   std::vector<Past> pasts = pasts_;
   const std::vector<double> overlooked = sources_.overlooked(step.next_time);
   double error = 0;
@@ -123,20 +127,28 @@ Gap Accuracy::gap_of(const History& field, const Flow& flow, const Step& step, d
 }
 
 double Accuracy::relative(const Gap& gap, const Past& past) const {
-  return gap.gap == 0 ? 0 : std::pow(gap.gap / std::max(gap.change, past.remnant()), 0.5 * order_);
+  // What sits on its own switch, as a thermostat does, flips at any step however short.
+  const bool chatters = may_chatter_ && control_.rejections() > rejections_of_chatter;
+  const double excess = gap.gap - (chatters ? past.remnant() : 0);
+  return excess <= 0 ? 0 : std::pow(excess / std::max(gap.change, past.remnant()), 0.5 * order_);
 }
 
-void Accuracy::report(Checks& checks, const Flow& flow) {
+void Accuracy::report(Checks& checks, const Flow& flow, double least_speed) {
   control_.report(checks);
   const auto& [space, algebra, evaluator, problem] = setting_;
+  const auto rounding_of = [this](const History& field) {
+    return setting_.problem.in_single ? 1e-5 * setting_.algebra.largest_magnitude(field.values[0])
+                                      : 0;
+  };
   if (!problem.is_frozen)
     check_tail(checks, space, resolution_, "u", flow.velocity.values[0], {0, space.dimension()},
-               least_speed());
+               std::max(least_speed, rounding_of(flow.velocity)));
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
     if (problem.scalars[i].is_frozen) continue;
     check_tail(
         checks, space, resolution_, problem.scalars[i].name, flow.scalars[i].values[0], {},
-        std::max(pasts_[i + 1].remnant(), 10 * problem.scalar.tolerance * pasts_[i + 1].path));
+        std::max({pasts_[i + 1].remnant(), 10 * problem.scalar.tolerance * pasts_[i + 1].path,
+                  rounding_of(flow.scalars[i])}));
   }
 }
 

@@ -26,7 +26,7 @@ class Accuracy {
   [[nodiscard]] double first_step(double time) const;
 
   void report(StepLimits& limits) const { control_.report(limits); }
-  void report(Checks& checks, const Flow& flow);
+  void report(Checks& checks, const Flow& flow, double least_speed);
   // A velocity below this may be no more than what the solves, or an earlier motion, have left.
   [[nodiscard]] double least_speed() const {
     return std::max(1e3 * speed_noise_, pasts_[0].remnant());
@@ -52,6 +52,7 @@ class Accuracy {
   Setting setting_;
   int order_;
   bool may_surprise_;  // Its expressions can change abruptly, so every step gets an estimate.
+  bool may_chatter_;
   SourceWatch sources_;
   Resolution resolution_;
   ErrorControl control_;

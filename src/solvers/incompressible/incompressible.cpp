@@ -171,7 +171,7 @@ class IncompressibleSolver final : public Solver {
   }
 
   [[nodiscard]] expression::Events events() const override {
-    return events_on(space_, problem_.expressions(), input_["time"]);
+    return events_on(space_, problem_.expressions, input_["time"]);
   }
   Checks checks(double /*time*/) override { return stepper_->checks(flow_); }
   void ask_for_later_kernels() override {

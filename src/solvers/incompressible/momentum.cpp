@@ -153,6 +153,13 @@ double MomentumEquation::first_step(double time) {
   return std::min(stopping, 0.5 / std::sqrt(courant_rate_(mean_force_)));
 }
 
+// On a curved mesh, the pressure balances a force only as well as the elements resolve it.
+double MomentumEquation::parasitic_speed(const Flow& flow) const {
+  if (!problem_.force.gain || flow.steps.empty()) return 0;
+  const double rate = 1 / flow.steps[0] + stokes_.drag().largest();
+  return 1e-5 * algebra_.largest_magnitude(mean_force_) / rate;
+}
+
 void MomentumEquation::prepare(double time) {
   conditions_.check(time);
   force_.check(time, stokes_.scratch());

@@ -24,6 +24,8 @@ class MomentumEquation {
   void limit(StepLimits& limits, const Flow& flow, double time);
   // What the force asks of the first step.
   double first_step(double time);
+  // Below this, a fluid counts as held at rest by its force.
+  [[nodiscard]] double parasitic_speed(const Flow& flow) const;
   // Throws an InputError for a force, a coefficient or a condition that is amiss at this time.
   void prepare(double time);
 

@@ -252,12 +252,6 @@ double end_of_run(const Value& time) {
 
 }  // namespace
 
-std::vector<expression::Scalar> Problem::expressions() const {
-  std::vector<expression::Scalar> all;
-  for_each_scalar(*this, [&](const expression::Scalar& each) { all.push_back(each); });
-  return all;
-}
-
 std::vector<bool> Problem::boundaries_of(std::initializer_list<BoundaryType> types) const {
   std::vector<bool> marks;
   marks.reserve(conditions.size());
@@ -313,6 +307,7 @@ Problem read_problem(input::Case& input, const std::vector<std::string>& boundar
   read_conditions(problem, input, boundaries);
   if (!input["time.step"])
     for_each_scalar(problem, [](auto& scalar) { scalar = expression::without_tails(scalar); });
+  for_each_scalar(problem, [&](const auto& scalar) { problem.expressions.push_back(scalar); });
   make_damping_implicit(problem);
   return problem;
 }

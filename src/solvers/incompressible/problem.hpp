@@ -77,6 +77,7 @@ struct Problem {
   std::optional<Filter> filter;
   std::vector<Condition> conditions;  // For each of the mesh's boundaries, as are the scalars'.
   std::vector<ScalarProblem> scalars;
+  std::vector<expression::Scalar> expressions;  // All that steps depend on, before any is split.
 
   int time_order = 3;
   double end = 0;  // Of the run, as far as the case tells.
@@ -91,8 +92,6 @@ struct Problem {
   [[nodiscard]] std::vector<bool> open_boundaries() const {
     return boundaries_of({BoundaryType::outflow, BoundaryType::normal_outflow});
   }
-  // All that the user has typed and that steps depend on.
-  [[nodiscard]] std::vector<expression::Scalar> expressions() const;
 };
 
 inline constexpr double usual_linear_tolerance = 1e-6;

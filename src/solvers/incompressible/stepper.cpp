@@ -83,10 +83,11 @@ double Stepper::first_step(double time) {
 
 Checks Stepper::checks(const Flow& flow) {
   Checks checks;
-  accuracy_.report(checks, flow);
+  const double least_speed =
+      std::max(accuracy_.least_speed(), momentum_ ? momentum_->parasitic_speed(flow) : 0);
+  accuracy_.report(checks, flow, least_speed);
   if (momentum_ && flow.age > 0)
-    checks.mass_balance =
-        momentum_->coupling().imbalance(flow.velocity.values[0], accuracy_.least_speed());
+    checks.mass_balance = momentum_->coupling().imbalance(flow.velocity.values[0], least_speed);
   return checks;
 }
 
