@@ -100,6 +100,7 @@ bool Coupling::is_called_for(const Field& u, const Field& p, const Load& load, s
 // Krylov's method on the pressure's Schur complement.
 Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& previous) {
   const auto timed = space_.engine().timers.scope("coupled solve");
+  ask_for_kernels();
   weigh_by(Response::viscous);
   Solves solves;
   double first = 0;
@@ -228,21 +229,28 @@ double Coupling::imbalance(const Field& u, double least_speed) {
 }
 
 void Coupling::ask_for_kernels() {
-  if (stabilisation_ || !stokes_.is_split()) return;
-  stiffness_ = space_.local_field_of(space_.at_points(operators::stiffness_over_mass(space_)));
-  weights_ = space_.local_field();
-  if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
-  for (Field* field : {&residual_, &change_, &scratch_}) *field = space_.field();
+  if (krylov_ || !stokes_.is_split()) return;
+  prepare_residual();
+  scratch_ = space_.field();
   response_ = space_.field(space_.dimension());
-
-  find_weights_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
-  stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
   stokes_.prepare_for_coupling();
   krylov_ = make_method(false);
 }
 
+// Most flows only ever check it, and need not pay for the rest.
+void Coupling::prepare_residual() {
+  if (stabilisation_) return;
+  stiffness_ = space_.local_field_of(space_.at_points(operators::stiffness_over_mass(space_)));
+  weights_ = space_.local_field();
+  if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
+  for (Field* field : {&residual_, &change_}) *field = space_.field();
+
+  find_weights_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
+  stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
+}
+
 void Coupling::weigh_by(Response response) {
-  ask_for_kernels();
+  prepare_residual();
   const Field* drag = stokes_.drag().local();
   const Field* viscosity = stokes_.viscosity().is_a_field() ? &contrast_.largest() : nullptr;
   find_weights_.launch(weights_.size(),

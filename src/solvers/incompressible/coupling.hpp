@@ -54,6 +54,7 @@ class Coupling {
   // Whether τ has its last term.
   enum class Response : std::uint8_t { viscous, inviscid };
 
+  void prepare_residual();
   void weigh_by(Response response);
   void find_residual(Field& result, const Field& u, const Field& p, const Load* load);
   double target_for(double first, const Field& u, const Field& p, const Load& load,
