@@ -9,6 +9,7 @@ import pytest
 from random_flows import random_flow, random_frame, random_gas
 
 SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "11:17").split(":")))
+ONCE_FAILED = [172]
 ITERATIVE = [
     f"linear.{field}.preconditioner=multigrid" for field in ("pressure", "velocity", "scalar")
 ]
@@ -42,7 +43,7 @@ def assert_relations(weft, draw, seed, *tighter):
     return plain
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAILED])
 def test_a_random_flow(weft, seed):
     flow = random_flow(seed)
     plain = assert_relations(weft, random_flow, seed, "linear.tolerance=1e-9")

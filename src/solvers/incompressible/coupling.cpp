@@ -22,6 +22,7 @@ constexpr double allowed_defect = 1e-2;
 constexpr double allowed_jolt = 0.05;
 constexpr double most_unchecked_steps = 48;
 constexpr int most_rounds = 8;
+constexpr double near_enough = 1000;  // Times a target, which foresees rounding only roughly.
 
 double density_of_walls(const Space& space, const Problem& problem) {
   const auto is_wall = problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity});
@@ -111,7 +112,9 @@ Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& prev
     const double norm = solves.pressure.residual;
     if (round == 0) first = norm;
     target = target_for(first, u, p, load, previous);
-    if (!(norm > target) || (round > 0 && norm > last / 2) || round == most_rounds) break;
+    // An early round may gain little, if it has only corrected the error of a velocity's solve.
+    const bool has_stalled = round > 0 && norm > last / 2 && norm < near_enough * target;
+    if (!(norm > target) || has_stalled || round == most_rounds) break;
 
     change_.zero();
     responses_ = {};
@@ -124,7 +127,7 @@ Solves Coupling::iterate(Field& u, Field& p, const Load& load, const Field& prev
     solves.velocity += responses_;
     solves.velocity += stokes_.solve_velocity(u, p, load, previous);
   }
-  solves.pressure.has_failed = solves.pressure.residual > 1000 * target;
+  solves.pressure.has_failed = solves.pressure.residual > near_enough * target;
   solves.pressure.error =
       std::max(solves.pressure.residual, rounding_of(p, load)) / stokes_.residual_per_speed();
   return solves;
