@@ -9,7 +9,7 @@ import pytest
 from random_flows import random_flow, random_frame, random_gas
 
 SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "11:17").split(":")))
-ONCE_FAILED = [172]
+ONCE_FAILED = {"flow": [172], "gas": [224]}
 ITERATIVE = [
     f"linear.{field}.preconditioner=multigrid" for field in ("pressure", "velocity", "scalar")
 ]
@@ -30,7 +30,7 @@ def spatial_error(run):
     return (checks["spectral_tail"] or {"share": 0})["share"] + (checks["mass_balance"] or 0)
 
 
-def assert_relations(weft, draw, seed, *tighter):
+def assert_relations(weft, draw, seed, *tighter, between_frames=None):
     case = draw(seed).case
     plain = weft.run(case)
     allowed = 4e-3 + spatial_error(plain)
@@ -39,11 +39,11 @@ def assert_relations(weft, draw, seed, *tighter):
     stopped = weft.run(case, f"time.steps={plain.summary['steps'] * (seed % 7 + 1) // 8}")
     assert weft.run(case, restart=stopped).last == plain.last
 
-    assert_agree(weft.run(draw(seed, random_frame(seed)).case), plain, allowed)
+    assert_agree(weft.run(draw(seed, random_frame(seed)).case), plain, between_frames or allowed)
     return plain
 
 
-@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAILED])
+@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAILED["flow"]])
 def test_a_random_flow(weft, seed):
     flow = random_flow(seed)
     plain = assert_relations(weft, random_flow, seed, "linear.tolerance=1e-9")
@@ -55,6 +55,6 @@ def test_a_random_flow(weft, seed):
         assert -0.02 < plain.series["lowest"].min() < plain.series["highest"].max() < 1.02
 
 
-@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("seed", [*SEEDS[::2], *ONCE_FAILED["gas"]])
 def test_a_random_gas(weft, seed):
-    assert_relations(weft, random_gas, seed)
+    assert_relations(weft, random_gas, seed, between_frames=1e-5)  # It has no solves.

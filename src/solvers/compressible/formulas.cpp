@@ -8,6 +8,28 @@ namespace weft::compressible {
 
 using expression::Scalar;
 
+namespace {
+
+// The diagonal of a box with the same radius of gyration, which turning the mesh does not change.
+double size_of(const Space& space) {
+  using namespace geometry;
+  const auto mean = [&](const auto& function) {
+    double sum = 0;
+    for (int element = 0; element < space.elements(); ++element) {
+      const std::vector<double> volumes = space.maps().volumes(element);
+      const auto points = space.mesh().points_of(element);
+      for (std::size_t i = 0; i < points.size(); ++i) sum += volumes[i] * function(points[i]);
+    }
+    return space.engine().ranks.sum(sum) / space.volume();
+  };
+  Point centre{};
+  for (int axis = 0; axis < space.dimension(); ++axis)
+    centre[axis] = mean([&](const Point& point) { return point[axis]; });
+  return std::sqrt(12 * mean([&](const Point& x) { return dot(x - centre, x - centre); }));
+}
+
+}  // namespace
+
 std::map<std::string, Scalars> gas_fields(const std::string& stored, int dimension, double gamma) {
   const Scalar density = expression::field(stored, 0);
   const Scalar energy = expression::field(stored, dimension + 1);
@@ -49,15 +71,12 @@ expression::Probe prepare_stiffness(ElementEvaluator& evaluator, const Problem& 
 Assignment prepare_drag_beyond(const Space& space, ElementEvaluator& evaluator,
                                const Problem& problem) {
   constexpr double share_per_crossing = 0.25;
-  geometry::Bounds bounds = geometry::bounds_of(space.mesh().points);
-  bounds.include_all_ranks(space.engine().ranks);
   const auto inside = gas_fields(state_name, space.dimension(), problem.gamma);
   const auto beyond = gas_fields(beyond_name, space.dimension(), problem.gamma);
   const Scalar& density = beyond.at("rho")[0];
   const Scalar& pressure = beyond.at("p")[0];
   const Scalar sound = combine(expression::Operation::sqrt, {problem.gamma * pressure / density});
-  const Scalar share =
-      share_per_crossing / geometry::length(bounds.extent()) * sound * expression::current_time();
+  const Scalar share = share_per_crossing / size_of(space) * sound * expression::current_time();
 
   Scalars state{density};
   Scalar energy = pressure / (problem.gamma - 1);
