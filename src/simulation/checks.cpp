@@ -11,7 +11,8 @@ constexpr double allowed_tail = 0.05;
 constexpr double allowed_shortest_wave = 0.01;
 
 std::string place_of(const Roughness& roughness) {
-  return fmt::format("({:.4g})", fmt::join(roughness.place, ", "));
+  return fmt::format("({:.4g}){}", fmt::join(roughness.place, ", "),
+                     roughness.time ? fmt::format(" around time {:.4g}", *roughness.time) : "");
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace weft {
 struct Roughness {
   std::string field;
   double share = 0;
-  std::vector<double> place;  // Where they are strongest.
+  std::vector<double> place;   // Where they are strongest.
+  std::optional<double> time;  // When, if that was before the end.
 };
 
 // A solver leaves out what it has not measured.

@@ -39,13 +39,17 @@ Json as_object(const Pairs& pairs) {
   return json;
 }
 
+Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
 Json as_json(const std::optional<Roughness>& roughness) {
   if (!roughness) return nullptr;
-  return {{"field", roughness->field}, {"share", roughness->share}, {"place", roughness->place}};
+  return {{"field", roughness->field},
+          {"share", roughness->share},
+          {"place", roughness->place},
+          {"time", or_null(roughness->time)}};
 }
 
 Json as_json(const Checks& checks) {
-  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   return {{"time_error", or_null(checks.time_error)},
           {"rejected_steps", checks.rejected_steps},
           {"mass_balance", or_null(checks.mass_balance)},

@@ -55,6 +55,30 @@ def test_a_field_that_is_not_resolved_is_named_with_its_place(weft):
     assert result.summary["warnings"] == ["T is not resolved near (0.25); use more points"]
 
 
+def test_a_pulse_that_was_not_resolved_is_remembered_with_its_time(weft):
+    pulse = ["define.U=exp(-((t - 1) / 0.1)^2) * y * (1 - y)", "time.end=2"]
+    pulse += ["fluid.drag=1000", "boundary.default={type='wall', T.gradient=0}"]
+    result = weft.run(DUCT, *pulse)
+    assert result.summary["checks"]["spectral_tail"]["time"] == approx(1, abs=0.25)
+    assert re.match(r"u is not resolved near .* around time", result.summary["warnings"][-1])
+    stopped = weft.run(DUCT, *pulse, f"time.steps={result.summary['steps'] - 2}")
+    restarted = weft.run(DUCT, *pulse, restart=stopped)
+    for name in ("spectral_tail", "mass_balance"):
+        assert restarted.summary["checks"][name] == result.summary["checks"][name]
+
+
+def test_a_rough_wave_that_has_left_a_gas_is_remembered(weft):
+    result = weft.run(
+        GAS,
+        "mesh={min=[0, 0], max=[10, 1], elements=[10, 1], periodic=['y'], order=3}",
+        "boundary.default={type='state', rho=1, u=[2, 0], p=1}",
+        "initial={rho='1 + 0.1 * exp(-20 * (x - 1)^2)', u=[2, 0], p=1}",
+        "time.end=20",
+    )
+    tail = result.summary["checks"]["spectral_tail"]
+    assert tail["share"] > 0.05 and tail["place"][0] == approx(1 + 2 * tail["time"], abs=1)
+
+
 def test_rounding_and_parasitic_motion_raise_no_alarm(weft):
     at_rest = weft.run(
         WAVE,

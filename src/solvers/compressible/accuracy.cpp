@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "expression/thresholds.hpp"
-#include "simulation/on_elements/checks.hpp"
 
 namespace weft::compressible {
 namespace {
 
 constexpr const char* saved_paces = "paces";
+const std::array<std::string, 3> part_names{"rho", "momentum", "energy"};
 constexpr double rounding_error = 1e-14;
 constexpr double calm_change_of_pace = 0.05;
 constexpr double remnant = 1e-3;  // Of the fastest pace. A steady state has no error in time.
@@ -31,9 +31,15 @@ Scalars with_size(const expression::Scalar& scalar) {
 }  // namespace
 
 bool Accuracy::advance(const Steps& steps) {
-  if (control_.is_due(steps.size, steps.nears_event) || !advances_calmly(steps))
-    return advances_accurately(steps);
-  control_.pass(steps.size);
+  if (!control_.is_due(steps.size, steps.nears_event) && advances_calmly(steps)) {
+    control_.pass(steps.size);
+  } else if (!advances_accurately(steps)) {
+    return false;
+  }
+  if (in_space_.is_due_after(steps.size)) {
+    const auto timed = space_.engine().timers.scope("checks");
+    in_space_.sample(watched(), steps.time(1));
+  }
   return true;
 }
 
@@ -120,11 +126,13 @@ Gap Accuracy::gap_from(const Field& before, const Field& other, bool beyond_tail
 
 void Accuracy::save(CheckpointWriter& checkpoint) const {
   control_.save(checkpoint);
+  in_space_.save(checkpoint);
   checkpoint.write_reals(saved_paces, std::array{pace_, fastest_pace_});
 }
 
 void Accuracy::restore(const CheckpointReader& checkpoint) {
   control_.restore(checkpoint);
+  in_space_.restore(checkpoint, part_names);
   if (!checkpoint.has(saved_paces)) return;
   const std::vector<double> paces = checkpoint.read_reals(saved_paces);
   pace_ = paces.at(0);
@@ -147,15 +155,22 @@ Checks Accuracy::checks(double time) {
                     keeps_its_mass_ ? std::abs(inside_(time, {})[0] / first_mass_ - 1) : imbalance_,
                 .expects_jumps = problem_.captures_shocks};
   control_.report(checks);
-  const Field& state = stepper_.state();
-  const auto size = [&](int k) {
-    return resolution_.gap(state, parts()[k], {{&state, &state, &state}, {1, 0, 0}}, false).size;
-  };
-  check_tail(checks, space_, resolution_, "rho", state, parts()[0], 1e-4 * size(0));
-  check_tail(checks, space_, resolution_, "momentum", state, parts()[1],
-             std::max(1e-2 * size(1), 1e-6 * std::sqrt(size(0) * size(2))));
-  check_tail(checks, space_, resolution_, "energy", state, parts()[2], 1e-4 * size(2));
+  in_space_.report(checks, watched());
   return checks;
+}
+
+SpaceWatch::State Accuracy::watched() {
+  const Field& state = stepper_.state();
+  std::array<double, 3> size{};
+  for (int k = 0; k < 3; ++k)
+    size[k] = resolution_.gap(state, parts()[k], {{&state, &state, &state}, {1, 0, 0}}, false).size;
+  const std::array noise{1e-4 * size[0],
+                         std::max(1e-2 * size[1], 1e-6 * std::sqrt(size[0] * size[2])),
+                         1e-4 * size[2]};
+  SpaceWatch::State result;
+  for (int k = 0; k < 3; ++k)
+    result.fields.push_back({part_names[k], &state, parts()[k], noise[k]});
+  return result;
 }
 
 Accuracy::Accuracy(Space& space, ElementEvaluator& evaluator, const Problem& problem,

@@ -3,6 +3,7 @@
 
 #include "elements/resolution.hpp"
 #include "simulation/error_control.hpp"
+#include "simulation/on_elements/space_watch.hpp"
 #include "solvers/compressible/stepper.hpp"
 
 namespace weft::compressible {
@@ -34,6 +35,7 @@ class Accuracy {
   bool advances_calmly(const Steps& steps);
   bool advances_accurately(const Steps& steps);
   Gap gap_from(const Field& before, const Field& other, bool beyond_tails);
+  SpaceWatch::State watched();
   void note_pace(double pace);
   [[nodiscard]] MassBudget mass_budget(double time) const;
   [[nodiscard]] std::array<Components, 3> parts() const;
@@ -42,6 +44,7 @@ class Accuracy {
   const Problem& problem_;
   Stepper& stepper_;
   Resolution resolution_{space_};
+  SpaceWatch in_space_{space_, resolution_};
   ErrorControl control_;
   expression::Probe inside_;  // The integrals of the density, and of its source and that's size.
   std::vector<expression::Probe> through_open_ends_;

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "expression/thresholds.hpp"
-#include "simulation/on_elements/checks.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -133,27 +132,48 @@ double Accuracy::relative(const Gap& gap, const Past& past) const {
   return excess <= 0 ? 0 : std::pow(excess / std::max(gap.change, past.remnant()), 0.5 * order_);
 }
 
-void Accuracy::report(Checks& checks, const Flow& flow, double least_speed) {
+void Accuracy::watch_space(const Flow& flow, const Step& step, MomentumEquation* momentum) {
+  if (!in_space_.is_due_after(step.size)) return;
+  const auto timed = setting_.space.engine().timers.scope("checks");
+  in_space_.sample(watched(flow, momentum), step.next_time);
+}
+
+void Accuracy::report(Checks& checks, const Flow& flow, MomentumEquation* momentum) {
   control_.report(checks);
-  const auto& [space, algebra, evaluator, problem] = setting_;
-  const auto rounding_of = [this](const History& field) {
-    return setting_.problem.in_single ? 1e-5 * setting_.algebra.largest_magnitude(field.values[0])
-                                      : 0;
+  in_space_.report(checks, watched(flow, momentum));
+}
+
+SpaceWatch::State Accuracy::watched(const Flow& flow, MomentumEquation* momentum) {
+  const Problem& problem = setting_.problem;
+  const auto rounding_of = [&](const Field& field) {
+    return problem.in_single ? 1e-5 * setting_.algebra.largest_magnitude(field) : 0;
   };
-  if (!problem.is_frozen)
-    check_tail(checks, space, resolution_, "u", flow.velocity.values[0], {0, space.dimension()},
-               std::max(least_speed, rounding_of(flow.velocity)));
+  SpaceWatch::State state;
+  if (momentum != nullptr) {
+    const Field& u = flow.velocity.values[0];
+    // A velocity below this may be no more than what the solves, or an earlier motion, have left.
+    const double least =
+        std::max({1e3 * speed_noise_, pasts_[0].remnant(), momentum->parasitic_speed(flow)});
+    state.fields.push_back(
+        {"u", &u, {0, setting_.space.dimension()}, std::max(least, rounding_of(u))});
+    Coupling& coupling = momentum->coupling();
+    if (flow.age > 0)
+      state.imbalance = {coupling.unbalanced_speed(u), std::max(coupling.mean_speed(u), least)};
+  }
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
     if (problem.scalars[i].is_frozen) continue;
-    check_tail(
-        checks, space, resolution_, problem.scalars[i].name, flow.scalars[i].values[0], {},
-        std::max({pasts_[i + 1].remnant(), 10 * problem.scalar.tolerance * pasts_[i + 1].path,
-                  rounding_of(flow.scalars[i])}));
+    const Field& scalar = flow.scalars[i].values[0];
+    const Past& past = pasts_[i + 1];
+    const double noise =
+        std::max({past.remnant(), 10 * problem.scalar.tolerance * past.path, rounding_of(scalar)});
+    state.fields.push_back({problem.scalars[i].name, &scalar, {}, noise});
   }
+  return state;
 }
 
 void Accuracy::save(CheckpointWriter& checkpoint) const {
   control_.save(checkpoint);
+  in_space_.save(checkpoint);
   std::vector<double> values{unmeasured_time_, speed_noise_, unevenness_};
   for (const auto& [path, amplitude] : pasts_) values.insert(values.end(), {path, amplitude});
   checkpoint.write_reals(saved_accuracy, values);
@@ -161,6 +181,9 @@ void Accuracy::save(CheckpointWriter& checkpoint) const {
 
 void Accuracy::restore(const CheckpointReader& checkpoint) {
   control_.restore(checkpoint);
+  std::vector<std::string> names{"u"};
+  for (const auto& scalar : setting_.problem.scalars) names.push_back(scalar.name);
+  in_space_.restore(checkpoint, names);
   if (!checkpoint.has(saved_accuracy)) return;
   const std::vector<double> values = checkpoint.read_reals(saved_accuracy);
   unmeasured_time_ = values.at(0);

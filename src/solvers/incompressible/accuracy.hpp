@@ -6,7 +6,8 @@
 
 #include "elements/resolution.hpp"
 #include "simulation/error_control.hpp"
-#include "solvers/incompressible/coupling.hpp"
+#include "simulation/on_elements/space_watch.hpp"
+#include "solvers/incompressible/momentum.hpp"
 #include "solvers/incompressible/source_watch.hpp"
 
 namespace weft::incompressible {
@@ -21,16 +22,14 @@ class Accuracy {
   // `coupling` is null if the velocity is frozen.
   bool accepts(const Flow& flow, const Step& step, const Solves& solves, double substeps_cfl,
                Coupling* coupling);
+  // Of a step that has ended. `momentum` is null if the velocity is frozen.
+  void watch_space(const Flow& flow, const Step& step, MomentumEquation* momentum);
   void start_anew() { control_.start_anew(); }
   // A bound for the first steps, which get no estimate.
   [[nodiscard]] double first_step(double time) const;
 
   void report(StepLimits& limits) const { control_.report(limits); }
-  void report(Checks& checks, const Flow& flow, double least_speed);
-  // A velocity below this may be no more than what the solves, or an earlier motion, have left.
-  [[nodiscard]] double least_speed() const {
-    return std::max(1e3 * speed_noise_, pasts_[0].remnant());
-  }
+  void report(Checks& checks, const Flow& flow, MomentumEquation* momentum);
 
   void save(CheckpointWriter& checkpoint) const;
   void restore(const CheckpointReader& checkpoint);
@@ -48,6 +47,7 @@ class Accuracy {
   Gap gap_of(const History& field, const Flow& flow, const Step& step, double noise,
              double overlooked, Past& past);
   [[nodiscard]] double relative(const Gap& gap, const Past& past) const;
+  SpaceWatch::State watched(const Flow& flow, MomentumEquation* momentum);
 
   Setting setting_;
   int order_;
@@ -55,6 +55,7 @@ class Accuracy {
   bool may_chatter_;
   SourceWatch sources_;
   Resolution resolution_;
+  SpaceWatch in_space_{setting_.space, resolution_};
   ErrorControl control_;
   std::vector<Past> pasts_;  // Of the velocity, and of each scalar.
   double unmeasured_time_ = 0;

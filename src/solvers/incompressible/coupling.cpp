@@ -226,11 +226,6 @@ double Coupling::unbalanced_speed(const Field& u) {
   return speed_of(residual_);
 }
 
-double Coupling::imbalance(const Field& u, double least_speed) {
-  const double speed = std::max(mean_speed(u), least_speed);
-  return speed > 0 ? unbalanced_speed(u) / speed : 0;
-}
-
 void Coupling::ask_for_kernels() {
   if (krylov_ || !stokes_.is_split()) return;
   prepare_residual();

@@ -32,9 +32,9 @@ class Coupling {
 
   // u comes in as the velocity that p gives.
   Solves iterate(Field& u, Field& p, const Load& load, const Field& previous);
-  // The root mean square of the part of u that is the gradient of a potential, and its share.
+  // The root mean square of the part of u that is the gradient of a potential, and of all of u.
   double unbalanced_speed(const Field& u);
-  double imbalance(const Field& u, double least_speed);
+  double mean_speed(const Field& u);
 
   void ask_for_kernels();
   void save(CheckpointWriter& checkpoint) const;
@@ -61,7 +61,6 @@ class Coupling {
                     const Field& previous);
   [[nodiscard]] double rounding_of(const Field& p, const Load& load) const;
   double speed_of(const Field& residual);
-  double mean_speed(const Field& u);
   std::unique_ptr<KrylovSolver> make_method(bool knows_walls);
   [[nodiscard]] HelmholtzTerms lubrication(double rate) const;
 

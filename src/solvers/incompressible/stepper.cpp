@@ -46,6 +46,7 @@ void Stepper::end_step(Flow& flow, const Step& step, bool is_accepted) {
   flow.steps.insert(flow.steps.begin(), step.size);
   if (flow.steps.size() == known_values) flow.steps.pop_back();
   flow.age += 1;
+  accuracy_.watch_space(flow, step, momentum_.get());
 }
 
 void Stepper::update_eddy_viscosity(double time) {
@@ -83,11 +84,7 @@ double Stepper::first_step(double time) {
 
 Checks Stepper::checks(const Flow& flow) {
   Checks checks;
-  const double least_speed =
-      std::max(accuracy_.least_speed(), momentum_ ? momentum_->parasitic_speed(flow) : 0);
-  accuracy_.report(checks, flow, least_speed);
-  if (momentum_ && flow.age > 0)
-    checks.mass_balance = momentum_->coupling().imbalance(flow.velocity.values[0], least_speed);
+  accuracy_.report(checks, flow, momentum_.get());
   return checks;
 }
 
