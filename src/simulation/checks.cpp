@@ -61,6 +61,7 @@ std::vector<std::string> warnings_of(const Checks& checks, bool has_fixed_step) 
           fmt::format("the steps are too long: {}; lower {}", error, checks.own_step_keys));
     }
   }
+  if (checks.backflow) warnings.push_back(checks.backflow->problem + "; " + checks.backflow->fix);
   if (checks.expects_jumps) return warnings;
   if (checks.mass_balance > allowed_imbalance) {
     warnings.push_back(fmt::format(

@@ -17,6 +17,11 @@ struct Roughness {
   std::optional<double> time;  // When, if that was before the end.
 };
 
+struct Finding {
+  std::string problem;
+  std::string fix;
+};
+
 // A solver leaves out what it has not measured.
 struct Checks {
   std::optional<double> time_error;  // Relative to the change in the fields.
@@ -26,6 +31,7 @@ struct Checks {
   std::optional<double> mass_balance;
   std::optional<Roughness> spectral_tail;
   std::optional<Roughness> shortest_wave;
+  std::optional<Finding> backflow;
   bool expects_jumps = false;  // No refinement would then make the fields smooth.
   std::map<std::string, std::int64_t> hard_solves;
 };

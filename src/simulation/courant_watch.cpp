@@ -40,6 +40,8 @@ std::string CourantWatch::diagnosis(const StepRule& rule, const StepLimits& limi
     return blame_step(fmt::format("the error in time was {:.3g}% of the fields' change",
                                   100 * limits.time_error));
   }
+  if (const auto& suspect = limits.suspect)
+    return fmt::format("\n  likely cause: {}\n  fix: {}", suspect->problem, suspect->fix);
   return fmt::format(
       "\n  likely cause: too coarse a mesh, or a boundary or source that feeds the growth; {}, "
       "which is safe"

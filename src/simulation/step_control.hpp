@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "simulation/checks.hpp"
+
 namespace weft {
 
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
@@ -61,6 +63,7 @@ struct StepLimits {
   std::function<double(double step)> imposed_rate_after;
   double safe_cfl = 1;  // Beyond about this, the scheme is unstable or inaccurate.
   double usual_cfl = 0.4;
+  std::optional<Finding> suspect;  // Should the run diverge with a safe step.
 
   // The rest is from a solver that estimates its step. Its `largest_step` is stable and accurate.
   double stable_step = unlimited;  // For stability alone, with no margin.

@@ -122,8 +122,11 @@ def random_flow(seed, frame=Frame()):
         case "sponge":
             force += f" - {strength} * sin(pi * X / A)^4 * u / U"
         case "rotation":
-            # At an open end of constant pressure, a fast one draws in kinetic energy for ever.
-            rate = min(strength, 50 if kind in ("cavity", "ring") or reynolds < 5 else 2)
+            rate = min(strength, 50)
+            # An open end of constant pressure would draw in kinetic energy without bound.
+            if kind in ("duct", "pressed") and reynolds > 5:
+                rate = min(rate, 2)
+                sides = [s + ', dong = "0.1 * U"' if "outflow" in s else s for s in sides]
             force += f" + {rate} * [u.y, -u.x] / U"
         case "buoyancy":
             force += " + 4 * (T / D - T0 + 100) * ey" if kind in ("cavity", "ring") else ""

@@ -104,6 +104,48 @@ def test_a_divergence_blames_the_step_only_with_evidence(weft):
     assert "too large a step; the force and the sources allow about 0.5" in spinning.stderr
 
 
+VORTEX_EXIT = """
+solver = "incompressible"
+mesh = { min = [0, -1], max = [2, 1], elements = [8, 8], order = 7 }
+fluid.viscosity = 0.001
+define.core = "15 * exp(-((x - 1.4)^2 + y^2) / 0.04)"
+initial.u = "[0.3 - y * core, (x - 1.4) * core]"
+boundary.xmin = { type = "velocity", u = [0.3, 0] }
+boundary.xmax.type = "outflow"
+boundary.default.type = "symmetry"
+time.end = 4
+output.fields = false
+"""
+
+
+def test_an_outflow_that_feeds_the_flow_is_named(weft):
+    (warning,) = weft.run(VORTEX_EXIT).summary["warnings"]
+    assert "came back in through 'xmax'" in warning and "`dong`" in warning
+    stopped = weft.run(VORTEX_EXIT, "time.end=3.9")
+    assert weft.run(VORTEX_EXIT, restart=stopped).summary["warnings"] == stopped.summary["warnings"]
+    assert weft.run(VORTEX_EXIT, "boundary.xmax.dong=0.01").summary["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        "{type='outflow', p='3 * cos(t)'}",
+        "{type='velocity', u='[-cos(pi / 2 * y), 0]'}",
+    ],
+)
+def test_fluid_that_enters_along_a_duct_feeds_nothing(weft, ends):
+    duct = "mesh.elements=[3, 6]", "fluid.viscosity=0.01", "boundary.default.type=wall"
+    result = weft.run(VORTEX_EXIT, *duct, "initial.u=[0, 0]", f"boundary.xmin={ends}", "time.end=8")
+    assert not any("came back" in warning for warning in result.summary["warnings"])
+
+
+def test_a_divergence_blames_an_outflow_that_fed_it(weft):
+    drawn = "boundary.xmin={type='outflow', p=1}", "fluid.force=4 * [u.y, -u.x]", "initial.u=[0, 0]"
+    coarse = "mesh.elements=[4, 4]", "fluid.viscosity=0.02"
+    result = weft.run(VORTEX_EXIT, *drawn, *coarse, status=3)
+    assert "likely cause: fluid that came back in through 'xmin'" in result.stderr
+
+
 def test_a_study_of_convergence_shows_how_far_the_monitors_move(weft):
     def moves(case, *settings):
         options = [f"--set={setting}" for setting in settings]

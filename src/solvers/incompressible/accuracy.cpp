@@ -133,12 +133,19 @@ double Accuracy::relative(const Gap& gap, const Past& past) const {
 }
 
 void Accuracy::watch_space(const Flow& flow, const Step& step, MomentumEquation* momentum) {
-  if (!in_space_.is_due_after(step.size)) return;
   const auto timed = setting_.space.engine().timers.scope("checks");
-  in_space_.sample(watched(flow, momentum), step.next_time);
+  if (backflow_.is_due(flow))
+    backflow_.sample(momentum->coupling().mean_speed(flow.velocity.values[0]), step.next_time);
+  if (in_space_.is_due_after(step.size)) in_space_.sample(watched(flow, momentum), step.next_time);
+}
+
+void Accuracy::report(StepLimits& limits) const {
+  control_.report(limits);
+  limits.suspect = backflow_.finding();
 }
 
 void Accuracy::report(Checks& checks, const Flow& flow, MomentumEquation* momentum) {
+  checks.backflow = backflow_.finding();
   control_.report(checks);
   in_space_.report(checks, watched(flow, momentum));
 }
@@ -174,6 +181,7 @@ SpaceWatch::State Accuracy::watched(const Flow& flow, MomentumEquation* momentum
 void Accuracy::save(CheckpointWriter& checkpoint) const {
   control_.save(checkpoint);
   in_space_.save(checkpoint);
+  backflow_.save(checkpoint);
   std::vector<double> values{unmeasured_time_, speed_noise_, unevenness_};
   for (const auto& [path, amplitude] : pasts_) values.insert(values.end(), {path, amplitude});
   checkpoint.write_reals(saved_accuracy, values);
@@ -181,6 +189,7 @@ void Accuracy::save(CheckpointWriter& checkpoint) const {
 
 void Accuracy::restore(const CheckpointReader& checkpoint) {
   control_.restore(checkpoint);
+  backflow_.restore(checkpoint);
   std::vector<std::string> names{"u"};
   for (const auto& scalar : setting_.problem.scalars) names.push_back(scalar.name);
   in_space_.restore(checkpoint, names);

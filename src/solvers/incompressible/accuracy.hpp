@@ -7,6 +7,7 @@
 #include "elements/resolution.hpp"
 #include "simulation/error_control.hpp"
 #include "simulation/on_elements/space_watch.hpp"
+#include "solvers/incompressible/backflow_watch.hpp"
 #include "solvers/incompressible/momentum.hpp"
 #include "solvers/incompressible/source_watch.hpp"
 
@@ -28,7 +29,7 @@ class Accuracy {
   // A bound for the first steps, which get no estimate.
   [[nodiscard]] double first_step(double time) const;
 
-  void report(StepLimits& limits) const { control_.report(limits); }
+  void report(StepLimits& limits) const;
   void report(Checks& checks, const Flow& flow, MomentumEquation* momentum);
 
   void save(CheckpointWriter& checkpoint) const;
@@ -56,6 +57,7 @@ class Accuracy {
   SourceWatch sources_;
   Resolution resolution_;
   SpaceWatch in_space_{setting_.space, resolution_};
+  BackflowWatch backflow_{setting_};
   ErrorControl control_;
   std::vector<Past> pasts_;  // Of the velocity, and of each scalar.
   double unmeasured_time_ = 0;

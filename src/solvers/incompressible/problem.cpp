@@ -86,6 +86,8 @@ Condition read_condition(const Value& table, const Scope& scope) {
     expression::Scalar& pressure = condition.pressure.components[0];
     pressure = pressure + backflow_pressure(scope, speed.real());
   }
+  condition.ignores_backflow =
+      (type == outflow || type == normal_outflow) && !uses_velocity(condition.pressure);
   return condition;
 }
 

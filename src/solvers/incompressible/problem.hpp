@@ -36,8 +36,9 @@ std::vector<std::string> boundary_type_names();
 struct Condition {
   std::string name;
   BoundaryType type = BoundaryType::wall;
-  Given velocity;  // On a normal outflow, only its tangential part counts.
-  Given pressure;  // On either kind of outflow.
+  Given velocity;                 // On a normal outflow, only its tangential part counts.
+  Given pressure;                 // On either kind of outflow.
+  bool ignores_backflow = false;  // An outflow whose pressure does not depend on the velocity.
 };
 
 struct ScalarCondition {
