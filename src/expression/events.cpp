@@ -8,6 +8,7 @@
 
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
+#include "expression/waves.hpp"
 
 namespace weft::expression {
 namespace {
@@ -99,6 +100,7 @@ Events::Events(std::span<const Scalar> scalars, std::vector<Point> points, bool 
   switches_ = {of_time_alone(switches), {Point{}}};
   of_time_ = {of_time_alone(flags), {Point{}}};
   shapes_ = {shapes, points};
+  frequency_ = {std::array{highest_frequency(scalars)}, {Point{}}};
   all_ = {flags, std::move(points)};
 }
 

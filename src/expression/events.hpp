@@ -23,6 +23,8 @@ class Events {
   // The longest step, up to the given one, in which no exponential, wave or denominator changes
   // much.
   [[nodiscard]] double calm_step(double from, double longest) const;
+  // See highest_frequency.
+  [[nodiscard]] double frequency(double time) const { return frequency_.at(time).front(); }
 
  private:
   // Functions of time, at some points. For `next` they are constant between events.
@@ -41,6 +43,7 @@ class Events {
   Watch of_time_;  // With the marks of time alone.
   Watch all_;
   Watch shapes_;  // Each has no unit, and a range of about 1.
+  Watch frequency_{std::array{Scalar()}, {Point{}}};
 };
 
 // Cuts off the last 1e-9 of each Gaussian, tanh and erf of time. A flow that starts from rest would

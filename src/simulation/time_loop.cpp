@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -111,13 +112,14 @@ TimeLoop::Plan TimeLoop::plan() const {
   const double duration = settings_.end - settings_.start;
   const double start = clock.time + margin_at(clock.time, clock.size);
   const bool follows_switch = has_switch_at(clock.time);
-  double wanted = wanted_step(rule, clock, limits_, duration);
+  const StepLimits limits = limits_with_waves();
+  double wanted = wanted_step(rule, clock, limits, duration);
   if (follows_switch) {
     const double gap =
         events_.next_switch(start, start + 100 * std::max(wanted, clock.size)) - start;
-    wanted = step_after_switch(rule, clock, limits_, duration, gap);
+    wanted = step_after_switch(rule, clock, limits, duration, gap);
   }
-  if (!rule.step && limits_.first_step && (follows_switch || clock.size == 0))
+  if (!rule.step && limits.first_step && (follows_switch || clock.size == 0))
     wanted = rule.share * events_.calm_step(start, wanted / rule.share);
 
   double target = next_landing(schedules(), clock.time, wanted, settings_.end);
@@ -129,11 +131,39 @@ TimeLoop::Plan TimeLoop::plan() const {
   if (!rule.step && next_mark + sliver_share * wanted < target)
     target = next_mark - margin_at(next_mark, wanted);
 
-  Steps steps = plan_steps(rule, clock, limits_, wanted, target);
+  Steps steps = plan_steps(rule, clock, limits, wanted, target);
   if (follows_switch) steps.earliest = start;
   if (next_switch < unlimited) steps.latest = next_switch - margin_at(next_switch, wanted);
   steps.nears_event = follows_switch || next_mark < unlimited;
   return {steps, target};
+}
+
+// A step as long as a wave's period takes the wave for a steady push. An estimate of the error may
+// miss that, or put it down to the mesh, while the push adds up.
+StepLimits TimeLoop::limits_with_waves() const {
+  StepLimits limits = limits_;
+  const double frequency = events_.frequency(moment_.now.time + moment_.now.size / 2);
+  if (frequency > 0) limits.accurate_step = std::min(limits.accurate_step, 1 / frequency);
+  return limits;
+}
+
+void TimeLoop::warn_of_step() {
+  if (!settings_.rule.estimated && courant_.last() > 2 * limits_.safe_cfl &&
+      !std::exchange(warned_of_cfl_, true)) {
+    engine_.log(fmt::format(
+        "warning: the CFL number is {:.3g} at {}; above about {} a run is unstable or inaccurate",
+        courant_.last(), position(), limits_.safe_cfl));
+  }
+  const Clock& clock = moment_.now;
+  if (!settings_.rule.step || warned_of_wave_) return;
+  const double frequency = events_.frequency(clock.time - clock.size / 2);
+  warned_of_wave_ = clock.size * frequency > std::numbers::pi;
+  if (warned_of_wave_) {
+    engine_.log(fmt::format(
+        "warning: time.step is too long for a wave in the case whose period is {:.3g}; lower it, "
+        "or leave it out to have it chosen",
+        2 * std::numbers::pi / frequency));
+  }
 }
 
 std::array<Schedule, 5> TimeLoop::schedules() const {
@@ -166,12 +196,7 @@ void TimeLoop::take_stock() {
   moment_.finished = is_finished();
   agree_on_stopping();
   if (limits_are_due()) measure_limits();
-  if (!settings_.rule.estimated && courant_.last() > 2 * limits_.safe_cfl &&
-      !std::exchange(warned_, true)) {
-    engine_.log(fmt::format(
-        "warning: the CFL number is {:.3g} at {}; above about {} a run is unstable or inaccurate",
-        courant_.last(), position(), limits_.safe_cfl));
-  }
+  warn_of_step();
   if (recorder_ != nullptr) recorder_->record(moment_, !courant_.is_running_away());
   // The first, tiny steps would foretell a run of days.
   if (follows_state() && clock.step > 0 && clock.step < steps_between_renewals) return;

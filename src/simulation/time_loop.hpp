@@ -55,6 +55,8 @@ class TimeLoop {
 
   bool advance(std::int64_t last_step);
   [[nodiscard]] Plan plan() const;
+  [[nodiscard]] StepLimits limits_with_waves() const;
+  void warn_of_step();
   [[nodiscard]] std::array<Schedule, 5> schedules() const;
   void follow(const Timetable& timetable);
   void call_back();
@@ -92,7 +94,8 @@ class TimeLoop {
   std::int64_t limits_step_ = -steps_between_limits;
   double longest_pass_ = 0;  // In wall time, from one moment to the next.
   bool was_asked_ = false;
-  bool warned_ = false;
+  bool warned_of_cfl_ = false;
+  bool warned_of_wave_ = false;
 };
 
 }  // namespace weft
