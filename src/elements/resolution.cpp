@@ -9,6 +9,7 @@ namespace weft {
 namespace {
 
 constexpr const char* resolution_file = "elements/resolution.kernel.hpp";
+constexpr double noise_over_tail = 9;  // In mean squares, for white noise at any usual order.
 
 // Keeps the highest Legendre mode, and a share of the next, since symmetry can hide either. The
 // lowest modes are the field itself, and say little of its error.
@@ -52,30 +53,43 @@ Resolution::Resolution(Space& space)
       sum_gaps_{
           {{space.device(), {resolution_file, "SumGaps<1>"}},
            {space.device(), {resolution_file, fmt::format("SumGaps<{}>", space.dimension())}}}},
+      write_gaps_{
+          {{space.device(), {resolution_file, "WriteGaps<1>"}},
+           {space.device(), {resolution_file, fmt::format("WriteGaps<{}>", space.dimension())}}}},
+      cap_(space.device(), {resolution_file, "CapTails"}),
       weigh_(space.device(), {"linear/algebra.kernel.hpp", "Product<double>"}) {}
 
-void Resolution::sum_tails(const Field& field, Components part) {
+void Resolution::sum_tails(Field& tails, const Field& field, Components part) {
   const ElementOperator<double>& add_tails = add_tails_[part.count > 1 ? 1 : 0];
   kernel::FieldView<const double> input{field.component(part.first), field.layout().stride()};
   if (space_.is_continuous()) {
     input.nodes = space_.node_table().data();
-    tails_.zero();
-    add_tails.add(tails_, 1, input);
+    tails.zero();
+    add_tails.add(tails, 1, input);
     return;
   }
   for (const BatchSchedule* schedule : {&space_.border(), &space_.interior()})
-    add_tails.run(*schedule, {tails_.data()}, input);
+    add_tails.run(*schedule, {tails.data()}, input);
 }
 
 const Field& Resolution::tails(const Field& field, Components part) {
-  sum_tails(field, part);
+  sum_tails(tails_, field, part);
   weigh_.launch(space_.nodes(), {tails_.data(), shares_.data(), tails_.data()});
   return tails_;
 }
 
+// A smooth gap is no error of the mesh. It adds up from step to step, however far below the tail.
+void Resolution::cap_tails(kernel::GapArguments arguments, const Layout& layout) {
+  Field gaps(space_.device(), layout);
+  Field of_gaps = space_.field();
+  arguments.gaps = gaps.data();
+  write_gaps_[layout.components > 1 ? 1 : 0].launch(space_.nodes(), arguments);
+  sum_tails(of_gaps, gaps, {0, layout.components});
+  cap_.launch(space_.nodes(), {tails_.data(), of_gaps.data(), noise_over_tail});
+}
+
 Gap Resolution::gap(const Field& next, Components part, const Comparison& others,
                     bool beyond_tails) {
-  if (beyond_tails) sum_tails(next, part);
   kernel::GapArguments arguments{.next = next.component(part.first),
                                  .pace = others.pace,
                                  .stride = next.layout().stride(),
@@ -85,6 +99,12 @@ Gap Resolution::gap(const Field& next, Components part, const Comparison& others
   for (int j = 0; j < 3; ++j) {
     arguments.others[j] = others.fields[j]->component(part.first);
     arguments.weights[j] = others.weights[j];
+  }
+  if (beyond_tails) {
+    sum_tails(tails_, next, part);
+    Layout layout = next.layout();
+    layout.components = part.count;
+    cap_tails(arguments, layout);
   }
   auto sums = sum_gaps_[part.count > 1 ? 1 : 0].reduce<3>(space_.layout().owned, arguments);
   space_.engine().ranks.reduce(sums, Combine::sum);

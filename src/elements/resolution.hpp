@@ -35,12 +35,13 @@ class Resolution {
     std::array<double, 3> weights;
     double pace = 0;  // This step over the one between the first two fields.
   };
-  // Between `next` and the weighted sum of the others. With `beyond_tails`, only what exceeds the
-  // error in space counts, node by node.
+  // Between `next` and the weighted sum of the others. With `beyond_tails`, a rough gap counts only
+  // where it exceeds the error in space, node by node.
   Gap gap(const Field& next, Components part, const Comparison& others, bool beyond_tails);
 
  private:
-  void sum_tails(const Field& field, Components part);
+  void sum_tails(Field& tails, const Field& field, Components part);
+  void cap_tails(kernel::GapArguments arguments, const Layout& layout);
 
   Space& space_;
   Field shares_;
@@ -48,6 +49,8 @@ class Resolution {
   // For a scalar and for a vector.
   std::array<ElementOperator<double>, 2> add_tails_;
   std::array<Kernel<kernel::GapArguments>, 2> sum_gaps_;
+  std::array<Kernel<kernel::GapArguments>, 2> write_gaps_;
+  Kernel<kernel::CapTails> cap_;
   Kernel<kernel::Product<double>> weigh_;
 };
 

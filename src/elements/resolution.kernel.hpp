@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elements/element.kernel.hpp"
+#include "kernel/functions.hpp"
 
 namespace weft::kernel {
 
@@ -55,14 +56,36 @@ struct GapArguments {
   double tail_factor;  // 1, or 0 to ignore them.
   const double* tails;
   const double* shares;  // Of the tails. Zero where a node does not count.
+  double* gaps;          // Only WriteGaps uses them.
+
+  // Between `next` and the others' weighted sum.
+  [[nodiscard]] WEFT_FUNCTION double gap_at(Index at) const {
+    return weights[0] * (next[at] - others[0][at]) + weights[1] * (next[at] - others[1][at]) +
+           weights[2] * (next[at] - others[2][at]);
+  }
 };
 
-// The squares of the gap between `next` and the others' weighted sum, less the tail, of the change
-// in a step, and of the size.
+template <int Components>
+struct WriteGaps : GapArguments {
+  WEFT_FUNCTION void operator()(Index i) const {
+    WEFT_UNROLL
+    for (int c = 0; c < Components; ++c) gaps[i + c * stride] = gap_at(i + c * stride);
+  }
+};
+
+struct CapTails {
+  double* tails;
+  const double* caps;
+  double factor;
+
+  WEFT_FUNCTION void operator()(Index i) const { tails[i] = min(tails[i], factor * caps[i]); }
+};
+
+// The squares of the gap less the tail, of the change in a step, and of the size.
 template <int Components>
 struct SumGaps : GapArguments {
   WEFT_FUNCTION Sums<3> operator()(Index i) const {
-    double gaps = -tail_factor * shares[i] * tails[i];
+    double excess = -tail_factor * shares[i] * tails[i];
     double changes = 0;
     double sizes = 0;
     WEFT_UNROLL
@@ -71,15 +94,14 @@ struct SumGaps : GapArguments {
       const double value = next[at];
       const double change = value - others[0][at];
       const double before = pace * (others[0][at] - others[1][at]);
-      const double gap = weights[0] * change + weights[1] * (value - others[1][at]) +
-                         weights[2] * (value - others[2][at]);
-      gaps += gap * gap;
+      const double gap = gap_at(at);
+      excess += gap * gap;
       changes += (change * change + before * before) / 2;
       sizes += value * value;
     }
     // Written so that the loop vectorises.
     const double counted = shares[i] > 0 ? 1 : 0;
-    return {{{counted * (gaps + magnitude(gaps)) / 2, counted * changes, counted * sizes}}};
+    return {{{counted * (excess + magnitude(excess)) / 2, counted * changes, counted * sizes}}};
   }
 };
 
