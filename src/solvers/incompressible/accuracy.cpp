@@ -18,6 +18,7 @@ constexpr double rejections_of_chatter = 300;
 constexpr double stir_gain = 10;  // The divergence shows only a part of that error.
 constexpr double stirred_scalar_gain = 30;
 constexpr double fading = 0.6;  // Of what a change of step has stirred up, in each later step.
+constexpr double least_unevenness = 1e-6;  // What was stirred up can outweigh a gap until then.
 
 // Makes a gap that of steps which are all as long as this one.
 double as_if_even(const Flow& flow, const Step& step) {
@@ -68,7 +69,7 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
     Gap gap = gap_of(flow.velocity, flow, step, speed_noise_, overlooked[0], pasts[0]);
     error = discount * relative(gap, pasts_[0]);
     // What the mesh leaves of the divergence depends on the step, so it moves when that changes.
-    if (control_.is_too_large(error) && unevenness > 0.01) {
+    if (control_.is_too_large(error) && unevenness > least_unevenness) {
       const double stirred =
           std::min(unevenness, 1.0) * coupling->unbalanced_speed(flow.velocity.known().back());
       gap.gap = std::max(0.0, gap.gap - stir_gain * as_if_even(flow, step) * stirred);

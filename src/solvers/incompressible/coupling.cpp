@@ -12,6 +12,9 @@ namespace {
 constexpr const char* saved_coupling = "coupling";
 // The flow creeps if a step's viscous layers on the walls fill this share of the domain.
 constexpr double creeping_share = 0.2;
+// Likewise for outflows that are free of stress. The splitting fixes their pressure as well, which
+// leaves a divergence in the layer, and costs a flow that pressure drives about half of its share.
+constexpr double share_at_free_outflows = 0.005;
 // Below this ν step / spacing², the coupled solution is the split one.
 constexpr double least_diffusion_number = 0.3;
 // Shares of the velocity. The lag of the viscous term loses mass. The rest of a defect is an error
@@ -24,11 +27,10 @@ constexpr double most_unchecked_steps = 48;
 constexpr int most_rounds = 8;
 constexpr double near_enough = 1000;  // Times a target, which foresees rounding only roughly.
 
-double density_of_walls(const Space& space, const Problem& problem) {
-  const auto is_wall = problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity});
+double area_over_volume(const Space& space, const std::vector<bool>& counts) {
   double area = 0;
   for (const BoundaryPoint& point : boundary_points(space))
-    area += is_wall[point.boundary] ? point.area : 0;
+    area += counts[point.boundary] ? point.area : 0;
   return space.engine().ranks.sum(area) / space.volume();
 }
 
@@ -59,7 +61,11 @@ void Coupling::update(bool has_changed) {
   const double mean = viscosity.is_a_field()
                           ? algebra_.dot(*mass_, *viscosity.mean()) / space_.volume()
                           : viscosity.number_or(0);
-  if (std::sqrt(mean / stokes_.rate()) * wall_density_ > creeping_share) turn_on();
+  const double layer = std::sqrt(mean / stokes_.rate());
+  if (layer * wall_density_ > creeping_share) turn_on();
+  if (layer * free_outflow_density_ > share_at_free_outflows &&
+      layer * layer * largest_stiffness_ > least_diffusion_number)
+    turn_on();
   lubrication_.update(stokes_.rate(), has_changed);
 
   if (has_changed) contrast_.forget();
@@ -279,7 +285,12 @@ Coupling::Coupling(const Setting& setting, const FlowConditions& conditions, Sto
       mass_(operators::mass(space_)),
       inverse_mass_(operators::inverse_mass(space_)),
       fixed_(conditions.nodes().fixed),
-      wall_density_(density_of_walls(space_, setting.problem)),
+      wall_density_(area_over_volume(
+          space_, setting.problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity}))),
+      free_outflow_density_(
+          setting.problem.has_full_stress
+              ? area_over_volume(space_, setting.problem.boundaries_of({BoundaryType::outflow}))
+              : 0),
       contrast_(space_, stokes.viscosity()),
       lubrication_(space_, anchored_nodes(space_, setting.problem.open_boundaries()), 1,
                    [this](double rate) { return lubrication(rate); }),

@@ -72,6 +72,7 @@ class Coupling {
   std::shared_ptr<Field> inverse_mass_;
   std::vector<int> fixed_;
   double wall_density_;  // Their area over the volume.
+  double free_outflow_density_;
   double largest_stiffness_ = 0;
   State state_;
   Contrast contrast_;  // Of the viscosity.
