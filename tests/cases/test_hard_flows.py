@@ -88,6 +88,18 @@ def test_a_porous_plug_passes_all_the_flow(weft, shape, term):
     assert list(result.last.values()) == approx([1, 1, 1], rel=1e-4)
 
 
+def test_the_flow_between_two_outflows_without_stress_does_not_depend_on_the_step(weft):
+    driven = (
+        "mesh={min=[0, 0], max=[2, 1], elements=[4, 3], order=6}",
+        "fluid={viscosity=1, full_stress=true}",
+        'boundary={xmin={type="outflow", p=10}, xmax={type="outflow"}, default={type="wall"}}',
+        "monitors.flow=mean(u.x)",
+        "time.end=1",
+    )
+    long, short = (weft.run(SLAB, *driven, f"time.step={step}").last for step in (0.05, 0.002))
+    assert short == approx(long, rel=2e-3)
+
+
 def test_inflow_with_no_way_out_is_refused_whenever_it_starts(weft):
     closed = "boundary.xmax.type=wall"
     message = weft.refusal(PLUG, closed, 'boundary.xmin.u=["max(t - 1, 0)", 0]')

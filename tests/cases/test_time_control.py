@@ -164,6 +164,43 @@ def test_a_restart_takes_the_same_steps_through_switches_and_rejections(weft):
     assert (rest.last, rest.summary["checks"]) == (whole.last, whole.summary["checks"])
 
 
+ROUGH = (
+    'initial={u=[1, 0], T="100 * tanh(3 * sin(pi * x / 5))"}',
+    "scalar.T.diffusivity=1e-6",
+    "scalar.T.source=0.05 * cos(20 * pi * t)",
+)
+
+
+def test_a_wave_as_short_as_the_step_is_not_taken_for_a_steady_source(weft):
+    followed = weft.run(REACTOR, *ROUGH, "time={end=20, max_step=0.1}")
+    assert followed.last["heat"] == approx(0, abs=1e-3)
+    fixed = weft.run(REACTOR, *ROUGH, "time={end=1, step=0.1}")
+    assert any("a wave in the case whose period is 0.1;" in w for w in fixed.summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    "source", ["if(t < 1, sin(100 * t - x), 0)", "max(1 - t, 0) * cos(x) * sin(100 * t)"]
+)
+def test_a_wave_that_is_turned_off_does_not_hold_the_step(weft, source):
+    assert weft.run(REACTOR, f"scalar.T.source={source}").summary["steps"] < 5000
+
+
+def test_a_rough_field_does_not_excuse_the_error_of_a_smooth_oscillation(weft):
+    turning = 'monitors={along="mean(u.x)", across="mean(u.y)"}'
+    sheared = 'initial.u=["0.1 + 0.1 * tanh(3 * sin(pi * y / 50))", 0]'
+    current = weft.run(CURRENT, turning, sheared, "mesh.max=[100, 100]", "fluid.viscosity=1e-4")
+    assert current.last == approx({"along": 0.1, "across": 0}, abs=2e-3)
+    gas = weft.run(
+        GAS,
+        'monitors={along="mean(momentum.x)", across="mean(momentum.y)"}',
+        'initial.u=["0.1 + 0.3 * sin(pi * x / 50)^3", 0]',
+        'source.momentum=["5 * momentum.y", "-5 * momentum.x"]',
+        "mesh.max=[100, 100]",
+        "time.end=4 * pi",
+    )
+    assert gas.last == approx({"along": 0.1, "across": 0}, abs=2e-3)
+
+
 def test_a_gas_follows_stiff_and_fast_sources(weft):
     braked = weft.run(GAS, "source.momentum=-1e3 * momentum")
     assert braked.last == approx({"speed": 0, "pressure": 1.002}, abs=1e-9)
