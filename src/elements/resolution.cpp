@@ -9,7 +9,6 @@ namespace weft {
 namespace {
 
 constexpr const char* resolution_file = "elements/resolution.kernel.hpp";
-constexpr double noise_over_tail = 9;  // In mean squares, for white noise at any usual order.
 
 // Keeps the highest Legendre mode, and a share of the next, since symmetry can hide either. The
 // lowest modes are the field itself, and say little of its error.
@@ -56,7 +55,6 @@ Resolution::Resolution(Space& space)
       write_gaps_{
           {{space.device(), {resolution_file, "WriteGaps<1>"}},
            {space.device(), {resolution_file, fmt::format("WriteGaps<{}>", space.dimension())}}}},
-      cap_(space.device(), {resolution_file, "CapTails"}),
       weigh_(space.device(), {"linear/algebra.kernel.hpp", "Product<double>"}) {}
 
 void Resolution::sum_tails(Field& tails, const Field& field, Components part) {
@@ -78,14 +76,14 @@ const Field& Resolution::tails(const Field& field, Components part) {
   return tails_;
 }
 
-// A smooth gap is no error of the mesh. It adds up from step to step, however far below the tail.
-void Resolution::cap_tails(kernel::GapArguments arguments, const Layout& layout) {
+Field Resolution::tails_of_gaps(kernel::GapArguments arguments, Layout layout, int components) {
+  layout.components = components;
   Field gaps(space_.device(), layout);
-  Field of_gaps = space_.field();
   arguments.gaps = gaps.data();
-  write_gaps_[layout.components > 1 ? 1 : 0].launch(space_.nodes(), arguments);
-  sum_tails(of_gaps, gaps, {0, layout.components});
-  cap_.launch(space_.nodes(), {tails_.data(), of_gaps.data(), noise_over_tail});
+  write_gaps_[components > 1 ? 1 : 0].launch(space_.nodes(), arguments);
+  Field tails = space_.field();
+  sum_tails(tails, gaps, {0, components});
+  return tails;
 }
 
 Gap Resolution::gap(const Field& next, Components part, const Comparison& others,
@@ -100,12 +98,12 @@ Gap Resolution::gap(const Field& next, Components part, const Comparison& others
     arguments.others[j] = others.fields[j]->component(part.first);
     arguments.weights[j] = others.weights[j];
   }
+  Field of_gaps;
   if (beyond_tails) {
     sum_tails(tails_, next, part);
-    Layout layout = next.layout();
-    layout.components = part.count;
-    cap_tails(arguments, layout);
+    of_gaps = tails_of_gaps(arguments, next.layout(), part.count);
   }
+  arguments.tails_of_gaps = (beyond_tails ? of_gaps : shares_).data();
   auto sums = sum_gaps_[part.count > 1 ? 1 : 0].reduce<3>(space_.layout().owned, arguments);
   space_.engine().ranks.reduce(sums, Combine::sum);
   for (double& sum : sums) sum = std::sqrt(sum / static_cast<double>(space_.total_nodes()));

@@ -35,13 +35,13 @@ class Resolution {
     std::array<double, 3> weights;
     double pace = 0;  // This step over the one between the first two fields.
   };
-  // Between `next` and the weighted sum of the others. With `beyond_tails`, a rough gap counts only
-  // where it exceeds the error in space, node by node.
+  // Between `next` and the weighted sum of the others. With `beyond_tails`, what the error in space
+  // explains does not count, node by node.
   Gap gap(const Field& next, Components part, const Comparison& others, bool beyond_tails);
 
  private:
   void sum_tails(Field& tails, const Field& field, Components part);
-  void cap_tails(kernel::GapArguments arguments, const Layout& layout);
+  Field tails_of_gaps(kernel::GapArguments arguments, Layout layout, int components);
 
   Space& space_;
   Field shares_;
@@ -50,7 +50,6 @@ class Resolution {
   std::array<ElementOperator<double>, 2> add_tails_;
   std::array<Kernel<kernel::GapArguments>, 2> sum_gaps_;
   std::array<Kernel<kernel::GapArguments>, 2> write_gaps_;
-  Kernel<kernel::CapTails> cap_;
   Kernel<kernel::Product<double>> weigh_;
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "elements/element.kernel.hpp"
-#include "kernel/functions.hpp"
 
 namespace weft::kernel {
 
@@ -55,6 +54,7 @@ struct GapArguments {
   Index stride;
   double tail_factor;  // 1, or 0 to ignore them.
   const double* tails;
+  const double* tails_of_gaps;
   const double* shares;  // Of the tails. Zero where a node does not count.
   double* gaps;          // Only WriteGaps uses them.
 
@@ -73,19 +73,11 @@ struct WriteGaps : GapArguments {
   }
 };
 
-struct CapTails {
-  double* tails;
-  const double* caps;
-  double factor;
-
-  WEFT_FUNCTION void operator()(Index i) const { tails[i] = min(tails[i], factor * caps[i]); }
-};
-
 // The squares of the gap less the tail, of the change in a step, and of the size.
 template <int Components>
 struct SumGaps : GapArguments {
   WEFT_FUNCTION Sums<3> operator()(Index i) const {
-    double excess = -tail_factor * shares[i] * tails[i];
+    double squares = 0;
     double changes = 0;
     double sizes = 0;
     WEFT_UNROLL
@@ -95,10 +87,16 @@ struct SumGaps : GapArguments {
       const double change = value - others[0][at];
       const double before = pace * (others[0][at] - others[1][at]);
       const double gap = gap_at(at);
-      excess += gap * gap;
+      squares += gap * gap;
       changes += (change * change + before * before) / 2;
       sizes += value * value;
     }
+    // A smooth gap adds up from step to step, as far as the motion reaches. So where that is beyond
+    // the tail, only a gap that is as rough as noise is put down to the mesh.
+    constexpr double noise_over_tail = 9;
+    const double tail = tail_factor * shares[i] * tails[i];
+    const double noise = noise_over_tail * shares[i] * tails_of_gaps[i];
+    const double excess = squares - (changes > tail && noise < tail ? noise : tail);
     // Written so that the loop vectorises.
     const double counted = shares[i] > 0 ? 1 : 0;
     return {{{counted * (excess + magnitude(excess)) / 2, counted * changes, counted * sizes}}};
