@@ -34,7 +34,7 @@ def test_a_fixed_step_that_is_too_long_gets_a_warning(weft):
     assert weft.run(CURRENT, "time.step=0.05").summary["warnings"] == []
     for case, *settings in [
         (CURRENT, "time.step=0.3"),
-        (GAS, "time.step=0.1", 'source.momentum=["cos(60 * t)", 0]'),
+        (GAS, "time.step=0.1", 'source.momentum=["cos(30 * t)", 0]'),
         (HEAT, "time={end=5, step=0.1, scheme='euler'}"),
     ]:
         (warning,) = weft.run(case, *settings).summary["warnings"]
