@@ -100,6 +100,7 @@ def driving(draw, kind, reynolds, signal):
 class Flow:
     case: str
     is_bounded: bool = False  # Whether its scalar must stay between 0 and 1.
+    inflow: float = 0  # Its inlet reaches at least this flow rate.
 
 
 def random_flow(seed, frame=Frame()):
@@ -183,7 +184,7 @@ lowest = "minimum(C)"
 highest = "maximum(C)"
 gain = "{0 if kind == "ring" else through}"
 """
-    return Flow(case, is_bounded="Y" not in source)
+    return Flow(case, is_bounded="Y" not in source, inflow=0.4 if kind == "duct" else 0)
 
 
 def random_gas(seed, frame=Frame()):

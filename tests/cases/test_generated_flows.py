@@ -50,7 +50,8 @@ def test_a_random_flow(weft, seed):
     assert_agree(weft.run(flow.case, *ITERATIVE), plain, 1e-3 + spatial_error(plain))
 
     allowed = 5e-3 + spatial_error(plain)  # That is from the end, when the flow may have died.
-    assert abs(plain.series["gain"][1:]).max() <= allowed * plain.series["speed"].max() + 1e-9
+    peak = max(plain.series["speed"].max(), flow.inflow)  # The monitors may all miss a pulse.
+    assert abs(plain.series["gain"][1:]).max() <= allowed * peak + 1e-9
     if flow.is_bounded:
         assert -0.02 < plain.series["lowest"].min() < plain.series["highest"].max() < 1.02
 
