@@ -92,6 +92,17 @@ Scalar field(std::string name, int component) {
   return Scalar({.operation = Operation::field, .index = component, .field = std::move(name)});
 }
 
+Scalar larger(const Scalar& a, const Scalar& b) {
+  if (a == b || b.constant() == 0.0) return a;
+  return a.constant() == 0.0 ? b : combine(Operation::max, {a, b});
+}
+
+Scalar outward_part(const std::string& name, int dimension) {
+  Scalar sum;
+  for (int axis = 0; axis < dimension; ++axis) sum = sum + field(name, axis) * normal(axis);
+  return sum;
+}
+
 Scalar parameter(int number) {
   return Scalar({.operation = Operation::parameter, .index = number});
 }

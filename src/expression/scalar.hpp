@@ -133,6 +133,10 @@ Scalar operator+(const Scalar& a, const Scalar& b);
 Scalar operator-(const Scalar& a, const Scalar& b);
 Scalar operator*(const Scalar& a, const Scalar& b);
 Scalar operator/(const Scalar& a, const Scalar& b);
+// Of two that are not negative, so that a zero drops out.
+Scalar larger(const Scalar& a, const Scalar& b);
+// The component of a vector field along the normal.
+Scalar outward_part(const std::string& name, int dimension);
 
 // Exact if `of` holds no field, noise or data. Otherwise a node, with `of` as it was written, so
 // that a conservative form stays one.

@@ -9,12 +9,6 @@ namespace {
 // An implicit term steadies explicit ones of up to this share of it, even at third order.
 constexpr double steadied_share = 1.0 / 8;
 
-// Of two that are not negative.
-Scalar faster(const Scalar& a, const Scalar& b) {
-  if (a == b || b.constant() == 0.0) return a;
-  return a.constant() == 0.0 ? b : combine(Operation::max, {a, b});
-}
-
 Scalar self_damping(const Scalar& rate, const Scalar& unknown) {
   return combine(Operation::max, {if_finite(-sensitivity(rate, unknown), 0), 0.0});
 }
@@ -24,7 +18,7 @@ Scalar self_damping(const Scalar& rate, const Scalar& unknown) {
 Scalar damping(std::span<const Scalar> rates, std::span<const Scalar> unknowns) {
   Scalar fastest;
   for (std::size_t i = 0; i < rates.size(); ++i)
-    fastest = faster(fastest, self_damping(rates[i], unknowns[i]));
+    fastest = larger(fastest, self_damping(rates[i], unknowns[i]));
   return fastest;
 }
 
@@ -42,7 +36,7 @@ Scalar stiffness(std::span<const Scalar> rates, std::span<const Scalar> unknowns
       sum = sum + if_finite(combine(Operation::sqrt, {combine(Operation::abs, {there * back})}), 0);
     }
     if (sum.constant() == 0.0) continue;
-    fastest = faster(fastest, combine(Operation::max, {sum - steadied_share * implicit[i], 0.0}));
+    fastest = larger(fastest, combine(Operation::max, {sum - steadied_share * implicit[i], 0.0}));
   }
   return fastest;
 }

@@ -12,11 +12,6 @@ bool is_uniform(const Scalar& scalar) {
   return scalar.constant() || scalar.depends_on() == Variables{.time = true};
 }
 
-Scalar higher(const Scalar& a, const Scalar& b) {
-  if (a == b || b.constant() == 0.0) return a;
-  return a.constant() == 0.0 ? b : combine(Operation::max, {a, b});
-}
-
 // The frequency, or zero while the factor is zero everywhere.
 Scalar unless_silenced(const Scalar& frequency, const Scalar& factor) {
   if (frequency.constant() == 0.0) return frequency;
@@ -31,14 +26,14 @@ Scalar frequency_of(const Scalar& node, const std::vector<Scalar>& inner) {
   const Operation operation = node.operation();
   const std::vector<Scalar>& arguments = node.arguments();
   if (operation == multiply)
-    return higher(unless_silenced(inner[0], arguments[1]), unless_silenced(inner[1], arguments[0]));
+    return larger(unless_silenced(inner[0], arguments[1]), unless_silenced(inner[1], arguments[0]));
   if (operation == select && is_uniform(arguments[0]))
     return combine(select, {arguments[0], inner[1], inner[2]});
 
   const Scalar turning =
       operation == sin || operation == cos ? sensitivity(node.argument(), current_time()) : 0;
   const Scalar own = is_uniform(turning) ? if_finite(combine(abs, {turning}), 0) : 0;
-  return std::accumulate(inner.begin(), inner.end(), own, higher);
+  return std::accumulate(inner.begin(), inner.end(), own, larger);
 }
 
 }  // namespace
@@ -46,7 +41,7 @@ Scalar frequency_of(const Scalar& node, const std::vector<Scalar>& inner) {
 Scalar highest_frequency(std::span<const Scalar> scalars) {
   Scalar highest;
   for (const Scalar& scalar : scalars) {
-    if (scalar.depends_on().time) highest = higher(highest, rewrite(scalar, frequency_of));
+    if (scalar.depends_on().time) highest = larger(highest, rewrite(scalar, frequency_of));
   }
   return highest;
 }

@@ -180,9 +180,7 @@ Accuracy::Accuracy(Space& space, ElementEvaluator& evaluator, const Problem& pro
   const expression::Scalar source = problem.source.empty() ? 0 : problem.source[0];
   inside_ = evaluator.prepare_reduction({expression::field("rho"), source, with_size(source)[1]},
                                         Reduction::integral, "");
-  expression::Scalar outwards;
-  for (int c = 0; c < space.dimension(); ++c)
-    outwards = outwards + expression::field("momentum", c) * expression::normal(c);
+  const expression::Scalar outwards = expression::outward_part("momentum", space.dimension());
   for (std::size_t i = 0; i < problem.conditions.size(); ++i) {
     const BoundaryType type = problem.conditions[i].type;
     if (type != BoundaryType::state && type != BoundaryType::outflow) continue;

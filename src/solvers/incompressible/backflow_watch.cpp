@@ -21,9 +21,7 @@ struct Fluxes {
 };
 
 std::vector<expression::Scalar> flux_densities(int dimension, const expression::Scalar& viscosity) {
-  expression::Scalar outwards;
-  for (int axis = 0; axis < dimension; ++axis)
-    outwards = outwards + expression::field("u", axis) * expression::normal(axis);
+  const expression::Scalar outwards = expression::outward_part("u", dimension);
   const expression::Scalar in = combine(expression::Operation::max, {-outwards, 0.0});
   const expression::Scalar out = combine(expression::Operation::max, {outwards, 0.0});
   return {in, out, in * in * in, out * out * out, in * viscosity};

@@ -13,11 +13,10 @@ constexpr int most_substeps = 100;
 
 ByBoundary inflow_marks(const Setting& setting) {
   using expression::combine;
-  Scalar outwards;
+  const Scalar outwards = expression::outward_part("u", setting.space.dimension());
   Scalar square;
   for (int axis = 0; axis < setting.space.dimension(); ++axis) {
     const Scalar u = expression::field("u", axis);
-    outwards = outwards + u * expression::normal(axis);
     square = square + u * u;
   }
   const Scalar enters =
@@ -34,9 +33,7 @@ ByBoundary inflow_marks(const Setting& setting) {
 // of itself, which grows without bound. This term puts the given gradient in the place of its own.
 ByBoundary inflow_corrections(const std::string& name, int dimension, ByBoundary gradients) {
   using expression::normal;
-  Scalar outwards;
-  for (int axis = 0; axis < dimension; ++axis)
-    outwards = outwards + expression::field("u", axis) * normal(axis);
+  const Scalar outwards = expression::outward_part("u", dimension);
   for (auto& gradient : gradients) {
     for (int c = 0; c < std::ssize(gradient); ++c) {
       Scalar excess = -gradient[c];

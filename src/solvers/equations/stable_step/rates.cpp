@@ -12,12 +12,8 @@ using expression::Operation;
 using Group = std::vector<int>;
 using Affects = std::function<bool(int row, int column)>;
 
-// Unlike the general ones, these know that a zero stands for an absent term.
+// Unlike the general product, this knows that a zero stands for an absent term.
 Scalar times(const Scalar& a, const Scalar& b) { return a == 0 || b == 0 ? 0 : a * b; }
-Scalar larger(const Scalar& a, const Scalar& b) {
-  if (a == 0 || a == b) return b;
-  return b == 0 ? a : combine(Operation::max, {a, b});
-}
 Scalar size_of(const Scalar& a) { return combine(Operation::abs, {a}); }
 Scalar root_of(const Scalar& a, int degree = 2) {
   return combine(Operation::power, {a, 1.0 / degree});
