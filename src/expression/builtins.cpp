@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "expression/eigenvalues.hpp"
 #include "expression/operations.hpp"
@@ -59,6 +60,20 @@ Expression noise(const Term& term) {
   if (!seed) term.refuse("the seed is not a constant", "give a number, as in noise(1)");
   return scalar_expression(
       Scalar({.operation = Operation::noise, .value = *seed, .index = term.known_dimension()}));
+}
+
+// It has the sign of b. Being made of `floor`, it has that one's switches in time.
+Expression mod(const Term& term) {
+  const std::vector<Scalar> values = term.scalars();
+  return scalar_expression(values[0] -
+                           values[1] * combine(Operation::floor, {values[0] / values[1]}));
+}
+
+// As in j0(x), the C library's and SciPy's name for besselj(0, x).
+Expression short_bessel(const Term& term) {
+  const std::string name = fmt::format("bessel{}", term.word.front());
+  const Operation kind = std::ranges::find(math_functions, name, &MathFunction::name)->operation;
+  return scalar_expression(combine(kind, {term.word.back() == '0' ? 0.0 : 1.0, term.scalars().front()}));
 }
 
 Expression dot(const Term& term) {
@@ -241,6 +256,11 @@ struct Builtin {
 constexpr auto builtins = std::to_array<Builtin>({
     {"if", "condition, a, b", choose},
     {"noise", "seed", noise},
+    {"mod", "a, b", mod},
+    {"j0", "x", short_bessel},
+    {"j1", "x", short_bessel},
+    {"y0", "x", short_bessel},
+    {"y1", "x", short_bessel},
     {"dot", "a, b", dot},
     {"cross", "a, b", cross},
     {"norm", "a", norm},
@@ -273,7 +293,19 @@ void check_count(const Term& term, std::string_view parameters) {
   }
 }
 
+Scalar bessel(const Term& term, Operation kind) {
+  constexpr int highest = 1000;  // The cost grows with the order.
+  check_count(term, "n, x");
+  const std::optional<double> order = term.scalars().front().constant();
+  if (!order || *order != std::round(*order) || std::abs(*order) > highest) {
+    term.refuse(fmt::format("the order is not a whole constant from -{0} to {0}", highest),
+                fmt::format("give such an order first, as in {}(1, x)", term.word));
+  }
+  return combine(kind, term.scalars());
+}
+
 Scalar apply_math(const Term& term, Operation operation) {
+  if (term.word.starts_with("bessel")) return bessel(term, operation);
   if (operation != Operation::min && operation != Operation::max) {
     check_count(term, operation == Operation::atan2 ? "y, x" : "x");
     return combine(operation, term.scalars());

@@ -30,6 +30,7 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
   const Scalar& da = slopes.front();
   const Scalar& db = slopes.back();
   const auto of = [](Operation function, const Scalar& x) { return combine(function, {x}); };
+  const auto of_order = [&](const Scalar& n) { return combine(f.operation(), {n, b}); };
   switch (f.operation()) {
       // clang-format off
     case negate: return -da;
@@ -54,6 +55,10 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
     case sqrt: return da / (2 * f);
     case abs: return da * of(sign, a);
     case erf: return da * (2 * std::numbers::inv_sqrtpi) * of(exp, -(a * a));
+    case erfc: return -da * (2 * std::numbers::inv_sqrtpi) * of(exp, -(a * a));
+    case besselj: case bessely: return db * 0.5 * (of_order(a - 1) - of_order(a + 1));
+    case besseli: return db * 0.5 * (of_order(a - 1) + of_order(a + 1));
+    case besselk: return db * -0.5 * (of_order(a - 1) + of_order(a + 1));
     case min: return combine(select, {combine(less, {b, a}), db, da});
     case max: return combine(select, {combine(less, {a, b}), db, da});
     default: return 0;  // Comparisons, sign, floor and reductions are flat.

@@ -55,7 +55,7 @@ std::optional<Scalar> flag_of(const Scalar& node) {
 std::optional<Scalar> shape_of(const Scalar& node) {
   using enum Operation;
   if (!is_known_ahead(node)) return std::nullopt;
-  if (is_one_of(node, {exp, tanh, erf, atan, sin, cos})) return combine(atan, {node});
+  if (is_one_of(node, {exp, tanh, erf, erfc, atan, sin, cos})) return combine(atan, {node});
   if (node.operation() != divide || !is_known_ahead(node.arguments()[1])) return std::nullopt;
   return combine(log, {combine(abs, {node.arguments()[1]})});
 }
@@ -79,6 +79,8 @@ Scalar without_tails(const Scalar& scalar) {
     if (!is_known_ahead(node)) return whole;
     if (is_one_of(node, {tanh, erf}))
       return combine(max, {combine(min, {(1 + tail) * whole, 1.0}), -1.0});
+    if (node.operation() == erfc)
+      return combine(max, {combine(min, {(1 + tail) * whole - tail, 2.0}), 0.0});
     const bool is_gaussian = node.operation() == exp && any_node(node, is_square_in_time);
     return is_gaussian ? combine(max, {whole - tail, 0.0}) : whole;
   });

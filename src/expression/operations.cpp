@@ -39,6 +39,11 @@ double calculate(Operation operation, double a, double b, double c) {
     case Operation::erf: return kernel::erf(a);
     case Operation::min: return kernel::min(a, b);
     case Operation::max: return kernel::max(a, b);
+    case Operation::erfc: return kernel::erfc(a);
+    case Operation::besselj: return kernel::besselj(a, b);
+    case Operation::bessely: return kernel::bessely(a, b);
+    case Operation::besseli: return kernel::besseli(a, b);
+    case Operation::besselk: return kernel::besselk(a, b);
     default: throw std::logic_error("not an arithmetic operation");
       // clang-format on
   }

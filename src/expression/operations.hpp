@@ -22,7 +22,9 @@ inline constexpr auto math_functions = std::to_array<MathFunction>({
     {"exp", Operation::exp},     {"log", Operation::log},     {"sqrt", Operation::sqrt},
     {"abs", Operation::abs},     {"sign", Operation::sign},   {"floor", Operation::floor},
     {"erf", Operation::erf},     {"atan2", Operation::atan2}, {"min", Operation::min},
-    {"max", Operation::max},
+    {"max", Operation::max},     {"erfc", Operation::erfc},
+    {"besselj", Operation::besselj}, {"bessely", Operation::bessely},
+    {"besseli", Operation::besseli}, {"besselk", Operation::besselk},
     // clang-format on
 });
 

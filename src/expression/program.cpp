@@ -83,8 +83,9 @@ std::vector<bool> steps_in_the_kernel(const Schedule& plan) {
 // Whether its code is a call for each lane of a pack.
 bool calls_library(const Scalar& scalar) {
   using enum Operation;
-  constexpr std::array functions{power, sin,  cos,  tan, asin, acos, atan, atan2,
-                                 sinh,  cosh, tanh, exp, log,  erf,  noise};
+  constexpr std::array functions{power, sin,  cos,     tan,     asin,    acos,   atan,
+                                 atan2, sinh, cosh,    tanh,    exp,     log,    erf,
+                                 noise, erfc, besselj, bessely, besseli, besselk};
   return std::ranges::count(functions, scalar.operation()) > 0;
 }
 

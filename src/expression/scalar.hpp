@@ -37,6 +37,7 @@ enum class Operation : std::uint8_t {
   less, less_equal, equal, not_equal, select,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh,
   exp, log, sqrt, abs, sign, floor, erf, min, max,
+  erfc, besselj, bessely, besseli, besselk,  // A Bessel function takes a constant order, and x.
   // clang-format on
 };
 

@@ -25,8 +25,9 @@ Scalar with_fields(const Scalar& scalar, const std::function<Scalar(const Scalar
 
 bool may_bend_sharply(const Scalar& node) {
   using enum Operation;
-  return std::ranges::count(std::array{exp, tanh, cosh, erf, atan, abs, min, max, divide, power},
-                            node.operation()) > 0;
+  return std::ranges::count(
+             std::array{exp, tanh, cosh, erf, erfc, atan, abs, min, max, divide, power},
+             node.operation()) > 0;
 }
 
 std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {

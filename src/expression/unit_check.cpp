@@ -219,7 +219,7 @@ Powers UnitCheck::of_call(const Syntax& term, Operands operands, const Place& pl
   if (among(name, {"dot", "cross", "outer"})) return product(first, last.unit);
   if (name == "if") return common(term.text, operands.subspan(1), place);
   if (among(name, {"abs", "min", "max", "norm", "transpose", "trace", "mean", "maximum", "minimum",
-                   "eigenvalues", "atan2"})) {
+                   "eigenvalues", "mod", "atan2"})) {
     const Powers unit = common(term.text, operands, place);
     return name == "atan2" ? Powers{} : unit;
   }

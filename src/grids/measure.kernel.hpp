@@ -3,6 +3,7 @@
 #pragma once
 
 #include "grids/differences.kernel.hpp"
+#include "grids/limited.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -22,7 +22,7 @@ bool is_costly(const Scalar& node) {
   using enum Operation;
   const Operation operation = node.operation();
   return operation == noise || operation == power || (operation >= sin && operation <= sqrt) ||
-         operation == erf;
+         operation == erf || (operation >= erfc && operation <= besselk);
 }
 
 bool jumps(const Scalar& node) {

@@ -10,6 +10,7 @@
 #include "grids/ahead.kernel.hpp"
 #include "grids/conditions.kernel.hpp"
 #include "grids/differences.kernel.hpp"
+#include "grids/limited.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -1,6 +1,7 @@
 // The functions that users' expressions may call. The host evaluates expressions with them too.
 #pragma once
 
+#include "kernel/bessel.hpp"
 #include "kernel/language.hpp"
 
 namespace weft::kernel {
@@ -22,6 +23,7 @@ WEFT_FUNCTION double sqrt(double x) { return WEFT_INSTRUCTION(sqrt)(x); }
 WEFT_FUNCTION double abs(double x) { return WEFT_INSTRUCTION(fabs)(x); }
 WEFT_FUNCTION double floor(double x) { return WEFT_INSTRUCTION(floor)(x); }
 WEFT_FUNCTION double erf(double x) { return WEFT_LIBRARY(erf)(x); }
+WEFT_FUNCTION double erfc(double x) { return WEFT_LIBRARY(erfc)(x); }
 
 // These three pass on a value that is not a number, so that it cannot go unseen.
 WEFT_FUNCTION double sign(double x) { return x > 0 ? 1 : (x < 0 ? -1 : x); }

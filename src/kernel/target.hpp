@@ -9,6 +9,7 @@
 //   WEFT_FUNCTION, WEFT_UNROLL, WEFT_ROLLED, WEFT_INDEPENDENT
 //   WEFT_APART                                      after a lambda's parameters: it is not inlined
 //   WEFT_LIBRARY(sin), WEFT_INSTRUCTION(sqrt)       the name of a function of doubles
+//   WEFT_BESSEL(j0)                                 the same for j0, j1, y0 and y1
 // and in weft::kernel::target
 //   sub_group_width
 //   group(axis), groups(axis), local(axis), group_size(axis)   unsigned, for the axes 0 to 2

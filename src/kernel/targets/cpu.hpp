@@ -2,6 +2,7 @@
 // kernels through these too.
 #pragma once
 
+#include "kernel/targets/c_library.hpp"
 #include "kernel/targets/scheduler.hpp"
 
 #define WEFT_FUNCTION inline
@@ -16,6 +17,7 @@
 #define WEFT_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #define WEFT_LIBRARY(name) __builtin_##name
+#define WEFT_BESSEL(name) c_library::name
 #define WEFT_INSTRUCTION(name) __builtin_##name
 
 namespace weft::kernel::target {

@@ -8,6 +8,7 @@
 #define WEFT_ROLLED _Pragma("unroll 1")
 #define WEFT_INDEPENDENT
 #define WEFT_LIBRARY(name) ::name
+#define WEFT_BESSEL WEFT_LIBRARY
 #define WEFT_INSTRUCTION(name) ::name
 #define WEFT_DEVICE_VARIABLE extern "C" __device__
 // Without __grid_constant__, each work-item would copy a parameter whose address is taken.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/targets/access_checks.hpp"
+#include "kernel/targets/c_library.hpp"
 
 #define WEFT_FUNCTION inline
 #define WEFT_APART __attribute__((noinline))
@@ -10,6 +11,7 @@
 #define WEFT_ROLLED
 #define WEFT_INDEPENDENT
 #define WEFT_LIBRARY(name) __builtin_##name
+#define WEFT_BESSEL(name) c_library::name
 #define WEFT_INSTRUCTION(name) __builtin_##name
 #define WEFT_DEVICE_VARIABLE extern "C" __attribute__((visibility("default")))
 #define WEFT_ENTRY(Entry, name)                                               \

@@ -8,6 +8,7 @@
 #define WEFT_ROLLED _Pragma("unroll 1")
 #define WEFT_INDEPENDENT
 #define WEFT_LIBRARY(name) __ocml_##name##_f64
+#define WEFT_BESSEL WEFT_LIBRARY
 #define WEFT_INSTRUCTION(name) __builtin_##name
 #define WEFT_DEVICE_VARIABLE extern "C" __attribute__((device, used))
 #define WEFT_ENTRY(Entry, name)                                                                 \
@@ -19,7 +20,9 @@ __attribute__((device)) double __ocml_sin_f64(double), __ocml_cos_f64(double),
     __ocml_tan_f64(double), __ocml_asin_f64(double), __ocml_acos_f64(double),
     __ocml_atan_f64(double), __ocml_atan2_f64(double, double), __ocml_sinh_f64(double),
     __ocml_cosh_f64(double), __ocml_tanh_f64(double), __ocml_exp_f64(double),
-    __ocml_log_f64(double), __ocml_pow_f64(double, double), __ocml_erf_f64(double);
+    __ocml_log_f64(double), __ocml_pow_f64(double, double), __ocml_erf_f64(double),
+    __ocml_erfc_f64(double), __ocml_j0_f64(double), __ocml_j1_f64(double), __ocml_y0_f64(double),
+    __ocml_y1_f64(double);
 }
 
 // From here on every function is compiled for the device, marked or not, as under NVRTC.

@@ -102,7 +102,6 @@ class ExpressionTranslation {
     const std::string& first = arguments[0];
     if (arguments.size() == 1) {
       if (name == "log10") return fmt::format("(log({}) / log(10))", first);
-      if (name == "erfc") return fmt::format("(1 - erf({}))", first);
       if (name == "step") return fmt::format("({} >= 0)", first);
     }
     if (name == "mod" && arguments.size() == 2) {  // Fortran's has the sign of its first argument.
