@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "expression/eigenvalues.hpp"
+#include "expression/limited_flux.hpp"
 #include "expression/operations.hpp"
 
 namespace weft::expression {
@@ -73,7 +74,8 @@ Expression mod(const Term& term) {
 Expression short_bessel(const Term& term) {
   const std::string name = fmt::format("bessel{}", term.word.front());
   const Operation kind = std::ranges::find(math_functions, name, &MathFunction::name)->operation;
-  return scalar_expression(combine(kind, {term.word.back() == '0' ? 0.0 : 1.0, term.scalars().front()}));
+  return scalar_expression(
+      combine(kind, {term.word.back() == '0' ? 0.0 : 1.0, term.scalars().front()}));
 }
 
 Expression dot(const Term& term) {
@@ -216,8 +218,6 @@ Expression limited_advect(const Term& term) {
   });
 }
 
-// Lax-Friedrichs splitting (Shu 1998): every wave of one part of the flux moves up the axis, and
-// every wave of the other moves down.
 Expression limited_div(const Term& term) {
   const int n = term.known_dimension();
   const Expression& flux = differentiated(term, 0);
@@ -229,11 +229,8 @@ Expression limited_div(const Term& term) {
   if (speed.shape == Shape::tensor) term.refuse_shapes("give one speed, or one for each axis");
   return generate(rank_of(quantity), n, [&](int i) {
     return sum(n, [&](int axis) {
-      const Scalar& f = flux.components[i * n + axis];
-      const Scalar& fastest = speed.components[speed.shape == Shape::vector ? axis : 0];
-      const Scalar carried = combine(Operation::abs, {fastest}) * quantity.components[i];
-      return limited_derivative(axis, 0.5 * (f + carried), 1) +
-             limited_derivative(axis, 0.5 * (f - carried), -1);
+      return limited_flux(axis, flux.components[i * n + axis], quantity.components[i],
+                          speed.components[speed.shape == Shape::vector ? axis : 0]);
     });
   });
 }

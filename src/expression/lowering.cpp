@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "base/spelling.hpp"
 #include "expression/builtins.hpp"
+#include "expression/hints.hpp"
 #include "expression/measures.hpp"
 #include "expression/schedule.hpp"
 
@@ -117,16 +118,22 @@ Expression Lowering::lower_name(const Term& term) {
 }
 
 Expression Lowering::lower_call(const Syntax& syntax, Term term) {
-  if (const auto known = function_names(); !contains(known, term.word)) {
-    const std::string name(term.word);
+  const std::string name(term.word);
+  const bool is_value = scope_.find(name) != nullptr || scope_.fields_.contains(name);
+  // These are such common names for numbers that a * is more likely missing.
+  if (is_value && contains({"j0", "j1", "y0", "y1"}, name)) {
+    term.refuse(
+        fmt::format("'{}' is both a name of yours and a Bessel function", name),
+        fmt::format("write {} * (...) to multiply, or bessel{}({}, ...)", name, name[0], name[1]));
+  }
+  if (const auto known = function_names(); !contains(known, name)) {
     if (name == "dt") {
       term.refuse("'dt' may stand only on the left of an equation, alone",
                   "write dt(f) = ...; to use the rate, define rate = ... and write dt(f) = rate");
     }
-    const bool is_value = scope_.find(name) != nullptr || scope_.fields_.contains(name);
-    term.refuse(
-        fmt::format("unknown function '{}'", name),
-        is_value ? fmt::format("to multiply, write {} * (...)", name) : suggest_name(name, known));
+    term.refuse(fmt::format("unknown function '{}'", name),
+                is_value ? fmt::format("to multiply, write {} * (...)", name)
+                         : hint_for_function(name, known));
   }
   const bool is_measure = contains(measure_names(), term.word);
   if (is_measure) term.dimension = term.known_dimension();
@@ -156,7 +163,7 @@ void Lowering::count_operations(const Expression& value, const Place& place) {
 std::string Lowering::boundary_named(const Term& term, std::string_view name) const {
   if (!contains(scope_.boundaries_, name)) {
     term.refuse(fmt::format("there is no boundary '{}'", name),
-                suggest_name(name, scope_.boundaries_));
+                hint_among(name, scope_.boundaries_));
   }
   return std::string(name);
 }
@@ -167,16 +174,23 @@ void Lowering::refuse_unknown_name(const Term& term) const {
   names.reserve(scope_.definitions_.size());
   for (const Scope::Definition& definition : scope_.definitions_) names.push_back(definition.name);
   for (const auto& field : scope_.fields_) names.push_back(field.first);
-  names.insert(names.end(), {"x", "y", "z", "t", "pi", "normal"});
+  names.insert(names.end(), {"pi", "normal"});
 
   std::string fix = "add it under [define]";
   if (!scope_.grid_.empty()) fix += fmt::format(", or give it an equation: dt({}) = ...", name);
   if (scope_.dimension() == 0) fix += "; a constant is needed here, so it cannot be a field";
-  if (closest_spelling(name, names)) fix = suggest_name(name, names);
+  if (const auto meant = slip_for(name, names)) {
+    fix = fmt::format("rename it to '{}', or {}", *meant, fix);
+  } else if (const auto near = closest_spelling(name, names)) {
+    fix += fmt::format("; it is not the same as '{}', which exists", *near);
+  }
+  if (!scope_.grid_.empty() && contains({"dx", "dy", "dz"}, name))
+    fix += fmt::format("; the distance between points is spacing.{}", name.back());
   if (unit_named(name)) fix += fmt::format("; a unit must follow a number, as in 1 {}", name);
   if (name == "π") fix = "write pi";
   if (name == "time") fix = "write t";
-  if (contains(function_names(), name)) fix = fmt::format("call it, as in {}(...)", name);
+  if (contains(function_names(), name))
+    fix += fmt::format("; for the function, write {}(...)", name);
   if (contains(scope_.boundaries_, name)) fix = fmt::format("put it in quotes: '{}'", name);
   term.refuse(fmt::format("unknown name '{}'", name), fix);
 }

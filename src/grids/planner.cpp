@@ -36,6 +36,11 @@ bool depends_on_x(const Scalar& node) {
          (node.operation() == Operation::position && node.axis() == 0);
 }
 
+// How many of its arguments a derivative reads at neighbours: all but a wind.
+std::size_t differenced(const Scalar& derivative) {
+  return std::max<std::size_t>(1, derivative.arguments().size() - 1);
+}
+
 bool imposes_anything(const Variable& variable) {
   return std::ranges::any_of(variable.conditions, [](const Condition& condition) {
     return condition.is_value != 0 || condition.is_gradient != 0;
@@ -116,7 +121,8 @@ Scalar Planner::hoist(const Scalar& formula, bool is_differentiated) {
   return hoisted(rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (is_constant(node)) return node;
     if (node.is_derivative() && !is_differentiated && !node.argument().depends_on().derivatives) {
-      arguments.front() = hoist(node.argument(), true);
+      for (std::size_t i = 0; i < differenced(node); ++i)
+        arguments[i] = hoist(node.arguments()[i], true);
     }
     for (Scalar& argument : arguments) argument = hoisted(argument);
     return with_arguments(node, std::move(arguments));
@@ -143,10 +149,12 @@ Scalar Planner::lower_derivative(const Scalar& derivative, std::vector<Scalar> a
     return Scalar(derivative.label(), arguments.front().arguments());
   const int axis = derivative.axis();
   const int reach = reach_of(derivative, store_.grid());
-  arguments.front() = fit_for_neighbours(arguments.front(), axis, reach);
-  for (const Scalar& node : expression::nodes_of(arguments.front())) {
-    if (const auto array = array_of(node))
-      reach_[*array][axis] = std::max(reach_[*array][axis], reach);
+  for (Scalar& argument : std::span(arguments).first(differenced(derivative))) {
+    argument = fit_for_neighbours(argument, axis, reach);
+    for (const Scalar& node : expression::nodes_of(argument)) {
+      if (const auto array = array_of(node))
+        reach_[*array][axis] = std::max(reach_[*array][axis], reach);
+    }
   }
   return Scalar(derivative.label(), std::move(arguments));
 }

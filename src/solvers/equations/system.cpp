@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "solvers/equations/characteristics.hpp"
 #include "solvers/equations/system/boundaries.hpp"
 #include "solvers/equations/system/conditions.hpp"
 #include "solvers/equations/system/grid.hpp"
@@ -206,6 +207,7 @@ System read_system(input::Case& input, int ranks) {
   for (const Component& component : components) {
     if (!component.owner->is_advanced) add_defined(component, components, open, system.defined);
   }
+  couple_conservation_laws(system);
   return system;
 }
 

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "expression/chain_rule.hpp"
+#include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/closures.hpp"
 
@@ -23,7 +24,7 @@ Scalar difference(int axis, Stencil stencil, const Scalar& of) {
 
 Scalar with_central_differences(const Scalar& formula) {
   return rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
-    if (node.is_derivative() && arguments.size() == 2) {
+    if (node.is_derivative() && arguments.size() > 1) {
       return difference(node.axis(), Stencil::central, arguments.front());
     }
     return with_arguments(node, std::move(arguments));
@@ -51,22 +52,6 @@ Scalar partial(const Scalar& node, std::size_t argument) {
                  : slope;
 }
 
-// `limited_div` adds the differences of (flux ± |speed| quantity) / 2. This finds the second half.
-std::optional<Scalar> split_flux(const Scalar& node) {
-  const auto is_half = [](const Scalar& part, double wind) {
-    return part.is_derivative() && part.label().stencil == Stencil::limited &&
-           part.arguments().back() == wind && part.argument().operation() == Operation::multiply;
-  };
-  if (node.operation() != Operation::add) return std::nullopt;
-  for (const int i : {0, 1}) {
-    if (!is_half(node.arguments()[i], -1) || !is_half(node.arguments()[1 - i], 1)) continue;
-    for (const Scalar& factor : node.arguments()[i].argument().arguments()) {
-      if (factor.operation() == Operation::subtract) return factor;
-    }
-  }
-  return std::nullopt;
-}
-
 class Lineariser {
  public:
   explicit Lineariser(const System& system) : system_(system) {}
@@ -83,7 +68,6 @@ class Lineariser {
       return {{static_cast<int>(variable - system_.advanced.begin()), {}, 1}};
     }
     if (node.is_derivative()) return of_derivative(node);
-    if (const auto half = split_flux(node)) return of_split_flux(*half, node.argument().axis());
     LinearTerms sum;
     for (std::size_t i = 0; i < node.arguments().size(); ++i) {
       const LinearTerms& terms = of(node.arguments()[i]);
@@ -117,24 +101,15 @@ class Lineariser {
     }
     add_differences(sum, of(node.argument()), &Differences::first, node.axis());
     if (stencil == Stencil::central) return sum;
+    if (is_limited_flux(node)) {
+      add_differences(sum, of(quantity_of(node)), &Differences::limited, node.axis(),
+                      combine(Operation::sign, {node.arguments().back()}) *
+                          combine(Operation::abs, {speed_of(node)}));
+      return sum;
+    }
     add_differences(sum, of(node.argument()),
                     stencil == Stencil::upwind ? &Differences::upwind : &Differences::limited,
                     node.axis(), combine(Operation::sign, {node.arguments().back()}));
-    return sum;
-  }
-
-  // Taken together, the halves are the flux's central difference and a dissipation of the quantity.
-  LinearTerms of_split_flux(const Scalar& half, int axis) {
-    LinearTerms sum;
-    add_differences(sum, of(half.argument()), &Differences::first, axis);
-    const Scalar& carried = half.arguments().back();
-    for (int i = 0; i < 2 && carried.operation() == Operation::multiply; ++i) {
-      if (carried.arguments()[i].operation() != Operation::abs) continue;
-      add_differences(sum, of(carried.arguments()[1 - i]), &Differences::limited, axis,
-                      carried.arguments()[i]);
-      return sum;
-    }
-    add_differences(sum, of(carried), &Differences::limited, axis);
     return sum;
   }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/axes.hpp"
+#include "expression/limited_flux.hpp"
 #include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
@@ -30,7 +31,8 @@ class Survey {
   struct Use {
     bool differentiated = false;  // In any way at all.
     bool as_slope = false;        // By a difference that can take in a given gradient.
-    bool otherwise = false;       // By one that cannot.
+    bool as_level = false;        // By `limited_div`, which takes it as level beyond the face.
+    bool otherwise = false;       // By any other.
   };
 
   struct Order {
@@ -69,7 +71,7 @@ class Survey {
 
  private:
   // The innermost derivative round a node, if that is across the face.
-  enum class Within : std::uint8_t { nothing, flux, other };
+  enum class Within : std::uint8_t { nothing, flux, limited_flux, other };
 
   [[nodiscard]] bool is_across(const Scalar& node) const {
     return node.is_derivative() && node.axis() == face_ / 2;
@@ -109,12 +111,18 @@ class Survey {
 
   void visit_field(const Component& component, bool nested, Within within) {
     uses_[&component].differentiated |= nested;
+    uses_[&component].as_level |= within == Within::limited_flux;
     uses_[&component].otherwise |= within == Within::other;
     if (component.owner->is_advanced) return;
     visit(component.variable.formula, nested, component.is_held(face_) ? Within::nothing : within);
   }
 
   void visit_difference(const Scalar& node, bool nested) {
+    if (is_limited_flux(node)) {
+      for (const Scalar& part : {node.argument(), quantity_of(node)})
+        visit(part, true, Within::limited_flux);
+      return;
+    }
     const Scalar& operand = operand_of(node);
     const Stencil stencil = node.label().stencil;
     const bool is_central = stencil == Stencil::central;
@@ -183,6 +191,7 @@ bool can_be_natural(const Component& component, int face, Survey& survey) {
   const grids::Condition& condition = component.variable.conditions[face];
   if (condition.is_gradient == 0 || !fields_in(condition).empty()) return false;
   const Survey::Use use = survey.use_of(component);
+  if (use.as_level) return !use.otherwise && condition.amount == 0;
   if (use.as_slope || use.otherwise) return !use.otherwise;
   return !use.differentiated && component.owner->is_advanced &&
          survey.order_of(component.variable.formula).total > 0;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/axes.hpp"
-#include "base/spelling.hpp"
+#include "expression/hints.hpp"
 #include "expression/syntax.hpp"
 #include "solvers/equations/system/grid.hpp"
 
@@ -234,7 +234,7 @@ const Field& field_named_by(const Value& key, std::span<const Field> fields) {
   }
   key.refuse(fmt::format("'{}' is not a field, for it has no equation", key.name()),
              fmt::format(R"({}; or add "dt({}) = ..." to `equations`)",
-                         suggest_name(key.name(), names), key.name()));
+                         expression::hint_among(key.name(), names), key.name()));
 }
 
 std::string name_of_component(const Field& field, int component, int dimension) {

@@ -1,0 +1,13 @@
+// Finds the systems of conservation laws among the equations, so that their waves can be limited
+// apart. Limited one by one, the components of a gas ring under WENO.
+#pragma once
+
+#include "solvers/equations/system.hpp"
+
+namespace weft::equations {
+
+// Gives each node of `limited_div` the laws that its flux depends on, and their Jacobian, as
+// grids/limited.kernel.hpp takes them.
+void couple_conservation_laws(System& system);
+
+}  // namespace weft::equations
