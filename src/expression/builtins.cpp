@@ -153,7 +153,7 @@ Expression div(const Term& term) {
   const Expression& f = differentiated(term);
   if (f.shape == Shape::scalar) term.refuse_shapes("give it a vector or a tensor, or use grad");
   return generate(rank_of(f) - 1, n, [&](int i) {
-    return sum(n, [&](int axis) { return derivative(axis, f.components[i * n + axis]); });
+    return sum(n, [&](int axis) { return flux_derivative(axis, f.components[i * n + axis]); });
   });
 }
 

@@ -93,6 +93,9 @@ std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {
     for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
     if (scalar.operation() == Operation::position) {
       slope_of_step.emplace_back(scalar.axis() == axis ? 1 : 0);
+    } else if (scalar.operation() == Operation::delta && scalar.axis() == axis) {
+      slope_of_step.push_back(
+          delta(axis, scalar.argument(), static_cast<int>(scalar.label().value) + 1));
     } else {
       slope_of_step.push_back(std::ranges::all_of(slopes, is_zero) ? 0
                                                                    : chain_rule(scalar, slopes));
@@ -112,6 +115,10 @@ Scalar differentiate(int axis, Stencil stencil, std::vector<Scalar> arguments) {
 
 Scalar derivative(int axis, const Scalar& of) {
   return differentiate(axis, Stencil::central, {of});
+}
+
+Scalar flux_derivative(int axis, const Scalar& of) {
+  return differentiate(axis, Stencil::of_flux, {of});
 }
 
 Scalar second_derivative(int axis, const Scalar& of) {

@@ -5,6 +5,28 @@
 #include "expression/schedule.hpp"
 
 namespace weft::expression {
+namespace {
+
+std::vector<bool> outer_steps(const Schedule& plan) {
+  std::vector<bool> is_outer(plan.steps.size());
+  is_outer[plan.results.front()] = true;
+  for (std::size_t i = plan.steps.size(); i-- > 0;) {
+    if (!is_outer[i] || plan.steps[i].scalar.is_derivative()) continue;
+    for (const int operand : plan.steps[i].operands) is_outer[operand] = true;
+  }
+  return is_outer;
+}
+
+Scalar with_nonzero_arguments(const Scalar& node, std::vector<Scalar> arguments) {
+  const Operation operation = node.operation();
+  const bool follows_first =
+      operation == Operation::multiply || operation == Operation::divide || node.is_derivative();
+  if (follows_first && arguments.front() == 0) return 0;
+  if (operation == Operation::multiply && arguments.back() == 0) return 0;
+  return with_arguments(node, std::move(arguments));
+}
+
+}  // namespace
 
 std::vector<Scalar> nodes_of(std::span<const Scalar> scalars) {
   std::vector<Scalar> nodes;
@@ -37,6 +59,33 @@ Scalar rewrite(const Scalar& scalar, const Rule& rule) {
     results.push_back(rule(node, std::move(arguments)));
   }
   return results[plan.results.front()];
+}
+
+std::vector<Scalar> outer_inputs(const Scalar& scalar) {
+  const Schedule plan = schedule({&scalar, 1});
+  std::vector<Scalar> inputs;
+  for (std::size_t i = 0; const bool is_outer : outer_steps(plan)) {
+    const Scalar& node = plan.steps[i++].scalar;
+    if (is_outer && node.is_input()) inputs.push_back(node);
+  }
+  return inputs;
+}
+
+Scalar with_outer_inputs(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& rule) {
+  const std::vector<bool> is_outer = outer_steps(schedule({&scalar, 1}));
+  std::size_t step = 0;
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (!is_outer[step++]) return node;
+    return node.is_input() ? rule(node) : with_arguments(node, std::move(arguments));
+  });
+}
+
+Scalar without_zeros(const Scalar& scalar) { return rewrite(scalar, with_nonzero_arguments); }
+
+bool jumps(const Scalar& node) {
+  using enum Operation;
+  const Operation operation = node.operation();
+  return (operation >= less && operation <= not_equal) || operation == sign || operation == floor;
 }
 
 }  // namespace weft::expression

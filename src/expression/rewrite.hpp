@@ -24,4 +24,13 @@ Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments);
 using Rule = std::function<Scalar(const Scalar& node, std::vector<Scalar> arguments)>;
 Scalar rewrite(const Scalar& scalar, const Rule& rule);
 
+// These two stop at derivatives: they see the outermost ones, and nothing within them.
+std::vector<Scalar> outer_inputs(const Scalar& scalar);
+Scalar with_outer_inputs(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& rule);
+
+// Where a zero stands for an absent term, even if its factor is not finite.
+Scalar without_zeros(const Scalar& scalar);
+// Whether it is a comparison, a sign or a floor.
+bool jumps(const Scalar& node);
+
 }  // namespace weft::expression

@@ -12,7 +12,7 @@ namespace {
 Variables variables_of(Operation operation, const std::vector<Scalar>& arguments) {
   Variables variables{
       .position = operation == Operation::position || operation == Operation::noise ||
-                  operation == Operation::data,
+                  operation == Operation::data || operation == Operation::delta,
       .time = operation == Operation::time || operation == Operation::parameter,
       .normal = operation == Operation::normal,
       .fields = operation == Operation::field,
@@ -105,6 +105,11 @@ Scalar outward_part(const std::string& name, int dimension) {
 
 Scalar parameter(int number) {
   return Scalar({.operation = Operation::parameter, .index = number});
+}
+
+Scalar delta(int axis, const Scalar& source, int derivative) {
+  return Scalar({.operation = Operation::delta, .value = 1.0 * derivative, .index = axis},
+                {source});
 }
 
 Scalar tabulated(std::string name, int dimension, DataTable table) {

@@ -32,7 +32,7 @@ struct Variables {
 
 enum class Operation : std::uint8_t {
   // clang-format off
-  constant, position, time, normal, field, parameter, noise, data, derivative, measure,
+  constant, position, time, normal, field, parameter, noise, data, delta, derivative, measure,
   negate, add, subtract, multiply, divide, power,
   less, less_equal, equal, not_equal, select,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh,
@@ -41,12 +41,21 @@ enum class Operation : std::uint8_t {
   // clang-format on
 };
 
-// How a grid should take a derivative. Each means d(argument)/d(axis), so elements may ignore it.
+// How a grid should take a derivative.
 enum class Stencil : std::uint8_t {
+  // Each of these means d(argument)/d(axis), so elements may ignore it.
   central,
+  of_flux,  // From `div`: central, and the argument is what a `flux` condition gives.
   second,   // From `laplacian`: the argument is a derivative along the same axis.
   upwind,   // From `advect`: arguments[1] is the wind along the axis.
   limited,  // Like upwind, but it does not oscillate at a jump. Only the wind's sign matters.
+
+  // Only a grid makes these, of the others: see grids/compact.hpp.
+  diffusion,       // Of (f, a, r): ∂(a ∂f / r), with no flux through the faces.
+  cell_mean,       // Between this point and the next.
+  at_face,         // The one-sided slope on a face, and zero elsewhere.
+  ripple,          // An even difference of high order, where there is room for it.
+  ripple_adjoint,  // Its transpose, over the weights of the points.
 };
 
 enum class Reduction : std::uint8_t { integral, mean, maximum, minimum };
@@ -69,7 +78,7 @@ using DataTable = std::function<double(const Point&)>;
 // All that tells one node from another, but for its arguments.
 struct Label {
   Operation operation = Operation::constant;
-  double value = 0;   // Of a constant; the seed of noise.
+  double value = 0;   // Of a constant; the seed of noise; how often a delta is differentiated.
   int index = 0;      // An axis, a component, a parameter's number, the dimension of noise or data.
   std::string field;  // The name of a field or of data.
   Stencil stencil = Stencil::central;
@@ -122,6 +131,8 @@ Scalar normal(int axis);
 Scalar field(std::string name, int component = 0);
 // A number that is the same everywhere, and known only when the kernel is launched.
 Scalar parameter(int number);
+// That derivative of Dirac's delta along one axis, at a coordinate that may depend on time.
+Scalar delta(int axis, const Scalar& source, int derivative = 0);
 // Values from a file. They depend on no axis from `dimension` on.
 Scalar tabulated(std::string name, int dimension, DataTable table);
 // On the host, and not collective. `data` is_data(), and there is one value for each point.
@@ -142,6 +153,7 @@ Scalar outward_part(const std::string& name, int dimension);
 // Exact if `of` holds no field, noise or data. Otherwise a node, with `of` as it was written, so
 // that a conservative form stays one.
 Scalar derivative(int axis, const Scalar& of);
+Scalar flux_derivative(int axis, const Scalar& of);
 Scalar second_derivative(int axis, const Scalar& of);
 Scalar upwind_derivative(int axis, const Scalar& of, const Scalar& wind);
 Scalar limited_derivative(int axis, const Scalar& of, const Scalar& wind);

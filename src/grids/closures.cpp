@@ -1,131 +1,61 @@
 #include "grids/closures.hpp"
 
-#include <cmath>
-#include <numeric>
+#include <algorithm>
+#include <functional>
 
 #include "grids/differences.kernel.hpp"
+#include "grids/summation_by_parts.hpp"
 
 namespace weft::grids {
 namespace {
 
-using Real = long double;
-using Weights = std::vector<Real>;
+using kernel::weights::alternating;
 
-struct Equation {
-  Weights factors;
-  Real result = 0;
-};
-
-// The shortest solution of equations that agree, but may be too few or repeat each other.
-Weights shortest_solution(std::vector<Equation> equations) {
-  const auto dot = [](const Weights& a, const Weights& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), Real{0});
-  };
-  Weights solution(equations.front().factors.size());
-  for (auto first = equations.begin(); first != equations.end(); ++first) {
-    const Real square = dot(first->factors, first->factors);
-    if (square < 1e-20) continue;
-    for (std::size_t i = 0; i < solution.size(); ++i)
-      solution[i] += first->result / square * first->factors[i];
-    for (auto later = first + 1; later != equations.end(); ++later) {
-      const Real share = dot(first->factors, later->factors) / square;
-      for (std::size_t i = 0; i < solution.size(); ++i)
-        later->factors[i] -= share * first->factors[i];
-      later->result -= share * first->result;
+// Without the columns at the end that are all zero.
+Rows table(int rows, int columns, const std::function<Precise(int, int)>& entry) {
+  Rows result(rows);
+  int used = 1;
+  for (int i = 0; i < rows; ++i) {
+    for (int j = 0; j < columns; ++j) {
+      if (result[i].emplace_back(static_cast<double>(entry(i, j))) != 0)
+        used = std::max(used, j + 1);
     }
   }
-  return solution;
+  for (std::vector<double>& row : result) row.resize(used);
+  return result;
 }
 
-// Summation by parts (Strand 1994): D = H⁻¹Q, with H symmetric and Q antisymmetric but for its
-// corner, which bounds the energy. Of those that are exact for cubics, this is the nearest to the
-// interior's.
-class SummationByParts {
- public:
-  explicit SummationByParts(int accuracy)
-      : rows_(accuracy == 4 ? 5 : 6),
-        norm_(rows_, Weights(rows_)),
-        skew_(rows_, Weights(rows_ + accuracy / 2)) {
-    for (int i = 0; i < rows_; ++i) {
-      norm_[i][i] = 1;
-      for (int j = 1; j <= accuracy / 2; ++j) {
-        skew_[i][i + j] = kernel::weights::central(accuracy / 2, j, 1);
-        if (j <= i) skew_[i][i - j] = -skew_[i][i + j];
-      }
-      // A diagonal H is stable with variable coefficients too, but too inexact at accuracy 4.
-      for (int j = i; j < rows_; ++j) {
-        if (j == i || (accuracy == 4 && i > 0)) unknowns_.push_back({&norm_, i, j, 1});
-        if (j > i) unknowns_.push_back({&skew_, i, j, -1});
-      }
-    }
-    skew_[0][0] = -0.5;
-    make_exact();
+// Stencils that are moved in from the boundary.
+Rows shifted(int derivative, int radius) {
+  const int count = std::min(2 * radius, 4) + derivative;
+  Rows rows;
+  for (int row = 0; row < radius; ++row) {
+    rows.push_back(row < 2 ? difference_weights(derivative, count, row)
+                           : difference_weights(derivative, 5, 2));
+    rows.back().insert(rows.back().begin(), std::max(0, row - 2), 0);
+    rows.back().resize(radius == 4 ? 6 : count);
   }
+  return rows;
+}
 
-  [[nodiscard]] Rows difference() const {
-    Rows result(rows_);
-    for (std::size_t column = 0; column < skew_.front().size(); ++column) {
-      std::vector<Equation> equations;
-      equations.reserve(rows_);
-      for (int i = 0; i < rows_; ++i) equations.push_back({norm_[i], skew_[i][column]});
-      for (int i = 0; const Real weight : shortest_solution(equations))
-        result[i++].push_back(static_cast<double>(weight));
-    }
-    return result;
-  }
-
- private:
-  struct Unknown {
-    std::vector<Weights>* matrix;
-    int row;
-    int column;
-    int symmetry;
-
-    void add(Real change) const {
-      (*matrix)[row][column] += change;
-      if (row != column) (*matrix)[column][row] += symmetry * change;
-    }
+// Upwinding's highest difference, as that of fluxes which are zero where they would not fit. At
+// first order a boundary point would then be inconsistent, so it takes none.
+Precise damping(int radius, int points, int row, int column) {
+  if (radius == 1) return 0;
+  const auto flux_after = [&](int point) {
+    const int first = point + 1 - radius;
+    const bool fits = first >= 0 && point + radius < points;
+    return fits ? alternating(2 * radius - 1, column - first) : 0;
   };
-
-  // Of Q xᵏ = k H xᵏ⁻¹.
-  [[nodiscard]] Real residual(int row, int power) const {
-    Real sum = 0;
-    for (int j = 0; j < std::ssize(skew_[row]); ++j) {
-      const Real x = j - 3;
-      sum += skew_[row][j] * std::pow(x, power);
-      if (j < rows_ && power > 0) sum -= power * norm_[row][j] * std::pow(x, power - 1);
-    }
-    return sum;
-  }
-
-  void make_exact() {
-    std::vector<Equation> equations;
-    for (int power = 0; power <= 3; ++power) {
-      for (int row = 0; row < rows_; ++row) {
-        Equation& equation = equations.emplace_back(Equation{.result = -residual(row, power)});
-        for (const Unknown& unknown : unknowns_) {
-          unknown.add(1);
-          equation.factors.push_back(std::round(residual(row, power) + equation.result));
-          unknown.add(-1);
-        }
-      }
-    }
-    for (std::size_t i = 0; const Real change : shortest_solution(equations))
-      unknowns_[i++].add(change);
-  }
-
-  int rows_;
-  std::vector<Weights> norm_;
-  std::vector<Weights> skew_;
-  std::vector<Unknown> unknowns_;
-};
+  return kernel::weights::upwinding(radius, radius) * (flux_after(row - 1) - flux_after(row));
+}
 
 }  // namespace
 
 std::vector<double> difference_weights(int derivative, int count, double at) {
   std::vector<double> weights;
   for (int node = 0; node < count; ++node) {
-    std::array<Real, 3> series{1};  // Of the node's Lagrange polynomial, about `at`.
+    std::array<Precise, 3> series{1};  // Of the node's Lagrange polynomial, about `at`.
     for (int other = 0; other < count; ++other) {
       if (other == node) continue;
       for (int k = 2; k >= 0; --k)
@@ -136,22 +66,40 @@ std::vector<double> difference_weights(int derivative, int count, double at) {
   return weights;
 }
 
-Rows closure(int derivative, int accuracy, int points, Purpose purpose) {
-  const bool is_stepping = purpose == Purpose::stepping;
-  if (is_stepping && derivative == 1 && accuracy > 2 && points >= 12)
-    return SummationByParts(accuracy).difference();
-  // The first derivative sums by parts under the trapezoidal rule, so fluxes conserve the mean.
-  if (is_stepping && accuracy == 2 && derivative == 1) return {difference_weights(1, 2, 0)};
+std::vector<double> edge_weights(const Grid& grid, int axis) {
+  const SummationByParts parts(grid.radius(axis), grid.axes[axis].points);
+  return {parts.weights.begin(), parts.weights.begin() + parts.rows};
+}
 
-  const int count = std::min(accuracy, 4) + derivative;
-  Rows rows;
-  for (int row = 0; row < accuracy / 2; ++row) {
-    rows.push_back(row < 2 ? difference_weights(derivative, count, row)
-                           : difference_weights(derivative, 5, 2));
-    rows.back().insert(rows.back().begin(), std::max(0, row - 2), 0);
-    rows.back().resize(accuracy == 8 ? 6 : count);
-  }
-  return rows;
+std::array<Rows, kernel::closure_kinds> closures_of(const Grid& grid, int axis, Purpose purpose) {
+  const int radius = grid.radius(axis);
+  const SummationByParts parts(radius, grid.axes[axis].points);
+  const int n = static_cast<int>(parts.weights.size());
+  const auto over_weights = [&](int rows, const std::function<Precise(int, int)>& entry) {
+    return table(rows, n, [&](int i, int j) { return entry(i, j) / parts.weights[i]; });
+  };
+  const Rows first = over_weights(parts.rows, [&](int i, int j) { return parts.skew[i][j]; });
+  const bool is_stepping = purpose == Purpose::stepping;
+  const int half = kernel::weights::ripple_radius(radius);
+
+  std::array<Rows, kernel::closure_kinds> closures;
+  closures[kernel::of_first] = is_stepping ? first : shifted(1, radius);
+  closures[kernel::of_second] = shifted(2, radius);
+  closures[kernel::of_upwind] = is_stepping || radius == 1 ? first : shifted(1, radius);
+  closures[kernel::of_damping] =
+      over_weights(parts.rows, [&](int i, int j) { return damping(radius, n, i, j); });
+  closures[kernel::of_diffusion] = over_weights(parts.rows, [&](int i, int j) {
+    return i != j ? parts.links[i][j] : -std::reduce(parts.links[i].begin(), parts.links[i].end());
+  });
+  closures[kernel::of_face] = {difference_weights(1, parts.degree + 2, 0)};
+  closures[kernel::of_ripple] = Rows(half, {0});
+  closures[kernel::of_ripple_adjoint] =
+      over_weights(std::clamp(2 * half, parts.rows, (n + 1) / 2), [&](int i, int j) {
+        return j >= half && j + half < n ? alternating(2 * half, i - j + half) : 0;
+      });
+  closures[kernel::of_integral] =
+      table(parts.rows, 1, [&](int i, int /*j*/) { return parts.weights[i]; });
+  return closures;
 }
 
 }  // namespace weft::grids

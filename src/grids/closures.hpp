@@ -1,6 +1,7 @@
 // The differences that take the place of central ones next to a boundary.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -17,7 +18,11 @@ enum class Purpose : std::uint8_t {
 // points.
 using Rows = std::vector<std::vector<double>>;
 
-Rows closure(int derivative, int accuracy, int points, Purpose purpose);
+// By kernel::ClosureKind, for an axis with boundaries.
+std::array<Rows, kernel::closure_kinds> closures_of(const Grid& grid, int axis, Purpose purpose);
+
+// In spacings, the length that each of the first points of such an axis stands for in an integral.
+std::vector<double> edge_weights(const Grid& grid, int axis);
 
 // The weights of the points 0 to count - 1 that give a derivative, or the value itself, at `at`.
 std::vector<double> difference_weights(int derivative, int count, double at);

@@ -157,9 +157,11 @@ struct CpuSweep : CpuSweepArguments {
     WEFT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       own.first[axis] = all->first[axis];
-      own.first_closure[axis] = all->first_closure[axis];
-      own.second_closure[axis] = all->second_closure[axis];
-      own.upwind_closure[axis] = all->upwind_closure[axis];
+      WEFT_UNROLL
+      for (int kind = 0; kind < closure_kinds; ++kind) {
+        if ((Program::closures >> kind & 1) != 0)
+          own.closures[kind][axis] = all->closures[kind][axis];
+      }
     }
     WEFT_UNROLL
     for (int k = 0; k < Program::parameters; ++k) own.parameters[k] = all->parameters[k];

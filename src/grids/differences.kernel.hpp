@@ -33,6 +33,15 @@ WEFT_FUNCTION constexpr double upwinding(int r, int j) {
          (r * factorial(r - j) * factorial(r + j));
 }
 
+// Of the point j in a difference of this order, over the points from 0.
+WEFT_FUNCTION constexpr double alternating(int order, int j) {
+  if (j < 0 || j > order) return 0;
+  return (j % 2 == 0 ? 1 : -1) * factorial(order) / (factorial(j) * factorial(order - j));
+}
+
+// The ripple's square is then smaller than the error of central differences of radius r.
+WEFT_FUNCTION constexpr int ripple_radius(int r) { return r / 2 + 1; }
+
 }  // namespace weights
 
 template <int Number>
@@ -82,52 +91,65 @@ WEFT_FUNCTION auto neighbour(const S& site, auto f) {
   }
 }
 
-// The closure's value near a boundary, and `inside()` elsewhere. Columns is its width, if that is
-// known.
-template <int Axis, int Columns = 0, class S>
-WEFT_FUNCTION typename S::T closed(const S& site, const Closure& closure, auto f, auto inside) {
-  using T = typename S::T;
+// The point with this index along the axis: one for all lanes, if those lie along it.
+template <int Axis, class S>
+WEFT_FUNCTION auto across(const S& site, int index) {
+  return site.template moved<Axis, (Axis == 0 ? 1 : S::width)>(index - site.index[Axis]);
+}
+
+template <int Axis, class S>
+WEFT_FUNCTION auto weight_in(const S& site, const Closure& closure, int side, int column) {
+  const int row = site.index[Axis] - (side == 0 ? 0 : site.shape.points[Axis] - closure.rows);
+  const double* weight = closure.weights + closure.place(side, column, row);
+  if constexpr (Axis == 0) {
+    return Simd<double, S::width>::load(weight);
+  } else {
+    return *weight;
+  }
+}
+
+// `one_sided(side)` within so many rows of a boundary, and `inside()` elsewhere.
+template <int Axis, class S>
+WEFT_FUNCTION typename S::T near_edges(const S& site, int rows, auto inside, auto one_sided) {
   if constexpr (S::template may_meet_edge<Axis>) {
     const int points = site.shape.points[Axis];
     const int here = site.index[Axis];
-    const auto one_sided = [&](int side) {
-      const int row = side == 0 ? here : here - (points - closure.rows);
-      const int to_first =
-          (side == 0 ? 0 : points - (Columns > 0 ? Columns : closure.columns)) - here;
-      T sum{};
-      const auto add = [&](int column) {
-        const double* weight = closure.weights + closure.place(side, column, row);
-        if constexpr (Axis == 0) {
-          sum += Simd<double, S::width>::load(weight) *
-                 f(site.template moved<0, 1>(to_first + column));
-        } else {
-          sum += *weight * f(site.template moved<Axis>(to_first + column));
-        }
-      };
-      WEFT_UNROLL
-      for (int column = 0; column < Columns; ++column) add(column);
-      WEFT_ROLLED
-      for (int column = 0; Columns == 0 && column < closure.columns; ++column) add(column);
-      return sum;
-    };
     if constexpr (Axis == 0 && S::width > 1) {
-      T result = inside();
-      if (here < closure.rows) result = site.indices(0) < closure.rows ? one_sided(0) : result;
-      if (here + S::width > points - closure.rows) {
-        result = site.indices(0) >= points - closure.rows ? one_sided(1) : result;
+      typename S::T result = inside();
+      if (here < rows) result = site.indices(0) < rows ? one_sided(0) : result;
+      if (here + S::width > points - rows) {
+        result = site.indices(0) >= points - rows ? one_sided(1) : result;
       }
       return result;
-    } else if (here < closure.rows || here >= points - closure.rows) {
-      return one_sided(here < closure.rows ? 0 : 1);
+    } else if (here < rows || here >= points - rows) {
+      return one_sided(here < rows ? 0 : 1);
     }
   }
   return inside();
 }
 
+// With the closure's value near a boundary. Columns is its width, if that is known.
+template <int Axis, int Columns = 0, class S>
+WEFT_FUNCTION typename S::T closed(const S& site, const Closure& closure, auto f, auto inside) {
+  return near_edges<Axis>(site, closure.rows, inside, [&](int side) {
+    const int first =
+        side == 0 ? 0 : site.shape.points[Axis] - (Columns > 0 ? Columns : closure.columns);
+    typename S::T sum{};
+    const auto add = [&](int column) {
+      sum += weight_in<Axis>(site, closure, side, column) * f(across<Axis>(site, first + column));
+    };
+    WEFT_UNROLL
+    for (int column = 0; column < Columns; ++column) add(column);
+    WEFT_ROLLED
+    for (int column = 0; Columns == 0 && column < closure.columns; ++column) add(column);
+    return sum;
+  });
+}
+
 template <int Axis, class S>
-WEFT_FUNCTION auto central(const S& site, auto f, const Closure& closure) {
-  constexpr int r = S::accuracy / 2;
-  return closed<Axis>(site, closure, f, [&] {
+WEFT_FUNCTION auto central(const S& site, auto f, ClosureKind kind = of_first) {
+  constexpr int r = S::template radius<Axis>;
+  return closed<Axis>(site, site.arguments.closures[kind][Axis], f, [&] {
     return sum_up_to<r>([&]<int J>(Count<J>) {
       constexpr double weight = weights::central(r, J, 1);
       return weight * site.shape.inverse_spacing[Axis] *
@@ -136,17 +158,13 @@ WEFT_FUNCTION auto central(const S& site, auto f, const Closure& closure) {
   });
 }
 
-template <int Axis>
-WEFT_FUNCTION auto central(const auto& site, auto f) {
-  return central<Axis>(site, f, site.arguments.first_closure[Axis]);
-}
-
 // The neighbours' share of a second difference.
 template <int Axis, class S>
 WEFT_FUNCTION auto curvature_around(const S& site, auto f) {
+  constexpr int r = S::template radius<Axis>;
   const double scale = site.shape.inverse_spacing[Axis] * site.shape.inverse_spacing[Axis];
-  return sum_up_to<S::accuracy / 2>([&]<int J>(Count<J>) {
-    constexpr double weight = weights::central(S::accuracy / 2, J, 2);
+  return sum_up_to<r>([&]<int J>(Count<J>) {
+    constexpr double weight = weights::central(r, J, 2);
     return weight * scale * (neighbour<Axis, J>(site, f) + neighbour<Axis, -J>(site, f));
   });
 }
@@ -161,22 +179,25 @@ WEFT_FUNCTION auto ring(const auto& site, auto f) {
   }
 }
 
+template <int Axis, class S>
+inline constexpr double middle_along = weights::middle_of_second(S::template radius<Axis>);
+
 // The sum of the second derivatives along some axes, which share their middle point.
 template <int... Axes, class S>
 WEFT_FUNCTION auto second(const S& site, auto f) {
+  constexpr int r = (S::template radius<Axes> + ...) / sizeof...(Axes);
   const auto inside = [&] {
-    constexpr double middle = weights::middle_of_second(S::accuracy / 2);
     const double* scale = site.shape.inverse_spacing;
-    if constexpr (S::has_equal_spacings && sizeof...(Axes) > 1) {
+    if constexpr (S::has_alike_axes && sizeof...(Axes) > 1) {
       // All neighbours at one distance then share their weight.
-      return middle * sizeof...(Axes) * (scale[0] * scale[0]) * f(site) +
-             sum_up_to<S::accuracy / 2>([&]<int J>(Count<J>) {
-               constexpr double weight = weights::central(S::accuracy / 2, J, 2);
+      return middle_along<0, S> * sizeof...(Axes) * (scale[0] * scale[0]) * f(site) +
+             sum_up_to<r>([&]<int J>(Count<J>) {
+               constexpr double weight = weights::central(r, J, 2);
                return weight * (scale[0] * scale[0]) * ring<J, Axes...>(site, f);
              });
     } else {
       return (... + curvature_around<Axes>(site, f)) +
-             middle * ((scale[Axes] * scale[Axes]) + ...) * f(site);
+             ((middle_along<Axes, S> * scale[Axes] * scale[Axes]) + ...) * f(site);
     }
   };
   if constexpr (!(S::template may_meet_edge<Axes> || ...)) {
@@ -187,15 +208,14 @@ WEFT_FUNCTION auto second(const S& site, auto f) {
     constexpr int axis = (Axes + ...);
     constexpr int columns = S::accuracy == 2 ? 4 : 6;
     return closed<axis, columns>(
-        site, {site.arguments.second_closure[axis].weights, S::accuracy / 2, columns}, f, inside);
+        site, {site.arguments.closures[of_second][axis].weights, r, columns}, f, inside);
   }
 }
 
-// The central difference, and the dissipation that biases it. That is left out where it would reach
-// past a boundary.
+// The central difference, and the dissipation that biases it.
 template <int Axis, class S>
 WEFT_FUNCTION auto upwind(const S& site, auto f, auto wind) {
-  constexpr int r = S::accuracy / 2;
+  constexpr int r = S::template radius<Axis>;
   const double scale = site.shape.inverse_spacing[Axis];
   const auto is_backward = is_less(wind(site), 0.0);
   const auto signed_scale = choose(is_backward, -scale, scale);
@@ -203,23 +223,14 @@ WEFT_FUNCTION auto upwind(const S& site, auto f, auto wind) {
     return signed_scale * (f(site) - choose(is_backward, neighbour<Axis, 1>(site, f),
                                             neighbour<Axis, -1>(site, f)));
   }
-  const auto slope = central<Axis>(site, f, site.arguments.upwind_closure[Axis]);
-  const int points = site.shape.points[Axis];
-  if constexpr (S::template may_meet_edge<Axis> && (Axis > 0 || S::width == 1)) {
-    if (site.index[Axis] < r || site.index[Axis] >= points - r) return slope;
-  }
-  constexpr double middle = weights::upwinding(r, 0);
-  const auto dissipation =
-      middle * f(site) + sum_up_to<r>([&]<int J>(Count<J>) {
-        constexpr double weight = weights::upwinding(r, J);
-        return weight * (neighbour<Axis, J>(site, f) + neighbour<Axis, -J>(site, f));
-      });
-  const auto biased = slope + signed_scale * dissipation;
-  if constexpr (S::template may_meet_edge<Axis> && Axis == 0 && S::width > 1) {
-    return (site.indices(0) < r) | (site.indices(0) >= points - r) ? slope : biased;
-  } else {
-    return biased;
-  }
+  const auto dissipation = closed<Axis>(site, site.arguments.closures[of_damping][Axis], f, [&] {
+    constexpr double middle = weights::upwinding(r, 0);
+    return middle * f(site) + sum_up_to<r>([&]<int J>(Count<J>) {
+             constexpr double weight = weights::upwinding(r, J);
+             return weight * (neighbour<Axis, J>(site, f) + neighbour<Axis, -J>(site, f));
+           });
+  });
+  return central<Axis>(site, f, of_upwind) + signed_scale * dissipation;
 }
 
 }  // namespace weft::kernel

@@ -7,14 +7,12 @@
 
 #include "expression/rewrite.hpp"
 #include "grids/measure.kernel.hpp"
+#include "grids/point_weights.hpp"
 
 namespace weft::grids {
 namespace {
 
 using expression::Reduction;
-
-// Of a spacing: a point this near to one of the grid's is taken to be it.
-constexpr double rounding = 1e-9;
 
 // -1 for the domain.
 int face_named(const std::string& boundary) {
@@ -32,6 +30,12 @@ Scalar with_normal(const Scalar& scalar, int face) {
 
 // The nodes and weights with which this block contributes to the values at some points.
 struct Interpolation {
+  explicit Interpolation(const Grid& grid) : axes{{{grid, 0}, {grid, 1}, {grid, 2}}} {
+    for (const Receivers& axis : axes) nodes_per_axis = std::max(nodes_per_axis, axis.widest());
+  }
+
+  std::array<Receivers, 3> axes;
+  int nodes_per_axis = 0;
   std::vector<int> points;  // Those to which it does.
   std::vector<int> nodes;
   std::vector<double> weights;
@@ -50,8 +54,7 @@ struct Interpolation {
     const Grid& grid = block.grid();
     const Axis& line = grid.axes[axis];
     const int last = line.periodic ? line.points : line.points - 1;
-    double at = (point[axis] - line.min) / line.spacing;
-    if (std::abs(at - std::round(at)) < rounding) at = std::round(at);
+    const double at = snapped((point[axis] - line.min) / line.spacing);
     if (!(at >= 0 && at <= last)) {
       throw InputError(
           place,
@@ -59,18 +62,14 @@ struct Interpolation {
                       fmt::join(std::span(point).first(grid.dimension), ", ")),
           fmt::format("keep {} between {:g} and {:g}", "xyz"[axis], line.min, line.position(last)));
     }
-    const int count = axis < grid.dimension ? grid.accuracy : 1;
-    int first = static_cast<int>(at) + 1 - grid.radius();
-    if (!line.periodic) first = std::clamp(first, 0, line.points - count);
-
     bool contributes = false;
-    const std::vector<double> lagrange = difference_weights(0, count, at - first);
-    for (int k = 0; k < grid.accuracy; ++k) {
+    const auto [first, shares] = axes[axis].at(at);
+    for (int k = 0; k < nodes_per_axis; ++k) {
       const int index =
           ((first + k) % line.points + line.points) % line.points - block.first()[axis];
-      const bool is_here = k < count && index >= 0 && index < block.size(axis);
+      const bool is_here = k < std::ssize(shares) && index >= 0 && index < block.size(axis);
       nodes.push_back(index);
-      weights.push_back(is_here ? lagrange[k] : 0);
+      weights.push_back(is_here ? shares[k] : 0);
       contributes = contributes || is_here;
     }
     return contributes;
@@ -162,7 +161,7 @@ expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduc
   for (int axis = 0; axis < store_.grid().dimension && is_sum; ++axis) {
     if (face >= 0 && axis == face / 2) continue;
     const Axis& line = store_.grid().axes[axis];
-    arguments.halves_ends[axis] = !line.periodic;
+    arguments.has_ends[axis] = !line.periodic;
     factor *= reduction == Reduction::integral ? line.spacing
                                                : 1.0 / (line.points - (line.periodic ? 0 : 1));
   }
@@ -188,10 +187,11 @@ expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduc
 
 expression::Probe GridEvaluator::prepare_points(const Scalars& scalars,
                                                 std::span<const Point> points, const Place& place) {
-  Interpolation own;
+  Interpolation own(store_.block().grid());
   for (int number = 0; const Point& point : points) own.add(store_.block(), number++, point, place);
   const auto measurement = std::make_shared<Measurement>(*this, scalars);
   measurement->compile("Interpolate<Program>");
+  measurement->arguments.nodes_per_axis = own.nodes_per_axis;
 
   Device& device = *store_.engine().device;
   const Index count = std::ssize(scalars);

@@ -22,6 +22,9 @@ struct Axis {
   double spacing = 1;
   int points = 1;
   bool periodic = false;
+  // Whether the equations take central first differences along it, which are blind to the shortest
+  // wave.
+  bool has_first_differences = false;
 
   [[nodiscard]] double position(int index) const { return min + index * spacing; }
 };
@@ -33,18 +36,22 @@ struct Grid {
   int dimension = 1;
   std::array<Axis, 3> axes;
   int accuracy = 2;
+  bool has_point_sources = false;  // In its equations.
 
   [[nodiscard]] std::int64_t points() const {
     return std::int64_t{axes[0].points} * axes[1].points * axes[2].points;
   }
   [[nodiscard]] bool is_bounded(int axis) const { return axis < dimension && !axes[axis].periodic; }
 
-  // How far central and upwind differences reach, and how far limited ones do.
-  [[nodiscard]] int radius() const { return accuracy / 2; }
+  // How far central and upwind differences reach. Between boundaries, first differences of fourth
+  // order cannot be both that accurate and stable (Linders, Lundquist & Nordström 2018).
+  [[nodiscard]] int radius(int axis) const {
+    return accuracy == 4 && is_bounded(axis) && axes[axis].has_first_differences ? 3 : accuracy / 2;
+  }
   [[nodiscard]] int limited_radius() const { return accuracy == 2 ? 2 : 3; }
-  [[nodiscard]] int longest_reach() const { return std::max(radius(), limited_radius()); }
+  [[nodiscard]] int longest_reach() const { return std::max(accuracy / 2, limited_radius()); }
   // So many points next to a boundary depend on each other, and must be on one rank.
-  [[nodiscard]] int edge_width() const { return std::min(accuracy + 1, 6); }
+  [[nodiscard]] int edge_width() const { return accuracy == 2 ? 3 : 6; }
   // A CPU computes so many rows together, along the last axis.
   [[nodiscard]] int column() const {
     return dimension == 1 ? 1 : (accuracy <= (dimension == 2 ? 2 : 4) ? 2 : 4);

@@ -22,4 +22,18 @@ struct GridBox {
 // Each row of an array starts a cache line, and is padded to a whole number of them.
 inline constexpr int line_points = 8;
 
+// What a table of weights next to a boundary is for.
+enum ClosureKind : unsigned char {
+  of_first,
+  of_second,
+  of_upwind,   // Its central part,
+  of_damping,  // and what biases that.
+  of_diffusion,
+  of_face,
+  of_ripple,
+  of_ripple_adjoint,
+  of_integral,
+  closure_kinds,
+};
+
 }  // namespace weft::kernel

@@ -2,15 +2,16 @@
 // point.
 #pragma once
 
-#include "grids/differences.kernel.hpp"
+#include "grids/diffusion.kernel.hpp"
 #include "grids/limited.kernel.hpp"
 
 namespace weft::kernel {
 
 struct MeasureArguments : GridArguments {
-  bool halves_ends[3];  // The axes along which a sum is trapezoidal.
+  bool has_ends[3];  // The axes along which a sum weighs the points next to the boundaries.
   // Of an interpolation, by item, axis and node: the index in the block, and a weight, which is
   // zero for a node elsewhere.
+  int nodes_per_axis;
   const int* nodes;
   const double* weights;
   int output;  // The one that is wanted point by point.
@@ -49,14 +50,30 @@ struct ReduceBox : MeasureArguments {
     return result;
   }
 
+  [[nodiscard]] WEFT_FUNCTION T weight_along(const S& site, int axis) const {
+    const Closure& table = closures[of_integral][axis];
+    const auto weight_at = [&](int index) {
+      const int to_end = shape.points[axis] - 1 - index;
+      const int row = index < to_end ? index : to_end;
+      return row >= 0 && row < table.rows ? table.weights[table.place(0, 0, row)] : 1;
+    };
+    const int here = site.index[axis];
+    T weight = spread<T>(weight_at(here));
+    if constexpr (Width > 1) {
+      if (axis == 0 && (here < table.rows || here + Width > shape.points[0] - table.rows)) {
+        for (int lane = 1; lane < Width; ++lane) weight[lane] = weight_at(here + lane);
+      }
+    }
+    return weight;
+  }
+
   WEFT_FUNCTION void include(const S& site, T* totals) const {
     T out[Program::outputs];
     Program::evaluate(site, out);
     T weight = spread<T>(1);
     WEFT_UNROLL
     for (int axis = 0; axis < Program::dimension && IsSum; ++axis) {
-      if (halves_ends[axis])
-        weight *= 1 - (site.on_face(2 * axis) + site.on_face(2 * axis + 1)) / 2;
+      if (has_ends[axis]) weight *= weight_along(site, axis);
     }
     const auto is_within = site.indices(0) < first[0] + box.high[0];
     WEFT_UNROLL
@@ -67,11 +84,11 @@ struct ReduceBox : MeasureArguments {
   }
 };
 
-// An item is a point between the grid's, interpolated from `accuracy` nodes along each axis.
+// An item is a point between the grid's, interpolated from nodes along each axis.
 template <class Program>
 struct Interpolate : MeasureArguments {
   WEFT_FUNCTION void operator()(Index item) const {
-    constexpr int n = Program::accuracy;
+    const int n = nodes_per_axis;
     const int* index = nodes + item * 3 * n;
     const double* factor = weights + item * 3 * n;
     double totals[Program::outputs] = {};

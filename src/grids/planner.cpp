@@ -3,6 +3,10 @@
 #include <algorithm>
 
 #include "expression/rewrite.hpp"
+#include "grids/compact.hpp"
+#include "grids/differences.hpp"
+#include "grids/medium.hpp"
+#include "grids/point_weights.hpp"
 
 namespace weft::grids {
 namespace {
@@ -15,6 +19,7 @@ using expression::with_arguments;
 
 // An argument with more operations than this is stored, and not recomputed at each neighbour.
 constexpr int most_repeated_operations = 40;
+constexpr int deepest_repeated_constant = 20;
 // A long series of modes would otherwise take an array for each.
 constexpr std::size_t most_costly_constants = 32;
 
@@ -25,20 +30,14 @@ bool is_costly(const Scalar& node) {
          operation == erf || (operation >= erfc && operation <= besselk);
 }
 
-bool jumps(const Scalar& node) {
-  using enum Operation;
-  const Operation operation = node.operation();
-  return (operation >= less && operation <= not_equal) || operation == sign || operation == floor;
-}
-
 bool depends_on_x(const Scalar& node) {
   return node.operation() == Operation::noise ||
          (node.operation() == Operation::position && node.axis() == 0);
 }
 
-// How many of its arguments a derivative reads at neighbours: all but a wind.
-std::size_t differenced(const Scalar& derivative) {
-  return std::max<std::size_t>(1, derivative.arguments().size() - 1);
+// Between the points, and so not from arrays.
+bool is_sampled(const Scalar& node) {
+  return has_stencil(node, Stencil::cell_mean) && is_formula(node.argument());
 }
 
 bool imposes_anything(const Variable& variable) {
@@ -49,8 +48,8 @@ bool imposes_anything(const Variable& variable) {
 
 }  // namespace
 
-int reach_of(const Scalar& derivative, const Grid& grid) {
-  return derivative.label().stencil == Stencil::limited ? grid.limited_radius() : grid.radius();
+int reach_of(Stencil stencil, const Grid& grid, int axis) {
+  return stencil == Stencil::limited ? grid.limited_radius() : grid.radius(axis);
 }
 
 Planner::Planner(Store& store, std::span<const Resident> residents,
@@ -59,11 +58,17 @@ Planner::Planner(Store& store, std::span<const Resident> residents,
 
 Scalar Planner::lower(const Scalar& formula) {
   const Scalar expanded = expand(formula);
-  return in_arrays(purpose_ == Purpose::stepping ? hoist(expanded, false) : expanded);
+  if (purpose_ == Purpose::stepping) return in_arrays(hoist(expanded, false));
+  const Scalar spread = with_spread_sources(expanded, store_.grid());
+  if (!spread.depends_on().derivatives) return in_arrays(spread);
+  const Scalar plain = without_zeros(spread);
+  return in_arrays(Compactor(store_.grid(), {&plain, 1}).compact(plain, {}));
 }
 
 std::array<Condition, faces> Planner::lower(const std::array<Condition, faces>& conditions) {
-  const auto pointwise = [&](const Scalar& formula) { return in_arrays(expand(formula)); };
+  const auto pointwise = [&](const Scalar& formula) {
+    return in_arrays(with_spread_sources(expand(formula), store_.grid()));
+  };
   std::array<Condition, faces> lowered;
   for (int face = 0; face < faces; ++face) {
     Condition& condition = lowered[face];
@@ -79,15 +84,20 @@ std::array<Condition, faces> Planner::lower(const std::array<Condition, faces>& 
   return lowered;
 }
 
+Scalar Planner::in_own_arrays(const Scalar& formula) const {
+  return with_outer_inputs(formula, [&](const Scalar& input) {
+    const auto own = std::ranges::find(residents_, input, &Resident::field);
+    return own == residents_.end() ? input : stored(own->array);
+  });
+}
+
 // Puts arrays in place of the variables that have one, and definitions in place of the rest.
 Scalar Planner::expand(const Scalar& formula) {
   return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
     if (!node.is_field()) return with_arguments(node, std::move(arguments));
-    if (const auto own = std::ranges::find(residents_, node, &Resident::field);
-        own != residents_.end()) {
-      return stored(own->array);
-    }
     const auto variable = std::ranges::find(defined_, node, &Variable::field);
+    if (std::ranges::count(residents_, node, &Resident::field) > 0)
+      return in_own_arrays(variable == defined_.end() ? node : variable->formula);
     if (variable == defined_.end()) return node;
     if (const auto known = expanded_.find(&*variable); known != expanded_.end())
       return known->second;
@@ -112,14 +122,15 @@ Scalar Planner::hoist(const Scalar& formula, bool is_differentiated) {
     if (!is_constant(node)) return node;
     const auto known = std::ranges::find(constants_, node, &Assignment::value);
     if (known != constants_.end()) return stored(known->array);
-    const bool repays = any_node(node, &Scalar::is_input) ||
-                        (constants_.size() < most_costly_constants && any_node(node, is_costly) &&
-                         (is_gpu || any_node(node, depends_on_x)));
+    const bool is_dear = any_node(node, is_costly) || node.depth() > deepest_repeated_constant;
+    const bool repays =
+        any_node(node, &Scalar::is_input) || (constants_.size() < most_costly_constants &&
+                                              is_dear && (is_gpu || any_node(node, depends_on_x)));
     if (!repays && !is_differentiated) return node;
     return stored(constants_.emplace_back(Assignment{store_.add(), node}).array);
   };
   return hoisted(rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
-    if (is_constant(node)) return node;
+    if (is_constant(node) || is_sampled(node)) return node;
     if (node.is_derivative() && !is_differentiated && !node.argument().depends_on().derivatives) {
       for (std::size_t i = 0; i < differenced(node); ++i)
         arguments[i] = hoist(node.arguments()[i], true);
@@ -131,7 +142,7 @@ Scalar Planner::hoist(const Scalar& formula, bool is_differentiated) {
 
 Scalar Planner::in_arrays(const Scalar& formula) {
   // A reciprocal rounds otherwise than a quotient, which a jump would magnify.
-  const bool is_smooth = !any_node(formula, jumps);
+  const bool is_smooth = !any_node(formula, expression::jumps);
   return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (node.is_data()) return stored(store_.holding(node));
     if (node.is_derivative()) return lower_derivative(node, std::move(arguments));
@@ -147,8 +158,10 @@ Scalar Planner::lower_derivative(const Scalar& derivative, std::vector<Scalar> a
   if (!variables.fields && !variables.position) return 0;
   if (derivative.label().stencil == Stencil::second)
     return Scalar(derivative.label(), arguments.front().arguments());
+  if (is_sampled(derivative)) return Scalar(derivative.label(), std::move(arguments));
+  if (has_stencil(derivative, Stencil::cell_mean)) arguments.front() = store(arguments.front());
   const int axis = derivative.axis();
-  const int reach = reach_of(derivative, store_.grid());
+  const int reach = reach_of(derivative.label().stencil, store_.grid(), axis);
   for (Scalar& argument : std::span(arguments).first(differenced(derivative))) {
     argument = fit_for_neighbours(argument, axis, reach);
     for (const Scalar& node : expression::nodes_of(argument)) {
@@ -236,8 +249,8 @@ Assignments Planner::constants() const {
 
 std::vector<Scalar> Assignment::formulas() const {
   std::vector<Scalar> all{value};
-  for (const auto& [is_value, is_gradient, amount] : conditions)
-    all.insert(all.end(), {is_value, is_gradient, amount});
+  for (const Condition& condition : conditions)
+    std::ranges::copy(condition.parts(), std::back_inserter(all));
   return all;
 }
 

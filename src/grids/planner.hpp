@@ -34,15 +34,19 @@ struct Resident {
 };
 
 // The stencil's points on each side.
-int reach_of(const Scalar& derivative, const Grid& grid);
+int reach_of(expression::Stencil stencil, const Grid& grid, int axis);
 
 class Planner {
  public:
-  // For stepping, costly functions of position alone are stored once, as `constants`.
+  // For stepping, costly functions of position alone are stored once, as `constants`. A resident
+  // may be defined too, point by point, in terms of the residents' arrays.
   Planner(Store& store, std::span<const Resident> residents, std::span<const Variable> defined,
           Purpose purpose);
 
+  // For stepping, it must already be compact, with its sources spread.
   Scalar lower(const Scalar& formula);
+  // One of another planner's `constants`.
+  Scalar lower_constant(const Scalar& constant) { return in_arrays(constant); }
   // Where a value and a gradient meet, only the value is left.
   std::array<Condition, faces> lower(const std::array<Condition, faces>& conditions);
 
@@ -60,6 +64,7 @@ class Planner {
     bool is_plain = false;  // Without conditions, so that it serves wherever its value is wanted.
   };
 
+  [[nodiscard]] Scalar in_own_arrays(const Scalar& formula) const;
   Scalar expand(const Scalar& formula);
   Scalar hoist(const Scalar& formula, bool is_differentiated);
   Scalar in_arrays(const Scalar& formula);

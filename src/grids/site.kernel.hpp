@@ -36,21 +36,24 @@ struct GridArguments {
   GridShape shape;
   int first[3];  // Of the block, in the grid.
   GridBox box;   // In the block.
-  Closure first_closure[3];
-  Closure second_closure[3];
-  Closure upwind_closure[3];
+  Closure closures[closure_kinds][3];
   double time;
   double parameters[most_parameters];
   double* arrays[most_arrays];  // Each at the block's first point.
 };
 
 // Bit a of Bounded is set if the program may meet a boundary along axis a.
-template <int Dimension, int Accuracy, int Bounded, bool EqualSpacings>
+template <int Dimension, int Accuracy, int Bounded, bool AlikeAxes, int... Radii>
 struct GridTraits {
   static constexpr int dimension = Dimension;
   static constexpr int accuracy = Accuracy;
   static constexpr int bounded = Bounded;
-  static constexpr bool has_equal_spacings = EqualSpacings;
+  static constexpr bool has_alike_axes = AlikeAxes;  // In spacing and radius.
+
+  static WEFT_FUNCTION constexpr int radius(int axis) {
+    const int radii[] = {Radii...};
+    return radii[axis];
+  }
 };
 
 // Without NearEdges, the site is known to be at least `edge` points from every boundary.
@@ -60,7 +63,10 @@ struct GridSite {
   static constexpr int width = Width;
   static constexpr int dimension = Program::dimension;
   static constexpr int accuracy = Program::accuracy;
-  static constexpr bool has_equal_spacings = Program::has_equal_spacings;
+  static constexpr bool has_alike_axes = Program::has_alike_axes;
+  static constexpr bool is_near_edges = NearEdges;
+  template <int Axis>
+  static constexpr int radius = Program::radius(Axis);
   template <int Axis>
   static constexpr bool may_meet_edge = NearEdges && (Program::bounded >> Axis & 1) != 0;
 

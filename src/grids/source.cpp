@@ -14,20 +14,37 @@ namespace {
 using expression::nodes_of;
 using expression::Stencil;
 
-// Operations in a difference, apart from its argument.
-int cost_of(Stencil stencil, const Grid& grid) {
-  const int r = grid.radius();
+// What the writer knows of a stencil.
+struct StencilKind {
+  const char* function;
+  int cost_per_radius;  // In operations, apart from its arguments.
+  std::vector<kernel::ClosureKind> closures;
+};
+
+StencilKind kind_of(Stencil stencil) {
+  using namespace kernel;
   switch (stencil) {
+      // clang-format off
     case Stencil::central:
-      return 3 * r - 1;
-    case Stencil::second:
-      return 3 * r + 1;
-    case Stencil::upwind:
-      return 6 * r + 2;
-    case Stencil::limited:
-      break;
+    case Stencil::of_flux: return {"central", 3, {of_first}};
+    case Stencil::second: return {"second", 3, {of_second}};
+    case Stencil::upwind: return {"upwind", 6, {of_upwind, of_damping}};
+    case Stencil::diffusion: return {"diffusion", 9, {of_diffusion}};
+    case Stencil::cell_mean: return {"cell_mean", 2, {}};
+    case Stencil::at_face: return {"at_face", 0, {of_face}};
+    case Stencil::ripple: return {"ripple", 3, {of_ripple}};
+    case Stencil::ripple_adjoint: return {"ripple_adjoint", 3, {of_ripple_adjoint}};
+    case Stencil::limited: break;
+      // clang-format on
   }
-  return grid.accuracy == 2 ? 14 : 130;
+  return {"limited", 0, {}};
+}
+
+int cost_of(const Scalar& derivative, const Grid& grid) {
+  const Stencil stencil = derivative.label().stencil;
+  if (stencil == Stencil::limited) return grid.accuracy == 2 ? 14 : 130;
+  const int ends = stencil == Stencil::central ? -1 : (stencil == Stencil::upwind ? 2 : 1);
+  return kind_of(stencil).cost_per_radius * grid.radius(derivative.axis()) + ends;
 }
 
 // As a polynomial in the unknown, with 2 for anything that is not linear.
@@ -54,7 +71,14 @@ int degree_in(const Scalar& formula, const Scalar& unknown) {
 
 Scalar away_from_faces(const Scalar& formula) {
   return expression::rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
-    return is_face_marker(node) ? 0 : expression::with_arguments(node, std::move(arguments));
+    if (is_face_marker(node)) return Scalar();
+    if (node.is_derivative() && node.label().stencil == Stencil::diffusion && arguments[1] == 1 &&
+        arguments[2] == 1) {
+      expression::Label label = node.label();
+      label.stencil = Stencil::second;
+      return Scalar(label, {arguments[0]});
+    }
+    return expression::with_arguments(node, std::move(arguments));
   });
 }
 
@@ -97,22 +121,21 @@ class Writer {
     return static_cast<int>(source_.arrays.size()) - 1;
   }
 
-  void add_evaluation(std::span<const Scalar> values) {
-    std::vector<Scalar> merged;
-    for (const Scalar& value : values) merged.push_back(with_laplacians(value));
-    const auto [lines, results] = statements(merged, 4);
-    members_ += fmt::format(
-        "  static constexpr int outputs = {};\n\n"
-        "  template <class Site>\n"
-        "  static WEFT_FUNCTION void evaluate([[maybe_unused]] const Site& site, typename Site::T* "
-        "out) {{\n{}",
-        values.size(), lines);
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      members_ += fmt::format("    out[{}] = spread<typename Site::T>({});\n", k, results[k]);
-    }
-    members_ += "  }\n";
+  void add_evaluation(std::span<const Scalar> values, bool has_plain_sites) {
     std::vector<Scalar> inside;
     for (const Scalar& value : values) inside.push_back(away_from_faces(value));
+    std::string body = assignments_of(values, 4);
+    if (has_plain_sites && !std::ranges::equal(inside, values)) {
+      const std::string near_edges = assignments_of(values, 6);
+      body = fmt::format("    if constexpr (Site::is_near_edges) {{\n{}    }} else {{\n{}    }}\n",
+                         near_edges, assignments_of(inside, 6));
+    }
+    members_ += fmt::format(
+        "  static constexpr int outputs = {};\n  static constexpr int closures = {};\n\n"
+        "  template <class Site>\n"
+        "  static WEFT_FUNCTION void evaluate([[maybe_unused]] const Site& site, typename Site::T* "
+        "out) {{\n{}  }}\n",
+        values.size(), closures_, body);
     count(inside);
   }
 
@@ -120,7 +143,7 @@ class Writer {
     std::string body;
     for (int face = 0; face < faces; ++face) {
       for (const Assignment& assignment : assignments) {
-        const auto& [is_value, is_gradient, amount] = assignment.conditions[face];
+        const auto& [is_value, is_gradient, amount, is_flux] = assignment.conditions[face];
         if (is_value == 0 && is_gradient == 0) continue;
         source_.conditioned |= 1 << face;
         body +=
@@ -168,16 +191,30 @@ class Writer {
         parameters_, source_.arrays.size(), members_);
     int bounded = 0;
     for (int axis = 0; axis < 3; ++axis) bounded |= source_.edge[axis] > 0 ? 1 << axis : 0;
-    const bool has_equal_spacings =
-        std::ranges::count(std::span(grid_.axes).first(grid_.dimension), grid_.axes[0].spacing,
-                           &Axis::spacing) == grid_.dimension;
+    bool has_alike_axes = true;
+    for (int axis = 1; axis < grid_.dimension; ++axis) {
+      has_alike_axes &= grid_.axes[axis].spacing == grid_.axes[0].spacing &&
+                        grid_.radius(axis) == grid_.radius(0);
+    }
     source_.text =
-        fmt::format("{}struct Program : GridTraits<{}, {}, {}, {}> {{\n{}}};\n", functions_,
-                    grid_.dimension, grid_.accuracy, bounded, has_equal_spacings, members_);
+        fmt::format("{}struct Program : GridTraits<{}, {}, {}, {}, {}, {}, {}> {{\n{}}};\n",
+                    functions_, grid_.dimension, grid_.accuracy, bounded, has_alike_axes,
+                    grid_.radius(0), grid_.radius(1), grid_.radius(2), members_);
     return source_;
   }
 
  private:
+  std::string assignments_of(std::span<const Scalar> values, int indent) {
+    std::vector<Scalar> merged;
+    for (const Scalar& value : values) merged.push_back(with_laplacians(value));
+    auto [lines, results] = statements(merged, indent);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      lines +=
+          fmt::format("{:{}}out[{}] = spread<typename Site::T>({});\n", "", indent, k, results[k]);
+    }
+    return lines;
+  }
+
   std::pair<std::string, std::vector<std::string>> statements(std::span<const Scalar> values,
                                                               int indent) {
     auto made =
@@ -200,25 +237,27 @@ class Writer {
     }
     if (!input.is_derivative()) throw std::logic_error("no array holds " + input.field());
 
-    const Stencil stencil = input.label().stencil;
-    const int reach = reach_of(input, grid_);
+    const StencilKind kind = kind_of(input.label().stencil);
     std::vector<int> axes;
     for (int axis = 0; axis < 3; ++axis) {
       if ((axes_of(input) >> axis & 1U) == 0) continue;
       axes.push_back(axis);
+      const int reach = reach_of(input.label().stencil, grid_, axis);
       source_.reach[axis] = std::max(source_.reach[axis], reach);
       widen_edge(axis, reach);
-      if (stencil == Stencil::central || stencil == Stencil::upwind)
-        widen_edge(axis, given_.first_closure[axis].rows);
+      for (const kernel::ClosureKind closure : kind.closures) {
+        widen_edge(axis, given_.closures[closure][axis].rows);
+        closures_ |= 1 << closure;
+      }
     }
 
-    constexpr std::array names{"central", "second", "upwind", "limited"};
-    std::string call =
-        fmt::format("{}<{}>(site", names.at(static_cast<int>(stencil)), fmt::join(axes, ", "));
+    std::string call = fmt::format("{}<{}>(site", kind.function, fmt::join(axes, ", "));
     for (const Scalar& argument : input.arguments()) {
-      const auto array = array_of(argument);
-      call += ", " + (array ? fmt::format("StoredArray<{}>{{}}", number_of(*array))
-                            : function("Term", {argument}));
+      if (const auto array = array_of(argument)) {
+        call += fmt::format(", StoredArray<{}>{{}}", number_of(*array));
+      } else {
+        call += ", " + (argument == 1 ? "Unit{}" : function("Term", {argument}));
+      }
     }
     return call + ")";
   }
@@ -255,7 +294,7 @@ class Writer {
     for (const Scalar& node : nodes_of(values)) {
       if (array_of(node)) source_.bytes += sizeof(double);
       if (!node.is_derivative()) continue;
-      source_.operations += cost_of(node.label().stencil, grid_);
+      source_.operations += cost_of(node, grid_);
       arguments[node.axis()].push_back(node.argument());
     }
     source_.bytes += static_cast<int>(values.size() * sizeof(double));
@@ -268,6 +307,7 @@ class Writer {
   const kernel::GridArguments& given_;
   Source source_;
   int parameters_ = 0;
+  int closures_ = 0;
   std::map<std::string, std::string> names_;
   std::string functions_;
   std::string members_;
@@ -283,7 +323,7 @@ Source sweep_source(const Assignments& assignments, const Grid& grid,
     writer.number_of(assignment.array);
     values.push_back(assignment.value);
   }
-  writer.add_evaluation(values);
+  writer.add_evaluation(values, true);
   writer.add_conditions(assignments);
   writer.skip_row_ends(assignments);
   writer.add_shape(is_specialised);
@@ -293,7 +333,7 @@ Source sweep_source(const Assignments& assignments, const Grid& grid,
 Source measure_source(std::span<const Scalar> values, const Grid& grid,
                       const kernel::GridArguments& given) {
   Writer writer(grid, given);
-  writer.add_evaluation(values);
+  writer.add_evaluation(values, false);
   return writer.finish();
 }
 

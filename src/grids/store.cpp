@@ -7,6 +7,11 @@ namespace {
 
 constexpr const char* array_marker = "stored array";
 
+int derivative_of(int kind) {
+  if (kind == kernel::of_first || kind == kernel::of_upwind || kind == kernel::of_face) return 1;
+  return kind == kernel::of_second || kind == kernel::of_diffusion ? 2 : 0;
+}
+
 }  // namespace
 
 Scalar stored(int array) { return expression::field(array_marker, array); }
@@ -63,15 +68,14 @@ void Store::fill(Array& array, const Scalar& data) const {
 }
 
 // The high side is the mirror image of the low.
-kernel::Closure Store::upload(int derivative, int axis, Purpose purpose) {
-  const Axis& line = grid().axes[axis];
-  const Rows rows = closure(derivative, grid().accuracy, line.points, purpose);
+kernel::Closure Store::upload(const Rows& rows, int kind, double spacing) {
+  const int derivative = derivative_of(kind);
   kernel::Closure table{nullptr, static_cast<int>(rows.size()),
                         static_cast<int>(rows.front().size())};
   std::vector<double> weights(table.place(2, 0, 0));
   for (int row = 0; row < table.rows; ++row) {
     for (int column = 0; column < table.columns; ++column) {
-      const double weight = rows[row][column] / std::pow(line.spacing, derivative);
+      const double weight = rows[row][column] / std::pow(spacing, derivative);
       weights[table.place(0, column, row)] = weight;
       weights[table.place(1, table.columns - 1 - column, table.rows - 1 - row)] =
           derivative == 1 ? -weight : weight;
@@ -86,21 +90,21 @@ kernel::GridArguments Store::arguments(Purpose purpose) {
   Closures& closures = entry->second;
   kernel::GridArguments arguments{};
   for (int axis = 0; axis < 3; ++axis) {
-    if (is_new && grid().is_bounded(axis)) {
-      closures.first[axis] = upload(1, axis, purpose);
-      closures.second[axis] = upload(2, axis, purpose);
-      closures.upwind[axis] = upload(1, axis, grid().accuracy == 2 ? Purpose::stepping : purpose);
-    }
     const Axis& line = grid().axes[axis];
+    if (is_new && grid().is_bounded(axis)) {
+      for (int kind = 0; const Rows& rows : closures_of(grid(), axis, purpose)) {
+        closures[axis][kind] = upload(rows, kind, line.spacing);
+        ++kind;
+      }
+    }
     arguments.shape.min[axis] = line.min;
     arguments.shape.spacing[axis] = line.spacing;
     arguments.shape.inverse_spacing[axis] = 1 / line.spacing;
     arguments.shape.points[axis] = line.points;
     arguments.shape.stride[axis] = block_.stride(axis);
     arguments.first[axis] = block_.first()[axis];
-    arguments.first_closure[axis] = closures.first[axis];
-    arguments.second_closure[axis] = closures.second[axis];
-    arguments.upwind_closure[axis] = closures.upwind[axis];
+    for (int kind = 0; kind < kernel::closure_kinds; ++kind)
+      arguments.closures[kind][axis] = closures[axis][kind];
   }
   return arguments;
 }

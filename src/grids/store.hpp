@@ -44,13 +44,10 @@ class Store {
   kernel::GridArguments arguments(Purpose purpose);
 
  private:
-  struct Closures {
-    std::array<kernel::Closure, 3> first{};
-    std::array<kernel::Closure, 3> second{};
-    std::array<kernel::Closure, 3> upwind{};
-  };
+  // By axis and kind.
+  using Closures = std::array<std::array<kernel::Closure, kernel::closure_kinds>, 3>;
 
-  kernel::Closure upload(int derivative, int axis, Purpose purpose);
+  kernel::Closure upload(const Rows& rows, int kind, double spacing);
   void fill(Array& array, const Scalar& data) const;
 
   Engine& engine_;

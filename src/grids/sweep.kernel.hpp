@@ -1,7 +1,7 @@
 // What the sweeps of all devices share.
 //
 // A Program has GridTraits; its numbers of `parameters`, `arrays` and `outputs`, which go to the
-// first arrays; and
+// first arrays; a bit in `closures` for each kind that it uses; and
 //   shape(given)            the GridShape, perhaps as constants
 //   evaluate(site, out)     the outputs at a site
 //   conditions<Face>(site)  imposes those of one face at a point
@@ -9,7 +9,7 @@
 
 #include "grids/ahead.kernel.hpp"
 #include "grids/conditions.kernel.hpp"
-#include "grids/differences.kernel.hpp"
+#include "grids/diffusion.kernel.hpp"
 #include "grids/limited.kernel.hpp"
 
 namespace weft::kernel {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "expression/scalar.hpp"
 #include "grids/grid.hpp"
@@ -10,12 +11,17 @@ namespace weft::grids {
 
 using expression::Scalar;
 
-// What holds at each point of one face. Where both flags are zero, nothing is imposed. None of the
-// three holds derivatives or `normal`.
+// What holds at each point of one face. Where all flags are zero, nothing is imposed. No member
+// holds derivatives or `normal`.
 struct Condition {
   Scalar is_value;
   Scalar is_gradient;  // Along the outward normal.
   Scalar amount;
+  Scalar is_flux;  // It acts only through the formulas, so kernels never see it.
+
+  [[nodiscard]] std::array<Scalar, 4> parts() const {
+    return {is_value, is_gradient, amount, is_flux};
+  }
 };
 
 struct Variable {
@@ -23,6 +29,18 @@ struct Variable {
   Scalar formula;  // Its rate of change if it is advanced, and else its definition.
   std::array<Condition, faces> conditions;
 };
+
+inline Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
+  return combine(expression::Operation::select, {condition, yes, no});
+}
+
+// Over the samples 0, 1, 2 and so on, these fill up to four dimensions of the unit cube evenly.
+inline double scattered(int sample, int dimension) {
+  constexpr std::array primes{2, 3, 5, 7};
+  return std::fmod(sample * std::sqrt(primes[dimension]), 1.0);
+}
+
+inline double outward(int face) { return face % 2 == 0 ? -1 : 1; }
 
 // In a formula: 1 on that face of the grid, and 0 elsewhere.
 inline constexpr const char* face_marker = "on face";

@@ -131,7 +131,7 @@ void Stepper::set_up() {
   for (const int array : arrays_) store_[array];
   if (constants_.empty()) return;
   grids::Planner planner(store_, {}, {}, Purpose::measuring);
-  for (Assignment& constant : constants_) constant.value = planner.lower(constant.value);
+  for (Assignment& constant : constants_) constant.value = planner.lower_constant(constant.value);
   std::vector<Assignments> sweeps = planner.preparations();
   sweeps.push_back(constants_);
   grids::Preparations(store_, sweeps, Purpose::stepping).run(runner_, 0);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "solvers/equations/characteristics.hpp"
+#include "solvers/equations/system/assemble.hpp"
 #include "solvers/equations/system/boundaries.hpp"
 #include "solvers/equations/system/conditions.hpp"
 #include "solvers/equations/system/grid.hpp"
@@ -94,9 +95,9 @@ std::vector<const Field*> order_advanced(std::span<const Field> fields, Componen
 
 // Appends a defined component after those that its formula and its conditions use.
 void add_defined(const Component& component, Components components,
-                 std::vector<const Component*>& open, std::vector<grids::Variable>& defined) {
+                 std::vector<const Component*>& open, std::vector<Component>& ordered) {
   const grids::Variable& variable = component.variable;
-  if (std::ranges::find(defined, variable.field, &grids::Variable::field) != defined.end()) return;
+  if (find_component(ordered, variable.field) != nullptr) return;
   if (auto first = std::ranges::find(open, &component); first != open.end()) {
     std::string cycle;
     for (; first != open.end(); ++first) cycle += (*first)->name + " -> ";
@@ -106,18 +107,17 @@ void add_defined(const Component& component, Components components,
                      "write one of those conditions in terms of advanced fields");
   }
   std::vector<Scalar> formulas{variable.formula};
-  for (const auto& [is_value, is_gradient, amount] : variable.conditions) {
-    formulas.insert(formulas.end(), {is_value, is_gradient, amount});
-  }
+  for (const grids::Condition& condition : variable.conditions)
+    std::ranges::copy(condition.parts(), std::back_inserter(formulas));
   open.push_back(&component);
   for (const Scalar& node : fields_in(formulas)) {
     const Component* used = find_component(components, node);
     if (used != nullptr && used != &component && !used->owner->is_advanced) {
-      add_defined(*used, components, open, defined);
+      add_defined(*used, components, open, ordered);
     }
   }
   open.pop_back();
-  defined.push_back(variable);
+  ordered.push_back(component);
 }
 
 // With the initial values and the definitions of other fields put in.
@@ -142,11 +142,10 @@ Scalar initial_value(const Component& component, const Place& user, const input:
   });
 }
 
-void add_advanced(System& system, const Component& component, const input::Case& input,
-                  Components as_written) {
+void add_initial_value(System& system, const Component& component, const input::Case& input,
+                       Components as_written) {
   const Value given = input["initial"].entry(component.owner->name);
   const Value from = input["initial.from"];
-  system.advanced.push_back(component.variable);
   system.initial_places.push_back(from && !given ? from.place() : given.place());
   system.initial.emplace_back();
   if (given || !from) {
@@ -196,17 +195,19 @@ System read_system(input::Case& input, int ranks) {
     if (!component.owner->is_advanced) continue;
     for (const int face : faces_of(grid)) substitute_definitions(component, face, components);
   }
-  make_gradients_natural(grid, components);
 
+  std::vector<Component> ordered;
   for (const Field* field : order_advanced(fields, components)) {
     for (const Component& component : components) {
-      if (component.owner == field) add_advanced(system, component, input, as_written);
+      if (component.owner != field) continue;
+      add_initial_value(system, ordered.emplace_back(component), input, as_written);
     }
   }
   std::vector<const Component*> open;
   for (const Component& component : components) {
-    if (!component.owner->is_advanced) add_defined(component, components, open, system.defined);
+    if (!component.owner->is_advanced) add_defined(component, components, open, ordered);
   }
+  assemble(system, ordered);
   couple_conservation_laws(system);
   return system;
 }

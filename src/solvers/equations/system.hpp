@@ -20,9 +20,16 @@ struct System {
   Scheme scheme = Scheme::rk4;
 
   std::vector<NamedField> fields;  // The advanced ones, then the defined.
+  // As they are stepped: with their stencils, and only the conditions that set boundary points.
   // Conditions are imposed in this order, so each may use the new values of those before it.
   std::vector<grids::Variable> advanced;
-  std::vector<grids::Variable> defined;  // Each uses only those before it.
+  std::vector<grids::Variable> defined;  // Those that need arrays. Each uses only those before it.
+  // For monitors and output: all defined ones, as they were typed, and the advanced ones whose
+  // boundary values are not in their arrays.
+  std::vector<grids::Variable> shown;
+  // For bounds on the step: the rate of each advanced variable as it was typed, in those alone. A
+  // condition that acts through it adds a node `at_face` of a variable and its coefficient.
+  std::vector<expression::Scalar> rates;
 
   // For each advanced variable, its value at time zero, which holds no field, and where that was
   // given. It is empty for one that comes from `initial.from`.

@@ -94,7 +94,7 @@ class Bounds {
     const double symbol = differences.largest_symbol(grid_);
     const Scalar size = symbol * size_of(coefficient);
     const int order = differences.order();
-    coupling.has_derivatives |= order > 0;
+    coupling.has_derivatives |= !differences.is_none();
     for (int axis = 0; axis < 3; ++axis) {
       if (differences.are(1, axis)) coupling.first[axis] = coefficient;
       if (differences.are(2, axis)) coupling.second[axis] = coupling.second[axis] + coefficient;
@@ -106,7 +106,7 @@ class Bounds {
 
     // A wave of number k grows as k² under Euler's method, and as k⁴ under RK2.
     const int highest = scheme_ == Scheme::euler ? 2 : 4;
-    if (order == 0 && !coefficient.depends_on().derivatives) {
+    if (differences.is_none() && !coefficient.depends_on().derivatives) {
       coupling.local = coefficient;
       coupling.damping = coupling.damping + 2 * combine(Operation::max, {-coefficient, 0});
     } else if (differences.dissipate()) {

@@ -9,6 +9,7 @@
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/closures.hpp"
+#include "grids/differences.hpp"
 
 namespace weft::equations {
 namespace {
@@ -17,15 +18,10 @@ using expression::combine;
 using expression::Operation;
 using expression::Stencil;
 
-// Even of a function that could be differentiated exactly, whose jumps would then go unseen.
-Scalar difference(int axis, Stencil stencil, const Scalar& of) {
-  return Scalar({.operation = Operation::derivative, .index = axis, .stencil = stencil}, {of});
-}
-
 Scalar with_central_differences(const Scalar& formula) {
   return rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
     if (node.is_derivative() && arguments.size() > 1) {
-      return difference(node.axis(), Stencil::central, arguments.front());
+      return grids::central_difference(node.axis(), arguments.front());
     }
     return with_arguments(node, std::move(arguments));
   });
@@ -87,6 +83,10 @@ class Lineariser {
                               const Scalar& factor = 1) {
     for (LinearTerm term : terms) {
       ++(term.differences.*stencil)[axis];
+      if (term.differences.first[axis] == 2) {  // They are made compact.
+        term.differences.first[axis] = 0;
+        ++term.differences.second[axis];
+      }
       term.coefficient = factor * term.coefficient;
       add(sum, term);
     }
@@ -99,8 +99,13 @@ class Lineariser {
       add_differences(sum, of(node.argument().argument()), &Differences::second, node.axis());
       return sum;
     }
+    if (stencil == Stencil::at_face) {
+      add_differences(sum, of(node.argument()), &Differences::at_face, node.axis(),
+                      node.arguments().back());
+      return sum;
+    }
     add_differences(sum, of(node.argument()), &Differences::first, node.axis());
-    if (stencil == Stencil::central) return sum;
+    if (grids::is_central(node)) return sum;
     if (is_limited_flux(node)) {
       add_differences(sum, of(quantity_of(node)), &Differences::limited, node.axis(),
                       combine(Operation::sign, {node.arguments().back()}) *
@@ -132,14 +137,14 @@ int Differences::order() const {
 
 double Differences::largest_symbol(const grids::Grid& grid) const {
   constexpr int waves = 256;
-  const int radius = grid.radius();
-  const std::vector<double> odd = grids::difference_weights(1, 2 * radius + 1, radius);
-  const std::vector<double> even = grids::difference_weights(2, 2 * radius + 1, radius);
   // Limited differences are counted as more dissipative than they are, which keeps the step small
   // enough not to make new extrema: a CFL number of about 0.6.
   const double limiting = grid.accuracy == 2 ? 3 : 2;
   double product = 1;
   for (int axis = 0; axis < grid.dimension; ++axis) {
+    const int radius = grid.radius(axis);
+    const std::vector<double> odd = grids::difference_weights(1, 2 * radius + 1, radius);
+    const std::vector<double> even = grids::difference_weights(2, 2 * radius + 1, radius);
     const double spacing = grid.axes[axis].spacing;
     double largest = 0;
     for (int wave = 1; wave <= waves; ++wave) {
@@ -161,24 +166,7 @@ double Differences::largest_symbol(const grids::Grid& grid) const {
   return product;
 }
 
-std::vector<Scalar> expanded_rates(const System& system) {
-  std::vector<Scalar> definitions;
-  const auto expand = [&](const Scalar& formula) {
-    return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
-      if (!node.is_field()) return with_arguments(node, std::move(arguments));
-      if (node.field() == grids::face_marker) return 0;
-      const auto defined = std::ranges::find(system.defined, node, &grids::Variable::field);
-      return defined == system.defined.end() ? node : definitions[defined - system.defined.begin()];
-    });
-  };
-  definitions.reserve(system.defined.size());
-  for (const grids::Variable& variable : system.defined)
-    definitions.push_back(expand(variable.formula));
-  std::vector<Scalar> rates;
-  rates.reserve(system.advanced.size());
-  for (const grids::Variable& variable : system.advanced) rates.push_back(expand(variable.formula));
-  return rates;
-}
+std::vector<Scalar> expanded_rates(const System& system) { return system.rates; }
 
 std::vector<LinearTerms> linearise(const System& system, const std::vector<Scalar>& rates) {
   Lineariser lineariser(system);
@@ -202,8 +190,7 @@ Scalar with_neighbours(const LinearTerm& term, const grids::Grid& grid) {
        ++axis) {
     if (term.differences.first[axis] + term.differences.second[axis] == 0) continue;
     const Scalar size = combine(Operation::abs, {own});
-    const Scalar curvature =
-        difference(axis, Stencil::second, difference(axis, Stencil::central, size));
+    const Scalar curvature = grids::second_difference(axis, size);
     const double spacing = grid.axes[axis].spacing;
     result = result + combine(Operation::sign, {own}) *
                           combine(Operation::max, {spacing * spacing / 2 * curvature, 0});

@@ -17,6 +17,7 @@ struct Differences {
   grids::Triple second{};
   grids::Triple upwind{};
   grids::Triple limited{};
+  grids::Triple at_face{};  // Of order 0: what a condition adds to a boundary point.
 
   bool operator==(const Differences&) const = default;
   [[nodiscard]] bool is_none() const { return *this == Differences{}; }

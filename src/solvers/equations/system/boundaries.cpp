@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "base/axes.hpp"
 #include "expression/limited_flux.hpp"
@@ -14,27 +13,12 @@
 namespace weft::equations {
 namespace {
 
-using expression::Stencil;
-
 // One condition on each side serves derivatives up to this order.
 constexpr int order_per_condition = 2;
-
-// What a derivative acts on: for the compact second one, what lies under both of its nodes.
-const Scalar& operand_of(const Scalar& derivative) {
-  const bool is_second = derivative.label().stencil == Stencil::second;
-  return is_second ? derivative.argument().argument() : derivative.argument();
-}
 
 // How the equations, and the definitions that they use, differentiate across one face.
 class Survey {
  public:
-  struct Use {
-    bool differentiated = false;  // In any way at all.
-    bool as_slope = false;        // By a difference that can take in a given gradient.
-    bool as_level = false;        // By `limited_div`, which takes it as level beyond the face.
-    bool otherwise = false;       // By any other.
-  };
-
   struct Order {
     int total = 0;
     int unserved = 0;  // Less what the conditions of defined fields serve.
@@ -42,14 +26,13 @@ class Survey {
     const Component* candidate = nullptr;
   };
 
-  Survey(std::span<const Component> components, int face, int accuracy)
-      : components_(components), face_(face), accuracy_(accuracy) {
+  Survey(std::span<const Component> components, int face) : components_(components), face_(face) {
     for (const Component& component : components) {
-      if (component.owner->is_advanced) visit(component.variable.formula, false, Within::nothing);
+      if (component.owner->is_advanced) visit(component.variable.formula, 0);
     }
   }
 
-  Use use_of(const Component& component) { return uses_[&component]; }
+  int depth_of(const Component& component) { return depths_[&component]; }
 
   Order order_of(const Scalar& node) {
     if (!node.depends_on().fields) return {};
@@ -70,9 +53,6 @@ class Survey {
   }
 
  private:
-  // The innermost derivative round a node, if that is across the face.
-  enum class Within : std::uint8_t { nothing, flux, limited_flux, other };
-
   [[nodiscard]] bool is_across(const Scalar& node) const {
     return node.is_derivative() && node.axis() == face_ / 2;
   }
@@ -94,58 +74,26 @@ class Survey {
     return order;
   }
 
-  // `nested` is whether any derivative round the node is across the face.
-  void visit(const Scalar& node, bool nested, Within within) {
-    if (!node.depends_on().fields || !seen_.emplace(&node.label(), nested, within).second) return;
+  // `depth` counts the derivatives round the node that are across the face.
+  void visit(const Scalar& node, int depth) {
+    if (!node.depends_on().fields || !seen_.emplace(&node.label(), depth).second) return;
     if (const Component* component = find_component(components_, node)) {
-      visit_field(*component, nested, within);
-    } else if (is_across(node)) {
-      visit_difference(node, nested);
-      if (node.arguments().size() > 1) visit(node.arguments().back(), nested, within);  // The wind.
-    } else {
-      for (const Scalar& argument : node.arguments()) {
-        visit(argument, nested, node.is_derivative() ? Within::nothing : within);
-      }
+      depths_[component] = std::max(depths_[component], depth);
+      if (!component->owner->is_advanced) visit(component->variable.formula, depth);
     }
-  }
-
-  void visit_field(const Component& component, bool nested, Within within) {
-    uses_[&component].differentiated |= nested;
-    uses_[&component].as_level |= within == Within::limited_flux;
-    uses_[&component].otherwise |= within == Within::other;
-    if (component.owner->is_advanced) return;
-    visit(component.variable.formula, nested, component.is_held(face_) ? Within::nothing : within);
-  }
-
-  void visit_difference(const Scalar& node, bool nested) {
-    if (is_limited_flux(node)) {
-      for (const Scalar& part : {node.argument(), quantity_of(node)})
-        visit(part, true, Within::limited_flux);
-      return;
+    for (std::size_t i = 0; const Scalar& argument : node.arguments()) {
+      // A limited flux also carries its quantity.
+      const bool is_operand = is_across(node) && (i == 0 || (i == 1 && is_limited_flux(node)));
+      ++i;
+      visit(argument, depth + (is_operand ? 1 : 0));
     }
-    const Scalar& operand = operand_of(node);
-    const Stencil stencil = node.label().stencil;
-    const bool is_central = stencil == Stencil::central;
-    const bool takes_slope = is_central ? nested : stencil == Stencil::second && accuracy_ == 2;
-    const Component* bare = find_component(components_, operand);
-    if (bare != nullptr && takes_slope) {
-      uses_[bare].differentiated = uses_[bare].as_slope = true;
-      if (bare->owner->is_advanced) return;
-      visit(bare->variable.formula, true, bare->is_held(face_) ? Within::nothing : Within::other);
-      return;
-    }
-    // A field in a diffusive flux, as T is in the coefficient of k(T) * grad(T), is no obstacle.
-    const bool is_held = bare != nullptr && bare->is_held(face_);
-    const bool is_flux = is_central && !is_held && order_of(operand).total > 0;
-    visit(operand, true, is_flux ? Within::flux : Within::other);
   }
 
   std::span<const Component> components_;
   int face_;
-  int accuracy_;
-  std::map<const Component*, Use> uses_;
+  std::map<const Component*, int> depths_;
   std::map<const void*, Order> orders_;
-  std::set<std::tuple<const void*, bool, Within>> seen_;
+  std::set<std::pair<const void*, int>> seen_;
 };
 
 [[noreturn]] void refuse_missing(const input::Value& table, const Component& component, int face,
@@ -171,7 +119,7 @@ void require_on_face(const input::Value& table, const Component& component, int 
       refuse_missing(table, component, face,
                      fmt::format("{} has a derivative along {}", equation, axis));
     }
-    if (survey.use_of(component).differentiated) {
+    if (survey.depth_of(component) > 0) {
       refuse_missing(table, component, face, fmt::format("it is differentiated along {}", axis));
     }
   }
@@ -187,73 +135,16 @@ void require_on_face(const input::Value& table, const Component& component, int 
                   field.name));
 }
 
-bool can_be_natural(const Component& component, int face, Survey& survey) {
-  const grids::Condition& condition = component.variable.conditions[face];
-  if (condition.is_gradient == 0 || !fields_in(condition).empty()) return false;
-  const Survey::Use use = survey.use_of(component);
-  if (use.as_level) return !use.otherwise && condition.amount == 0;
-  if (use.as_slope || use.otherwise) return !use.otherwise;
-  return !use.differentiated && component.owner->is_advanced &&
-         survey.order_of(component.variable.formula).total > 0;
-}
-
-struct Slope {
-  Scalar field;
-  int face;
-  Scalar where;
-  Scalar value;  // Along the axis, not the normal.
-};
-
-std::optional<Scalar> with_slopes(const Scalar& node, std::span<const Slope> slopes,
-                                  const grids::Grid& grid) {
-  if (!node.is_derivative() || !operand_of(node).is_field()) return std::nullopt;
-  const Stencil stencil = node.label().stencil;
-  if (stencil != Stencil::central && stencil != Stencil::second) return std::nullopt;
-
-  Scalar result = node;
-  for (const auto& [field, face, where, value] : slopes) {
-    if (face / 2 != node.axis() || field != operand_of(node)) continue;
-    if (stencil == Stencil::central) {
-      result = choose(where, value, result);
-    } else if (grid.accuracy == 2) {
-      // The difference through a mirrored ghost point: at a boundary, upwinding takes two points.
-      const double weight = (face % 2 == 0 ? 2 : -2) / grid.axes[node.axis()].spacing;
-      result = choose(where, weight * (upwind_derivative(node.axis(), field, 1) - value), result);
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 void require_conditions(const input::Value& table, const grids::Grid& grid,
-                        std::span<const Component> components) {
+                        std::span<Component> components) {
   for (const int face : faces_of(grid)) {
-    Survey survey(components, face, grid.accuracy);
-    for (const Component& component : components) {
+    Survey survey(components, face);
+    for (Component& component : components) {
+      component.depths[face] = survey.depth_of(component);
       if (component.owner->is_advanced) require_on_face(table, component, face, survey);
     }
-  }
-}
-
-void make_gradients_natural(const grids::Grid& grid, std::span<Component> components) {
-  std::vector<Slope> slopes;
-  for (const int face : faces_of(grid)) {
-    Survey survey(components, face, grid.accuracy);
-    for (Component& component : components) {
-      if (!can_be_natural(component, face, survey)) continue;
-      grids::Condition& condition = component.variable.conditions[face];
-      slopes.push_back({component.variable.field, face,
-                        grids::on_face(face) * condition.is_gradient,
-                        face % 2 == 0 ? -condition.amount : condition.amount});
-      condition.is_gradient = 0;
-      if (condition.is_value == 0) condition.amount = 0;
-    }
-  }
-  for (Component& component : components) {
-    Scalar& formula = component.variable.formula;
-    formula =
-        substitute(formula, [&](const Scalar& node) { return with_slopes(node, slopes, grid); });
   }
 }
 

@@ -4,6 +4,14 @@
 
 namespace weft::equations {
 
+void transform(grids::Variable& variable, const std::function<Scalar(const Scalar&)>& change) {
+  variable.formula = change(variable.formula);
+  for (grids::Condition& condition : variable.conditions) {
+    condition = {change(condition.is_value), change(condition.is_gradient),
+                 change(condition.amount), change(condition.is_flux)};
+  }
+}
+
 std::vector<Component> components_of(std::span<const Field> fields, int dimension) {
   std::vector<Component> components;
   for (const Field& field : fields) {
@@ -31,7 +39,7 @@ std::vector<Scalar> fields_in(std::span<const Scalar> scalars) {
 }
 
 std::vector<Scalar> fields_in(const grids::Condition& condition) {
-  return fields_in(std::array{condition.is_value, condition.is_gradient, condition.amount});
+  return fields_in(condition.parts());
 }
 
 Scalar substitute(const Scalar& scalar, const Replacement& replacement) {
@@ -47,12 +55,8 @@ Scalar substitute(const Scalar& scalar, const Replacement& replacement) {
 
 grids::Condition substitute(const grids::Condition& condition, const Replacement& replacement) {
   return {substitute(condition.is_value, replacement),
-          substitute(condition.is_gradient, replacement),
-          substitute(condition.amount, replacement)};
-}
-
-Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
-  return combine(expression::Operation::select, {condition, yes, no});
+          substitute(condition.is_gradient, replacement), substitute(condition.amount, replacement),
+          substitute(condition.is_flux, replacement)};
 }
 
 }  // namespace weft::equations

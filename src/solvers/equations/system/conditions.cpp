@@ -51,12 +51,12 @@ class ConditionReader {
         field_(field),
         dimension_(scope.dimension()),
         axis_(face / 2),
-        outward_(face % 2 == 0 ? -1 : 1) {}
+        outward_(grids::outward(face)) {}
 
   Conditions read(const Value& value, Shape shape) {
     if (!is_condition(value)) {
       value.refuse(fmt::format("{} is not a condition", text_of(value)),
-                   R"(write { value = ... }, { gradient = ... } or "free")");
+                   R"(write { value = ... }, { gradient = ... }, { flux = ... } or "free")");
     }
     const std::vector<Value> choices = value.is(Kind::list) ? value.items() : std::vector{value};
     Conditions conditions(count(shape));
@@ -89,7 +89,8 @@ class ConditionReader {
       const Condition rest = conditions[i].value_or(Condition{});
       conditions[i] = {choose(where, own[i]->is_value, rest.is_value),
                        choose(where, own[i]->is_gradient, rest.is_gradient),
-                       choose(where, own[i]->amount, rest.amount)};
+                       choose(where, own[i]->amount, rest.amount),
+                       choose(where, own[i]->is_flux, rest.is_flux)};
     }
   }
 
@@ -127,7 +128,7 @@ class ConditionReader {
       entry.refuse(fmt::format("the condition of a {} has no such key", name_of(shape)),
                    suggest_name(key, known));
     }
-    if (key == "value" || key == "gradient") return read_amount(entry, shape, key == "gradient");
+    if (key == "value" || key == "gradient" || key == "flux") return read_amount(entry, shape, key);
     if (key == "tangential") {
       Conditions conditions = read_part(entry, Shape::vector);
       conditions[axis_].reset();
@@ -148,7 +149,7 @@ class ConditionReader {
   }
 
   [[nodiscard]] std::vector<std::string> keys_for(Shape shape) const {
-    std::vector<std::string> keys{"value", "gradient", "where"};
+    std::vector<std::string> keys{"value", "gradient", "flux", "where"};
     if (shape == Shape::scalar) return keys;
     if (shape == Shape::vector) keys.insert(keys.end(), {"normal", "tangential"});
     for (const char row : axis_names.substr(0, dimension_)) {
@@ -161,15 +162,21 @@ class ConditionReader {
 
   // A bare expression is a value.
   Conditions read_part(const Value& part, Shape shape) {
-    return is_condition(part) ? read(part, shape) : read_amount(part, shape, false);
+    return is_condition(part) ? read(part, shape) : read_amount(part, shape, "value");
   }
 
-  Conditions read_amount(const Value& key, Shape shape, bool is_gradient) {
+  Conditions read_amount(const Value& key, Shape shape, std::string_view kind) {
     if (is_free(key)) return Conditions(count(shape), Condition{});
+    const auto is = [&](std::string_view other) { return kind == other ? 1.0 : 0.0; };
     Conditions conditions;
     for (const Scalar& amount : compile(key, shape).components) {
-      conditions.emplace_back(Condition{is_gradient ? 0 : 1, is_gradient ? 1 : 0, amount});
+      conditions.emplace_back(Condition{is("value"), is("gradient"), amount, is("flux")});
     }
+    if (kind == "flux") {
+      scope_.add_unit_rule({.formula = key.formula()});
+      return conditions;
+    }
+    const bool is_gradient = kind == "gradient";
     scope_.add_unit_rule({.formula = key.formula(),
                           .subject = (is_gradient ? "the gradient of " : "") + field_.name,
                           .field = field_.name,

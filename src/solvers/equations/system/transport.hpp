@@ -1,0 +1,20 @@
+// What the first derivatives in an equation carry, and which way.
+#pragma once
+
+#include <span>
+
+#include "solvers/equations/system/components.hpp"
+
+namespace weft::equations {
+
+// Whether a formula has a derivative of a derivative along the axis.
+bool is_of_second_order(const Scalar& formula, int axis);
+
+// The coefficient of a field's first derivative in a formula, apart from diffusive fluxes.
+Scalar slope_coefficient(const Scalar& formula, int axis, const Scalar& field);
+
+// Gives each upwinded derivative the wind with which it moves its equation's own field, whatever
+// the sign and the factors with which it enters.
+void follow_the_winds(std::span<Component> components);
+
+}  // namespace weft::equations
