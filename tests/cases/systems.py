@@ -4,6 +4,7 @@ import json
 
 import h5py
 import numpy as np
+import pytest
 
 
 def toml(value):
@@ -27,6 +28,13 @@ def system(*equations, grid, **tables):
         "output": output | tables.get("output", {}),
     }
     return "".join(f"{name} = {toml(table)}\n" for name, table in tables.items())
+
+
+def each_accuracy(*quick):
+    return pytest.mark.parametrize(
+        "accuracy",
+        [pytest.param(n, marks=[] if n in quick else pytest.mark.slow) for n in (2, 4, 6, 8)],
+    )
 
 
 def unit_box(*points, periodic="", accuracy=2):

@@ -3,14 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from systems import WITH_FIELDS, fields, order, system, unit_box
-
-
-def each_accuracy(*quick):
-    return pytest.mark.parametrize(
-        "accuracy",
-        [pytest.param(n, marks=[] if n in quick else pytest.mark.slow) for n in (2, 4, 6, 8)],
-    )
+from systems import WITH_FIELDS, each_accuracy, fields, order, system, unit_box
 
 
 def orders(coarse, fine):
