@@ -42,22 +42,45 @@ WEFT_FUNCTION T weno5(const T* v, T calm) {
                  weights[2] * share * (4 * c - d));
 }
 
-// So many points along the axis, or at the boundary if that comes first.
-template <int Axis, class S>
-WEFT_FUNCTION typename S::T clamped(const S& site, auto f, int by) {
-  using T = typename S::T;
-  if constexpr (S::template may_meet_edge<Axis>) {
-    const int to_end = (by < 0 ? 0 : site.shape.points[Axis] - 1) - site.index[Axis];
-    if constexpr (Axis == 0 && S::width > 1) {
-      const T values = spread<T>(f(site.template moved<0>(by)));
-      if (by < 0 ? by >= to_end : by + S::width - 1 <= to_end) return values;
-      const auto past = (site.indices(0) + by - (site.index[0] + to_end)) * (by < 0 ? -1 : 1);
-      return choose(is_less(0.0, past), f(site.template moved<0, 1>(to_end)), values);
-    } else if (by < 0 ? by < to_end : by > to_end) {
-      by = to_end;
-    }
+// From R points on each side of v[R].
+template <int R, class T>
+WEFT_FUNCTION T at_face(const T* v, [[maybe_unused]] T calm = {}) {
+  if constexpr (R == 1) {
+    return minmod(v[0], v[1], v[2]);
+  } else {
+    return weno5(v, calm);
   }
-  return spread<T>(f(site.template moved<Axis>(by)));
+}
+
+// The values of Number terms, after skipping some.
+template <int Skipped, int Number, class S>
+WEFT_FUNCTION void evaluate_terms(const S& site, typename S::T* values, auto term, auto... later) {
+  if constexpr (Skipped > 0) {
+    evaluate_terms<Skipped - 1, Number>(site, values, later...);
+  } else {
+    *values = spread<typename S::T>(term(site));
+    if constexpr (Number > 1) evaluate_terms<0, Number - 1>(site, values + 1, later...);
+  }
+}
+
+// The same so many points along the axis, or at the boundary if that comes first.
+template <int Axis, int Number = 1, int Skipped = 0, class S>
+WEFT_FUNCTION auto clamped(const S& site, int by, auto... terms) {
+  constexpr bool is_by_lanes = Axis == 0 && S::width > 1;
+  const int to_end = (by < 0 ? 0 : site.shape.points[Axis] - 1) - site.index[Axis];
+  if (S::template may_meet_edge<Axis> && !is_by_lanes && (by < 0 ? by < to_end : by > to_end))
+    by = to_end;
+  Array<typename S::T, Number> result;
+  evaluate_terms<Skipped, Number>(site.template moved<Axis>(by), result.values, terms...);
+  if constexpr (S::template may_meet_edge<Axis> && is_by_lanes) {
+    if (by < 0 ? by >= to_end : by + S::width - 1 <= to_end) return result;
+    double at_end[Number];
+    evaluate_terms<Skipped, Number>(site.template moved<0, 1>(to_end), at_end, terms...);
+    const auto past = (site.indices(0) + by - (site.index[0] + to_end)) * (by < 0 ? -1 : 1);
+    WEFT_UNROLL
+    for (int i = 0; i < Number; ++i) result[i] = choose(is_less(0.0, past), at_end[i], result[i]);
+  }
+  return result;
 }
 
 // Of `limited_advect`.
@@ -69,28 +92,11 @@ WEFT_FUNCTION auto limited(const S& site, auto f, auto wind) {
   T along[2 * r];  // From r points upwind.
   WEFT_UNROLL
   for (int i = 0; i < 2 * r; ++i) {
-    along[i] = choose(is_backward, clamped<Axis>(site, f, r - i), clamped<Axis>(site, f, i - r));
+    along[i] =
+        choose(is_backward, clamped<Axis>(site, r - i, f)[0], clamped<Axis>(site, i - r, f)[0]);
   }
-  const auto face = [&](int i) {
-    if constexpr (r == 2) {
-      return minmod(along[i], along[i + 1], along[i + 2]);
-    } else {
-      return weno5(along + i, T{});
-    }
-  };
   const double scale = site.shape.inverse_spacing[Axis];
-  return choose(is_backward, -scale, scale) * (face(1) - face(0));
-}
-
-// Puts the values of Number terms into an array, after skipping some.
-template <int Skipped, int Number, class T>
-WEFT_FUNCTION void gather(T* values, auto value_of, auto term, auto... later) {
-  if constexpr (Skipped > 0) {
-    gather<Skipped - 1, Number>(values, value_of, later...);
-  } else {
-    *values = value_of(term);
-    if constexpr (Number > 1) gather<0, Number - 1>(values + 1, value_of, later...);
-  }
+  return choose(is_backward, -scale, scale) * (at_face<r - 1>(along + 1) - at_face<r - 1>(along));
 }
 
 // The first row of the projector onto the fastest wave in a direction, from a flux's Jacobian A.
@@ -98,7 +104,7 @@ WEFT_FUNCTION void gather(T* values, auto value_of, auto term, auto... later) {
 // of laws, that is B (B ± c) / 2c², with B = A - u. Elsewhere it parts the waves less cleanly,
 // which costs no accuracy. It is zero where no wave stands out.
 template <int N, class T>
-WEFT_FUNCTION Array<T, N> fastest_wave(T* jacobian, T signed_speed) {
+WEFT_FUNCTION Array<T, N> fastest_wave(Array<T, N * N> jacobian, T signed_speed) {
   const auto b = [&](int i, int j) -> T& { return jacobian[i * N + j]; };
   T trace{};
   WEFT_UNROLL
@@ -125,52 +131,46 @@ WEFT_FUNCTION Array<T, N> fastest_wave(T* jacobian, T signed_speed) {
   return row;
 }
 
-// Twice the part of the first of N laws' fluxes that leaves the point `from` in a direction, at the
-// face beyond it. That part is (flux + speed × quantity) / 2, after Lax and Friedrichs.
-template <int Axis, int N, class S, class T>
-WEFT_FUNCTION T outflow(const S& site, int from, int direction, T signed_speed, auto... terms) {
-  constexpr int r = S::accuracy == 2 ? 1 : 2;
-  const auto at = [&](int i) {
-    return [&site, by = from + (i - r) * direction](auto f) { return clamped<Axis>(site, f, by); };
-  };
-  [[maybe_unused]] Array<T, N> projector{};
-  if constexpr (N > 1) {
-    T jacobian[N * N];
-    gather<2 * N, N * N>(jacobian, at(r), terms...);
-    projector = fastest_wave<N>(jacobian, signed_speed);
-  }
-
-  T fluxes[2 * r + 1];
-  T carried[2 * r + 1];
-  [[maybe_unused]] T fastest[2 * r + 1]{};
-  T rest[2 * r + 1];
+// The first law's flux + speed × quantity, at the face that lies in a direction from the point
+// `from`. Each point holds the flux and the quantity of every law, and R on each side are used.
+template <int R, int N, class T>
+WEFT_FUNCTION T split_flux(const Array<T, 2 * N>* from, int direction, T signed_speed,
+                           [[maybe_unused]] const Array<T, N>& projector) {
+  const auto at = [&](int i) -> auto& { return from[(i - R) * direction]; };
+  T fastest[2 * R + 1]{};
+  T rest[2 * R + 1];
   WEFT_UNROLL
-  for (int i = 0; i <= 2 * r; ++i) {
-    T laws[2 * N];
-    gather<0, 2 * N>(laws, at(i), terms...);
-    fluxes[i] = laws[0];
-    carried[i] = signed_speed * laws[1];
-    rest[i] = fluxes[i] + carried[i];
+  for (int i = 0; i <= 2 * R; ++i) {
+    const auto split = [&](int law) { return at(i)[2 * law] + signed_speed * at(i)[2 * law + 1]; };
     if constexpr (N > 1) {
       WEFT_UNROLL
-      for (int j = 0; j < N; ++j)
-        fastest[i] += projector[j] * (laws[2 * j] + signed_speed * laws[2 * j + 1]);
-      rest[i] -= fastest[i];
+      for (int law = 0; law < N; ++law) fastest[i] += projector[law] * split(law);
     }
+    rest[i] = split(0) - fastest[i];
   }
-  if constexpr (r == 1) {
-    return minmod(rest[0], rest[1], rest[2]);
-  } else {
-    // A part in which flux and quantity all but cancel looks rough even in a smooth flow.
-    T calm = spread<T>(__builtin_inf());
+
+  // A part in which flux and quantity all but cancel looks rough even in a smooth flow.
+  T calm = spread<T>(__builtin_inf());
+  WEFT_UNROLL
+  for (int i = 0; i < 2 * R; ++i) {
+    const T flux = at(i + 1)[0] - at(i)[0];
+    const T carried = signed_speed * (at(i + 1)[1] - at(i)[1]);
+    const T step = flux * flux + carried * carried;
+    calm = step < calm ? step : calm;
+  }
+  const T value = at_face<R>(rest, 3e-3 * calm);
+  return N == 1 ? value : value + at_face<R>(fastest, 3e-3 * calm);
+}
+
+// Calls work(i) for each i below Number.
+template <int Number, bool IsUnrolled>
+WEFT_FUNCTION void repeat(auto work) {
+  if constexpr (IsUnrolled) {
     WEFT_UNROLL
-    for (int i = 0; i < 2 * r; ++i) {
-      const T flux = fluxes[i + 1] - fluxes[i];
-      const T quantity = carried[i + 1] - carried[i];
-      const T step = 3e-3 * (flux * flux + quantity * quantity);
-      calm = step < calm ? step : calm;
-    }
-    return N == 1 ? weno5(rest, calm) : weno5(rest, calm) + weno5(fastest, calm);
+    for (int i = 0; i < Number; ++i) work(i);
+  } else {
+    WEFT_ROLLED
+    for (int i = 0; i < Number; ++i) work(i);
   }
 }
 
@@ -180,34 +180,39 @@ WEFT_FUNCTION constexpr int whole_root(int number) {
   return root;
 }
 
-// Of `limited_div`. For N coupled laws, `more` has the flux and the quantity of each other one, and
-// then their Jacobian by rows. It always ends with the wind, whose sign is that of the splitting.
+// Of `limited_div`. It splits the flux into (flux ± speed × quantity) / 2, after Lax and
+// Friedrichs, with one speed for each face. For N coupled laws, `more` has the flux and the
+// quantity of each other one, and then their Jacobian by rows. Its last is the wind, whose sign the
+// speed takes.
 template <int Axis, class S>
 WEFT_FUNCTION auto limited(const S& site, auto flux, auto quantity, auto speed, auto... more) {
   using T = typename S::T;
-  constexpr int laws = whole_root(sizeof...(more) + 3) - 1;
+  constexpr int r = S::accuracy == 2 ? 2 : 3;
+  constexpr int n = whole_root(sizeof...(more) + 3) - 1;
+  constexpr bool is_unrolled = n == 1;  // A system would take minutes to compile.
   T wind;
-  gather<sizeof...(more) - 1, 1>(&wind, [&](auto f) { return spread<T>(f(site)); }, more...);
+  evaluate_terms<sizeof...(more) - 1, 1>(site, &wind, more...);
+  Array<T, 2 * n> points[2 * r + 1];
+  repeat<2 * r + 1, is_unrolled>(
+      [&](int i) { points[i] = clamped<Axis, 2 * n>(site, i - r, flux, quantity, more...); });
 
   T below{};
   T above{};
-  const auto add_part = [&](int part) {
+  repeat<4, is_unrolled>([&](int part) {
     const int side = part < 2 ? -1 : 1;
     const int direction = part % 2 == 0 ? -1 : 1;
-    const T fastest = max(abs(spread<T>(speed(site))), abs(clamped<Axis>(site, speed, side)));
-    const T half = 0.5 * outflow<Axis, laws>(site, (side - direction) / 2, direction,
-                                             (wind < 0 ? -fastest : fastest) * direction, flux,
-                                             quantity, more...);
+    const int from = (side - direction) / 2;
+    const T size = max(abs(spread<T>(speed(site))), abs(clamped<Axis>(site, side, speed)[0]));
+    const T signed_speed = (wind < 0 ? -size : size) * direction;
+    Array<T, n> projector{};
+    if constexpr (n > 1)
+      projector =
+          fastest_wave<n>(clamped<Axis, n * n, 2 * n - 2>(site, from, more...), signed_speed);
+    const T half =
+        0.5 * split_flux<r - 1, n>(points + r + from, direction, signed_speed, projector);
     below += side < 0 ? half : T{};
     above += side < 0 ? T{} : half;
-  };
-  if constexpr (laws == 1) {
-    WEFT_UNROLL
-    for (int part = 0; part < 4; ++part) add_part(part);
-  } else {
-    WEFT_ROLLED  // Four copies would take too long to compile.
-        for (int part = 0; part < 4; ++part) add_part(part);
-  }
+  });
 
   // A boundary point is half a cell, whose outer flux is that at the point itself.
   T change = above - below;

@@ -84,7 +84,8 @@ std::vector<Scalar> coupling_of(std::span<const Law> coupled) {
 }  // namespace
 
 void couple_conservation_laws(System& system) {
-  if (system.grid.accuracy == 2) return;  // Minmod does not ring.
+  // Minmod damps enough by itself, unless Euler's method undoes that.
+  if (system.grid.accuracy == 2 && system.scheme != Scheme::euler) return;
   const std::vector<Law> laws = laws_of(system);
   if (laws.empty()) return;
 
