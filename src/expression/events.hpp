@@ -46,8 +46,9 @@ class Events {
   Watch frequency_{std::array{Scalar()}, {Point{}}};
 };
 
-// Cuts off the last 1e-9 of each Gaussian, tanh and erf of time. A flow that starts from rest would
-// otherwise grow out of nothing, and steps that follow its relative error would crawl all the way.
+// Cuts off the last 1e-9 of each Gaussian, tanh, erf and erfc of time. A flow that starts from rest
+// would otherwise grow out of nothing, and steps that follow its relative error would crawl all the
+// way.
 Scalar without_tails(const Scalar& scalar);
 
 }  // namespace weft::expression

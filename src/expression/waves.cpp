@@ -30,8 +30,9 @@ Scalar frequency_of(const Scalar& node, const std::vector<Scalar>& inner) {
   if (operation == select && is_uniform(arguments[0]))
     return combine(select, {arguments[0], inner[1], inner[2]});
 
-  const Scalar turning =
-      operation == sin || operation == cos ? sensitivity(node.argument(), current_time()) : 0;
+  const bool oscillates =
+      operation == sin || operation == cos || operation == besselj || operation == bessely;
+  const Scalar turning = oscillates ? sensitivity(arguments.back(), current_time()) : 0;
   const Scalar own = is_uniform(turning) ? if_finite(combine(abs, {turning}), 0) : 0;
   return std::accumulate(inner.begin(), inner.end(), own, larger);
 }

@@ -44,7 +44,7 @@ WEFT_FUNCTION T weno5(const T* v, T calm) {
 
 // From R points on each side of v[R].
 template <int R, class T>
-WEFT_FUNCTION T at_face(const T* v, [[maybe_unused]] T calm = {}) {
+WEFT_FUNCTION T at_face(const T* v, [[maybe_unused]] T calm = T{}) {
   if constexpr (R == 1) {
     return minmod(v[0], v[1], v[2]);
   } else {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "expression/limited_flux.hpp"
 #include "expression/monitors.hpp"
 #include "expression/program.hpp"
 
@@ -62,6 +63,7 @@ TEST(Program, ComputesWhatTheHostDoes) {
   for (const char* text :
        {"0.1 + 0.2", "1e22", "-5e-324", "sin(x) - cos(x) / tan(x)", "asin(x) * acos(x) + atan(x)",
         "sinh(x) + cosh(y) * tanh(x)", "exp(x) + log(y) * sqrt(t)", "atan2(x, y) + erf(x)",
+        "erfc(x) + mod(y, x) + besselj(2, x) + y1(y) + besseli(1, x) + besselk(0, y)",
         "abs(-y) * sign(-x) + floor(t / y)", "min(x, y) - max(x, t)", "x^y - y^-3",
         "(x < y) + 2 * (y <= 3) + 4 * (x == y) + 8 * (x != y)", "noise(4)",
         "if(x > 1, sqrt(-x), 2) + if(x > 1, 1 / 0, 3)"}) {
@@ -239,15 +241,11 @@ TEST(PointSource, NeedsAGridAndAPointInIt) {
   EXPECT_THAT([] { compiled_whole(plane(), "spacing.x"); }, refusal("only on a grid"));
 }
 
-TEST(LimitedForms, TakeEachPartOfTheFluxFromItsUpwindSide) {
+TEST(LimitedForms, TakeEachAxisWithItsOwnSpeed) {
   const Scope grid = small_grid();
   const Scalar q = field("q");
-  const auto split = [&](int axis, const Scalar& flux, double speed) {
-    return limited_derivative(axis, 0.5 * (flux + speed * q), 1) +
-           limited_derivative(axis, 0.5 * (flux - speed * q), -1);
-  };
   EXPECT_THAT(compiled_whole(grid, "limited_div([q * q, q], q, [3, -2])").components,
-              ElementsAre(split(0, q * q, 3) + split(1, q, 2)));
+              ElementsAre(limited_flux(0, q * q, q, 3) + limited_flux(1, q, q, -2)));
   EXPECT_THAT(compiled_whole(grid, "limited_advect([0, -2], q)").components,
               ElementsAre(-2 * limited_derivative(1, q, -2)));
   EXPECT_THAT([&] { compiled_whole(grid, "limited_div(q, q, 1)"); },

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "expression/hints.hpp"
 #include "expression/host_function.hpp"
 #include "expression/scope.hpp"
 
@@ -105,6 +106,10 @@ TEST(Language, EveryFunctionsDerivativeMatchesADifference) {
                               "sqrt(x)",
                               "abs(-x)",
                               "erf(x)",
+                              "erfc(2 * x)",
+                              "mod(x^2, x / 2)",
+                              "j0(3 * x) + y1(x)",
+                              "besseli(-2, x) + besselk(1, 2 * x)",
                               "sign(x) + floor(x)",
                               "min(x, x^2)",
                               "max(x, x^2)",
@@ -177,8 +182,9 @@ TEST(Language, MistakesAreNamed) {
       {"1e999", "out of range"},
       {"1 / 0", "not finite"},
       {std::string(1000, '('), "nested too deeply"},
-      {"P", "rename it to 'p'"},
-      {"sine(x)", "rename it to 'sin'"},
+      {"besselj(0.5, x)", "not a whole constant"},
+      {"besselk(x, 1)", "not a whole constant"},
+      {"besseli(x)", "write besseli(n, x)"},
       {"p(1 + x)", "p * (...)"},
       {"atan2(x)", "write atan2(y, x)"},
       {"max(p)", "maximum(e)"},
@@ -198,7 +204,7 @@ TEST(Language, MistakesAreNamed) {
       {"noise(x)", "seed"},
       {"div(normal)", "no derivative"},
       {"mean(normal.x)", "only on a boundary"},
-      {"mean(p, 'walls')", "rename it to 'wall'"},
+      {"mean(p, 'walls')", "use one of: inlet, wall"},
       {"mean(p, wall)", "put it in quotes"},
       {"maximum(u)", "cannot take a vector"},
       {"at(p, [t, 0])", "not a constant"},
@@ -211,6 +217,54 @@ TEST(Language, MistakesAreNamed) {
               refused_with("is a scalar, but a vector is needed"));
   EXPECT_THAT([&] { return scope.compile(typed("x * p"), {.position = true}); },
               refused_with("depends on fields"));
+}
+
+TEST(Language, HintsKeepTheMeaning) {
+  Scope scope = flow_scope(2);
+  for (const char* name : {"T1", "heat", "sigma_xy", "nu", "y0"}) scope.define(name, typed("1"));
+  const std::vector<std::pair<std::vector<std::string>, std::string>> hints{
+      {{"srqt(x)", "Sqrt(x)"}, "rename it to 'sqrt'"},
+      {{"laplacain(p)", "laplcian(p)"}, "rename it to 'laplacian'"},
+      {{"erfi(x)", "erfinv(x)", "sqr(x)", "besselh(0, x)", "lambda1(u)", "plaplacian(p)",
+        "dddx(p)"},
+       "use one of"},
+      {{"d2dx2(p)", "dxx(p)", "ddxx(p)", "d2x(p)", "d2_dx2(p)"}, "write ddx(ddx(f))"},
+      {{"dx(p)", "d_dx(p)"}, "write ddx(f)"},
+      {{"d3dxdy2(p)"}, "write ddx(ddy(ddy(f)))"},
+      {{"ddt(p)", "d2dt2(p)"}, "a derivative in time"},
+      {{"bilaplacian(p)"}, "write laplacian(laplacian(f))"},
+      {{"Delta(p)"}, "write laplacian(f)"},
+      {{"sinc(x)"}, "write if(x == 0"},
+      {{"haet"}, "rename it to 'heat', or add it"},
+      {{"T2", "T", "P", "Nu", "sigma_yx", "head", "j0"}, "add it under [define]"},
+      {{"y0(1 + x)"}, "write y0 * (...) to multiply, or bessely(0"},
+  };
+  for (const auto& [texts, fix] : hints) {
+    for (const std::string& text : texts)
+      EXPECT_THAT([&] { return compiled(scope, text); }, refused_with("fix: " + fix)) << text;
+  }
+}
+
+TEST(Language, TheSpellingsThatHintsGiveAreEquivalent) {
+  const double x = 2.6;
+  const std::vector<std::pair<std::string, double>> functions{{"ln", std::log(x)},
+                                                              {"log10", std::log10(x)},
+                                                              {"log2", std::log2(x)},
+                                                              {"log1p", std::log1p(x)},
+                                                              {"exp2", std::exp2(x)},
+                                                              {"expm1", std::expm1(x)},
+                                                              {"cbrt", std::cbrt(x)},
+                                                              {"cot", 1 / std::tan(x)},
+                                                              {"sech", 1 / std::cosh(x)},
+                                                              {"asinh", std::asinh(x)},
+                                                              {"acosh", std::acosh(x)},
+                                                              {"ceil", 3},
+                                                              {"round", 3},
+                                                              {"trunc", 2}};
+  for (const auto& [name, value] : functions) {
+    const std::string spelling = hint_for_function(name, {}).substr(std::size("write"));
+    EXPECT_NEAR(values_of(spelling, 1, {x})[0], value, 1e-13) << name;
+  }
 }
 
 TEST(Scope, ConstantsNeedNoDimensionAndNoOrder) {

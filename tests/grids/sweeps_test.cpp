@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "expression/limited_flux.hpp"
 #include "grids/evaluator.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
@@ -216,8 +217,10 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAGrid) {
   const auto set_up = [](Engine& engine) {
     Store store(engine, block_of(3, 4));
     const Scalar u = field("u");
-    const Scalar rate = second_derivative(2, u) + expression::upwind_derivative(0, u, u) +
-                        expression::limited_derivative(1, u * u, 1) +
+    const Scalar single = expression::limited_flux(0, u * u, u, u);
+    const Scalar coupled(single.label(), {u * u, u, u, 1 / u, 2 * u, u, 1, 2, u, 1});
+    const Scalar rate = second_derivative(2, u) + expression::upwind_derivative(0, u, u) + single +
+                        coupled + expression::limited_derivative(1, u * u, 1) +
                         derivative(0, combine(Operation::sqrt, {u}));
     const std::vector residents{Resident{u, store.add()}};
     Planner planner(store, residents, {}, Purpose::stepping);

@@ -111,7 +111,7 @@ TEST(Case, MistakesAreNamedWithTheirLine) {
       {"solver", "solvr", ":1: solvr: unknown key"},
       {"solver = \"flow\"\n[define]", "[define]\nsolver = \"flow\"", "above the first [table]"},
       {"step = 1", "solver = 1", "above the first [table]"},
-      {"1 / Re", "1 / re", ":10: fluid.viscosity: unknown name 're'\n  fix: rename it to 'Re'"},
+      {"1 / Re", "1 / re", ":10: fluid.viscosity: unknown name 're'\n  fix: add it under"},
       {"1 / Re", "-1", "-1 is out of range\n  fix: give a number above 0"},
       {"1 / Re", "inflow.x", "depends on position"},
       {"Re = 40", "Re = \"inflow.x\"", ":3: define.Re: 'Re' is defined in terms of itself"},
