@@ -43,8 +43,8 @@ configure() {
 
 configure_with_tests() {
   install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
-    python3-numpy python3-scipy python3-h5py python3-healpy python3-jsonschema python3-matplotlib python3-pil \
-    dpkg-dev file git locales ccache
+    python3-numpy python3-scipy python3-h5py python3-healpy python3-jsonschema \
+    python3-matplotlib python3-pil dpkg-dev file git locales ccache
   # With it, a build for another MPI compiles only the layers that see MPI.
   export CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD CCACHE_DEPEND=1
   # g++ is a tenth faster if it seldom collects its garbage.

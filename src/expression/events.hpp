@@ -47,8 +47,7 @@ class Events {
 };
 
 // Cuts off the last 1e-9 of each Gaussian, tanh, erf and erfc of time. A flow that starts from rest
-// would otherwise grow out of nothing, and steps that follow its relative error would crawl all the
-// way.
+// would otherwise grow out of nothing, and steps that follow its relative error would crawl.
 Scalar without_tails(const Scalar& scalar);
 
 }  // namespace weft::expression

@@ -102,7 +102,7 @@ WEFT_FUNCTION auto limited(const S& site, auto f, auto wind) {
 // The first row of the projector onto the fastest wave in a direction, from a flux's Jacobian A.
 // Where its speeds are u - c, u + c and otherwise u, as in a gas, in shallow water or in any pair
 // of laws, that is B (B ± c) / 2c², with B = A - u. Elsewhere it parts the waves less cleanly,
-// which costs no accuracy. It is zero where no wave stands out.
+// which costs no accuracy. It is zero where no wave stands out, or the Jacobian is not finite.
 template <int N, class T>
 WEFT_FUNCTION Array<T, N> fastest_wave(Array<T, N * N> jacobian, T signed_speed) {
   const auto b = [&](int i, int j) -> T& { return jacobian[i * N + j]; };
@@ -124,9 +124,11 @@ WEFT_FUNCTION Array<T, N> fastest_wave(Array<T, N * N> jacobian, T signed_speed)
   }
   const T c = sign(signed_speed) * sqrt(abs(c_squared));
   const T scale = 0.5 / c_squared;
+  const T bound = signed_speed * signed_speed;
+  const auto stands_out = (c_squared > 1e-6 * bound) & (c_squared < 1e6 * bound);
   WEFT_UNROLL
   for (int j = 0; j < N; ++j) {
-    row[j] = c_squared > 1e-6 * signed_speed * signed_speed ? (row[j] + c * b(0, j)) * scale : T{};
+    row[j] = stands_out ? (row[j] + c * b(0, j)) * scale : T{};
   }
   return row;
 }

@@ -153,7 +153,7 @@ def test_heat_against_the_fourier_series(weft):
     assert [last["centre"], last["corner"]] == approx(exact, abs=0.01)
 
 
-@pytest.mark.parametrize(("accuracy", "ripple"), [(2, 5e-4), (6, 0.01)])
+@pytest.mark.parametrize(("accuracy", "ripple"), [(2, 5e-4), (6, 1e-3)])
 def test_shock_tube_against_the_exact_solution_and_without_oscillation(weft, accuracy, ripple):
     result = run_in_full(weft, "shock-tube", f"grid.accuracy={accuracy}")
     assert result.last["contact_pressure"] == approx(0.30313, abs=3e-4)

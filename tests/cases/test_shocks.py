@@ -102,10 +102,16 @@ def test_a_gas_stays_positive(weft, left, right, end):
 
 @pytest.mark.parametrize(
     ("accuracy", "others"),
-    [(2, {"gradient": 0}), pytest.param(2, "free", marks=slow), pytest.param(4, "free", marks=slow)],
+    [
+        (2, {"gradient": 0}),
+        pytest.param(2, "free", marks=slow),
+        pytest.param(4, "free", marks=slow),
+    ],
 )
 def test_a_closed_tube_keeps_its_mass_and_energy(weft, accuracy, others):
-    result = weft.run(tube(*SOD, 0.4, accuracy, sides={"rho": others, "m": {"value": 0}, "E": others}))
+    result = weft.run(
+        tube(*SOD, 0.4, accuracy, sides={"rho": others, "m": {"value": 0}, "E": others})
+    )
     assert max(np.ptp(result.series[name]) for name in ("mass", "energy")) < 1e-13
     assert fields(result)["p"][-15:] == approx(0.7804, 0.01)  # Behind the reflected shock.
 
@@ -153,7 +159,11 @@ def test_jumps_in_a_scalar_depend_on_neither_offset_nor_unit(weft):
         "dt(dense) = -limited_div([dense], dense, 1 + (x > 0.5))",
         "dt(faint) = -limited_div([faint^2 / 2e-40], faint, faint / 1e-40)",  # Burgers' equation.
         grid=unit_box(200, periodic="x", accuracy=4),
-        initial={"warm": f"293 + {square}", "dense": f"1e5 + {square}", "faint": f"1e-40 * {square}"},
+        initial={
+            "warm": f"293 + {square}",
+            "dense": f"1e5 + {square}",
+            "faint": f"1e-40 * {square}",
+        },
         time={"end": 0.3, "scheme": "ssprk3"},
         output=WITH_FIELDS,
     )
@@ -165,7 +175,7 @@ def test_jumps_in_a_scalar_depend_on_neither_offset_nor_unit(weft):
 
 @slow
 def test_a_smooth_gas_converges_at_fifth_order_even_where_it_is_at_rest(weft):
-    # A simple wave, whose speed is carried at 1 + 1.2 × itself. Each step of the iteration for it
+    # A simple wave, whose velocity w moves at 1 + 1.2 w. Each step of the iteration for it
     # gains a digit.
     speeds = {
         f"w{i + 1}": f"0.1 * sin(2 * pi * (x - (1 + 1.2 * w{i}) * t) + 0.3)" for i in range(12)
