@@ -30,7 +30,7 @@ WEFT_FUNCTION T weno5(const T* v, T calm) {
   // Brought near 1, their sixth powers neither overflow nor vanish.
   const T scale = 1 / (betas[0] + betas[1] + betas[2] + 1e-300);
   WEFT_UNROLL
-  for (int i = 0; i < 3; ++i) betas[i] = betas[i] * scale + 1e-40;
+  for (T& beta : betas) beta = beta * scale + 1e-40;
   const T tau = (betas[0] - betas[2]) * (betas[0] - betas[2]);
   const T left = betas[0] * betas[0];
   const T middle = betas[1] * betas[1];

@@ -323,7 +323,7 @@ TEST(Units, AreCheckedEverywhere) {
        {{"define.alpha=1 m/s", "define.heating=0"}, "dt(T) is in K/s, but \"alpha * lap"},
        {{"initial.T=1 K * sin(x)"}, "\"x\" is in m, but must be a pure number, in \"sin(x)\""},
        {{"initial.T=1 K * besselj(0, x)"}, "\"x\" is in m, but must be a pure number"},
-       {{"initial.T=mod(x, L)"}, "T is in K, but \"mod(x, L)\" is in m"},
+       {{"monitors.wrong=mean(T + mod(x, L))"}, "\"mod(x, L)\" is in m"},
        {{"initial.T=1 K * mod(x, 2) / L"}, "\"x\" is in m, but \"2\" is a pure number"},
        {{"boundary.xmin.T={value=300}"}, "T is in K, but \"300\" is a pure number"},
        {{"boundary.xmin.T={gradient='1 K'}"}, "the gradient of T is in K/m, but"},
