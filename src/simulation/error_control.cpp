@@ -26,7 +26,8 @@ input::Key tolerance_key() {
 
 ErrorControl::ErrorControl(const input::Value& time, Scheme scheme)
     : scheme_(scheme),
-      tolerance_(time["tolerance"].real_or(usual_tolerance(scheme.order))),
+      tolerance_(time["tolerance"].real_or(scheme.tolerance > 0 ? scheme.tolerance
+                                                                : usual_tolerance(scheme.order))),
       controls_(!time["step"] && (!scheme.only_watches || time["tolerance"])) {}
 
 bool ErrorControl::is_due(double step, bool is_eventful) const {
@@ -40,23 +41,33 @@ void ErrorControl::pass(double step) {
   state_.time_passed += step;
 }
 
+bool ErrorControl::is_unacceptable(double error) const { return error > rejection * tolerance_; }
+
 bool ErrorControl::accepts(double step, double error, bool is_conclusive) {
   if (std::isnan(error)) error = unlimited;
-  if (controls_) {
-    const double factor = std::pow(tolerance_ / error, 1.0 / scheme_.order);
-    const double proposal = to_a_notch(std::clamp(factor, 0.2, 4.0) * step);
-    state_.accurate_step = is_conclusive ? proposal : std::min(proposal, state_.accurate_step);
-    // Where a field first leaves a state of rest, any step errs by all of its change.
-    if (error > rejection * tolerance_ && step > shortest_rejected * state_.duration) {
-      state_.rejections += 1;
-      return false;
-    }
-  }
+  if (!allows(step, error, is_conclusive)) return false;
+  record(step, error);
+  return true;
+}
+
+bool ErrorControl::allows(double step, double error, bool is_conclusive) {
+  if (!controls_) return true;
+  const double factor = std::pow(tolerance_ / error, 1.0 / scheme_.order);
+  double proposal = to_a_notch(std::clamp(factor, 0.2, 4.0) * step);
+  if (scheme_.is_one_step && std::isfinite(state_.accurate_step))
+    proposal = std::max(proposal, std::min(state_.accurate_step, to_a_notch(factor * step)));
+  state_.accurate_step = is_conclusive ? proposal : std::min(proposal, state_.accurate_step);
+  // Where a field first leaves a state of rest, any step errs by all of its change.
+  if (!is_unacceptable(error) || step <= shortest_rejected * state_.duration) return true;
+  count_rejections(1);
+  return false;
+}
+
+void ErrorControl::record(double step, double error) {
   const double time = std::exchange(state_.time_passed, 0) + step;
   state_.steps_passed = 0;
   state_.duration += time;
   state_.integral += time * std::min(error, 1.0);
-  return true;
 }
 
 void ErrorControl::report(StepLimits& limits) const {

@@ -5,15 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/errors.hpp"
-
 namespace weft {
 namespace {
-
-// A state at rest says nothing of the speeds to come, so the first steps feel their way.
-constexpr double first_estimate_share = 1e-3;
-constexpr double renewal_growth = 4;
-constexpr double renewal_collapse = 1e-9;
 
 double courant_step(const StepRule& rule, const StepLimits& limits) {
   return limits.courant_rate > 0 ? rule.cfl / limits.courant_rate : unlimited;
@@ -35,31 +28,9 @@ bool is_too_large(const StepRule& rule, const StepLimits& limits) {
 
 }  // namespace
 
-std::int64_t next_renewal(std::int64_t step) {
-  if (step < steps_between_renewals) return step + 1;
-  return (step / steps_between_renewals + 1) * steps_between_renewals;
-}
-
-Renewal renew_step(const StepRule& rule, const Clock& clock, const StepLimits& limits) {
-  const Renewal& last = clock.renewal;
-  double step = stable_ceiling(rule, limits);
-  if (!limits.are_final && clock.step == 0) {
-    step = std::min(
-        first_estimate_share * std::min(courant_step(rule, limits), limits.largest_step), step);
-  } else if (!limits.are_final && last.step > 0) {
-    if (!(limits.largest_step > renewal_collapse * clock.largest_size) ||
-        clock.time + step == clock.time) {
-      throw Divergence(
-          fmt::format("the step has collapsed from {:.3g} to {:.3g}", clock.largest_size, step));
-    }
-    // Where the fastest rate has been rising, the step must suit it until the next renewal.
-    const double rate = 1 / limits.stable_step;
-    const double rise = (rate - 1 / last.stable_step) / (clock.time - last.time);
-    const auto count = static_cast<double>(next_renewal(clock.step) - clock.step);
-    if (rise > 0) step = std::min(step, 1.7 / (rate + std::sqrt(rate * rate + 4 * count * rise)));
-    step = std::min(step, renewal_growth * last.step);
-  }
-  return {step == rule.max_step ? step : rounded_down(step), limits.stable_step, clock.time};
+double estimated_step(const StepRule& rule, const StepLimits& limits) {
+  const double step = std::min(stable_ceiling(rule, limits), limits.accurate_step);
+  return step == rule.max_step ? step : rounded_down(step);
 }
 
 std::vector<std::string> describe_step(const StepRule& rule, const StepLimits& limits) {
@@ -69,7 +40,7 @@ std::vector<std::string> describe_step(const StepRule& rule, const StepLimits& l
     std::string cause = "limited by " + limits.cause;
     if (step == courant_step(rule, limits)) cause = "set by time.cfl";
     if (step == rule.max_step) cause = "set by time.max_step";
-    lines.push_back(fmt::format("Estimated time step: {:g}{}, {}", rounded_down(step),
+    lines.push_back(fmt::format("Estimated time step: at most {:g}{}, {}", rounded_down(step),
                                 limits.are_final ? "" : " for now", cause));
   }
   if (!limits.warning.empty()) lines.push_back("warning: " + limits.warning);
@@ -97,8 +68,7 @@ std::string diagnose_step(const StepRule& rule, const StepLimits& limits) {
       "condition that feeds it, or too large a step"
       "\n  fix: {}; if that does not help, check the signs and conditions, and add diffusion or "
       "limited differences",
-      rule.step ? "lower time.step, or leave it out to have it estimated"
-                : "set a smaller time.max_step");
+      rule.step ? "lower time.step, or leave it out to have it estimated" : "lower time.tolerance");
 }
 
 }  // namespace weft

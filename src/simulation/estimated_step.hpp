@@ -8,12 +8,8 @@
 
 namespace weft {
 
-// An estimate that can change is renewed by step number, so that a restart takes the same steps.
-inline constexpr std::int64_t steps_between_renewals = 10;
-// The first step after this one at which it is.
-std::int64_t next_renewal(std::int64_t step);
-// Throws Divergence if the step has collapsed.
-Renewal renew_step(const StepRule& rule, const Clock& clock, const StepLimits& limits);
+// For an automatic step.
+double estimated_step(const StepRule& rule, const StepLimits& limits);
 
 // For the log: the estimated step and any warnings, also of a fixed step that seems too large.
 std::vector<std::string> describe_step(const StepRule& rule, const StepLimits& limits);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <sstream>
 #include <string_view>
 
@@ -40,9 +39,6 @@ void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint) {
   checkpoint.write_real("loop.largest_step_size", state.clock.largest_size);
   checkpoint.write_real("loop.origin", state.clock.origin);
   checkpoint.write_integer("loop.steps_since_origin", state.clock.since_origin);
-  if (const auto& [step, stable_step, time] = state.clock.renewal; step > 0) {
-    checkpoint.write_reals("loop.renewal", std::array{step, stable_step, time});
-  }
   if (state.frames > 0) {
     checkpoint.write_integer("loop.frames", state.frames);
     checkpoint.write_real("loop.frame_low", state.frame_range.low);
@@ -65,10 +61,6 @@ LoopState read_loop_state(const CheckpointReader& checkpoint) {
   if (checkpoint.has("loop.data"))
     state.problem.checksums = from_lines(checkpoint.read_text("loop.data"));
   if (checkpoint.has("loop.changes")) state.changes = checkpoint.read_text("loop.changes");
-  if (checkpoint.has("loop.renewal")) {
-    const std::vector<double> renewal = checkpoint.read_reals("loop.renewal");
-    state.clock.renewal = {renewal.at(0), renewal.at(1), renewal.at(2)};
-  }
   if (checkpoint.has("loop.frames")) {
     state.frames = checkpoint.read_integer("loop.frames");
     state.frame_range = {checkpoint.read_real("loop.frame_low"),

@@ -8,6 +8,13 @@
 #include "simulation/timing.hpp"
 
 namespace weft {
+namespace {
+
+constexpr const char* finite_monitor_fix =
+    "if the fields have not grown, look in it for a division by zero, or a root or logarithm of a "
+    "negative number";
+
+}  // namespace
 
 Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
     : simulation_(simulation),
@@ -40,7 +47,9 @@ Recorder::Recorder(Simulation& simulation, OutputFolder& folder)
   };
   open(monitor_file_, folder.monitors_path(), monitors_, simulation.monitors->names());
   open(probe_file_, folder.probes_path(), probes_, simulation.probes.names);
-  if (simulation.restarted) simulation.solver->trim_fields(ledger_, start.time);
+  if (!simulation.restarted) return;
+  simulation.solver->trim_fields(ledger_, start.time);
+  monitor_values_ = simulation.monitors->evaluate(start.time);
 }
 
 bool Recorder::Output::is_due(const Moment& moment) const {
@@ -79,6 +88,16 @@ void Recorder::record(const Moment& moment, bool sound) {
     if (!checkpoint_put_off_) write_checkpoint(moment);
   }
   if (moment.is_last() && fields_.schedule.enabled() && !fields_due) write_fields(moment);
+  if (moment.finished && moment.now.step > 0) require_finite_monitors();
+}
+
+// A ratio may be 0 / 0 for as long as the fields rest, but a run's last values are its results.
+void Recorder::require_finite_monitors() const {
+  for (const auto& [name, value] : last_monitors()) {
+    if (std::isfinite(value)) continue;
+    throw Divergence(fmt::format("the monitor '{}' is not finite at the end of the run\n  fix: {}",
+                                 name, finite_monitor_fix));
+  }
 }
 
 void Recorder::sample_monitors(const Moment& moment) {
@@ -97,11 +116,8 @@ void Recorder::sample_monitors(const Moment& moment) {
   }
   for (std::size_t i = 0; i < before.size(); ++i) {
     if (!std::isfinite(before[i]) || std::isfinite(monitor_values_[i])) continue;
-    throw Divergence(
-        fmt::format("the monitor '{}' was {:.3g}, and is no longer finite"
-                    "\n  fix: if the fields have not grown, look in it for a division by zero, or "
-                    "a root or logarithm of a negative number",
-                    simulation_.monitors->names()[i], before[i]));
+    throw Divergence(fmt::format("the monitor '{}' was {:.3g}, and is no longer finite\n  fix: {}",
+                                 simulation_.monitors->names()[i], before[i], finite_monitor_fix));
   }
 }
 

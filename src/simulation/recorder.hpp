@@ -47,6 +47,7 @@ class Recorder {
   };
 
   void sample_monitors(const Moment& moment);
+  void require_finite_monitors() const;
   void sample_probes(const Moment& moment);
   void write_fields(const Moment& moment);
   void draw_frame(const Moment& moment);

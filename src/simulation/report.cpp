@@ -81,6 +81,14 @@ Summary summarise(Simulation& simulation, const Recorder& recorder, const Ending
   const Checks checks = final_checks(simulation, ending);
   std::ranges::copy(warnings_of(checks, simulation.settings.rule.step.has_value()),
                     std::back_inserter(warnings));
+  const std::vector<FieldError> errors = final_errors(simulation, ending);
+  for (const FieldError& error : errors) {
+    if (ending.status == Status::diverged || std::isfinite(error.l2)) continue;
+    warnings.push_back(fmt::format(
+        "the error of {0} is not finite; look in exact.{0} for a division by zero, or a root or "
+        "logarithm of a negative number, and guard it with `if`",
+        error.field));
+  }
   return {.status = ending.status,
           .first_step = simulation.start.clock.step,
           .steps = ending.clock.step,
@@ -95,7 +103,7 @@ Summary summarise(Simulation& simulation, const Recorder& recorder, const Ending
           .output_seconds = engine.timers.seconds(writing_timer),
           .peak_memory_bytes = engine.ranks.sum(peak_memory_bytes()),
           .monitors = recorder.last_monitors(),
-          .errors = final_errors(simulation, ending),
+          .errors = errors,
           .iterations = iterations,
           .tuning = state.choices,
           .checks = checks,

@@ -36,7 +36,6 @@ EngineOptions with_tuning(EngineOptions options, const Settings& settings, const
 void note_changes(const std::vector<CaseChange>& changes, LoopState& start, const Log& log) {
   for (const CaseChange& change : changes) {
     log("Changed since the checkpoint: " + change.describe());
-    if (change.is_lasting) start.clock.renewal = {};
     if (change.key.starts_with("output.frames.show")) start.frame_range = {};
   }
   start.changes = with_changes(start.changes, changes, start.clock);
@@ -98,6 +97,8 @@ Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointRead
     changes = changes_between(earlier, start.problem, input, loaded.kind);
     refuse_to_mix_statistics(input, *checkpoint, changes, start.clock.time);
     note_changes(changes, start, engine.log);
+    if (std::ranges::any_of(changes, &CaseChange::is_lasting))
+      solver->forget_steps(start.clock.time);
   } else {
     solver->set_initial_state();
   }

@@ -64,14 +64,16 @@ class Solver {
   virtual void restore(const CheckpointReader& checkpoint, double time) = 0;
   // All that the next steps depend on, earlier step sizes included, so that a restart is exact.
   virtual void save(CheckpointWriter& checkpoint) const = 0;
+  // After a restart with a changed case, to which the earlier steps are no guide.
+  virtual void forget_steps(double /*time*/) {}
   // The fields that a program may replace between steps.
   [[nodiscard]] virtual std::vector<std::string> assignable_fields() const { return {}; }
   // One of those, with finite values. Others that it cannot take are an InputError, and change
   // nothing.
   virtual void assign(const NamedField& /*field*/, const OwnValues& /*values*/, double /*time*/) {}
 
-  // Called before each step under `cfl`, and now and then otherwise or if the solver estimates its
-  // step. It must not change the state.
+  // Called before each `advance` under an automatic step, and now and then otherwise. It must not
+  // change the state.
   virtual StepLimits step_limits(double time) = 0;
   // Of the expressions that drive it, for the steps to land on.
   [[nodiscard]] virtual expression::Events events() const { return {}; }

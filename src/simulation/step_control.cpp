@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "simulation/estimated_step.hpp"
 
 namespace weft {
 namespace {
@@ -51,14 +52,18 @@ double first_step(const StepRule& rule, const StepLimits& limits, double duratio
   return first_share * std::min(rule.share * size, ceiling_of(rule, limits));
 }
 
-double later_step(const StepRule& rule, const Clock& clock, const StepLimits& limits) {
-  const double ceiling = ceiling_of(rule, limits);
-  const bool races = !(courant_ceiling(rule, limits) > collapse * clock.largest_size);
-  if (races || !(ceiling > collapse_by_error * clock.largest_size) ||
-      clock.time + ceiling == clock.time) {
+double unless_collapsed(double size, const Clock& clock, bool races = false) {
+  if (races || !(size > collapse_by_error * clock.largest_size) ||
+      clock.time + size == clock.time) {
     throw Divergence(
-        fmt::format("the step has collapsed from {:.3g} to {:.3g}", clock.largest_size, ceiling));
+        fmt::format("the step has collapsed from {:.3g} to {:.3g}", clock.largest_size, size));
   }
+  return size;
+}
+
+double later_step(const StepRule& rule, const Clock& clock, const StepLimits& limits) {
+  const bool races = !(courant_ceiling(rule, limits) > collapse * clock.largest_size);
+  const double ceiling = unless_collapsed(ceiling_of(rule, limits), clock, races);
   const bool in_band = band * ceiling <= clock.size && clock.size <= ceiling;
   const bool no_guide = std::isinf(std::min(ceiling, rule.max_step));
   const double size =
@@ -80,7 +85,7 @@ double within_inflow(double size, const StepRule& rule, const StepLimits& limits
 double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                    double duration) {
   if (rule.step) return rule.share * *rule.step;
-  if (rule.estimated) return rule.share * clock.renewal.step;
+  if (rule.estimated) return unless_collapsed(rule.share * estimated_step(rule, limits), clock);
   return within_inflow(
       clock.size == 0 ? first_step(rule, limits, duration) : later_step(rule, clock, limits), rule,
       limits);
@@ -133,8 +138,7 @@ Clock after_steps(const Clock& clock, const Steps& steps, std::int64_t taken, do
           .size = steps.size,
           .largest_size = std::max(clock.largest_size, steps.size),
           .origin = landed ? target : steps.origin,
-          .since_origin = landed ? 0 : steps.since_origin + taken,
-          .renewal = clock.renewal};
+          .since_origin = landed ? 0 : steps.since_origin + taken};
 }
 
 }  // namespace weft

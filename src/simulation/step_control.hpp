@@ -25,6 +25,9 @@ struct Steps {
   double earliest = -unlimited;
   double latest = unlimited;
   bool nears_event = false;  // See expression::Events.
+  double next_event = unlimited;
+  // As many as would be taken if no output, and no stop, came in between.
+  std::int64_t planned = 0;
 
   [[nodiscard]] bool follows_switch() const { return earliest > -unlimited; }
   // Step i, counted from 0, runs from time(i) to time(i + 1).
@@ -65,7 +68,7 @@ struct StepLimits {
   double usual_cfl = 0.4;
   std::optional<Finding> suspect;  // Should the run diverge with a safe step.
 
-  // The rest is from a solver that estimates its step. Its `largest_step` is stable and accurate.
+  // The rest is from a solver that estimates its step. Its `largest_step` has a margin.
   double stable_step = unlimited;  // For stability alone, with no margin.
   bool are_final = false;          // They will never change.
   std::string warning;
@@ -76,17 +79,10 @@ struct StepRule {
   std::optional<double> step;
   double cfl = 0;  // Zero for the solver's usual one.
   double max_step = unlimited;
-  // The solver's estimate guides the step, and `cfl`, which may be unlimited, only lowers it. The
-  // step then keeps its size from one renewal to the next, so that the solver can tile in time.
+  // The solver's limits give the step, and `cfl`, which may be unlimited, only lowers it. The
+  // solver holds them for many steps, so that it can tile those in time.
   bool estimated = false;
   double share = 1;  // Of the steps that all this would give, to study convergence.
-};
-
-// The last renewal of an estimated step.
-struct Renewal {
-  double step = 0;  // Zero before the first.
-  double stable_step = 0;
-  double time = 0;
 };
 
 // Where a run stands. This is all that step control remembers.
@@ -97,11 +93,9 @@ struct Clock {
   double largest_size = 0;
   double origin = 0;  // As in Steps.
   std::int64_t since_origin = 0;
-  Renewal renewal;
 };
 
-// The size to aim for next, in a run of that duration. Under `cfl`, throws Divergence if it has
-// collapsed.
+// The size to aim for next, in a run of that duration. Throws Divergence if it has collapsed.
 double wanted_step(const StepRule& rule, const Clock& clock, const StepLimits& limits,
                    double duration);
 

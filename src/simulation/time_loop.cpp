@@ -19,6 +19,8 @@ namespace {
 constexpr double wall_reserve = 0.03;
 // Steps look this far ahead for events, which leaves room to spread a landing.
 constexpr double steps_ahead = 12;
+// A solver that tiles in time is offered so many at once, and the look ahead starts beyond them.
+constexpr std::int64_t longest_batch = 128;
 
 // A switch that lies this near to a time is taken to lie on it.
 double margin_at(double time, double step) { return 1e-13 * std::max(time, step) + 1e-300; }
@@ -66,27 +68,17 @@ void TimeLoop::stop_when(std::function<bool()> is_asked, std::string why) {
   why_asked_ = std::move(why);
 }
 
-void TimeLoop::forget_limits() {
-  limits_step_ = -steps_between_limits;
-  moment_.now.renewal = {};
-}
+void TimeLoop::forget_limits() { limits_step_ = -steps_between_limits; }
 
 // Tells whether the solver has accepted its steps.
 bool TimeLoop::advance(std::int64_t last_step) {
   const Clock& clock = moment_.now;
-  const bool estimates = settings_.rule.estimated && !settings_.rule.step;
-  if (estimates && (limits_.are_final || clock.renewal.step == 0 || renewal_is_due())) {
-    moment_.now.renewal = renew_step(settings_.rule, clock, limits_);
-  }
   if (has_switch_at(clock.time)) {
     limits_ = solver_.step_limits(clock.time + margin_at(clock.time, clock.size));
     moment_.now.largest_size = 0;
   }
   auto [steps, target] = plan();
   steps.count = std::min(steps.count, std::min(settings_.steps, last_step) - clock.step);
-  if (follows_state()) {
-    steps.count = std::min(steps.count, next_renewal(clock.step) - clock.step);
-  }
   for (const Schedule& schedule : schedules()) {
     steps.count = std::min(steps.count, schedule.next_step(clock.step) - clock.step);
   }
@@ -112,7 +104,7 @@ TimeLoop::Plan TimeLoop::plan() const {
   const double duration = settings_.end - settings_.start;
   const double start = clock.time + margin_at(clock.time, clock.size);
   const bool follows_switch = has_switch_at(clock.time);
-  const StepLimits limits = limits_with_waves();
+  const StepLimits limits = rule.estimated ? limits_ : limits_with_waves();
   double wanted = wanted_step(rule, clock, limits, duration);
   if (follows_switch) {
     const double gap =
@@ -123,18 +115,22 @@ TimeLoop::Plan TimeLoop::plan() const {
     wanted = rule.share * events_.calm_step(start, wanted / rule.share);
 
   double target = next_landing(schedules(), clock.time, wanted, settings_.end);
-  const double horizon = start + steps_ahead * wanted;
+  const std::int64_t batch = rule.estimated ? longest_batch : 0;
+  const double horizon = start + (steps_ahead + static_cast<double>(batch)) * wanted;
   const double next_switch = events_.next_switch(start, horizon);
   if (next_switch + margin_at(next_switch, wanted) / 2 < target) target = next_switch;
-  // A mark need not be met exactly, so it makes no sliver of a step.
-  const double next_mark = events_.next_event(start + sliver_share * wanted, horizon);
-  if (!rule.step && next_mark + sliver_share * wanted < target)
-    target = next_mark - margin_at(next_mark, wanted);
+  // A mark need not be met exactly, so it makes no sliver of a step for a multistep scheme.
+  const double sliver = rule.estimated ? 4 * margin_at(start, wanted) : sliver_share * wanted;
+  const double next_mark =
+      rule.step && rule.estimated ? unlimited : events_.next_event(start + sliver, horizon);
+  if (!rule.step && next_mark + sliver < target) target = next_mark - margin_at(next_mark, wanted);
 
   Steps steps = plan_steps(rule, clock, limits, wanted, target);
   if (follows_switch) steps.earliest = start;
   if (next_switch < unlimited) steps.latest = next_switch - margin_at(next_switch, wanted);
   steps.nears_event = follows_switch || next_mark < unlimited;
+  steps.next_event = next_mark;
+  steps.planned = steps.count = std::min(steps.count, longest_batch);
   return {steps, target};
 }
 
@@ -198,8 +194,6 @@ void TimeLoop::take_stock() {
   if (limits_are_due()) measure_limits();
   warn_of_step();
   if (recorder_ != nullptr) recorder_->record(moment_, !courant_.is_running_away());
-  // The first, tiny steps would foretell a run of days.
-  if (follows_state() && clock.step > 0 && clock.step < steps_between_renewals) return;
   progress_.update(clock, courant_.last(), solver_, moment_.seconds);
 }
 
@@ -207,19 +201,9 @@ bool TimeLoop::is_finished() const {
   return moment_.now.step >= settings_.steps || moment_.now.time >= settings_.end;
 }
 
-bool TimeLoop::follows_state() const {
-  return settings_.rule.estimated && !settings_.rule.step && !limits_.are_final;
-}
-
-bool TimeLoop::renewal_is_due() const {
-  return next_renewal(moment_.now.step - 1) == moment_.now.step;
-}
-
 bool TimeLoop::limits_are_due() const {
   if (settings_.timetable) return false;
-  if (settings_.rule.estimated) {
-    return limits_step_ < 0 || (follows_state() && renewal_is_due());
-  }
+  if (settings_.rule.estimated && settings_.rule.step) return limits_step_ < 0;
   return !settings_.rule.step || moment_.now.step >= limits_step_ + steps_between_limits ||
          (recorder_ != nullptr && recorder_->checkpoint_is_due(moment_));
 }

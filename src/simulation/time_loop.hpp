@@ -65,8 +65,6 @@ class TimeLoop {
   void measure_limits();
   [[nodiscard]] bool has_switch_at(double time) const;
   [[nodiscard]] bool is_finished() const;
-  [[nodiscard]] bool follows_state() const;
-  [[nodiscard]] bool renewal_is_due() const;
   [[nodiscard]] bool limits_are_due() const;
   [[nodiscard]] std::string position() const;
   [[nodiscard]] std::string diagnosis() const;

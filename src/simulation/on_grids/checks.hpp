@@ -31,7 +31,6 @@ class FrequencyWatch {
   void after_steps(std::int64_t count, double size, const grids::Box& own,
                    const std::vector<GridComponent>& components, const Communicator& ranks);
 
-  [[nodiscard]] std::int64_t steps() const { return steps_; }
   // The mean, over the samples so far, of the angular frequency times the step, to this power.
   [[nodiscard]] std::optional<double> mean_power(int power) const;
 

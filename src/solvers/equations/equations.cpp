@@ -12,6 +12,8 @@
 #include "simulation/on_grids/checks.hpp"
 #include "simulation/on_grids/files.hpp"
 #include "simulation/on_grids/sampling.hpp"
+#include "solvers/equations/accuracy.hpp"
+#include "solvers/equations/events.hpp"
 #include "solvers/equations/stable_step.hpp"
 #include "solvers/equations/stepper.hpp"
 
@@ -53,6 +55,10 @@ class EquationsSolver final : public Solver {
                       describe_bytes(bytes_per_rank() * engine.ranks.size()),
                       describe_bytes(room * engine.ranks.size())),
           "use fewer points, or run on more machines");
+    }
+    if (!input["time.step"]) {
+      accuracy_.emplace(input["time"], system_, store_, stepper_, stable_step_, events_,
+                        [this](const Steps& steps, bool keeps) { take(steps, keeps); });
     }
   }
 
@@ -107,26 +113,20 @@ class EquationsSolver final : public Solver {
     return texts;
   }
 
-  void ask_for_later_kernels() override { halo_filling(); }
+  void ask_for_later_kernels() override {
+    halo_filling();
+    if (has_timed_conditions(system_)) imposing();
+  }
 
   void set_initial_state() override {
-    Planner planner(store_, stepper_.state(), system_.defined, Purpose::measuring);
-    Assignments assignments = unchanged_state();
-    for (std::size_t i = 0; i < assignments.size(); ++i) {
-      if (system_.initial[i]) assignments[i].value = planner.lower(*system_.initial[i]);
-      assignments[i].conditions = planner.lower(system_.advanced[i].conditions);
-    }
-    std::vector<Assignments> plan = planner.preparations();
-    plan.push_back(assignments);
-    Preparations sweeps(store_, plan, Purpose::measuring);
-
+    const auto sweeps = with_conditions(system_.initial);
     start_from(0, [&] {
       for (std::size_t i = 0; const auto& [field, array, halo] : stepper_.state()) {
         if (!system_.initial[i++])
           read_initial_array(input_["initial.from"], field, store_.block(), store_[array],
                              engine_.ranks);
       }
-      sweeps.run(runner_, 0);
+      sweeps->run(runner_, 0);
       if (const auto fault = first_fault()) {
         throw InputError(
             system_.initial_places[*fault],
@@ -140,6 +140,7 @@ class EquationsSolver final : public Solver {
     save_grid_identity(checkpoint, system_.grid);
     for (const auto& [field, array, halo] : stepper_.state())
       save_array(checkpoint, field, store_.block(), store_[array]);
+    if (accuracy_) accuracy_->save(checkpoint);
   }
 
   void restore(const CheckpointReader& checkpoint, double time) override {
@@ -163,6 +164,11 @@ class EquationsSolver final : public Solver {
         restore_array(checkpoint, field, store_.block(), store_[array]);
       fill_halos.run(runner_, time);
     });
+    if (accuracy_) accuracy_->restore(checkpoint);
+  }
+
+  void forget_steps(double time) override {
+    if (accuracy_) accuracy_->start_anew(time);
   }
 
   [[nodiscard]] std::vector<std::string> assignable_fields() const override {
@@ -180,33 +186,45 @@ class EquationsSolver final : public Solver {
         store_.block().upload(store_[array], store_.block().box(), values[variable.component()]);
     }
     halo_filling().run(runner_, time);
+    forget_steps(time);
   }
 
-  StepLimits step_limits(double time) override { return stable_step_.limits(time); }
+  StepLimits step_limits(double time) override {
+    if (accuracy_) return accuracy_->limits();
+    return stable_step_.limits(time);
+  }
+
+  [[nodiscard]] expression::Events events() const override { return events_; }
 
   std::int64_t advance(const Steps& steps) override {
-    Steps taken = steps;
-    taken.count = std::min({steps.count, steps_between_checks(), frequencies_.steps_allowed()});
-    {
-      const auto timed = engine_.timers.scope("sweeps");
-      stepper_.advance(taken, strategy_.traversal, strategy_.style);
-      engine_.device->synchronize();
+    if (steps.follows_switch() && has_timed_conditions(system_))
+      imposing().run(runner_, steps.earliest);
+    Steps batch = steps;
+    batch.count = std::min(steps.count, steps_between_checks());
+    if (accuracy_) {
+      const auto [count, is_finite] = accuracy_->advance(batch);
+      if (!is_finite) require_finite();
+      steps_ += count;
+      return count;
     }
-    const auto timed = engine_.timers.scope("check for divergence");
-    if (const auto fault = first_fault()) throw Divergence(describe_fault(*fault));
-    frequencies_.after_steps(taken.count, taken.size, own_box(), components(), engine_.ranks);
-    return taken.count;
+    batch.count = std::min(batch.count, frequencies_.steps_allowed());
+    take(batch, false);
+    require_finite();
+    frequencies_.after_steps(batch.count, batch.size, own_box(), components(), engine_.ranks);
+    steps_ += batch.count;
+    return batch.count;
   }
 
   Checks checks(double /*time*/) override {
-    const int order = static_cast<int>(system_.scheme) + 1;
-    Checks checks{.allowed_time_error = worth_a_warning * usual_tolerance(order)};
+    const int order = order_of(system_.scheme);
+    Checks checks{.allowed_time_error =
+                      worth_a_warning * input_["time.tolerance"].real_or(usual_tolerance(order))};
+    if (accuracy_) accuracy_->report(checks);
     // The first term of the exponential series that the scheme lacks.
     if (const auto mean = frequencies_.mean_power(order))
       checks.time_error = *mean / std::tgamma(order + 2);
     for (const GridComponent& component : components())
-      check_shortest_wave(checks, system_.grid, own_box(), component, frequencies_.steps(),
-                          engine_.ranks);
+      check_shortest_wave(checks, system_.grid, own_box(), component, steps_, engine_.ranks);
     return checks;
   }
 
@@ -249,6 +267,24 @@ class EquationsSolver final : public Solver {
     return assignments;
   }
 
+  // Gives the variables these values, where there are any, and imposes their conditions.
+  std::unique_ptr<Preparations> with_conditions(std::span<const std::optional<Scalar>> values) {
+    Planner planner(store_, stepper_.state(), system_.defined, Purpose::measuring);
+    Assignments assignments = unchanged_state();
+    for (std::size_t i = 0; i < assignments.size(); ++i) {
+      if (i < values.size() && values[i]) assignments[i].value = planner.lower(*values[i]);
+      assignments[i].conditions = planner.lower(system_.advanced[i].conditions);
+    }
+    std::vector<Assignments> plan = planner.preparations();
+    plan.push_back(assignments);
+    return std::make_unique<Preparations>(store_, plan, Purpose::measuring);
+  }
+
+  Preparations& imposing() {
+    if (!impose_) impose_ = with_conditions({});
+    return *impose_;
+  }
+
   Preparations& halo_filling() {
     if (!fill_halos_)
       fill_halos_ = std::make_unique<Preparations>(
@@ -261,18 +297,27 @@ class EquationsSolver final : public Solver {
     stepper_.set_up();
     reset();
     const StepLimits limits = stable_step_.limits(time);
-    double size = std::min(input_["time.step"].real_or(unlimited), limits.largest_step) / 2;
-    if (!std::isfinite(size)) size = 0;
-    strategy_ = choose_strategy(store_, {.sweeps = stepper_.sweeps(),
-                                         .arrays = stepper_.arrays(),
-                                         .reset = reset,
-                                         .advance =
-                                             [&](const Strategy& tried, int steps) {
-                                               stepper_.advance({size, steps, time},
-                                                                tried.traversal, tried.style);
-                                             },
-                                         .checksums = [&] { return totals_(time, {}); }});
+    const double size = input_["time.step"].real_or(limits.largest_step) / 2;
+    strategy_ = choose_strategy(
+        store_, {.sweeps = stepper_.sweeps(),
+                 .arrays = stepper_.arrays(),
+                 .reset = reset,
+                 .advance = [&](const Strategy& tried,
+                                int steps) { stepper_.advance({size, steps, time}, tried); },
+                 .checksums = [&] { return totals_(time, {}); }});
     for (Sweep* sweep : stepper_.sweeps()) sweep->prepare(strategy_.style);
+    forget_steps(time);
+  }
+
+  void take(const Steps& steps, bool keeps) {
+    const auto timed = engine_.timers.scope("sweeps");
+    stepper_.advance(steps, strategy_, keeps);
+    engine_.device->synchronize();
+  }
+
+  void require_finite() {
+    const auto timed = engine_.timers.scope("check for divergence");
+    if (const auto fault = first_fault()) throw Divergence(describe_fault(*fault));
   }
 
   [[nodiscard]] std::int64_t steps_between_checks() const {
@@ -304,14 +349,18 @@ class EquationsSolver final : public Solver {
   System system_ = read_system(input_, engine_.ranks.size());
   Store store_{engine_, own_block(system_, engine_.ranks), system_.fields_per_message};
   Runner runner_{store_};
-  Stepper stepper_{store_, system_};
+  Stepper stepper_{store_, system_, !input_["time.step"]};
   GridEvaluator evaluator_{store_, stepper_.state(), system_.defined};
   expression::Probe totals_ = evaluator_.prepare_reduction(magnitudes_of(stepper_.state()),
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
-  FrequencyWatch frequencies_;
+  expression::Events events_ = events_of(system_, !input_["time.step"]);
+  std::optional<Accuracy> accuracy_;  // Of an automatic step.
+  FrequencyWatch frequencies_;        // Of a fixed one, which it costs no memory and no steps.
+  std::int64_t steps_ = 0;
   std::unique_ptr<Preparations> fill_halos_;
+  std::unique_ptr<Preparations> impose_;
   std::optional<GridOutput> output_;
 };
 
@@ -331,7 +380,7 @@ std::vector<std::string> twice_the_points(const input::Case& input) {
 
 SolverKind equations_solver() {
   return {.name = "equations",
-          .keys = system_keys,
+          .keys = [] { return system_keys() + input::Keys{tolerance_key()}; },
           .make = [](input::Case& input,
                      Engine& engine) { return std::make_unique<EquationsSolver>(input, engine); },
           .stepping = Stepping::estimated,

@@ -1,7 +1,7 @@
 // Estimates how large a step a system of equations can take, from its linearisation.
 #pragma once
 
-#include <memory>
+#include <vector>
 
 #include "expression/evaluator.hpp"
 #include "input/case.hpp"
@@ -10,20 +10,36 @@
 
 namespace weft::equations {
 
-// Both members are collective. The time loop logs the estimate, and any warning about it.
+struct Stability : StepLimits {
+  double grid_rate = 0;  // The part of 1 / stable_step that is due to derivatives.
+};
+
+// The constructor and `limits` are collective. The time loop logs the estimate, and any warning
+// about it.
 class StableStep {
  public:
   // Asks the evaluator for one reduction, unless the case fixes its step or the coefficients are
   // constants. The evaluator must outlive this.
   StableStep(const input::Case& input, const System& system, expression::Evaluator& evaluator);
-  ~StableStep();
 
-  // For Solver::step_limits. If coefficients depend on time, it evaluates them at later times too.
-  StepLimits limits(double time);
+  // For the present fields, or under a fixed step for the initial ones.
+  Stability limits(double time);
+  [[nodiscard]] bool has_derivatives() const { return has_derivatives_; }
+  [[nodiscard]] bool is_linear() const { return is_linear_; }
 
  private:
-  class Estimator;
-  std::unique_ptr<Estimator> estimator_;
+  [[nodiscard]] std::vector<double> maxima_at(double time) const;
+  [[nodiscard]] double length_of_run(double step) const;
+
+  Scheme scheme_;
+  double end_;
+  bool has_derivatives_ = false;
+  bool has_undamped_waves_ = false;
+  bool is_linear_ = false;
+  bool changes_ = false;
+  std::vector<expression::Scalar> rates_;
+  expression::Probe probe_;      // Gives the rates that are not constants.
+  std::vector<double> settled_;  // Their maxima, once those are known for the whole run.
 };
 
 }  // namespace weft::equations

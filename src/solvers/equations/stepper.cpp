@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "expression/rewrite.hpp"
+
 namespace weft::equations {
 namespace {
 
@@ -15,9 +17,10 @@ using grids::stored;
 constexpr std::int64_t fewest_points_to_specialise = 100'000;
 
 // The copies of the state.
-enum : std::uint8_t { u, first, second, third };
+enum : std::uint8_t { u, first, second, third, earlier, copies };
 // The roles that they play in a kernel.
 enum : std::uint8_t { current, next, start, stage_1, stage_2, roles };
+static_assert(int{copies} <= int{roles});
 
 // With the step h and the rate f at `current`, `next` is:
 enum class Form : std::uint8_t {
@@ -58,6 +61,9 @@ std::vector<Stage> stages_of(Scheme scheme) {
           {weighted, third, u, 1, 1.0 / 6}};
 }
 
+// A copy that the last stage may write in place of u, since it reads no neighbours there.
+int spare_copy(Scheme scheme) { return scheme == Scheme::rk2 ? second : first; }
+
 // `arrays` is the first of a variable's, which are numbered by role.
 Scalar update(Form form, const Scalar& rate, int arrays) {
   const Scalar change = expression::parameter(0) * rate;
@@ -78,9 +84,35 @@ Scalar update(Form form, const Scalar& rate, int arrays) {
           change);
 }
 
+// A value that comes to hold within a step, and makes the field jump, waits for the last stage,
+// because the stages' sum would pass on only a share of the jump. Parameter 2 tells that stage, and
+// parameter 3 is the time of the step's start.
+void put_off_jump(grids::Condition& condition, int arrays,
+                  const std::vector<grids::Resident>& results) {
+  using enum expression::Operation;
+  const expression::Variables& used = condition.is_value.depends_on();
+  const auto is_result = [&](const Scalar& node) {
+    return std::ranges::any_of(results,
+                               [&](const auto& one) { return grids::array_of(node) == one.array; });
+  };
+  if (!used.time && !any_node(condition.is_value, is_result)) return;
+  const Scalar amount_before =
+      rewrite(condition.amount, [&](const Scalar& node, std::vector<Scalar> arguments) {
+        if (node.operation() == time) return expression::parameter(3);
+        if (is_result(node)) return stored(*grids::array_of(node) - next + start);
+        return with_arguments(node, std::move(arguments));
+      });
+  const auto distance = [](const Scalar& a, const Scalar& b) { return combine(abs, {a - b}); };
+  const Scalar before = stored(arrays + start);
+  const Scalar motion =
+      distance(stored(arrays + next), before) + distance(condition.amount, amount_before);
+  const Scalar jumps = combine(less, {motion, distance(amount_before, before)});
+  condition.is_value = combine(select, {jumps, expression::parameter(2), 1}) * condition.is_value;
+}
+
 }  // namespace
 
-Stepper::Stepper(grids::Store& store, const System& system)
+Stepper::Stepper(grids::Store& store, const System& system, bool may_take_back)
     : store_(store), scheme_(system.scheme) {
   std::vector<grids::Resident> results;
   for (const grids::Variable& variable : system.advanced) {
@@ -94,6 +126,8 @@ Stepper::Stepper(grids::Store& store, const System& system)
   for (std::size_t i = 0; const grids::Variable& variable : system.advanced) {
     updates.push_back({results[i++].array, planner.lower(variable.formula),
                        on_results.lower(variable.conditions)});
+    for (grids::Condition& condition : updates.back().conditions)
+      put_off_jump(condition, updates.back().array - next, results);
   }
   for (std::size_t i = 0; i < updates.size(); ++i)
     state_[i].halo = updates[i].halo = planner.reach(state_[i].array);
@@ -121,10 +155,23 @@ Stepper::Stepper(grids::Store& store, const System& system)
     sweeps_of_step_.push_back(by_form[stage.form]);
   }
   for (const Assignment& constant : constants_) arrays_.push_back(constant.array);
+  const int used =
+      std::max<int>(std::ssize(stages), (may_take_back ? spare_copy(scheme_) : first) + 1);
   for (const grids::Resident& variable : state_) {
-    for (int copy = 0; copy < std::max<Index>(2, std::ssize(stages)); ++copy)
-      arrays_.push_back(variable.array + copy);
+    for (int copy = 0; copy < used; ++copy) arrays_.push_back(variable.array + copy);
+    if (may_take_back) arrays_.push_back(kept(variable));
   }
+}
+
+int Stepper::kept(const grids::Resident& variable) { return variable.array + earlier; }
+
+int Stepper::displaced(const grids::Resident& variable) const {
+  return variable.array + spare_copy(scheme_);
+}
+
+void Stepper::take_back() {
+  for (const grids::Resident& variable : state_)
+    std::swap(store_[variable.array], store_[kept(variable)]);
 }
 
 void Stepper::set_up() {
@@ -139,21 +186,29 @@ void Stepper::set_up() {
   store_.release_data();
 }
 
-void Stepper::advance(const Steps& steps, const grids::Traversal& traversal, grids::Style style) {
+void Stepper::advance(const Steps& steps, const grids::Strategy& strategy, bool keeps) {
   const std::vector<Stage> stages = stages_of(scheme_);
   const std::size_t sweeps_per_stage = sweeps_of_step_.size() / stages.size();
-  std::array<int, 4> copy_for{u, first, second, third};
+  const auto on_own_side = [&](double time) {
+    return std::min(std::max(time, steps.earliest), steps.latest);
+  };
+  std::array<int, copies> copy_for{u, first, second, third, earlier};
   std::vector<grids::Pass> passes;
   passes.reserve(steps.count * sweeps_of_step_.size());
 
   for (std::int64_t step = 0; step < steps.count; ++step) {
-    double time = steps.time(step);
+    const bool spares_start = keeps && step == 0;
+    const int result = spares_start ? spare_copy(scheme_) : stages.back().to;
+    const double beginning = on_own_side(steps.time(step));
+    double time = beginning;
     for (auto sweep = sweeps_of_step_.begin(); const Stage& stage : stages) {
-      const double end =
-          stage.end == 1 ? steps.time(step + 1) : steps.time(step) + stage.end * steps.size;
-      const std::array parameters{stage.a * steps.size, stage.b};
-      const std::array<int, roles> players{copy_for[stage.from], copy_for[stage.to], copy_for[u],
-                                           first, second};
+      const bool is_last = &stage == &stages.back();
+      const double end = on_own_side(stage.end == 1 ? steps.time(step + 1)
+                                                    : steps.time(step) + stage.end * steps.size);
+      const std::array parameters{stage.a * steps.size, stage.b, is_last ? 1.0 : 0.0, beginning};
+      const std::array<int, roles> players{copy_for[stage.from],
+                                           copy_for[is_last ? result : stage.to], copy_for[u],
+                                           copy_for[first], copy_for[second]};
       const auto rename = [&](int array) {
         const int place = array - state_.front().array;
         if (place < 0 || place >= roles * std::ssize(state_)) return array;
@@ -165,12 +220,19 @@ void Stepper::advance(const Steps& steps, const grids::Traversal& traversal, gri
       }
       time = end;
     }
-    std::swap(copy_for[u], copy_for[stages.back().to]);
+    std::swap(copy_for[u], copy_for[result]);
+    if (spares_start) std::swap(copy_for[result], copy_for[earlier]);
   }
-  runner_.run(passes, traversal, style);
-  if (copy_for[u] == u) return;
-  for (const grids::Resident& variable : state_)
-    std::swap(store_[variable.array], store_[variable.array + copy_for[u]]);
+  runner_.run(passes, strategy.traversal, strategy.style);
+
+  // Each array takes the number of the copy that it now is.
+  for (int copy = 0; copy < copies; ++copy) {
+    const int holder = copy_for[copy];
+    if (holder == copy) continue;
+    for (const grids::Resident& variable : state_)
+      std::swap(store_[variable.array + copy], store_[variable.array + holder]);
+    std::swap(*std::ranges::find(copy_for, copy), copy_for[copy]);
+  }
 }
 
 }  // namespace weft::equations

@@ -3,15 +3,18 @@
 
 #include <deque>
 
-#include "grids/runner.hpp"
+#include "grids/strategy.hpp"
 #include "solvers/equations/system.hpp"
 
 namespace weft::equations {
 
+inline int order_of(Scheme scheme) { return static_cast<int>(scheme) + 1; }
+
 // All members that are not const are collective. It allocates nothing until `set_up`.
 class Stepper {
  public:
-  Stepper(grids::Store& store, const System& system);
+  // One that `may_take_back` steps needs another copy of the state.
+  Stepper(grids::Store& store, const System& system, bool may_take_back);
 
   // Each advanced variable, with its array.
   [[nodiscard]] const std::vector<grids::Resident>& state() const { return state_; }
@@ -22,7 +25,14 @@ class Stepper {
 
   // Allocates the arrays, and computes the coefficients that do not change.
   void set_up();
-  void advance(const Steps& steps, const grids::Traversal& traversal, grids::Style style);
+  // If it `keeps` the state from before the steps, that costs no copying.
+  void advance(const Steps& steps, const grids::Strategy& strategy, bool keeps = false);
+  // Exchanges the state with the kept one.
+  void take_back();
+  // For a variable of the state: its kept array, and that which holds what was kept before, if
+  // just one step has been taken since.
+  [[nodiscard]] static int kept(const grids::Resident& variable);
+  [[nodiscard]] int displaced(const grids::Resident& variable) const;
 
  private:
   grids::Store& store_;

@@ -1,0 +1,275 @@
+#include "solvers/equations/accuracy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "solvers/equations/events.hpp"
+
+namespace weft::equations {
+namespace {
+
+constexpr const char* saved_state = "accuracy";
+constexpr const char* saved_histories = "field_histories";
+
+// Where no grid adds an error, by the scheme's order.
+constexpr std::array tolerance_without_grid{1e-3, 1e-5, 1e-6, 1e-6};
+// Of the grid's own error, which the error in time may match.
+constexpr double share_of_grid_error = 0.5;
+// Batches end on multiples of this, as monitors do by default.
+constexpr std::int64_t longest_batch = 10;
+// The rise in step / stable step that uses up the stable step's margin.
+constexpr double most_strain = 0.15;
+constexpr double most_unchecked_steps = 500;
+// A pulse may be briefer than a step, so those this near to its mark get a closer look.
+constexpr double steps_near_event = 8;
+constexpr int most_failures = 16;
+
+Steps first_of(Steps steps, std::int64_t count) {
+  steps.count = count;
+  return steps;
+}
+
+Steps halves_of(Steps step) {
+  step.size /= 2;
+  step.since_origin *= 2;
+  return first_of(step, 2);
+}
+
+double end_of(const Steps& steps) { return std::min(steps.time(steps.count), steps.latest); }
+
+template <class Numbers>
+void save_numbers(CheckpointWriter& checkpoint, const char* name, std::span<const Numbers> items) {
+  std::vector<double> values(items.size_bytes() / sizeof(double));
+  std::memcpy(values.data(), items.data(), items.size_bytes());
+  checkpoint.write_reals(name, values);
+}
+
+template <class Numbers>
+void restore_numbers(const CheckpointReader& checkpoint, const char* name,
+                     std::span<Numbers> items) {
+  const std::vector<double> values = checkpoint.read_reals(name);
+  if (values.size() * sizeof(double) == items.size_bytes())
+    std::memcpy(std::as_writable_bytes(items).data(), values.data(), items.size_bytes());
+}
+
+}  // namespace
+
+Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store& store,
+                   Stepper& stepper, StableStep& stable_step, const expression::Events& events,
+                   Take take)
+    : stepper_(stepper),
+      stable_step_(stable_step),
+      events_(events),
+      take_(std::move(take)),
+      timers_(store.engine().timers),
+      order_(order_of(system.scheme)),
+      end_(time["end"].real_or(unlimited)),
+      usual_tolerance_(stable_step.has_derivatives() ? usual_tolerance(order_)
+                                                     : tolerance_without_grid[order_ - 1]),
+      jumps_with_fields_(jumps_with_fields(system)),
+      has_moving_jumps_(has_moving_jumps(system) ||
+                        (jumps_with_fields_ && stable_step.has_derivatives())),
+      control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
+      measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_) {}
+
+void Accuracy::start_anew(double time) {
+  limits_ = stable_step_.limits(time);
+  hold(limits_);
+  distrust();
+}
+
+void Accuracy::distrust() { state_.steady_steps = state_.unchecked = state_.tried = 0; }
+
+void Accuracy::hold(const Stability& limits) {
+  state_.largest_step = limits.largest_step;
+  state_.stable_step = limits.stable_step;
+  state_.courant_rate = limits.courant_rate;
+  state_.grid_rate = limits.grid_rate;
+}
+
+StepLimits Accuracy::limits() const {
+  StepLimits limits = limits_;
+  limits.largest_step = state_.largest_step;
+  limits.stable_step = state_.stable_step;
+  limits.courant_rate = state_.courant_rate;
+  control_.report(limits);
+  return limits;
+}
+
+double Accuracy::allowed_step() const {
+  return std::min(state_.largest_step, limits().accurate_step);
+}
+
+Accuracy::Taken Accuracy::advance(const Steps& steps) {
+  if (steps.follows_switch()) distrust();
+  if (state_.tried == 0) {
+    const std::int64_t unchecked = unchecked_steps(steps);
+    if (unchecked == 0) return check_a_step(steps);
+    if (stable_step_.is_linear() && limits_.are_final && !jumps_with_fields_) {
+      const Steps batch = first_of(steps, std::min(unchecked, steps.count));
+      take_(batch, false);
+      pass(batch);
+      return {batch.count, false};
+    }
+    const std::int64_t to_multiple = longest_batch - std::llround(state_.steps) % longest_batch;
+    const auto strained = static_cast<std::int64_t>(
+        std::clamp<double>(most_strain / 2 / state_.strain, 1, longest_batch));
+    const Steps batch =
+        first_of(steps, std::min({unchecked, steps.planned, to_multiple, strained}));
+    if (!tries_a_batch(batch, steps.count)) return check_a_step(steps);
+    if (state_.tried == 0) return {batch.count};
+  }
+  const Steps part =
+      first_of(steps, std::min<std::int64_t>(steps.count, std::llround(state_.tried)));
+  take_(part, false);
+  pass(part);
+  state_.tried -= static_cast<double>(part.count);
+  if (state_.tried == 0) hold(stable_step_.limits(end_of(part)));
+  return {part.count};
+}
+
+// Before an event, the steps at 8, 4, 2 and 1 from it are checked.
+std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
+  const double distance =
+      std::max(1.0, std::round((steps.next_event - steps.time(0)) / steps.size));
+  const double checked = std::min(steps_near_event, std::exp2(std::floor(std::log2(distance))));
+  return std::llround(std::min(state_.unchecked, distance - checked));
+}
+
+void Accuracy::pass(const Steps& steps) {
+  // The phase through which a step at the tolerance turns a wave.
+  const double phase = std::pow(control_.tolerance() * std::tgamma(order_ + 2), 1.0 / order_);
+  for (std::int64_t step = 0; step < steps.count; ++step) {
+    control_.pass(steps.size);
+    for (FieldHistory& history : histories_) history.fade(std::exp(-phase));
+  }
+  const auto count = static_cast<double>(steps.count);
+  state_.steps += count;
+  state_.steady_steps += count;
+  state_.unchecked -= count;
+}
+
+Accuracy::Outcome Accuracy::attempt(const Steps& steps, bool with_gaps) {
+  take_(steps, true);
+  const auto timed = timers_.scope("error in time");
+  Outcome outcome{measures_.measure(end_of(steps), with_gaps)};
+  outcome.is_finite = std::ranges::all_of(outcome.fields, [](const StepMeasure& field) {
+    return std::isfinite(field.size + field.change + field.gap);
+  });
+  outcome.limits = stable_step_.limits(end_of(steps));
+  outcome.is_stable = outcome.is_finite && steps.size <= outcome.limits.stable_step;
+  outcome.strain = steps.size * (1 / outcome.limits.stable_step - 1 / state_.stable_step);
+  return outcome;
+}
+
+// Leaves it taken only if it is calm, and has no more steps than are wanted now.
+bool Accuracy::tries_a_batch(const Steps& batch, std::int64_t wanted) {
+  const Outcome outcome = attempt(batch, false);
+  const auto count = static_cast<double>(batch.count);
+  bool is_calm = outcome.is_stable && outcome.strain <= most_strain;
+  for (std::size_t f = 0; f < histories_.size(); ++f)
+    is_calm &= histories_[f].is_calm(outcome.fields[f], count * batch.size, jumps_with_fields_);
+  if (!is_calm) {
+    stepper_.take_back();
+    control_.count_rejections(count);
+    distrust();
+    return false;
+  }
+  state_.strain = std::abs(outcome.strain) / count;
+  for (std::size_t f = 0; f < histories_.size(); ++f)
+    histories_[f].accept(outcome.fields[f], count * batch.size);
+  if (batch.count > wanted) {
+    stepper_.take_back();
+    state_.tried = count;
+  } else {
+    pass(batch);
+    hold(outcome.limits);
+  }
+  return true;
+}
+
+Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
+  const Steps step = first_of(steps, 1);
+  if (step.time(0) >= state_.foreseen_until) {
+    for (FieldHistory& history : histories_) history.foresee(0);
+  }
+  take_(halves_of(step), true);
+  stepper_.take_back();
+  const Outcome outcome = attempt(step, true);
+  state_.failures = outcome.is_finite ? 0 : state_.failures + 1;
+
+  const StepError error = outcome.is_stable ? error_of(outcome, step) : StepError{1, unlimited};
+  const double step_before = allowed_step();
+  if (!control_.allows(step.size, error.counted) && state_.failures < most_failures) {
+    stepper_.take_back();
+    distrust();
+    if (outcome.is_stable && step.time(0) >= state_.foreseen_until) look_ahead(step);
+    return {0};
+  }
+  pass(step);
+  control_.record(0, error.whole);
+  for (std::size_t f = 0; f < histories_.size(); ++f)
+    histories_[f].accept(outcome.fields[f], step.size);
+  state_.strain = std::abs(outcome.strain);
+  hold(outcome.limits);
+  plan_next_check(step_before, error.counted);
+  return {1, outcome.is_finite};
+}
+
+// An error need not be small beside the grid's own, which grows with the share that derivatives
+// have in a step, and is all there wherever a jump moves from point to point.
+StepError Accuracy::error_of(const Outcome& outcome, const Steps& step) {
+  const double grid_share = has_moving_jumps_ ? 1 : step.size * state_.grid_rate;
+  const double leeway = share_of_grid_error * grid_share / usual_tolerance_;
+  StepError worst;
+  for (std::size_t f = 0; f < histories_.size(); ++f) {
+    const StepError error =
+        histories_[f].error_of(outcome.fields[f], step.size, leeway, control_, order_);
+    if (error.counted >= worst.counted) worst = error;
+  }
+  // A step of whole periods, and its halves, would take a wave for a steady push.
+  const double phase = step.size * events_.frequency(step.time(0) + step.size / 2);
+  worst.counted = std::max(worst.counted, control_.tolerance() * std::pow(phase, order_));
+  return worst;
+}
+
+// Tries the step at the time of the next event, to learn how fast the fields will change there.
+void Accuracy::look_ahead(const Steps& step) {
+  const double time = step.time(0);
+  const double horizon = std::isfinite(end_) ? end_ : time + 1000 * state_.largest_step;
+  const double event = events_.next_event(time + step.size / 2, horizon);
+  state_.foreseen_until = std::min(event, horizon);
+  if (std::isinf(event)) return;
+  const Outcome outcome = attempt({.size = step.size, .count = 1, .origin = event}, false);
+  stepper_.take_back();
+  for (std::size_t f = 0; f < histories_.size() && outcome.is_stable; ++f)
+    histories_[f].foresee(outcome.fields[f].change / step.size);
+}
+
+void Accuracy::plan_next_check(double step_before, double error) {
+  const bool is_steady = std::abs(std::log(allowed_step() / step_before)) < 0.25;
+  // Only a step that the grid keeps short says anything about the many that follow.
+  if (!is_steady || state_.largest_step * state_.grid_rate < 0.4) return distrust();
+  const double margin = std::pow(control_.tolerance() / error, 1.0 / order_);
+  const double longest = std::min(4 * std::pow(margin, 3), most_unchecked_steps);
+  state_.unchecked =
+      std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 4.0)));
+}
+
+void Accuracy::save(CheckpointWriter& checkpoint) const {
+  control_.save(checkpoint);
+  save_numbers(checkpoint, saved_state, std::span(&state_, 1));
+  save_numbers<FieldHistory>(checkpoint, saved_histories, histories_);
+}
+
+void Accuracy::restore(const CheckpointReader& checkpoint) {
+  if (!checkpoint.has(saved_state)) return;
+  control_.restore(checkpoint);
+  restore_numbers(checkpoint, saved_state, std::span(&state_, 1));
+  restore_numbers<FieldHistory>(checkpoint, saved_histories, histories_);
+  // These follow time.end, which may have moved.
+  if (limits_.are_final) hold(limits_);
+}
+
+}  // namespace weft::equations
