@@ -16,6 +16,9 @@ constexpr const char* saved_histories = "field_histories";
 constexpr std::array tolerance_without_grid{1e-3, 1e-5, 1e-6, 1e-6};
 // Of the grid's own error, which the error in time may match.
 constexpr double share_of_grid_error = 0.5;
+constexpr double most_excused = 0.1;  // Of a step's change, however rough that is.
+// No step that keeps a shock from ringing is so long that its error there matters.
+constexpr double leeway_at_shocks = 8;
 // Batches end on multiples of this, as monitors do by default.
 constexpr std::int64_t longest_batch = 10;
 // The rise in step / stable step that uses up the stable step's margin.
@@ -70,6 +73,8 @@ Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store&
       jumps_with_fields_(jumps_with_fields(system)),
       has_moving_jumps_(has_moving_jumps(system) ||
                         (jumps_with_fields_ && stable_step.has_derivatives())),
+      captures_shocks_(captures_shocks(system)),
+      forcings_(timed_formulas(system), end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
       measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_) {}
 
@@ -97,6 +102,10 @@ StepLimits Accuracy::limits() const {
   return limits;
 }
 
+bool Accuracy::is_predictable() const {
+  return stable_step_.is_linear() && limits_.are_final && !jumps_with_fields_;
+}
+
 double Accuracy::allowed_step() const {
   return std::min(state_.largest_step, limits().accurate_step);
 }
@@ -106,7 +115,7 @@ Accuracy::Taken Accuracy::advance(const Steps& steps) {
   if (state_.tried == 0) {
     const std::int64_t unchecked = unchecked_steps(steps);
     if (unchecked == 0) return check_a_step(steps);
-    if (stable_step_.is_linear() && limits_.are_final && !jumps_with_fields_) {
+    if (is_predictable()) {
       const Steps batch = first_of(steps, std::min(unchecked, steps.count));
       take_(batch, false);
       pass(batch);
@@ -138,11 +147,9 @@ std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
 }
 
 void Accuracy::pass(const Steps& steps) {
-  // The phase through which a step at the tolerance turns a wave.
-  const double phase = std::pow(control_.tolerance() * std::tgamma(order_ + 2), 1.0 / order_);
   for (std::int64_t step = 0; step < steps.count; ++step) {
     control_.pass(steps.size);
-    for (FieldHistory& history : histories_) history.fade(std::exp(-phase));
+    for (FieldHistory& history : histories_) history.pass(steps.size);
   }
   const auto count = static_cast<double>(steps.count);
   state_.steps += count;
@@ -153,7 +160,7 @@ void Accuracy::pass(const Steps& steps) {
 Accuracy::Outcome Accuracy::attempt(const Steps& steps, bool with_gaps) {
   take_(steps, true);
   const auto timed = timers_.scope("error in time");
-  Outcome outcome{measures_.measure(end_of(steps), with_gaps)};
+  Outcome outcome{measures_.measure(end_of(steps), steps.size, with_gaps)};
   outcome.is_finite = std::ranges::all_of(outcome.fields, [](const StepMeasure& field) {
     return std::isfinite(field.size + field.change + field.gap);
   });
@@ -219,13 +226,24 @@ Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
 
 // An error need not be small beside the grid's own, which grows with the share that derivatives
 // have in a step, and is all there wherever a jump moves from point to point.
-StepError Accuracy::error_of(const Outcome& outcome, const Steps& step) {
+StepError Accuracy::error_of(Outcome outcome, const Steps& step) {
   const double grid_share = has_moving_jumps_ ? 1 : step.size * state_.grid_rate;
-  const double leeway = share_of_grid_error * grid_share / usual_tolerance_;
-  StepError worst;
+  const auto leeway = [&](const StepMeasure& field) {
+    const double excused =
+        std::min(grid_share * share_of_grid_error * field.roughness, most_excused * field.change);
+    return (captures_shocks_ ? leeway_at_shocks : 1) * excused / usual_tolerance_;
+  };
+  const auto is_suspect = [&](const StepMeasure& field) {
+    return control_.matters(field.gap / (field.change + leeway(field)));
+  };
+  if (std::ranges::any_of(outcome.fields, is_suspect))
+    measures_.add_noise(outcome.fields, end_of(step));
+  const double forced =
+      forcings_.error(std::max(step.time(0), step.earliest), end_of(step), order_);
+  StepError worst{forced, forced};
   for (std::size_t f = 0; f < histories_.size(); ++f) {
-    const StepError error =
-        histories_[f].error_of(outcome.fields[f], step.size, leeway, control_, order_);
+    const StepError error = histories_[f].error_of(outcome.fields[f], step.size,
+                                                   leeway(outcome.fields[f]), control_, order_);
     if (error.counted >= worst.counted) worst = error;
   }
   // A step of whole periods, and its halves, would take a wave for a steady push.
@@ -252,7 +270,8 @@ void Accuracy::plan_next_check(double step_before, double error) {
   // Only a step that the grid keeps short says anything about the many that follow.
   if (!is_steady || state_.largest_step * state_.grid_rate < 0.4) return distrust();
   const double margin = std::pow(control_.tolerance() / error, 1.0 / order_);
-  const double longest = std::min(4 * std::pow(margin, 3), most_unchecked_steps);
+  const double longest =
+      std::min((is_predictable() ? 32 : 8) * std::pow(margin, 3), most_unchecked_steps);
   state_.unchecked =
       std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 4.0)));
 }

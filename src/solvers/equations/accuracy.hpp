@@ -11,6 +11,7 @@
 
 #include <functional>
 
+#include "solvers/equations/forcings.hpp"
 #include "solvers/equations/stable_step.hpp"
 #include "solvers/equations/step_errors.hpp"
 
@@ -66,13 +67,14 @@ class Accuracy {
   Outcome attempt(const Steps& steps, bool with_gaps);
   Taken check_a_step(const Steps& steps);
   bool tries_a_batch(const Steps& batch, std::int64_t wanted);
-  StepError error_of(const Outcome& outcome, const Steps& step);
+  StepError error_of(Outcome outcome, const Steps& step);
   void look_ahead(const Steps& step);
   void plan_next_check(double step_before, double error);
   void pass(const Steps& steps);
   void hold(const Stability& limits);
   void distrust();
   [[nodiscard]] std::int64_t unchecked_steps(const Steps& steps) const;
+  [[nodiscard]] bool is_predictable() const;
   [[nodiscard]] double allowed_step() const;
 
   Stepper& stepper_;
@@ -85,6 +87,8 @@ class Accuracy {
   double usual_tolerance_;
   bool jumps_with_fields_;
   bool has_moving_jumps_;
+  bool captures_shocks_;
+  Forcings forcings_;
   ErrorControl control_;
   StepMeasures measures_;
 

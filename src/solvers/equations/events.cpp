@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <numbers>
 
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
@@ -80,7 +81,7 @@ Scalar expanded(const Scalar& formula, const System& system) {
   return rewrite(formula, expand);
 }
 
-expression::Events events_of(const System& system, bool counts_kinks) {
+std::vector<Scalar> timed_formulas(const System& system) {
   std::vector<Scalar> formulas = formulas_of(system);
   std::erase_if(formulas, [](const Scalar& formula) { return !formula.depends_on().time; });
   const std::vector<Scalar> counts = cell_counts(formulas);
@@ -93,16 +94,31 @@ expression::Events events_of(const System& system, bool counts_kinks) {
       return with_arguments(node, std::move(arguments));
     });
   }
-  return {formulas, watched_points(system.grid), counts_kinks};
+  return formulas;
+}
+
+expression::Events events_of(const System& system, bool is_automatic) {
+  std::vector<Scalar> formulas = timed_formulas(system);
+  if (is_automatic) {
+    // To each point on its way, a moving source is half a wave.
+    for (const Scalar& count : cell_counts(formulas_of(system)))
+      formulas.push_back(combine(Operation::sin, {std::numbers::pi * count.argument()}));
+  }
+  return {formulas, watched_points(system.grid), is_automatic};
+}
+
+bool has_timed_conditions(const System& system, int face) {
+  return std::ranges::any_of(system.advanced, [&](const grids::Variable& variable) {
+    const auto& [is_value, is_gradient, amount] = variable.conditions[face];
+    return is_value.depends_on().time || is_gradient.depends_on().time || amount.depends_on().time;
+  });
 }
 
 bool has_timed_conditions(const System& system) {
-  return std::ranges::any_of(system.advanced, [](const grids::Variable& variable) {
-    return std::ranges::any_of(variable.conditions, [](const grids::Condition& condition) {
-      return condition.is_value.depends_on().time || condition.is_gradient.depends_on().time ||
-             condition.amount.depends_on().time;
-    });
-  });
+  for (int face = 0; face < grids::faces; ++face) {
+    if (has_timed_conditions(system, face)) return true;
+  }
+  return false;
 }
 
 bool has_moving_jumps(const System& system) {
@@ -111,6 +127,12 @@ bool has_moving_jumps(const System& system) {
 
 bool jumps_with_fields(const System& system) {
   return expression::jumps_with_fields(formulas_of(system));
+}
+
+bool captures_shocks(const System& system) {
+  return std::ranges::any_of(expression::nodes_of(formulas_of(system)), [](const Scalar& node) {
+    return node.is_derivative() && node.label().stencil == expression::Stencil::limited;
+  });
 }
 
 }  // namespace weft::equations

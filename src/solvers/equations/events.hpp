@@ -9,12 +9,17 @@ namespace weft::equations {
 // With definitions in place of the defined fields.
 expression::Scalar expanded(const expression::Scalar& formula, const System& system);
 
-expression::Events events_of(const System& system, bool counts_kinks);
-// Whether a condition of an advanced field depends on time.
+// The rates and conditions that depend on time, as if moving sources glided from cell to cell.
+std::vector<expression::Scalar> timed_formulas(const System& system);
+expression::Events events_of(const System& system, bool is_automatic);
+// Whether a condition of an advanced field depends on time, on one face or on any.
+bool has_timed_conditions(const System& system, int face);
 bool has_timed_conditions(const System& system);
 // Whether something jumps at other times in other places, as a moving source does, so that no step
 // can land on it.
 bool has_moving_jumps(const System& system);
 bool jumps_with_fields(const System& system);
+// Whether it has limited differences.
+bool captures_shocks(const System& system);
 
 }  // namespace weft::equations

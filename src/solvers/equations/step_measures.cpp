@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
 #include "solvers/equations/events.hpp"
+#include "solvers/equations/stable_step/terms.hpp"
 
 namespace weft::equations {
 namespace {
@@ -34,13 +36,44 @@ std::vector<grids::Resident> all_copies(const Stepper& stepper) {
 
 Scalar square(const Scalar& value) { return value * value; }
 
-Scalar squared_roughness(const Scalar& value, const grids::Grid& grid) {
+// Limited differences are of second order at best near a jump.
+Scalar squared_roughness(const Scalar& value, const grids::Grid& grid, bool is_limited) {
   Scalar sum;
   for (int axis = 0; axis < grid.dimension; ++axis) {
-    const Scalar upwinding = upwind_derivative(axis, value, 1) - derivative(axis, value);
-    sum = sum + square(share_of_upwinding * grid.axes[axis].spacing * upwinding);
+    const double spacing = grid.axes[axis].spacing;
+    const Scalar upwinding = is_limited
+                                 ? spacing / 2 * second_derivative(axis, value)
+                                 : upwind_derivative(axis, value, 1) - derivative(axis, value);
+    sum = sum + square(share_of_upwinding * spacing * upwinding);
   }
   return sum;
+}
+
+// Zero next to a condition that changes in time. The stages are of low order there, but that error
+// does not add up from step to step.
+Scalar away_from_timed_conditions(const System& system) {
+  Scalar weight = 1;
+  for (int face = 0; face < grids::faces; ++face) {
+    if (!has_timed_conditions(system, face)) continue;
+    const grids::Axis& axis = system.grid.axes[face / 2];
+    const double end = axis.position(face % 2 * (axis.points - 1));
+    const Scalar distance =
+        combine(expression::Operation::abs, {expression::position(face / 2) - end});
+    const int layer = std::min(system.grid.radius() + 3, axis.points / 4);
+    weight =
+        weight * combine(expression::Operation::less, {(layer - 0.5) * axis.spacing, distance});
+  }
+  return weight;
+}
+
+Scalar pull_of_others(const LinearTerms& terms, const std::string& name, const System& system) {
+  Scalar sum;
+  for (const auto& [variable, differences, coefficient] : terms) {
+    const Scalar& other = system.advanced[variable].field;
+    if (other.field() == name) continue;
+    sum = sum + square(differences.largest_symbol(system.grid) * coefficient * other);
+  }
+  return if_finite(sum, 0);
 }
 
 Scalar local_terms(const Scalar& rate, const System& system) {
@@ -50,44 +83,95 @@ Scalar local_terms(const Scalar& rate, const System& system) {
   });
 }
 
+using Replacement = std::function<Scalar(const Scalar& field)>;
+
+Scalar with_fields(const Scalar& scalar, const Replacement& replace) {
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    return node.is_field() ? replace(node) : with_arguments(node, std::move(arguments));
+  });
+}
+
+// Where Euler's method takes an ordinary differential equation in a step of parameter(0).
+Scalar predicted(const Scalar& field, const System& system) {
+  const Scalar rate =
+      expanded(std::ranges::find(system.advanced, field, &grids::Variable::field)->formula, system);
+  if (rate != local_terms(rate, system)) return field;
+  return kept(field) + expression::parameter(0) * with_fields(rate, kept);
+}
+
+// How far a rate has jumped with the fields since the kept state, by the step's end or in a stage.
+Scalar squared_jump(const Scalar& rate, const System& system) {
+  using enum expression::Operation;
+  if (!expression::jumps_with_fields({&rate, 1})) return 0;
+  const auto switched_as = [&](const Replacement& replace) {
+    return rewrite(rate, [&](const Scalar& node, std::vector<Scalar> arguments) {
+      const bool jumps =
+          std::ranges::count(std::array{less, less_equal, sign, floor}, node.operation()) > 0;
+      return jumps ? with_fields(node, replace) : with_arguments(node, std::move(arguments));
+    });
+  };
+  const Scalar before = switched_as(kept);
+  const Scalar in_stage =
+      switched_as([&](const Scalar& field) { return predicted(field, system); });
+  return if_finite(combine(max, {square(rate - before), square(in_stage - before)}), 0);
+}
+
 }  // namespace
 
-// A kernel for each field serves all of that shape, in any case.
+// Fields of one shape mostly share their kernels, from case to case too.
 StepMeasures::StepMeasures(const System& system, grids::Store& store, const Stepper& stepper,
                            bool is_rough)
     : evaluator_(store, all_copies(stepper), {}) {
   const auto mean_of = [&](const std::vector<Scalar>& scalars) {
+    if (std::ranges::count(scalars, Scalar(0)) == std::ssize(scalars)) return expression::Probe();
     return evaluator_.prepare_reduction(scalars, expression::Reduction::mean, "");
   };
+  const std::vector<LinearTerms> rows = linearise(system, expanded_rates(system));
+  const bool is_limited = captures_shocks(system);
   std::vector<Scalar> overlooked;
+  std::vector<Scalar> noise;
   for (const NamedField& named : system.fields) {
-    Scalar size, change, gap, roughness, strayed;  // NOLINT(readability-isolate-declaration)
-    for (const auto& [field, rate, conditions] : system.advanced) {
+    Scalar size, change, gap, roughness, switched, strayed,
+        pull;  // NOLINT(readability-isolate-declaration)
+    for (auto row = rows.begin(); const auto& [field, rate, conditions] : system.advanced) {
+      const LinearTerms& terms = *row++;
       if (field.field() != named.name) continue;
       size = size + square(field);
       change = change + square(field - kept(field));
       gap = gap + square(field - displaced(field));
-      if (is_rough) roughness = roughness + squared_roughness(field - kept(field), system.grid);
-      strayed = strayed + square(expression::overlooked(local_terms(rate, system), kept));
+      if (is_rough)
+        roughness = roughness + squared_roughness(field - kept(field), system.grid, is_limited);
+      const Scalar local = local_terms(rate, system);
+      strayed = strayed + square(expression::overlooked(local, kept));
+      switched = switched + squared_jump(local, system);
+      pull = pull + pull_of_others(terms, named.name, system);
     }
     if (size == 0) continue;
-    fields_.push_back({mean_of({size, change}), mean_of({size, change, gap, roughness})});
+    gap = gap * away_from_timed_conditions(system);
+    fields_.push_back({mean_of({size, change}), mean_of({size, change, gap, roughness, switched})});
     overlooked.push_back(strayed);
+    noise.push_back(pull);
   }
-  if (std::ranges::count(overlooked, Scalar(0)) < std::ssize(overlooked))
-    overlooked_ = mean_of(overlooked);
+  overlooked_ = mean_of(overlooked);
+  noise_ = mean_of(noise);
 }
 
-std::vector<StepMeasure> StepMeasures::measure(double time, bool with_gaps) const {
+void StepMeasures::add_noise(std::vector<StepMeasure>& measures, double time) const {
+  if (!noise_) return;
+  for (std::size_t f = 0; const double mean : noise_(time, {}))
+    measures[f++].noise = std::sqrt(mean);
+}
+
+std::vector<StepMeasure> StepMeasures::measure(double time, double step, bool with_gaps) const {
   const std::vector<double> strayed =
       overlooked_ ? overlooked_(time, {}) : std::vector(fields(), 0.0);
   std::vector<StepMeasure> measures;
   for (const Field& field : fields_) {
-    std::vector<double> means = (with_gaps ? field.gaps : field.changes)(time, {});
-    means.resize(4);
+    std::vector<double> means = (with_gaps ? field.gaps : field.changes)(time, {&step, 1});
+    means.resize(5);
     measures.push_back({std::sqrt(means[0]), std::sqrt(means[1]),
                         std::sqrt(strayed[measures.size()]), std::sqrt(means[2]),
-                        std::sqrt(means[3])});
+                        std::sqrt(means[3]), std::sqrt(means[4])});
   }
   return measures;
 }

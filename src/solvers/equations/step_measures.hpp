@@ -12,9 +12,12 @@ struct StepMeasure {
   double change = 0;
   // Of the terms without derivatives: how far they strayed on the way, unseen from its two ends.
   double overlooked = 0;
-  // These two are of a single step.
+  // The rest are of a single step.
   double gap = 0;        // From the result that it displaced.
   double roughness = 0;  // About the error that the grid's differences make in the change.
+  double switched = 0;   // The jump in those terms, where the fields have crossed a threshold.
+  // What the rate would change by if the other fields doubled, and so the scale of its rounding.
+  double noise = 0;
 };
 
 // All members are collective.
@@ -23,7 +26,9 @@ class StepMeasures {
   StepMeasures(const System& system, grids::Store& store, const Stepper& stepper, bool is_rough);
 
   [[nodiscard]] std::size_t fields() const { return fields_.size(); }
-  [[nodiscard]] std::vector<StepMeasure> measure(double time, bool with_gaps) const;
+  [[nodiscard]] std::vector<StepMeasure> measure(double time, double step, bool with_gaps) const;
+  // It costs more than the rest.
+  void add_noise(std::vector<StepMeasure>& measures, double time) const;
 
  private:
   struct Field {
@@ -33,7 +38,8 @@ class StepMeasures {
 
   grids::GridEvaluator evaluator_;
   std::vector<Field> fields_;
-  expression::Probe overlooked_;
+  expression::Probe overlooked_;  // These two are empty if they would give only zeros.
+  expression::Probe noise_;
 };
 
 }  // namespace weft::equations
