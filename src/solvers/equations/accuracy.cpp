@@ -110,13 +110,13 @@ double Accuracy::allowed_step() const {
   return std::min(state_.largest_step, limits().accurate_step);
 }
 
-Accuracy::Taken Accuracy::advance(const Steps& steps) {
+Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
   if (steps.follows_switch()) distrust();
   if (state_.tried == 0) {
     const std::int64_t unchecked = unchecked_steps(steps);
     if (unchecked == 0) return check_a_step(steps);
     if (is_predictable()) {
-      const Steps batch = first_of(steps, std::min(unchecked, steps.count));
+      const Steps batch = first_of(steps, std::min({unchecked, steps.count, most}));
       take_(batch, false);
       pass(batch);
       return {batch.count, false};

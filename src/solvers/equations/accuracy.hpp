@@ -34,7 +34,8 @@ class Accuracy {
   // Whenever the state has been set.
   void start_anew(double time);
   [[nodiscard]] StepLimits limits() const;
-  Taken advance(const Steps& steps);
+  // It takes no more than `most` steps, unless they make up one batch.
+  Taken advance(const Steps& steps, std::int64_t most);
 
   void report(Checks& checks) const { control_.report(checks); }
   void save(CheckpointWriter& checkpoint) const;

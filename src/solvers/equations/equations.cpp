@@ -199,15 +199,14 @@ class EquationsSolver final : public Solver {
   std::int64_t advance(const Steps& steps) override {
     if (steps.follows_switch() && has_timed_conditions(system_))
       imposing().run(runner_, steps.earliest);
-    Steps batch = steps;
-    batch.count = std::min(steps.count, steps_between_checks());
     if (accuracy_) {
-      const auto [count, is_finite] = accuracy_->advance(batch);
+      const auto [count, is_finite] = accuracy_->advance(steps, steps_between_checks());
       if (!is_finite) require_finite();
       steps_ += count;
       return count;
     }
-    batch.count = std::min(batch.count, frequencies_.steps_allowed());
+    Steps batch = steps;
+    batch.count = std::min({steps.count, steps_between_checks(), frequencies_.steps_allowed()});
     take(batch, false);
     require_finite();
     frequencies_.after_steps(batch.count, batch.size, own_box(), components(), engine_.ranks);

@@ -34,7 +34,7 @@ StepError FieldHistory::error_of(const StepMeasure& step, double size, double le
   // Whole and halves may agree about a jump, since neither knows when it came.
   gap = std::max(gap, size * step.switched / 2);
   // A field that chatters from the start will never show a swing of its own.
-  swing_ = std::max({swing_, step.change, (swing_ == 0 ? 10 : 1) * step.gap});
+  swing_ = std::max({swing_, step.change, (swing_ == 0 ? 10 : 1) * gap});
 
   const StepError error = gap > 0 ? StepError{gap / change, gap / (change + leeway)} : StepError{};
   const bool is_ragged = gap > ragged_error * step.change || step.switched > 0;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
 #include "solvers/equations/events.hpp"
 #include "solvers/equations/stable_step/terms.hpp"
+#include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
 namespace {
@@ -83,12 +83,8 @@ Scalar local_terms(const Scalar& rate, const System& system) {
   });
 }
 
-using Replacement = std::function<Scalar(const Scalar& field)>;
-
-Scalar with_fields(const Scalar& scalar, const Replacement& replace) {
-  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
-    return node.is_field() ? replace(node) : with_arguments(node, std::move(arguments));
-  });
+std::optional<Scalar> as_kept(const Scalar& node) {
+  return node.is_field() ? std::optional(kept(node)) : std::nullopt;
 }
 
 // Where Euler's method takes an ordinary differential equation in a step of parameter(0).
@@ -96,7 +92,7 @@ Scalar predicted(const Scalar& field, const System& system) {
   const Scalar rate =
       expanded(std::ranges::find(system.advanced, field, &grids::Variable::field)->formula, system);
   if (rate != local_terms(rate, system)) return field;
-  return kept(field) + expression::parameter(0) * with_fields(rate, kept);
+  return kept(field) + expression::parameter(0) * substitute(rate, as_kept);
 }
 
 // How far a rate has jumped with the fields since the kept state, by the step's end or in a stage.
@@ -107,12 +103,13 @@ Scalar squared_jump(const Scalar& rate, const System& system) {
     return rewrite(rate, [&](const Scalar& node, std::vector<Scalar> arguments) {
       const bool jumps =
           std::ranges::count(std::array{less, less_equal, sign, floor}, node.operation()) > 0;
-      return jumps ? with_fields(node, replace) : with_arguments(node, std::move(arguments));
+      return jumps ? substitute(node, replace) : with_arguments(node, std::move(arguments));
     });
   };
-  const Scalar before = switched_as(kept);
-  const Scalar in_stage =
-      switched_as([&](const Scalar& field) { return predicted(field, system); });
+  const Scalar before = switched_as(as_kept);
+  const Scalar in_stage = switched_as([&](const Scalar& node) {
+    return node.is_field() ? std::optional(predicted(node, system)) : std::nullopt;
+  });
   return if_finite(combine(max, {square(rate - before), square(in_stage - before)}), 0);
 }
 

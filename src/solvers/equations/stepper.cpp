@@ -96,17 +96,18 @@ void put_off_jump(grids::Condition& condition, int arrays,
                                [&](const auto& one) { return grids::array_of(node) == one.array; });
   };
   if (!used.time && !any_node(condition.is_value, is_result)) return;
-  const Scalar amount_before =
-      rewrite(condition.amount, [&](const Scalar& node, std::vector<Scalar> arguments) {
-        if (node.operation() == time) return expression::parameter(3);
-        if (is_result(node)) return stored(*grids::array_of(node) - next + start);
-        return with_arguments(node, std::move(arguments));
-      });
+  const expression::Rule at_start = [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (node.operation() == time) return expression::parameter(3);
+    if (is_result(node)) return stored(*grids::array_of(node) - next + start);
+    return with_arguments(node, std::move(arguments));
+  };
+  const Scalar amount_before = rewrite(condition.amount, at_start);
   const auto distance = [](const Scalar& a, const Scalar& b) { return combine(abs, {a - b}); };
   const Scalar before = stored(arrays + start);
   const Scalar motion =
       distance(stored(arrays + next), before) + distance(condition.amount, amount_before);
-  const Scalar jumps = combine(less, {motion, distance(amount_before, before)});
+  const Scalar jumps = (1 - rewrite(condition.is_value, at_start)) *
+                       combine(less, {motion, distance(amount_before, before)});
   condition.is_value = combine(select, {jumps, expression::parameter(2), 1}) * condition.is_value;
 }
 
