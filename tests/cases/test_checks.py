@@ -97,6 +97,30 @@ def test_a_monitor_that_stops_being_finite_ends_the_run(weft):
     assert result.summary["time"] == approx(0.52)
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_monitor_that_never_was_finite_does_not_end_as_finished(weft, solver):
+    result = weft.run(small_case(weft, solver), "monitors.never=sqrt(-1 - t)", status=3)
+    assert "the monitor 'never' is not finite" in result.stderr
+    assert result.summary["status"] == "diverged"
+
+
+def test_a_ratio_may_wait_for_the_fields_to_leave_rest(weft):
+    late = 'equations=["dt(T) = if(t > 0.1, 1, 0)"]', "initial.T=0"
+    result = weft.run(HEAT, *late, "monitors.ratio=maximum(T) / mean(T)")
+    assert result.last["ratio"] == approx(1)
+
+
+def test_a_monitor_that_fails_just_after_a_restart_ends_the_run(weft):
+    gap = "monitors.gap=sqrt(abs(t - 0.55) - 0.04)"
+    stopped = weft.run(HEAT, gap, "time.end=0.5")
+    assert "the monitor 'gap'" in weft.run(HEAT, gap, restart=stopped, status=3).stderr
+
+
+def test_an_exact_solution_that_is_not_finite_is_named(weft):
+    (warning,) = weft.run(HEAT, "exact.T=sin(x) / x").summary["warnings"]
+    assert "exact.T" in warning
+
+
 def test_a_divergence_blames_the_step_only_with_evidence(weft):
     explosive = weft.run(REACTOR, "initial.T=1", "scalar.T.source=T^2", "time.step=1e-3", status=3)
     assert "too large a step" not in explosive.stderr

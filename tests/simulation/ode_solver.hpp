@@ -37,21 +37,26 @@ class OdeSolver : public Solver, public expression::Evaluator {
   void restore(const CheckpointReader& checkpoint, double /*time*/) override {
     const std::vector<double> state = checkpoint.read_reals("state");
     f_ = state[0], last_slope_ = state[1], last_size_ = state[2];
+    held_ = state[3], steps_held_ = std::llround(state[4]);
   }
   void save(CheckpointWriter& checkpoint) const override {
-    checkpoint.write_reals("state", std::vector{f_, last_slope_, last_size_});
+    checkpoint.write_reals(
+        "state", std::vector{f_, last_slope_, last_size_, held_, static_cast<double>(steps_held_)});
   }
 
   StepLimits step_limits(double /*time*/) override {
     if (input_["solver"].string() != "estimating") return {.courant_rate = 10 * std::abs(f_)};
-    return {.courant_rate = 10 * std::abs(f_),
-            .largest_step = 0.005 / f_,
+    return {.courant_rate = 10 * held_,
+            .largest_step = 0.005 / held_,
             .cause = "growth",
-            .stable_step = 0.006 / f_};
+            .stable_step = 0.006 / held_};
   }
   std::int64_t advance(const Steps& steps) override {
-    const std::int64_t count = std::min(steps.count, input_["ode.tile"].long_integer());
+    const std::int64_t count =
+        std::min({steps.count, input_["ode.tile"].long_integer(), steps_held_});
     for (std::int64_t i = 0; i < count; ++i) take_step(steps.size);
+    steps_held_ -= count;
+    if (steps_held_ == 0) held_ = f_, steps_held_ = 5;
     return count;
   }
   [[nodiscard]] std::vector<Iterations> iterations() const override {
@@ -134,6 +139,8 @@ class OdeSolver : public Solver, public expression::Evaluator {
   double last_slope_ = 0;
   double last_size_ = 0;
   std::int64_t steps_taken_ = 0;
+  double held_ = 1;  // The f by which it estimates its step, for some steps.
+  std::int64_t steps_held_ = 5;
 };
 
 inline SolverKind ode_solver(std::string name = "ode") {

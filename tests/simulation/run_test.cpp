@@ -79,14 +79,14 @@ TEST_F(RunOnRanks, AnEstimatedStepIsTheSameHoweverItIsGroupedOrRestarted) {
 }
 
 TEST_F(RunOnRanks, ReachesTheExactSolutionAndSummarisesIt) {
-  run({"exact.f=exp(-t) + x / 2", "exact.q=x", "monitors.never=log(-size)", "tuning.ode=plain"});
+  run({"exact.f=exp(-t) + x / 2", "exact.q=x", "monitors.late=(size - 1) / t", "tuning.ode=plain"});
   const nlohmann::json json = summary();
   EXPECT_EQ(json["status"], "finished");
   EXPECT_EQ(json["steps"], 100);
   EXPECT_EQ(json["time"], 1.0);
   EXPECT_EQ(json["ranks"], ranks.size());
   EXPECT_NEAR(json["monitors"]["size"], std::exp(-1), 1e-5);
-  EXPECT_TRUE(json["monitors"]["never"].is_null());
+  EXPECT_NEAR(json["monitors"]["late"], std::exp(-1) - 1, 1e-5);
   EXPECT_NEAR(json["errors"]["f"]["linf"], 0.5, 1e-5);
   EXPECT_NEAR(json["errors"]["f"]["l2"], std::sqrt(0.125), 1e-5);
   EXPECT_NEAR(json["errors"]["q"]["l2"], 0.5, 1e-14);  // Both means are removed.

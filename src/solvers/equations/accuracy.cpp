@@ -23,10 +23,10 @@ constexpr double leeway_at_shocks = 8;
 constexpr std::int64_t longest_batch = 10;
 // The rise in step / stable step that uses up the stable step's margin.
 constexpr double most_strain = 0.15;
-constexpr double most_unchecked_steps = 500;
+constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
-constexpr int most_failures = 16;
+constexpr int most_failures = 16;  // Then no step will do, and the solver names the fault.
 
 Steps first_of(Steps steps, std::int64_t count) {
   steps.count = count;
@@ -124,8 +124,7 @@ Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
     const std::int64_t to_multiple = longest_batch - std::llround(state_.steps) % longest_batch;
     const auto strained = static_cast<std::int64_t>(
         std::clamp<double>(most_strain / 2 / state_.strain, 1, longest_batch));
-    const Steps batch =
-        first_of(steps, std::min({unchecked, steps.planned, to_multiple, strained}));
+    const Steps batch = first_of(steps, std::min({unchecked, to_multiple, strained}));
     if (!tries_a_batch(batch, steps.count)) return check_a_step(steps);
     if (state_.tried == 0) return {batch.count};
   }
@@ -143,7 +142,21 @@ std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
   const double distance =
       std::max(1.0, std::round((steps.next_event - steps.time(0)) / steps.size));
   const double checked = std::min(steps_near_event, std::exp2(std::floor(std::log2(distance))));
-  return std::llround(std::min(state_.unchecked, distance - checked));
+  const std::int64_t most =
+      std::min<std::int64_t>(std::llround(std::min(state_.unchecked, distance - checked)),
+                             std::min(steps.planned, std::max(steps.count, longest_batch)));
+  std::int64_t count = 0;
+  while (count < most && !control_.is_too_large(forced_error(steps, count).counted)) ++count;
+  return count;
+}
+
+// Of one of these steps, as far as functions of time alone show it.
+StepError Accuracy::forced_error(const Steps& steps, std::int64_t step) const {
+  const double from = std::max(steps.time(step), steps.earliest);
+  const double error = forcings_.error(from, end_of(first_of(steps, step + 1)), order_);
+  // A step of whole periods, and its halves, would take a wave for a steady push.
+  const double phase = steps.size * events_.frequency(steps.time(step) + steps.size / 2);
+  return {error, std::max(error, control_.tolerance() * std::pow(phase, order_))};
 }
 
 void Accuracy::pass(const Steps& steps) {
@@ -238,17 +251,12 @@ StepError Accuracy::error_of(Outcome outcome, const Steps& step) {
   };
   if (std::ranges::any_of(outcome.fields, is_suspect))
     measures_.add_noise(outcome.fields, end_of(step));
-  const double forced =
-      forcings_.error(std::max(step.time(0), step.earliest), end_of(step), order_);
-  StepError worst{forced, forced};
+  StepError worst = forced_error(step, 0);
   for (std::size_t f = 0; f < histories_.size(); ++f) {
     const StepError error = histories_[f].error_of(outcome.fields[f], step.size,
                                                    leeway(outcome.fields[f]), control_, order_);
     if (error.counted >= worst.counted) worst = error;
   }
-  // A step of whole periods, and its halves, would take a wave for a steady push.
-  const double phase = step.size * events_.frequency(step.time(0) + step.size / 2);
-  worst.counted = std::max(worst.counted, control_.tolerance() * std::pow(phase, order_));
   return worst;
 }
 
@@ -273,7 +281,7 @@ void Accuracy::plan_next_check(double step_before, double error) {
   const double longest =
       std::min((is_predictable() ? 32 : 8) * std::pow(margin, 3), most_unchecked_steps);
   state_.unchecked =
-      std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 4.0)));
+      std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 16.0)));
 }
 
 void Accuracy::save(CheckpointWriter& checkpoint) const {

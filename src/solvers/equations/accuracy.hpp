@@ -75,6 +75,8 @@ class Accuracy {
   void hold(const Stability& limits);
   void distrust();
   [[nodiscard]] std::int64_t unchecked_steps(const Steps& steps) const;
+  [[nodiscard]] StepError forced_error(const Steps& steps, std::int64_t step) const;
+  // Linear, with coefficients that do not change.
   [[nodiscard]] bool is_predictable() const;
   [[nodiscard]] double allowed_step() const;
 

@@ -56,7 +56,7 @@ class InitialState : public expression::Evaluator {
 class EstimatedStep : public test::InScratchFolder {
  protected:
   // On a periodic unit box.
-  StepLimits limits(int dimension, const std::string& equations, const Settings& settings = {}) {
+  Stability limits(int dimension, const std::string& equations, const Settings& settings = {}) {
     const auto list = [&](std::array<const char*, 3> items) {
       std::string text = items[0];
       for (int axis = 1; axis < dimension; ++axis) text += fmt::format(", {}", items[axis]);
@@ -148,13 +148,13 @@ TEST_F(EstimatedStep, FollowsDefinitionsNestedDerivativesAndLongCycles) {
                     2.6 / std::cbrt(curvature));
 }
 
-TEST_F(EstimatedStep, IsAccurateWhereStabilitySetsNoLimit) {
-  EXPECT_LE(limits(1, "'dt(E) = -E / 5'").largest_step, 0.1);
-  EXPECT_NEAR(limits(1, "'dt(a) = 1e6 * b', 'dt(b) = -1e-2 * a'").largest_step, 1e-3, 1e-9);
-  EXPECT_NEAR(limits(1, "'dt(u) = delta([0.5]) * cos(50 * t)'").largest_step, 0.002, 1e-5);
-  EXPECT_NEAR(limits(1, "'dt(u) = sin(x - 50 * t)'").largest_step, 0.002, 1e-5);
-  EXPECT_NEAR(limits(1, "'dt(u) = if(t < 3, 1, 0)'").largest_step, 0.01, 1e-9);
-  expect_near_limit(limits(1, "'dt(u) = -advect([sin(2 * pi * t)], u)'"), 1.39 * spacing);
+TEST_F(EstimatedStep, TellsTheGridsShareFromThatOfReactions) {
+  EXPECT_EQ(limits(1, "'dt(E) = -E / 5'").largest_step, 0.1);
+  const Stability spring = limits(1, "'dt(a) = 1e6 * b', 'dt(b) = -1e-2 * a'");
+  expect_near_limit(spring, imaginary_reach / 100, 1.2);
+  EXPECT_EQ(spring.grid_rate, 0);
+  EXPECT_NEAR(limits(1, "'dt(u) = 1e-4 * laplacian(u) - 1000 * u'").grid_rate, 4 / real_reach,
+              1e-9);
 }
 
 TEST_F(EstimatedStep, WarnsOfSchemesThatAmplifyWaves) {
