@@ -95,7 +95,7 @@ TEST_F(RunOnRanks, ReachesTheExactSolutionAndSummarisesIt) {
   EXPECT_EQ(json["case"]["ode"]["rate"], -1.0);
   EXPECT_GT(json["peak_memory_bytes"], 1e6);
 
-  EXPECT_THAT(read("out/monitors.csv"), testing::StartsWith("step,time,size,never\n0,0,1,"));
+  EXPECT_THAT(read("out/monitors.csv"), testing::StartsWith("step,time,size,late\n0,0,1,"));
   EXPECT_EQ(monitored_steps().size(), 101);
   EXPECT_EQ(read("out/fields.pvd"), "1.000000\n");
   expect_checkpoints({100});
