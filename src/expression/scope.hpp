@@ -25,8 +25,9 @@ struct UnitRule {
   Formula formula;
   std::string subject;  // For messages: "dt(T)", "the gradient of T".
   std::string field;
-  std::string unit;            // Such as "m/s", or "1" for none.
-  bool may_omit_unit = false;  // If so, a pure number is taken to be in SI.
+  std::string unit;             // Such as "m/s", or "1" for none.
+  bool may_omit_unit = false;   // If so, a pure number is taken to be in SI.
+  std::optional<Formula> like;  // Its unit takes the place of a field's.
 };
 
 using Bindings = std::map<std::string, Expression>;

@@ -96,6 +96,7 @@ bool UnitCheck::is_own_name(std::string_view name) const {
 void UnitCheck::apply(const UnitRule& rule) {
   Powers wanted = powers_named(rule.unit);
   if (!rule.field.empty()) wanted = product(wanted, of_name(rule.field).unit);
+  if (rule.like) wanted = product(wanted, of(*rule.like).unit);
 
   const Powers found = of(rule.formula).unit;
   const bool is_fixed = rule.may_omit_unit || scope_.field_units_.contains(rule.field);

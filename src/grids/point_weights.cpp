@@ -5,7 +5,6 @@
 
 #include "expression/rewrite.hpp"
 #include "grids/closures.hpp"
-#include "grids/shortest_solution.hpp"
 
 namespace weft::grids {
 namespace {
@@ -27,50 +26,62 @@ Scalar entry_of(const std::vector<Scalar>& table, const Scalar& index, const Sca
   return entry;
 }
 
+std::optional<int> whole(const Scalar& index) {
+  if (!index.constant()) return std::nullopt;
+  return static_cast<int>(index.label().value);
+}
+
 Scalar to_nearest_end(const Axis& line, const Scalar& index) {
   return smaller(index, line.points - 1 - index);
 }
 
-// The first serves where it can be centred, and the last elsewhere.
-std::vector<PointStencil> stencils_for(const Grid& grid, int axis, int more_moments,
-                                       bool is_on_face) {
+bool is_at_an_end(const Axis& line, const Scalar& index) {
+  return !line.periodic && to_nearest_end(line, index) == 0;
+}
+
+// The first serves where it can be centred, and the second elsewhere.
+std::array<PointAccuracy, 2> accuracies_for(const Grid& grid, int axis, int derivative,
+                                            bool is_on_point) {
   const Axis& line = grid.axes[axis];
+  const int more = (derivative + 1) / 2 * 2;
   const auto within_axis = [&](int moments, int smoothness) {
-    if (line.periodic) return PointStencil(moments + more_moments, smoothness);
-    moments = std::min(moments + more_moments, line.points);
-    return PointStencil(moments, std::min(smoothness, line.points - moments));
+    // On a point, an odd width keeps the symmetry.
+    moments += more - (is_on_point && derivative > 0 ? 1 : 0);
+    if (smoothness > 0) smoothness += more;
+    if (line.periodic) return PointAccuracy{moments, smoothness};
+    moments = std::min(moments, line.points);
+    return PointAccuracy{moments, std::min(smoothness, line.points - moments)};
   };
-  if (is_on_face && more_moments == 0) return {PointStencil(1, 0)};
-  if (!line.has_first_differences) return {within_axis(grid.accuracy, 0)};
+  const int order = grid.accuracy;
+  if (!line.has_first_differences) return {within_axis(order, 0), within_axis(order, 0)};
   // Smoothing blurs, which further moments undo. At second order they would make weights negative.
-  const int sharpening = grid.accuracy == 2 ? 0 : (grid.accuracy == 4 ? 2 : 4);
-  const int at_edge = std::min(grid.accuracy, 4);
-  std::vector stencils{within_axis(grid.accuracy + sharpening, grid.accuracy)};
-  if (!line.periodic && grid.accuracy > 2) stencils.push_back(within_axis(at_edge, at_edge));
-  return stencils;
+  if (order == 2) return {within_axis(2, 2), within_axis(2, 2)};
+  return {within_axis(order + (order == 4 ? 2 : 4), order), within_axis(6, 4)};
 }
 
-Scalar centred_first(const PointStencil& stencil, const Scalar& index) {
-  return rounded_down(index + (1 - stencil.width() / 2.0));
+Scalar centred_first(PointAccuracy accuracy, const Scalar& index) {
+  return rounded_down(index + (1 - accuracy.width() / 2.0));
 }
 
-Scalar first_of(const PointStencil& stencil, const Axis& line, const Scalar& index) {
-  const Scalar first = centred_first(stencil, index);
-  return line.periodic ? first : clamped(first, 0, line.points - stencil.width());
+Scalar first_of(PointAccuracy accuracy, const Axis& line, const Scalar& index) {
+  const Scalar first = centred_first(accuracy, index);
+  return line.periodic ? first : clamped(first, 0, line.points - accuracy.width());
 }
 
-Scalar fits(const PointStencil& stencil, const Axis& line, const Scalar& index) {
-  return combine(Operation::equal, {first_of(stencil, line, index), centred_first(stencil, index)});
+Scalar fits(PointAccuracy accuracy, const Axis& line, const Scalar& index) {
+  return combine(Operation::equal,
+                 {first_of(accuracy, line, index), centred_first(accuracy, index)});
 }
 
 // Times the spacing to the power of the derivative and one.
-Scalar spread_by(const PointStencil& stencil, const Grid& grid, int axis, const Scalar& index,
+Scalar spread_by(PointAccuracy accuracy, const Grid& grid, int axis, const Scalar& index,
                  int derivative) {
   const Axis& line = grid.axes[axis];
-  const Scalar first = first_of(stencil, line, index);
-  const std::vector<Scalar> weights = stencil.weights(index - first, derivative);
+  const Scalar first = first_of(accuracy, line, index);
+  const std::vector<Scalar> weights =
+      PointStencil(accuracy, grid, axis, whole(first)).weights(index - first, derivative);
   Scalar from_first = (expression::position(axis) - line.min) * (1 / line.spacing) - first;
-  std::vector<Scalar> shares(std::min(stencil.width(), line.points));
+  std::vector<Scalar> shares(std::min(accuracy.width(), line.points));
   if (line.periodic) {
     from_first = from_first - line.points * rounded_down((from_first + 0.5) * (1.0 / line.points));
     for (std::size_t j = 0; j < weights.size(); ++j)
@@ -78,14 +89,14 @@ Scalar spread_by(const PointStencil& stencil, const Grid& grid, int axis, const 
     return entry_of(shares, from_first, 0);
   }
   const std::vector<double> lengths = edge_weights(grid, axis);
-  for (int j = 0; j < stencil.width(); ++j) {
+  for (int j = 0; j < accuracy.width(); ++j) {
     shares[j] =
         weights[j] / entry_of({lengths.begin(), lengths.end()}, to_nearest_end(line, first + j), 1);
   }
   return choose(is_less(from_first, -0.5), 0, entry_of(shares, from_first, 0));
 }
 
-Scalar spread(const Scalar& delta, const Grid& grid) {
+Scalar spread(const Scalar& delta, const Grid& grid, const std::array<bool, faces>& pinned) {
   const int axis = delta.axis();
   const Axis& line = grid.axes[axis];
   const auto derivative = static_cast<int>(delta.label().value);
@@ -97,13 +108,12 @@ Scalar spread(const Scalar& delta, const Grid& grid) {
   const Scalar within = line.periodic || fixed ? 1 : clamped(1 + to_nearest_end(line, index), 0, 1);
   if (!line.periodic) index = clamped(index, 0, line.points - 1);
 
-  // On a point, an odd number keeps the symmetry.
-  const int more_moments = (derivative + 1) / 2 * 2 - (is_on_point && derivative > 0 ? 1 : 0);
-  const std::vector<PointStencil> stencils =
-      stencils_for(grid, axis, more_moments, !line.periodic && to_nearest_end(line, index) == 0);
-  const Scalar shares = choose(fits(stencils.front(), line, index),
-                               spread_by(stencils.front(), grid, axis, index, derivative),
-                               spread_by(stencils.back(), grid, axis, index, derivative));
+  auto [centred, shifted] = accuracies_for(grid, axis, derivative, is_on_point);
+  if (derivative == 0 && is_at_an_end(line, index) && !pinned[2 * axis + (index == 0 ? 0 : 1)])
+    centred = shifted = {};
+  const Scalar shares =
+      choose(fits(centred, line, index), spread_by(centred, grid, axis, index, derivative),
+             spread_by(shifted, grid, axis, index, derivative));
   return within * (std::pow(-1 / line.spacing, derivative) / line.spacing) * shares;
 }
 
@@ -113,64 +123,37 @@ double snapped(double index) {
   return std::abs(index - std::round(index)) < 1e-9 ? std::round(index) : index;
 }
 
-Scalar with_spread_sources(const Scalar& formula, const Grid& grid) {
+Scalar with_spread_sources(const Scalar& formula, const Grid& grid,
+                           const std::array<bool, faces>& pinned) {
   return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
-    return node.operation() == Operation::delta ? spread(node, grid)
+    return node.operation() == Operation::delta ? spread(node, grid, pinned)
                                                 : with_arguments(node, std::move(arguments));
   });
 }
 
-PointStencil::PointStencil(int moments, int smoothness) {
-  const int width = moments + smoothness;
-  std::vector<Equation> equations(width);
-  for (int row = 0; row < width; ++row) {
-    for (int j = 0; j < width; ++j) {
-      const Precise place = (2.0L * j + 1) / width - 1;
-      equations[row].factors.push_back(row < moments ? std::pow(place, row)
-                                                     : std::pow(place, row - moments) *
-                                                           (j % 2 == 0 ? 1 : -1));
-    }
-  }
-  for (int power = 0; power < moments; ++power) {
-    equations[power].result = 1;
-    const std::vector<Precise> solution = shortest_solution(equations);
-    basis_.emplace_back(solution.begin(), solution.end());
-    equations[power].result = 0;
-  }
-}
-
-std::vector<Scalar> PointStencil::weights(const Scalar& place, int derivative) const {
-  const double scale = 2.0 / width();
-  const Scalar scaled = (place + 0.5) * scale - 1;
-  std::vector<Scalar> weights(width());
-  for (int power = static_cast<int>(basis_.size()) - 1; power >= derivative; --power) {
-    double factor = 1;
-    for (int k = 0; k < derivative; ++k) factor *= (power - k) * scale;
-    for (int j = 0; j < width(); ++j) weights[j] = weights[j] * scaled + factor * basis_[power][j];
-  }
-  for (Scalar& weight : weights) {
-    if (weight.constant() && std::abs(weight.label().value) < 1e-14) weight = 0;
-  }
-  return weights;
-}
-
 Receivers::Receivers(const Grid& grid, int axis)
-    : line_(grid.axes[axis]), nodes_(axis < grid.dimension ? grid.accuracy : 1) {
-  if (grid.has_point_sources && line_.has_first_differences)
-    stencils_ = stencils_for(grid, axis, 0, false);
+    : grid_(grid),
+      axis_(axis),
+      is_smooth_(grid.has_point_sources && grid.axes[axis].has_first_differences) {}
+
+int Receivers::widest() const {
+  if (is_smooth_) return accuracies_for(grid_, axis_, 0, false).front().width();
+  return axis_ < grid_.dimension ? grid_.accuracy : 1;
 }
 
-int Receivers::widest() const { return stencils_.empty() ? nodes_ : stencils_.front().width(); }
-
-Receivers::Window Receivers::at(double index) const {
-  if (stencils_.empty() || (!line_.periodic && to_nearest_end(line_, index) == 0)) {
-    int first = static_cast<int>(index) - (nodes_ - 1) / 2;
-    if (!line_.periodic) first = std::clamp(first, 0, line_.points - nodes_);
-    return {first, difference_weights(0, nodes_, index - first)};
+Receivers::Window Receivers::at(double index) {
+  const Axis& line = grid_.axes[axis_];
+  if (is_at_an_end(line, index)) return {static_cast<int>(index), {1}};
+  if (!is_smooth_) {
+    const int first = *whole(first_of({widest()}, line, index));
+    return {first, difference_weights(0, widest(), index - first)};
   }
+  const auto [centred, shifted] = accuracies_for(grid_, axis_, 0, false);
+  const PointAccuracy accuracy = fits(centred, line, index) == 1 ? centred : shifted;
+  Window window{*whole(first_of(accuracy, line, index))};
   const PointStencil& stencil =
-      fits(stencils_.front(), line_, index) == 1 ? stencils_.front() : stencils_.back();
-  Window window{static_cast<int>(first_of(stencil, line_, index).label().value)};
+      stencils_.try_emplace({accuracy, window.first}, accuracy, grid_, axis_, window.first)
+          .first->second;
   for (const Scalar& weight : stencil.weights(index - window.first, 0))
     window.weights.push_back(weight.label().value);
   return window;

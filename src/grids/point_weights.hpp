@@ -1,36 +1,25 @@
 // Shares a source at one point among the points of the grid, and reads a receiver with the same
 // weights, so that the two are reciprocal.
 //
-// The weights have the moments of Dirac's delta up to the grid's accuracy. Along an axis with
-// central first differences they also have nothing of the shortest wave, which would travel as a
-// false one (Petersson, O'Reilly, Sjögreen & Bydlon 2016).
+// The weights are as accurate as the differences. Along an axis with central first differences they
+// are also smooth, for the shortest waves would travel there as false ones.
 #pragma once
 
+#include <map>
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/point_stencil.hpp"
 
 namespace weft::grids {
 
 // An index that is whole but for rounding becomes so.
 double snapped(double index);
 
-// With a function of position and time in place of each delta.
-Scalar with_spread_sources(const Scalar& formula, const Grid& grid);
-
-// Weights on a row of points, as polynomials in where among them the source or receiver lies.
-class PointStencil {
- public:
-  // So many moments are right, and so many vanish at the shortest wave.
-  PointStencil(int moments, int smoothness);
-
-  [[nodiscard]] int width() const { return static_cast<int>(basis_.front().size()); }
-  // They give this derivative, at `place` spacings from the first point.
-  [[nodiscard]] std::vector<Scalar> weights(const Scalar& place, int derivative) const;
-
- private:
-  std::vector<std::vector<double>> basis_;  // For each power.
-};
+// With a function of position and time in place of each delta. A source on a face goes to the
+// boundary point, where it is a flux through the face, unless the equation is `pinned` there: it or
+// one that drives it is overwritten by a value.
+Scalar with_spread_sources(const Scalar& formula, const Grid& grid,
+                           const std::array<bool, faces>& pinned = {});
 
 // Along one axis.
 class Receivers {
@@ -44,12 +33,13 @@ class Receivers {
 
   [[nodiscard]] int widest() const;
   // At so many spacings from the first point.
-  [[nodiscard]] Window at(double index) const;
+  [[nodiscard]] Window at(double index);
 
  private:
-  Axis line_;
-  int nodes_;                           // Of plain interpolation.
-  std::vector<PointStencil> stencils_;  // If they must be smooth.
+  const Grid& grid_;
+  int axis_;
+  bool is_smooth_;
+  std::map<std::pair<PointAccuracy, int>, PointStencil> stencils_;  // With their first points.
 };
 
 }  // namespace weft::grids

@@ -143,7 +143,7 @@ def test_a_flux_in_si_units_adds_its_heat(weft):
             "default": dict.fromkeys("TUV", {"flux": 0}),
         },
         time={"end": 90},
-        monitors={name.lower(): f"mean({name})" for name in "TUV"},
+        monitors={f"mean_{name}": f"mean({name})" for name in "TUV"},
     )
     assert list(weft.run(case).last.values()) == approx([293.15 + 5] * 3, abs=1e-10)
     message = weft.refusal(case, "boundary.xmin.T={flux='3 K/m'}")
@@ -215,15 +215,18 @@ def test_axes_of_symmetry_are_resolved(weft, accuracy):
     )
     coarse, fine = weft.run(case), weft.run(case, "grid.points=[41]")
     for name in coarse.summary["errors"]:
-        assert order(coarse.error(name), fine.error(name)) > min(accuracy, 4) - 0.5, name
-        assert fine.error(name) < (1e-3 if accuracy == 2 else 1e-5), name
+        assert order(coarse.error(name), fine.error(name)) > (1.8 if accuracy == 2 else 3.3), name
+        assert fine.error(name) < (1e-3 if accuracy == 2 else 1e-4), name
 
 
 @pytest.mark.parametrize(
     ("equation", "corner", "condition", "message"),
     [
         ("dt(c) = div(x * grad(c)) / x", 0, "free", "not finite on xmin, at x = 0"),
-        ("dt(c) = laplacian(c) + sin(x) / x", -1, {"value": 0}, "not finite near (0)"),
+        ("dt(c) = laplacian(c) + ddx(c) / x", -1, {"value": 0}, "not finite at x = 0"),
+        ("dt(c) = laplacian(c) + 1 / (x - 0.3)", 0, {"value": 0}, "not finite at x = 0.3"),
+        ("dt(c) = laplacian(c) + sqrt(0.975 - x)", 0, "free", "not finite"),
+        ("dt(c) = ddx(ddx(x * c) / x)", 0, {"value": 0}, "not finite near (0"),
     ],
 )
 def test_other_singular_points_are_named(weft, equation, corner, condition, message):

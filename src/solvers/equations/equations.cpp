@@ -134,6 +134,14 @@ class EquationsSolver final : public Solver {
             "look for a division by zero, or the root or logarithm of a negative number");
       }
     });
+    stepper_.with_rates_marked(0, strategy_, [&] {
+      const auto fault = first_fault();
+      if (!fault) return;
+      input_["equations"].refuse(
+          "at the start, the rate of " + describe_fault(*fault),
+          "look for a division by zero, or the root or logarithm of a negative number; if the "
+          "term has a limit there, give that with if(...)");
+    });
   }
 
   void save(CheckpointWriter& checkpoint) const override {

@@ -19,8 +19,8 @@ std::vector<Scalar> formulas_of(const System& system) {
   for (const auto* variables : {&system.advanced, &system.defined}) {
     for (const grids::Variable& variable : *variables) {
       formulas.push_back(variable.formula);
-      for (const auto& [is_value, is_gradient, amount] : variable.conditions)
-        formulas.insert(formulas.end(), {is_value, is_gradient, amount});
+      for (const grids::Condition& condition : variable.conditions)
+        std::ranges::copy(condition.parts(), std::back_inserter(formulas));
     }
   }
   for (Scalar& formula : formulas) formula = expanded(formula, system);
@@ -109,8 +109,8 @@ expression::Events events_of(const System& system, bool is_automatic) {
 
 bool has_timed_conditions(const System& system, int face) {
   return std::ranges::any_of(system.advanced, [&](const grids::Variable& variable) {
-    const auto& [is_value, is_gradient, amount] = variable.conditions[face];
-    return is_value.depends_on().time || is_gradient.depends_on().time || amount.depends_on().time;
+    return std::ranges::any_of(variable.conditions[face].parts(),
+                               [](const Scalar& part) { return part.depends_on().time; });
   });
 }
 

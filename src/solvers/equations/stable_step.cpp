@@ -45,8 +45,8 @@ Scalar where_finite(const Scalar& rate) {
 StableStep::StableStep(const input::Case& input, const System& system,
                        expression::Evaluator& evaluator)
     : scheme_(system.scheme), end_(input["time.end"].real_or(unlimited)) {
-  const std::vector<Scalar> formulas = expanded_rates(system);
-  const std::vector<LinearTerms> rows = linearise(system, formulas);
+  const std::vector<Scalar>& formulas = system.rates;
+  const std::vector<LinearTerms> rows = linearise(system);
   const Rates rates = bound_rates(rows, system.grid, system.scheme);
   has_undamped_waves_ = rates.has_undamped_waves;
   has_derivatives_ = std::ranges::any_of(

@@ -59,7 +59,7 @@ Scalar away_from_timed_conditions(const System& system) {
     const double end = axis.position(face % 2 * (axis.points - 1));
     const Scalar distance =
         combine(expression::Operation::abs, {expression::position(face / 2) - end});
-    const int layer = std::min(system.grid.radius() + 3, axis.points / 4);
+    const int layer = std::min(system.grid.accuracy / 2 + 3, axis.points / 4);
     weight =
         weight * combine(expression::Operation::less, {(layer - 0.5) * axis.spacing, distance});
   }
@@ -123,7 +123,7 @@ StepMeasures::StepMeasures(const System& system, grids::Store& store, const Step
     if (std::ranges::count(scalars, Scalar(0)) == std::ssize(scalars)) return expression::Probe();
     return evaluator_.prepare_reduction(scalars, expression::Reduction::mean, "");
   };
-  const std::vector<LinearTerms> rows = linearise(system, expanded_rates(system));
+  const std::vector<LinearTerms> rows = linearise(system);
   const bool is_limited = captures_shocks(system);
   std::vector<Scalar> overlooked;
   std::vector<Scalar> noise;

@@ -187,6 +187,28 @@ void Stepper::set_up() {
   store_.release_data();
 }
 
+void Stepper::with_rates_marked(double time, const grids::Strategy& strategy,
+                                const std::function<void()>& look) {
+  const auto rename = [&](int array) {
+    const int place = array - state_.front().array;
+    return place >= 0 && place < roles * std::ssize(state_) && place % roles == start
+               ? array - start
+               : array;
+  };
+  std::vector<grids::Pass> passes;
+  for (grids::Sweep* sweep :
+       std::span(sweeps_of_step_).first(sweeps_of_step_.size() / stages_of(scheme_).size()))
+    passes.push_back(sweep->bind(time, time, std::array{0.0, 0.0, 1.0, time}, rename));
+  runner_.run(passes, {.threads = runner_.threads()}, strategy.style);
+  const auto swap_copies = [&] {
+    for (const grids::Resident& variable : state_)
+      std::swap(store_[variable.array], store_[variable.array + first]);
+  };
+  swap_copies();
+  look();
+  swap_copies();
+}
+
 void Stepper::advance(const Steps& steps, const grids::Strategy& strategy, bool keeps) {
   const std::vector<Stage> stages = stages_of(scheme_);
   const std::size_t sweeps_per_stage = sweeps_of_step_.size() / stages.size();

@@ -25,6 +25,9 @@ class Stepper {
 
   // Allocates the arrays, and computes the coefficients that do not change.
   void set_up();
+  // While `look` runs, the state is not finite wherever its rates are not.
+  void with_rates_marked(double time, const grids::Strategy& strategy,
+                         const std::function<void()>& look);
   // If it `keeps` the state from before the steps, that costs no copying.
   void advance(const Steps& steps, const grids::Strategy& strategy, bool keeps = false);
   // Exchanges the state with the kept one.

@@ -14,18 +14,14 @@ using expression::Scalar;
 
 constexpr int samples_in_space = 1024;
 
-// Multiples of the roots of different primes fill the unit cube evenly.
-double scattered(int sample, int prime) { return std::fmod(sample * std::sqrt(prime), 1.0); }
-
 Point sample_point(const grids::Grid& grid, int sample) {
-  constexpr std::array primes{2, 3, 5};
   Point point{};
   for (int a = 0; a < grid.dimension; ++a) {
     // Conditions may replace the equations at a boundary's own points.
     const int edge = grid.is_bounded(a) ? 1 : 0;
     const grids::Axis& axis = grid.axes[a];
     point[a] = axis.position(
-        edge + static_cast<int>(scattered(sample, primes[a]) * (axis.points - 2 * edge)));
+        edge + static_cast<int>(grids::scattered(sample, a) * (axis.points - 2 * edge)));
   }
   return point;
 }

@@ -166,12 +166,10 @@ double Differences::largest_symbol(const grids::Grid& grid) const {
   return product;
 }
 
-std::vector<Scalar> expanded_rates(const System& system) { return system.rates; }
-
-std::vector<LinearTerms> linearise(const System& system, const std::vector<Scalar>& rates) {
+std::vector<LinearTerms> linearise(const System& system) {
   Lineariser lineariser(system);
   std::vector<LinearTerms> rows;
-  for (const Scalar& rate : rates) {
+  for (const Scalar& rate : system.rates) {
     LinearTerms& row = rows.emplace_back(lineariser.of(rate));
     std::erase_if(row, [](const LinearTerm& term) { return term.coefficient == 0; });
     for (LinearTerm& term : row) term.coefficient = with_central_differences(term.coefficient);

@@ -41,10 +41,8 @@ struct LinearTerm {
 
 using LinearTerms = std::vector<LinearTerm>;
 
-// For each advanced variable, with definitions in place of the defined ones.
-std::vector<Scalar> expanded_rates(const System& system);
 // The coefficients hold only advanced fields, and only central differences.
-std::vector<LinearTerms> linearise(const System& system, const std::vector<Scalar>& rates);
+std::vector<LinearTerms> linearise(const System& system);
 
 // Whether it varies in space, but not with the solution.
 bool is_medium(const Scalar& coefficient);

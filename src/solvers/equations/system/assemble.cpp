@@ -19,13 +19,28 @@ namespace {
 using expression::Operation;
 using grids::Variable;
 
-std::vector<Component> with_spread_sources(std::vector<Component> components,
+bool is_pinned(const Component& own, int face, std::span<const Component> components) {
+  const Scalar& formula = own.variable.formula;
+  if (is_of_second_order(formula, face / 2)) return false;
+  return std::ranges::any_of(components, [&](const Component& other) {
+    if (other.variable.conditions[face].is_value == 0) return false;
+    return &other == &own || (!other.impositions[face].is_weak &&
+                              slope_coefficient(formula, face / 2, other.variable.field) != 0);
+  });
+}
+
+std::vector<Component> with_spread_sources(std::span<const Component> components,
                                            const grids::Grid& grid) {
-  for (Component& component : components) {
-    transform(component.variable,
-              [&](const Scalar& formula) { return grids::with_spread_sources(formula, grid); });
+  std::vector<Component> spread;
+  for (const Component& component : components) {
+    std::array<bool, grids::faces> pinned{};
+    for (const int face : faces_of(grid))
+      pinned[face] = grid.has_point_sources && is_pinned(component, face, components);
+    transform(spread.emplace_back(component).variable, [&](const Scalar& formula) {
+      return grids::with_spread_sources(formula, grid, pinned);
+    });
   }
-  return components;
+  return spread;
 }
 
 // Both the stencils and the sources depend on which differences there will be.
@@ -35,8 +50,7 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
     for (const Scalar& node : nodes_of(component.variable.formula))
       grid.has_point_sources |= node.operation() == Operation::delta;
   }
-  for (const Variable& variable :
-       discretise(plain, with_spread_sources({components.begin(), components.end()}, plain))) {
+  for (const Variable& variable : discretise(plain, with_spread_sources(components, plain))) {
     std::vector<Scalar> open{variable.formula};
     for (std::size_t i = 0; i < open.size(); ++i) {
       for (const Scalar& node : outer_inputs(open[i])) {
@@ -159,7 +173,7 @@ void assemble(System& system, std::span<const Component> components) {
   follow_the_winds(kept);
   choose_impositions(system.grid, kept);
   tell_of_differences(system.grid, kept);
-  kept = with_spread_sources(std::move(kept), system.grid);
+  kept = with_spread_sources(kept, system.grid);
 
   const std::vector<Variable> stepped = discretise(system.grid, kept);
   const TypedRates rates(system.grid, components, kept);

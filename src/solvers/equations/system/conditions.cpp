@@ -6,6 +6,7 @@
 
 #include "base/axes.hpp"
 #include "base/spelling.hpp"
+#include "solvers/equations/system/divergence.hpp"
 #include "solvers/equations/system/grid.hpp"
 
 namespace weft::equations {
@@ -173,7 +174,11 @@ class ConditionReader {
       conditions.emplace_back(Condition{is("value"), is("gradient"), amount, is("flux")});
     }
     if (kind == "flux") {
-      scope_.add_unit_rule({.formula = key.formula()});
+      const std::optional<Formula> divergence = typed_divergence(field_.right_side);
+      scope_.add_unit_rule({.formula = key.formula(),
+                            .subject = "the flux of " + field_.name,
+                            .unit = divergence ? "m" : "",
+                            .like = divergence});
       return conditions;
     }
     const bool is_gradient = kind == "gradient";

@@ -5,6 +5,7 @@
 #include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
+#include "expression/syntax.hpp"
 #include "grids/differences.hpp"
 #include "solvers/equations/system/transport.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 using expression::Operation;
 using expression::Stencil;
+using expression::Syntax;
 
 bool is_laplacian(const Scalar& node) {
   if (node.operation() != Operation::add) return grids::has_stencil(node, Stencil::second);
@@ -49,6 +51,18 @@ Scalar part_with(const Scalar& formula, std::span<const Scalar> derivatives) {
   return part_with(holders.front(), derivatives);
 }
 
+void find_divergences(const Syntax& term, std::vector<std::string_view>& found) {
+  const auto calls = [](const Syntax& part, std::string_view name) {
+    return part.kind == Syntax::Kind::call && part.word == name;
+  };
+  const auto is_laplacian = [&](const Syntax& part) { return calls(part, "laplacian"); };
+  if (calls(term, "div") || calls(term, "limited_div") || is_laplacian(term) ||
+      (term.word == "*" && std::ranges::any_of(term.operands, is_laplacian))) {
+    return found.push_back(term.text);
+  }
+  for (const Syntax& operand : term.operands) find_divergences(operand, found);
+}
+
 }  // namespace
 
 std::optional<DivergenceTerms> divergence_in(const grids::Variable& variable, int axis) {
@@ -59,6 +73,13 @@ std::optional<DivergenceTerms> divergence_in(const grids::Variable& variable, in
   for (const Scalar& node : derivatives)
     divergence.terms.push_back({without_zeros(sensitivity(part, node)), node});
   return divergence;
+}
+
+std::optional<expression::Formula> typed_divergence(const expression::Formula& right_side) {
+  std::vector<std::string_view> found;
+  find_divergences(expression::parse(right_side.text, right_side.place), found);
+  if (found.size() != 1) return std::nullopt;
+  return expression::Formula{.text = std::string(found.front()), .place = right_side.place};
 }
 
 }  // namespace weft::equations

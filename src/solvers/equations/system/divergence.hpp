@@ -23,4 +23,7 @@ struct DivergenceTerms {
 // Laplacian. Advection that is not written as a divergence is no part of it.
 std::optional<DivergenceTerms> divergence_in(const grids::Variable& variable, int axis);
 
+// That part of a right side as it was typed, if it is a single term.
+std::optional<expression::Formula> typed_divergence(const expression::Formula& right_side);
+
 }  // namespace weft::equations

@@ -147,6 +147,20 @@ class Face {
 }  // namespace
 
 void choose_impositions(const grids::Grid& grid, std::span<Component> components) {
+  for (const Component& component : components) {
+    for (int axis = 0; axis < grid.dimension; ++axis) {
+      const auto index = singular_plane(axis, component.variable.formula, grid);
+      if (!index) continue;
+      const grids::Axis& line = grid.axes[axis];
+      const double place = line.position(*index);
+      throw InputError(
+          component.owner->right_side.place,
+          fmt::format("the equation of '{}' is not finite at {} = {:g}", component.name,
+                      axis_names[axis], std::abs(place) < 1e-9 * line.spacing ? 0 : place),
+          "end the grid there if it is an axis of symmetry; otherwise choose points "
+          "that miss it, or give the limit with if(...)");
+    }
+  }
   for (const int face : faces_of(grid)) Face(grid, face, components).choose_all();
 }
 

@@ -11,7 +11,7 @@
 
 namespace weft::equations {
 
-// Sets the components' `impositions`. Refuses an equation that is singular on a face where nothing
+// Sets the components' `impositions`. Refuses an equation that is singular where no condition
 // takes its place.
 void choose_impositions(const grids::Grid& grid, std::span<Component> components);
 

@@ -1,4 +1,5 @@
-// Tells how a formula behaves on a face, whatever the solution, by trying it with arbitrary fields.
+// Tells how a formula behaves on a face or a plane, whatever the solution, by trying it with
+// arbitrary fields.
 #pragma once
 
 #include <span>
@@ -9,6 +10,9 @@ namespace weft::equations {
 
 // As 1 / x is on x = 0.
 bool is_singular_on(int face, const Scalar& formula, const grids::Grid& grid);
+
+// The index of such a plane of points within the grid, where rounding may hide the zero.
+std::optional<int> singular_plane(int axis, const Scalar& formula, const grids::Grid& grid);
 
 // With the values that the components are given there, as a wind does at a wall.
 bool vanishes_on(int face, const Scalar& formula, const grids::Grid& grid,
