@@ -98,7 +98,9 @@ void plot(const PlotOptions& options, Console& console) {
   if (Chart chart = monitors_chart(series, options); !chart.panels.empty())
     charts.emplace_back(options.folder / "monitors.png", std::move(chart));
   if (!spectra.empty())
-    charts.emplace_back(options.folder / "spectra.png", cosmology::spectra_chart(spectra));
+    charts.emplace_back(
+        options.folder / "spectra.png",
+        cosmology::spectra_chart(spectra, cosmology::find_linear_table(options.folder)));
   if (!options.output.empty()) {
     if (options.output.extension() != ".png")
       throw InputError({.key = "--output"}, "the picture is a PNG", "end its name in .png");

@@ -122,6 +122,15 @@ void add_attribute(hid_t file, const char* name, std::initializer_list<T> values
   checked(H5Awrite(attribute, type, std::data(values)));
 }
 
+std::optional<double> redshift_of(hid_t file) {
+  if (H5Aexists(file, "redshift") <= 0) return std::nullopt;
+  const Handle attribute(H5Aopen(file, "redshift", H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) throw hdf5::Failure();
+  double redshift = 0;
+  checked(H5Aread(attribute, H5T_NATIVE_DOUBLE, &redshift));
+  return redshift;
+}
+
 hdf5::Part range_of(std::int64_t first, std::size_t count) {
   return {{static_cast<hsize_t>(first)}, {count}};
 }
@@ -131,12 +140,15 @@ bool is_finite(double value) { return std::isfinite(value); }
 }  // namespace
 
 void write_lattice_field(const fs::path& path, int side, std::span<const grids::Box> boxes,
-                         const std::vector<BoxValues>& components, const Communicator& ranks) {
+                         const std::vector<BoxValues>& components, double redshift,
+                         const Communicator& ranks) {
   const std::int64_t bytes = std::ssize(components) * side * side * side * 8;
   hdf5::Draft draft(path, bytes + bytes_for_records, ranks);
   hid_t dataset = H5I_INVALID_HID;
-  draft.attempt(
-      [&] { dataset = draft.add("data", element_type(components.size()), Lengths(3, side)); });
+  draft.attempt([&] {
+    add_attribute(draft.file(), "redshift", {redshift});
+    dataset = draft.add("data", element_type(components.size()), Lengths(3, side));
+  });
   draft.attempt([&] {
     const GridField field{.components = components};
     for (const grids::Box& box : boxes) {
@@ -182,7 +194,7 @@ void read_lattice_field(const fs::path& path, int side, std::span<const grids::B
 }
 
 void write_lattice_particles(const fs::path& path, const ParticleSlab& slab, double mass,
-                             bool relativistic, const Communicator& ranks) {
+                             bool relativistic, double redshift, const Communicator& ranks) {
   std::vector<std::int64_t> counts;
   for (std::size_t z = 1; z < slab.plane_starts.size(); ++z) {
     counts.push_back(slab.plane_starts[z] - slab.plane_starts[z - 1]);
@@ -221,6 +233,7 @@ void write_lattice_particles(const fs::path& path, const ParticleSlab& slab, dou
 
   hid_t dataset = H5I_INVALID_HID;
   draft.attempt([&] {
+    add_attribute(draft.file(), "redshift", {redshift});
     add_attribute(draft.file(), "fileNumber", {1});
     add_attribute(draft.file(), "numProcPerFile", {side});
     add_attribute(draft.file(), "world_size", {side});
@@ -251,7 +264,8 @@ LatticeParticles describe_lattice_particles(const fs::path& path, const Communic
     ParticleInfo info;
     hdf5::transfer_part(H5Dread, dataset, info_type(), range_of(0, 1), &info);
     // LATfield2 stores a bool in the low byte, and leaves the others as they were.
-    description = {static_cast<std::int64_t>(total), info.mass, (info.relativistic & 0xff) != 0};
+    description = {static_cast<std::int64_t>(total), info.mass, (info.relativistic & 0xff) != 0,
+                   redshift_of(file)};
   });
   return description;
 }

@@ -2,12 +2,14 @@
 //
 // All of these are collective. Nothing appears at a path until it is whole, though nothing is
 // flushed to disk, and a failure to write is a SharedError. A file that is missing, damaged or
-// holds a number that is not finite is an InputError that names it.
+// holds a number that is not finite is an InputError that names it. Beyond gevolution's, a file has
+// the attribute `redshift`.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,7 +23,8 @@ namespace weft {
 // components. The boxes of all ranks hold each point once.
 void write_lattice_field(const std::filesystem::path& path, int side,
                          std::span<const grids::Box> boxes,
-                         const std::vector<BoxValues>& components, const Communicator& ranks);
+                         const std::vector<BoxValues>& components, double redshift,
+                         const Communicator& ranks);
 
 struct LatticeShape {
   int side = 0;
@@ -47,10 +50,12 @@ struct LatticeParticles {
   std::int64_t total = 0;
   double mass = 0;  // Of one.
   bool relativistic = false;
+  std::optional<double> redshift;  // gevolution gives none.
 };
 
 void write_lattice_particles(const std::filesystem::path& path, const ParticleSlab& slab,
-                             double mass, bool relativistic, const Communicator& ranks);
+                             double mass, bool relativistic, double redshift,
+                             const Communicator& ranks);
 
 LatticeParticles describe_lattice_particles(const std::filesystem::path& path,
                                             const Communicator& ranks);

@@ -86,7 +86,7 @@ bool read_snapshot_field(const std::filesystem::path& path, const std::string&, 
 }
 
 void write_lattice_field(const std::filesystem::path& path, int, std::span<const grids::Box>,
-                         const std::vector<BoxValues>&, const Communicator&) {
+                         const std::vector<BoxValues>&, double, const Communicator&) {
   refuse_lattice(path);
 }
 LatticeShape read_lattice_shape(const std::filesystem::path& path, const Communicator&) {
@@ -97,7 +97,7 @@ void read_lattice_field(const std::filesystem::path& path, int, std::span<const 
   refuse_lattice(path);
 }
 void write_lattice_particles(const std::filesystem::path& path, const ParticleSlab&, double, bool,
-                             const Communicator&) {
+                             double, const Communicator&) {
   refuse_lattice(path);
 }
 LatticeParticles describe_lattice_particles(const std::filesystem::path& path,

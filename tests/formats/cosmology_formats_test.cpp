@@ -172,7 +172,7 @@ class LatticeOnRanks : public CosmologyFormatsOnRanks {
     std::vector<grids::Box> planes;
     for (auto [z, end] = share_of(side); z < end; ++z)
       planes.push_back({{0, 0, z}, {side, side, z + 1}});
-    write_lattice_field(folder / name, side, planes, components, ranks);
+    write_lattice_field(folder / name, side, planes, components, 0, ranks);
     return folder / name;
   }
 };
@@ -206,10 +206,11 @@ TEST_F(LatticeOnRanks, ParticlesComeBackInOtherRanges) {
     return particles(before + from, before + to);
   }};
   for (int z = first; z <= end; ++z) slab.plane_starts.push_back((z - first) * in_a_plane);
-  write_lattice_particles(folder / "cdm.h5", slab, 0.25, true, ranks);
+  write_lattice_particles(folder / "cdm.h5", slab, 0.25, true, 3.5, ranks);
 
   const LatticeParticles description = describe_lattice_particles(folder / "cdm.h5", ranks);
   EXPECT_EQ(description.total, side * in_a_plane);
+  EXPECT_EQ(description.redshift, 3.5);
   EXPECT_EQ(description.mass, 0.25);
   EXPECT_TRUE(description.relativistic);
   std::vector<Particle> found;

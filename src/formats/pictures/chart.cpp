@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace weft {
@@ -15,6 +16,9 @@ constexpr int chart_footer = 44;
 constexpr int above_panel = 22;
 constexpr int below_panel = 44;
 constexpr double curve_pen = 2.1;
+constexpr double guide_pen = 1.5;
+constexpr double dash = 7;
+constexpr Colour shade{241, 241, 244};
 
 // The lightest shades would vanish on the paper.
 std::vector<Colour> curve_colours(std::size_t count) {
@@ -37,8 +41,8 @@ std::vector<Axes> axes_of(const Chart& chart) {
   std::vector<Axes> all;
   for (const Panel& panel : chart.panels) {
     Scale up{chart.has_log_y, panel.range};
-    for (const Curve& curve : panel.curves) {
-      for (const auto& [x, y] : curve) {
+    for (const auto* curves : {&panel.curves, &panel.guides}) {
+      for (const auto& [x, y] : *curves | std::views::join) {
         across.include(x);
         up.include(y);
       }
@@ -72,6 +76,30 @@ std::vector<Stroke> strokes_of(const Curve& curve, const Frame& frame, const Axe
   return strokes;
 }
 
+// Keeps every other length of a dash along the strokes.
+std::vector<Stroke> dashed(const std::vector<Stroke>& strokes) {
+  std::vector<Stroke> dashes;
+  for (double start = 0; const auto& [x0, y0, x1, y1] : strokes) {
+    const double length = std::hypot(x1 - x0, y1 - y0);
+    for (int i = static_cast<int>(start / (2 * dash)); length > 0 && 2 * dash * i < start + length;
+         ++i) {
+      const double from = std::max((2 * dash * i - start) / length, 0.);
+      const double to = std::min((2 * dash * i + dash - start) / length, 1.);
+      if (from < to)
+        dashes.push_back({std::lerp(x0, x1, from), std::lerp(y0, y1, from), std::lerp(x0, x1, to),
+                          std::lerp(y0, y1, to)});
+    }
+    start += length;
+  }
+  return dashes;
+}
+
+void draw_limit(Canvas& canvas, const Frame& frame, double share) {
+  const auto x = static_cast<int>(std::lround(frame.x(std::clamp(share, 0., 1.))));
+  canvas.fill(x, frame.top, frame.left + frame.width - x, frame.height, shade);
+  canvas.fill(x, frame.top, 1, frame.height, ink);
+}
+
 void draw_grid(Canvas& canvas, const Frame& frame, const std::vector<Tick>& columns,
                const std::vector<Tick>& rows) {
   for (const auto& [share, label] : columns) {
@@ -87,12 +115,22 @@ void draw_grid(Canvas& canvas, const Frame& frame, const std::vector<Tick>& colu
 }
 
 void draw_legend(Canvas& canvas, const Chart& chart, int left, const std::vector<Colour>& colours) {
+  const double x = left;
+  double y = chart_header + above_panel + 16;
+  const auto name = [&](const std::string& label) {
+    canvas.write(label, x + 44, y + label_size / 2, label_size, Align::left, ink);
+    y += 36;
+  };
   for (int i = 0; i < std::ssize(chart.legend); ++i) {
-    const double x = left;
-    const double y = chart_header + above_panel + 16 + 36 * i;
     canvas.draw(std::array{Stroke{x, y, x + 32, y}}, curve_pen + 0.5, colours[i]);
-    canvas.write(chart.legend[i], x + 44, y + label_size / 2, label_size, Align::left, ink);
+    name(chart.legend[i]);
   }
+  const auto has_guides = [](const Panel& panel) {
+    return !std::ranges::all_of(panel.guides, std::ranges::empty);
+  };
+  if (std::ranges::none_of(chart.panels, has_guides)) return;
+  canvas.draw(dashed({{x, y, x + 35, y}}), guide_pen, ink);
+  name(chart.guide_label);
 }
 
 // Series are wide, and spectra square.
@@ -132,6 +170,7 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
                       chart_header + i / columns * down + above_panel, across - margin,
                       panel_height};
     const std::vector<Tick> x_ticks = axes[i].across.ticks(std::min(frame.width / 70, 12));
+    if (chart.limit > 0) draw_limit(canvas, frame, axes[i].across.share(chart.limit));
     frame.outline(canvas);
     draw_grid(canvas, frame, x_ticks, y_ticks[i]);
     frame.mark_bottom(canvas, x_ticks);
@@ -140,6 +179,8 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
     if (i + columns >= count) frame.name_bottom(canvas, chart.x_label);
     for (auto colour = colours.begin(); const Curve& curve : chart.panels[i].curves)
       canvas.draw(strokes_of(curve, frame, axes[i]), curve_pen, *colour++);
+    for (auto colour = colours.begin(); const Curve& guide : chart.panels[i].guides)
+      canvas.draw(dashed(strokes_of(guide, frame, axes[i])), guide_pen, *colour++);
   }
   draw_legend(canvas, chart, right + 26, colours);
   canvas.save_png(path);

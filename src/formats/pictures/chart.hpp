@@ -18,6 +18,7 @@ struct Panel {
   std::vector<Curve>
       curves;        // One for each entry of the legend, if there is one. Any may be empty.
   ValueRange range;  // Of a linear y, before its own values widen it.
+  std::vector<Curve> guides;  // What each of the curves is expected to be. They are dashed.
 };
 
 // The colours of a panel's curves run from dark to light.
@@ -32,6 +33,8 @@ struct Chart {
   bool has_log_y = false;
   std::vector<std::string> legend;
   std::vector<Panel> panels;  // At least one.
+  std::string guide_label;
+  double limit = 0;  // If it is positive, the panels are shaded beyond this x.
 };
 
 void write_chart(const std::filesystem::path& path, const Chart& chart);

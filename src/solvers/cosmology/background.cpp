@@ -47,10 +47,12 @@ double Background::omega_of(const Neutrino& neutrino) const {
   return neutrino.mass * neutrino.degeneracy / (neutrino_mass_per_omega * model_.h * model_.h);
 }
 
+double Background::temperature() const {
+  return std::pow(model_.omega_photons * model_.h * model_.h / photons_per_kelvin4, 0.25);
+}
+
 double Background::thermal_momentum(const Neutrino& neutrino) const {
-  const double cmb =
-      std::pow(model_.omega_photons * model_.h * model_.h / photons_per_kelvin4, 0.25);
-  return boltzmann * cmb * neutrino.temperature / neutrino.mass;
+  return boltzmann * temperature() * neutrino.temperature / neutrino.mass;
 }
 
 double Background::density_of(const Neutrino& neutrino, double a) const {
@@ -67,12 +69,15 @@ double Background::matter(double a) const {
   return density;
 }
 
+double Background::fluid(double a) const {
+  return model_.omega_fluid * std::exp(3 * model_.wa * (a - 1)) *
+         std::pow(a, -3 * (model_.w0 + model_.wa));
+}
+
 double Background::hubble(double a) const {
   const double radiation = model_.omega_photons + model_.omega_massless;
-  const double fluid = model_.omega_fluid * std::exp(3 * model_.wa * (a - 1)) *
-                       std::pow(a, -1 - 3 * (model_.w0 + model_.wa));
   return std::sqrt(2 * four_pi_g_ / 3 *
-                   (matter(a) / a + omega_lambda_ * a * a + radiation / (a * a) + fluid));
+                   (matter(a) / a + omega_lambda_ * a * a + radiation / (a * a) + fluid(a) / a));
 }
 
 double Background::advanced(double a, double step) const {

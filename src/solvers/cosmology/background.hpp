@@ -23,6 +23,8 @@ struct Model {
   double omega_fluid = 0;     // Dark energy with w = w0 + wa (1 - a).
   double w0 = -1;
   double wa = 0;
+  double fluid_sound = 1;  // The square of its speed, in that dark energy's rest frame.
+  double helium = 0.245;   // Its share of the baryons' mass.
   std::vector<Neutrino> neutrinos;
 };
 
@@ -33,6 +35,8 @@ class Background {
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] double four_pi_g() const { return four_pi_g_; }
   [[nodiscard]] double omega_lambda() const { return omega_lambda_; }
+  // Of the photons today, in K.
+  [[nodiscard]] double temperature() const;
   // Of a massive neutrino's rest mass.
   [[nodiscard]] double omega_of(const Neutrino& neutrino) const;
   // k_B T of today over the mass: the scale of its Fermi-Dirac momenta per mass.
@@ -41,6 +45,8 @@ class Background {
   [[nodiscard]] double density_of(const Neutrino& neutrino, double a) const;
   // Likewise of cold matter, baryons and massive neutrinos together.
   [[nodiscard]] double matter(double a) const;
+  // Likewise of the dark energy that is not constant.
+  [[nodiscard]] double fluid(double a) const;
 
   // The conformal Hubble rate, ℋ.
   [[nodiscard]] double hubble(double a) const;

@@ -24,15 +24,6 @@ double thickest_slab(const Settings& settings, int ranks) {
   return std::ceil(static_cast<double>(settings.side) / ranks);
 }
 
-double final_redshift(const Settings& settings) {
-  std::vector<double> redshifts = settings.spectra.redshifts;
-  std::ranges::copy(settings.snapshots.redshifts, std::back_inserter(redshifts));
-  for (const ConeSettings& cone : settings.cones) redshifts.push_back(cone.redshift);
-  if (redshifts.empty()) redshifts.push_back(0);
-  std::ranges::copy(settings.hibernation.redshifts, std::back_inserter(redshifts));
-  return std::ranges::min(redshifts);
-}
-
 }  // namespace
 
 double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> species, int ranks) {

@@ -13,6 +13,8 @@
 #include "simulation/on_grids/sampling.hpp"
 #include "simulation/timing.hpp"
 #include "solvers/cosmology/budget.hpp"
+#include "solvers/cosmology/initial/linear_spectra.hpp"
+#include "solvers/cosmology/linear/handover.hpp"
 #include "solvers/cosmology/mirror.hpp"
 #include "solvers/cosmology/motion.hpp"
 #include "solvers/cosmology/output.hpp"
@@ -48,6 +50,8 @@ std::vector<std::string> half_the_steps(const input::Case& input) {
 Settings affordable_settings(const input::Case& input, const Engine& engine) {
   Settings settings = read_settings(input);
   require_memory(settings, {}, input, engine);
+  if (settings.sigma8)
+    settings.primordial.amplitude *= std::pow(*settings.sigma8 / sigma8_of(settings), 2);
   return settings;
 }
 
@@ -60,7 +64,7 @@ class CosmologySolver final : public Solver {
     // Before a hibernation point, which must find the last shells written.
     outputs_.push_back(light_cones(universe_, gravity_));
     outputs_.push_back(hibernation_points(universe_, gravity_, input_));
-    outputs_.push_back(pictures(universe_, gravity_));
+    outputs_.push_back(pictures(universe_, gravity_, input_));
   }
 
   [[nodiscard]] std::vector<NamedField> fields() const override { return mirror_.fields(); }
@@ -90,14 +94,15 @@ class CosmologySolver final : public Solver {
             "memory: {} over all ranks",
             describe_bytes((bytes_per_rank(settings_, plans_, ranks) + program_bytes) * ranks +
                            cone_bytes_))};
+    std::ranges::copy(describe_linear_species(universe_), std::back_inserter(lines));
     std::ranges::copy(warnings(universe_, input_, earlier_), std::back_inserter(lines));
     return lines;
   }
 
   void set_initial_state() override {
-    const auto initial = read_initial_conditions(input_, settings_, engine_.ranks);
+    const auto initial = read_initial_conditions(input_, universe_);
     origin_ = initial->describe();
-    populate(initial->species());
+    populate(initial->species(), {initial->follows_theory(), initial->follows_theory()});
     {
       const auto timed = engine_.timers.scope("initial conditions");
       initial->set(universe_, gravity_);
@@ -108,7 +113,7 @@ class CosmologySolver final : public Solver {
 
   void restore(const CheckpointReader& checkpoint, double /*time*/) override {
     origin_ = "from a checkpoint";
-    populate(saved_species(checkpoint, settings_, input_));
+    populate(saved_species(checkpoint, settings_, input_), saved_clustering(checkpoint));
     restore_universe(universe_, checkpoint);
     earlier_ = saved_outputs(checkpoint, universe_, input_);
     plan();
@@ -190,11 +195,15 @@ class CosmologySolver final : public Solver {
   }
 
  private:
-  void populate(std::vector<SpeciesPlan> plans) {
+  void populate(std::vector<SpeciesPlan> plans, Clustering by_default) {
     plans_ = std::move(plans);
     require_memory(settings_, plans_, input_, engine_);
     for (const auto& [name, neutrino, omega, total] : plans_)
       universe_.species.push_back({name, neutrino, omega, total, Particles(universe_.cube)});
+    universe_.clustering = clustering_of(settings_, by_default);
+    plan_handovers(universe_);
+    const auto [radiation, fluid] = universe_.clustering;
+    if (radiation || fluid || !settings_.model.neutrinos.empty()) gravity_.prepare_response();
   }
 
   void plan() {

@@ -38,7 +38,7 @@ void Gravity::solve() {
   matter_.deposit_sources(sources);
   mean_energy_ = work_.mean(*work_.scalar()[0]) + matter_.smooth_energy();
 
-  if (!method_.relativistic) work_.poisson(phi_, coupling(), 0);
+  if (!method_.relativistic) work_.poisson(phi_, coupling(), 0, share_in_phi(universe_));
   if (method_.relativistic && has_stepped) solve_phi();
   mean_phi_ = work_.mean(universe_.phi);
   if (!std::isfinite(mean_phi_ + mean_energy_)) throw Divergence("phi is not finite");
@@ -56,7 +56,7 @@ void Gravity::solve_phi() {
                     .background = background_.matter(epoch_.a) - matter_.smooth_energy(),
                     .hubble = hubble,
                     .last_step = epoch_.last_step});
-  work_.poisson(phi_, 1, 3 * hubble / epoch_.last_step);
+  work_.poisson(phi_, 1, 3 * hubble / epoch_.last_step, share_in_phi(universe_));
 }
 
 // ∇⁴χ = 3/2 div v, where v is the divergence of the traceless stress. The same pass leaves in the
@@ -66,6 +66,7 @@ void Gravity::solve_chi() {
   work_.split(work_.vector(), -2 * epoch_.a * epoch_.a * epoch_.last_step, 1.5);
   work_.backward(work_.scalar_modes(), chi_);
   universe_.cube.fill_ghosts(chi_);
+  work_.add_slip(chi_, slip_over_phi(universe_));
 }
 
 // ∇² (a²B)' = 2a² × the transverse part of v.
@@ -93,7 +94,8 @@ void Gravity::guess_phi() {
   matter_.deposit_sources({.density = work_.scalar()});
   const double density = work_.mean(*work_.scalar()[0]);
   const double screening = 3 * std::pow(background_.hubble(epoch_.a), 2) + 3 * coupling() * density;
-  work_.poisson(phi_, coupling(), method_.relativistic ? screening : 0, false);
+  work_.poisson(phi_, coupling(), method_.relativistic ? screening : 0, share_in_phi(universe_),
+                false);
 }
 
 void Gravity::start_shift() {
@@ -115,6 +117,10 @@ Fields Gravity::field(Quantity quantity, const std::vector<int>& only) {
     Sources sources;
     sources.*source = fields;
     matter_.deposit_all(sources, only);
+    if (fields.size() == 1) {
+      const Quantity kind = source == &Sources::energy ? Quantity::energy : Quantity::density;
+      work_.add_density(fields, linear_density(universe_, kind, only));
+    }
     return with_ghosts(fields);
   };
   switch (quantity) {

@@ -14,6 +14,8 @@ class Gravity {
   // The universe must outlive it.
   explicit Gravity(Universe& universe);
 
+  // Once the universe's linear species are known, if it has any.
+  void prepare_response() { work_.prepare_response(); }
   // Before cycle 0, where nothing else gives them: φ from the density, and B and χ from φ.
   void guess_phi();
   void start_shift();
@@ -30,7 +32,7 @@ class Gravity {
 
   // A quantity's components at this epoch, with their ghosts filled, as gevolution's snapshots have
   // them. They are the cycle's own work space, so they hold until the next call of any member.
-  // `only` restricts `energy` or `density` to some of the species.
+  // `only` restricts `energy` or `density` to some of the species. Those two hold linear neutrinos.
   Fields field(Quantity quantity, const std::vector<int>& only = {});
   // Work space for the modes of up to three components, which holds as long, and through a deposit.
   Modes spare_modes() { return work_.vector_modes(); }

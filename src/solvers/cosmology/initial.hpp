@@ -23,6 +23,8 @@ class InitialConditions {
 
   // What Universe::species will be, known before any memory is taken.
   [[nodiscard]] virtual std::vector<SpeciesPlan> species() const = 0;
+  // Whether they come from weft's linear theory, in which radiation and dark energy cluster.
+  [[nodiscard]] virtual bool follows_theory() const { return false; }
   // A line for the log.
   [[nodiscard]] virtual std::string describe() const = 0;
   // Collective. The universe has the species, without particles, and a zero metric. This sets the
@@ -33,7 +35,6 @@ class InitialConditions {
 // Collective. Reads tables, templates and the headers of particle files, and refuses what is wrong
 // with them. The arguments outlive the result.
 std::unique_ptr<InitialConditions> read_initial_conditions(const input::Case& input,
-                                                           const Settings& settings,
-                                                           const Communicator& ranks);
+                                                           const Universe& universe);
 
 }  // namespace weft::cosmology

@@ -1,7 +1,5 @@
 #include "solvers/cosmology/matter.hpp"
 
-#include <algorithm>
-
 namespace weft::cosmology {
 namespace {
 
@@ -14,25 +12,25 @@ Matter::Matter(Universe& universe)
       rest_mass_(universe.cube, sources_file, "RestMass"),
       stress_energy_(universe.cube, sources_file, "StressEnergy") {}
 
-Switches Matter::switches_of(const Species& species) const {
-  return species.neutrino ? universe_.settings.method.neutrino_switches.at(*species.neutrino)
-                          : Switches{};
+// Of a species' sources, those that its particles add to by now.
+Sources Matter::switched_on(const Sources& sources, const Species& species) const {
+  const Switches& from = species.acts_from;
+  const auto once = [&](double a, const Fields& fields) {
+    return universe_.epoch.a >= a ? fields : Fields{};
+  };
+  return {once(from.energy, sources.density), once(from.energy, sources.energy),
+          once(from.momentum, sources.momentum), once(from.stress, sources.stress)};
 }
 
 void Matter::deposit_sources(const Sources& sources) {
-  deposit(sources, [&](int species) -> Sources {
-    const Switches from = switches_of(universe_.species[species]);
-    const auto once = [&](double a, const Fields& fields) {
-      return universe_.epoch.a >= a ? fields : Fields{};
-    };
-    return {once(from.energy, sources.density), once(from.energy, sources.energy),
-            once(from.momentum, sources.momentum), once(from.stress, sources.stress)};
-  });
+  deposit(sources, [&](int species) { return switched_on(sources, universe_.species[species]); });
 }
 
 void Matter::deposit_all(const Sources& sources, const std::vector<int>& only) {
-  deposit(sources, [&](int species) {
-    return only.empty() || std::ranges::count(only, species) > 0 ? sources : Sources{};
+  deposit(sources, [&](int number) {
+    if (!is_among(number, only)) return Sources{};
+    const Species& species = universe_.species[number];
+    return species.responds ? switched_on(sources, species) : sources;
   });
 }
 
@@ -40,7 +38,7 @@ double Matter::smooth_energy() const {
   const double a = universe_.epoch.a;
   double energy = 0;
   for (const Species& species : universe_.species) {
-    if (species.neutrino && (species.total == 0 || a < switches_of(species).energy)) {
+    if (species.neutrino && a < species.acts_from.energy) {
       energy +=
           universe_.background.density_of(universe_.settings.model.neutrinos[*species.neutrino], a);
     }

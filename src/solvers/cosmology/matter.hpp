@@ -34,7 +34,8 @@ class Matter {
   explicit Matter(Universe& universe);
 
   // These are collective, and leave the ghosts unfilled. In the first, massive neutrinos count only
-  // once they are switched on. The second takes all particles, or only those of some species.
+  // once they are switched on. The second takes all species, or only some, but no
+  // particles that linear theory stands in for.
   void deposit_sources(const Sources& sources);
   void deposit_all(const Sources& sources, const std::vector<int>& only = {});
 
@@ -44,7 +45,7 @@ class Matter {
  private:
   using Arguments = kernel::SourceArguments<void>;
 
-  [[nodiscard]] Switches switches_of(const Species& species) const;
+  [[nodiscard]] Sources switched_on(const Sources& sources, const Species& species) const;
   // `share_of` gives those of the sources that a species adds to.
   void deposit(const Sources& sources, const std::function<Sources(int species)>& share_of);
 

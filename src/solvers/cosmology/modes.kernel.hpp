@@ -5,6 +5,10 @@
 
 namespace weft::kernel {
 
+// A factor that depends on the size of n is given at these fractions of it, from 0.
+constexpr int gains_per_wave_number = 8;
+constexpr int gains_for(int side) { return gains_per_wave_number * side * 7 / 8 + 2; }
+
 template <class Real>
 struct ModeArguments {
   Array<Real*, 6> modes;  // Of complex numbers.
@@ -13,7 +17,9 @@ struct ModeArguments {
   Slab slab;
   double factor;
   double screening;   // For Poisson. If it is zero, so is the mean of the solution.
-  double chi_factor;  // For SplitVector.
+  double chi_factor;  // For SplitVector and Respond.
+  const Real* gains;
+  double mean;  // For Respond.
 };
 
 // The lattice's derivatives at one mode. They keep track of the staggering: a backward difference
@@ -48,6 +54,20 @@ struct OverModes : ModeArguments<Real> {
         [&](int x) { work(Wave<Real>{row.start + x, {number(this->differences, x), y, z}}); });
   }
 
+  // Calls work(wave, gain).
+  template <class Work>
+  WEFT_FUNCTION void for_each_gain(Team team, Work work) const {
+    const ModeRow<N> row(team.item, this->slab);
+    const int y = row.wave_number(row.y), z = row.wave_number(row.z);
+    for_each_wave(team, [&](const Wave<Real>& wave) {
+      const auto x = static_cast<int>(wave.place - row.start);
+      const Real place = gains_per_wave_number * root(static_cast<Real>(x * x + y * y + z * z));
+      const Real* gain = this->gains + static_cast<int>(place);
+      work(wave,
+           gain[0] + (place - static_cast<Real>(static_cast<int>(place))) * (gain[1] - gain[0]));
+    });
+  }
+
   static WEFT_FUNCTION Complex<Real> number(const Real* numbers, Index at) {
     return {numbers[2 * at], numbers[2 * at + 1]};
   }
@@ -68,6 +88,34 @@ struct Poisson : OverModes<Real, N> {
     const auto shift = static_cast<Real>(this->screening);
     this->for_each_wave(team, [&](const Wave<Real>& wave) {
       this->set(0, wave, this->get(0, wave) * (scale * wave.inverse(shift)));
+    });
+  }
+};
+
+// Likewise, where the gain's share of ∇²u needs no source.
+template <class Real, int N>
+struct AssistedPoisson : OverModes<Real, N> {
+  WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
+    const auto scale = static_cast<Real>(-this->factor);
+    const auto shift = static_cast<Real>(this->screening);
+    this->for_each_gain(team, [&](const Wave<Real>& wave, Real gain) {
+      this->set(0, wave,
+                this->get(0, wave) * (scale * wave.inverse(shift - gain * wave.squared())));
+    });
+  }
+};
+
+// Turns u into mean + gain × (chi_factor - factor × ∇²) u.
+template <class Real, int N>
+struct Respond : OverModes<Real, N> {
+  WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
+    const auto plain = static_cast<Real>(this->chi_factor);
+    const auto curved = static_cast<Real>(this->factor);
+    const Complex<Real> uniform{static_cast<Real>(this->mean), 0};
+    this->for_each_gain(team, [&](const Wave<Real>& wave, Real gain) {
+      const Real squared = wave.squared();
+      this->set(0, wave,
+                squared > 0 ? this->get(0, wave) * (gain * (plain + curved * squared)) : uniform);
     });
   }
 };

@@ -39,6 +39,7 @@ Operators::Operators(Universe& universe, bool needs_tensor)
       tensor_(several<CubeField>(cube_, 6)),
       modes_(several<CubeModes>(cube_, 4)),
       differences_(backward_differences(cube_)),
+      gains_(cube_.device(), cube_.precision(), kernel::gains_for(cube_.side())),
       phi_source_(cube_.kernel<kernel::PhiSourceArguments<void>>(mesh_file, "PhiSource")),
       stress_divergence_(cube_.kernel<StressArguments>(mesh_file, "StressDivergence")),
       add_field_(cube_.kernel<FieldArguments>(mesh_file, "AddField")),
@@ -51,6 +52,16 @@ Operators::Operators(Universe& universe, bool needs_tensor)
 void Operators::prepare_tensor() {
   effective_stress_ = cube_.kernel<StressArguments>(mesh_file, "EffectiveStress");
   transverse_traceless_ = cube_.kernel<ModeArguments>(modes_file, "TransverseTraceless");
+}
+
+void Operators::prepare_response() {
+  assisted_poisson_ = cube_.kernel<ModeArguments>(modes_file, "AssistedPoisson");
+  respond_ = cube_.kernel<ModeArguments>(modes_file, "Respond");
+}
+
+const void* Operators::uploaded(const Gains& gains) {
+  gains.empty() ? gains_.zero() : gains_.upload(gains);
+  return gains_.data();
 }
 
 template <class Arguments>
@@ -99,14 +110,39 @@ void Operators::phi_source(kernel::PhiSourceArguments<void> terms) {
   on_mesh(phi_source_, terms);
 }
 
-void Operators::poisson(const Fields& solution, double factor, double screening, bool keeps_mean) {
+void Operators::poisson(const Fields& solution, double factor, double screening, const Gains& share,
+                        bool keeps_mean) {
   const Modes modes{modes_.data()};
   forward(scalar(), modes);
-  in_modes(poisson_, modes, {.factor = factor, .screening = screening});
+  if (share.empty()) {
+    in_modes(poisson_, modes, {.factor = factor, .screening = screening});
+  } else {
+    in_modes(assisted_poisson_, modes,
+             {.factor = factor, .screening = screening, .gains = uploaded(share)});
+  }
   if (!keeps_mean && cube_.ranks().is_root())
     cube_.device().zero(modes[0]->data(), 2 * bytes_of(cube_.precision()));
   backward(modes, solution);
   cube_.fill_ghosts(solution);
+}
+
+void Operators::add_slip(const Fields& chi, const Gains& gains) {
+  if (gains.empty()) return;
+  add_response(chi, {.chi_factor = 1, .gains = uploaded(gains)});
+  cube_.fill_ghosts(chi);
+}
+
+void Operators::add_density(const Fields& density, const LinearDensity& linear) {
+  if (linear.mean == 0) return;
+  add_response(density, {.factor = 1, .gains = uploaded(linear.gains), .mean = linear.mean});
+}
+
+void Operators::add_response(const Fields& to, const ModeArguments& arguments) {
+  const Fields spare{tensor_.data()};
+  forward({&universe_.phi}, scalar_modes());
+  in_modes(respond_, scalar_modes(), arguments);
+  backward(scalar_modes(), spare);
+  add(to, spare, 1);
 }
 
 Operators::StressArguments Operators::stress_arguments(double coupling) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "solvers/cosmology/linear/response.hpp"
 #include "solvers/cosmology/matter.hpp"
 #include "solvers/cosmology/modes.kernel.hpp"
 
@@ -15,6 +16,9 @@ class Operators {
  public:
   // The universe must outlive it.
   Operators(Universe& universe, bool needs_tensor);
+
+  // Asks for the kernels that linear species need, before they are first used.
+  void prepare_response();
 
   // Work space. The scalar is the vector's first component.
   [[nodiscard]] Fields scalar() { return {vector_.data()}; }
@@ -30,8 +34,12 @@ class Operators {
 
   // Turns T00 in the scalar into the right side of φ's equation. The fields are filled in here.
   void phi_source(kernel::PhiSourceArguments<void> terms);
-  // Solves (∇² - screening) solution = factor × the scalar, and fills the ghosts.
-  void poisson(const Fields& solution, double factor, double screening, bool keeps_mean = true);
+  // Solves ((1 - share) ∇² - screening) solution = factor × the scalar, and fills the ghosts.
+  void poisson(const Fields& solution, double factor, double screening, const Gains& share = {},
+               bool keeps_mean = true);
+  // These two add what linear species make of φ, and spoil the tensor and the scalar's modes.
+  void add_slip(const Fields& chi, const Gains& gains);
+  void add_density(const Fields& density, const LinearDensity& linear);
 
   // From Tij in the tensor, these two take Sij = coupling × Tij + 2 ∂ᵢφ ∂ⱼφ. The first leaves the
   // divergence of its traceless part in the vector. The second lends the modes of the solution of
@@ -49,6 +57,8 @@ class Operators {
   using FieldArguments = kernel::FieldArguments<void>;
 
   void prepare_tensor();
+  const void* uploaded(const Gains& gains);
+  void add_response(const Fields& to, const ModeArguments& arguments);
   [[nodiscard]] StressArguments stress_arguments(double coupling);
   template <class Arguments>
   void on_mesh(const Kernel<Arguments>& kernel, const Arguments& arguments);
@@ -62,6 +72,7 @@ class Operators {
   std::vector<CubeField> tensor_;
   std::vector<CubeModes> modes_;
   Reals differences_;
+  Reals gains_;
 
   Kernel<kernel::PhiSourceArguments<void>> phi_source_;
   Kernel<StressArguments> stress_divergence_;
@@ -69,6 +80,8 @@ class Operators {
   Kernel<FieldArguments> add_field_;
   Kernel<FieldArguments> sum_field_;
   Kernel<ModeArguments> poisson_;
+  Kernel<ModeArguments> assisted_poisson_;
+  Kernel<ModeArguments> respond_;
   Kernel<ModeArguments> split_vector_;
   Kernel<ModeArguments> transverse_traceless_;
 };

@@ -39,7 +39,7 @@ std::unique_ptr<Output> light_cones(Universe& universe, Gravity& gravity);
 // These are written after moving, when the metric is still the last cycle's.
 std::unique_ptr<Output> hibernation_points(Universe& universe, Gravity& gravity,
                                            const input::Case& input);
-// density.png and spectra.png.
-std::unique_ptr<Output> pictures(Universe& universe, Gravity& gravity);
+// density.png and spectra.png, with the table of linear theory that the second shows.
+std::unique_ptr<Output> pictures(Universe& universe, Gravity& gravity, const input::Case& input);
 
 }  // namespace weft::cosmology

@@ -3,8 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
+#include <numbers>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,11 +33,23 @@ enum class Quantity : std::uint8_t {
   newtonian_phi,  // The potential of that: psiN.
 };
 
-// When a massive neutrino's particles begin to act as sources, as scale factors.
+constexpr double never = std::numeric_limits<double>::infinity();
+
+// A scale factor for each kind of source.
 struct Switches {
   double energy = 0;
   double momentum = 0;
   double stress = 0;
+};
+
+// What is asked of the species that linear theory stands in for.
+struct LinearSettings {
+  // Whether they cluster, if the case says.
+  std::optional<bool> radiation;
+  std::optional<bool> fluid;
+  Switches radiation_until{never, never, never};
+  // If so, neutrinos' particles act from their switches on, whatever their noise.
+  bool has_legacy_switches = false;
 };
 
 struct Method {
@@ -44,7 +60,24 @@ struct Method {
   double step_limit = 1;  // In Hubble times.
   double move_limit = 0;  // In cells, for one sub-step of massive neutrinos.
   double relaxation_redshift = 0;
-  std::vector<Switches> neutrino_switches;  // One for each of Model::neutrinos.
+  // For each of Model::neutrinos, when its particles may begin to act; zero if the case leaves it
+  // open.
+  std::vector<Switches> neutrino_switches;
+  LinearSettings linear;
+};
+
+// The spectrum of the curvature.
+struct Primordial {
+  double amplitude = 0;
+  double tilt = 0;  // n_s - 1
+  double running = 0;
+  double pivot = 1;
+
+  // A mode's amplitude, per unit of noise.
+  double operator()(double k) const {
+    const double index = tilt + running / 2 * std::log(k / pivot);
+    return std::numbers::pi * std::sqrt(amplitude * std::pow(k / pivot, index) / (k * k * k));
+  }
 };
 
 // Each `base` is the start of file names within the output folder, and may name a folder there.
@@ -92,6 +125,8 @@ struct Settings {
   Precision precision = Precision::full;
   double initial_redshift = 0;
   Method method;
+  Primordial primordial;
+  std::optional<double> sigma8;  // If there is one, the primordial amplitude must be fitted to it.
 
   std::string generic_base;
   // For each of Universe::species, particles are written if this divides their ID; none if 0.
@@ -105,6 +140,9 @@ struct Settings {
 inline bool asks_for(const std::vector<std::string>& outputs, std::string_view name) {
   return std::ranges::find(outputs, name) != outputs.end();
 }
+
+// The run ends in the first cycle past it.
+double final_redshift(const Settings& settings);
 
 // The table [cosmology].
 input::Keys cosmology_keys();

@@ -103,6 +103,8 @@ void save_universe(const Universe& universe, CheckpointWriter& checkpoint) {
   checkpoint.write_reals(key("epoch"),
                          std::array{epoch.time, epoch.a, epoch.last_step, epoch.last_a});
   checkpoint.write_integer(key("stale shift"), universe.is_shift_stale ? 1 : 0);
+  checkpoint.write_integer(key("radiation clusters"), universe.clustering.radiation ? 1 : 0);
+  checkpoint.write_integer(key("fluid clusters"), universe.clustering.fluid ? 1 : 0);
   const Written written = written_by(universe);
   checkpoint.write_integer(key("cones"), written.cones);
   for (const auto& [name, redshifts] : written.redshifts) {
@@ -150,6 +152,13 @@ std::vector<SpeciesPlan> saved_species(const CheckpointReader& checkpoint, const
     plan.total = checkpoint.read_integer(key(plan.name + ".total"));
   }
   return plans;
+}
+
+Clustering saved_clustering(const CheckpointReader& checkpoint) {
+  const auto is_set = [&](const char* name) {
+    return checkpoint.has(key(name)) && checkpoint.read_integer(key(name)) != 0;
+  };
+  return {is_set("radiation clusters"), is_set("fluid clusters")};
 }
 
 void restore_universe(Universe& universe, const CheckpointReader& checkpoint) {

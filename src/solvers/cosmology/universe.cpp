@@ -1,6 +1,7 @@
 #include "solvers/cosmology/universe.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace weft::cosmology {
@@ -21,9 +22,18 @@ Epoch next_epoch(const Epoch& epoch, const Settings& settings, const Background&
                    settings, background);
 }
 
+Clustering clustering_of(const Settings& settings, Clustering otherwise) {
+  const LinearSettings& linear = settings.method.linear;
+  return {linear.radiation.value_or(otherwise.radiation), linear.fluid.value_or(otherwise.fluid)};
+}
+
 Universe::Universe(Engine& engine, Settings wishes)
     : settings(std::move(wishes)),
       background(settings.model),
+      // The last cycle lies a step beyond the final redshift.
+      theory(
+          settings, 1 / (1 + settings.initial_redshift),
+          std::exp(std::min(2 * settings.method.step_limit, 2.)) / (1 + final_redshift(settings))),
       cube(engine, settings.side, settings.precision),
       fourier(cube),
       phi(cube),

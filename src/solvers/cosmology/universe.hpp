@@ -3,6 +3,7 @@
 // ds² = a² [-exp(2ψ) dτ² - 2 B·dx dτ + (exp(-2φ) δ + h) dx dx], with χ = φ - ψ.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "grids/fourier.hpp"
 #include "particles/particles.hpp"
 #include "solvers/cosmology/background.hpp"
+#include "solvers/cosmology/linear/theory.hpp"
 #include "solvers/cosmology/settings.hpp"
 
 namespace weft::cosmology {
@@ -48,9 +50,28 @@ struct Species {
   double omega = 0;             // Of its particles' rest mass.
   std::int64_t total = 0;       // Particles on all ranks. Only a neutrino may have none.
   Particles particles;          // Their momentum is the canonical one, per mass.
+  Switches acts_from;           // When they become sources of gravity.
+  bool responds = false;        // Until then it follows linear theory; else it is smooth.
 
   [[nodiscard]] double mass() const { return omega / static_cast<double>(total); }
+  [[nodiscard]] bool is_linear(double Switches::* source, double a) const {
+    return responds && a < acts_from.*source;
+  }
 };
+
+// An empty choice of species takes all.
+inline bool is_among(int species, const std::vector<int>& only) {
+  return only.empty() || std::ranges::count(only, species) > 0;
+}
+
+// Whether these follow linear theory; else they are smooth.
+struct Clustering {
+  bool radiation = false;
+  bool fluid = false;
+};
+
+// As the settings say, and otherwise so.
+Clustering clustering_of(const Settings& settings, Clustering otherwise);
 
 // Between cycles the particles are settled, and the metric's ghosts are filled.
 struct Universe {
@@ -59,11 +80,13 @@ struct Universe {
 
   Settings settings;
   Background background;
+  LinearTheory theory;
   grids::Cube cube;
   grids::Fourier fourier;
 
   Epoch epoch;
   std::vector<Species> species;  // cdm, then baryons if sampled, then each massive neutrino.
+  Clustering clustering;
   CubeField phi;
   CubeField chi;
   std::array<CubeField, 3> shift;  // a² B.

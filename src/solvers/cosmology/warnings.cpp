@@ -21,6 +21,8 @@ void warn_of_idle_keys(Lines& lines, const input::Value& table, const Settings& 
       lines.push_back(fmt::format("warning: '{}' writes nothing without '{}'", redshifts, outputs));
   }
   needs("lightcone outputs", "lightcone vertex", !settings.cones.empty());
+  if (table["mPk file"] && settings.sigma8)
+    lines.emplace_back("warning: 'sigma8' does not rescale an 'mPk file'");
   needs("particle file", "IC generator = read from disk",
         table["IC generator"].string() != "basic");
 }

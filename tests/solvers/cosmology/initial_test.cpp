@@ -9,9 +9,9 @@
 #include "simulation/settings.hpp"
 #include "solvers/cosmology/cosmology.hpp"
 #include "solvers/cosmology/initial/noise.hpp"
-#include "solvers/cosmology/initial/spline.hpp"
 #include "solvers/cosmology/initial/tiling.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
+#include "solvers/cosmology/linear/spline.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 #include "solvers/cosmology/initial/sources.hpp"
@@ -18,7 +20,7 @@ using std::numbers::pi;
 ClassTable read_table(const Value& key, const Settings& settings, const Domain& domain) {
   if (std::error_code ignored; !std::filesystem::exists(key.path(), ignored)) {
     key.refuse("there is no file " + key.path().string(),
-               "give its path from the settings' folder, or remove the key for a fitting formula");
+               "give its path from the settings' folder, or remove the key for weft's own");
   }
   ClassTable table = read_class_table(key.path());
   if (!table.names.empty() && table.names.front() == "k (1/Mpc)") {
@@ -37,43 +39,72 @@ ClassTable read_table(const Value& key, const Settings& settings, const Domain& 
   return table;
 }
 
-// The table is of matter in the synchronous gauge, and all species follow it.
-Amplitudes from_power_spectrum(const Value& key, const ClassTable& table, const Settings& settings,
-                               std::size_t species) {
+void check_power_spectrum(const Value& key, const ClassTable& table) {
   if (table.find("d_cdm") != nullptr) {
     key.refuse("this table holds transfer functions", "give it as 'Tk file'");
   }
-  const double box = settings.model.boxsize;
-  const double hubble = Background(settings.model).hubble(1 / (1 + settings.initial_redshift));
+  for (std::size_t row = 0; row < table.columns[0].size(); ++row) {
+    if (table.columns[1][row] >= 0) continue;
+    key.refuse(fmt::format("the power at k = {} is negative", table.columns[0][row]),
+               "give k in h/Mpc and P(k) in (Mpc/h)³");
+  }
+}
+
+// A table that names no redshift is taken to be of the initial one, unless it is plainly today's.
+void refuse_late_spectrum(const Value& key, const ClassTable& table, const Settings& settings) {
+  constexpr double most_sigma8 = 4;
+  const double sigma8 =
+      deviation_in_spheres(table.columns[0], table.columns[1], 8) * (1 + settings.initial_redshift);
+  if (table.redshift || sigma8 < most_sigma8) return;
+  key.refuse(
+      fmt::format(
+          "if this were the spectrum at the initial redshift, σ8 would grow to about {:.0f}",
+          sigma8),
+      "name its redshift in a first line, such as '# at redshift z=0', and it will be scaled");
+}
+
+// Per unit of noise, for the table's wavenumbers in boxes.
+Spline amplitude_in(const ClassTable& table, double box, double gauge_term = 0) {
   std::vector<double> k;
   std::vector<double> count;
   for (std::size_t row = 0; row < table.columns[0].size(); ++row) {
-    const double power = table.columns[1][row];
-    if (power < 0) {
-      key.refuse(fmt::format("the power at k = {} is negative", table.columns[0][row]),
-                 "give k in h/Mpc and P(k) in (Mpc/h)³");
-    }
     k.push_back(table.columns[0][row] * box);
-    const double gauge = settings.method.relativistic ? 7.5 * std::pow(hubble / k.back(), 2) : 0;
-    count.push_back((1 + gauge) * std::sqrt(power / (2 * box * box * box)));
+    count.push_back((1 + gauge_term / (k.back() * k.back())) *
+                    std::sqrt(table.columns[1][row] / (2 * box * box * box)));
   }
-  return {.source = "the power spectrum " + key.path().string(),
-          .species = {species, Disturbance{Spline(k, count)}}};
+  return {k, count};
 }
 
-Amplitudes from_transfers(const Transfers& transfers, const Value& table, const Settings& settings,
+// The table is of matter in the synchronous gauge, and all species follow it.
+Amplitudes from_power_spectrum(const ClassTable& table, const Settings& settings,
+                               std::size_t species) {
+  const double hubble = Background(settings.model).hubble(1 / (1 + settings.initial_redshift));
+  const Spline count = amplitude_in(table, settings.model.boxsize,
+                                    settings.method.relativistic ? 7.5 * hubble * hubble : 0);
+  return {.species = {species, Disturbance{count}}, .cold_count = count};
+}
+
+// The primordial amplitude that linear theory takes to the table's spectrum, at its redshift.
+Spline primordial_behind(const ClassTable& table, const Settings& settings) {
+  const double box = settings.model.boxsize;
+  const Spline amplitude = amplitude_in(table, box);
+  const double a = 1 / (1 + table.redshift.value_or(settings.initial_redshift));
+  const LinearTheory theory(settings, a, a);
+  return {theory.wavenumbers(), theory.at(a, [&](const LinearState& state, double k) {
+            return -amplitude(std::clamp(k, table.columns[0].front() * box,
+                                         table.columns[0].back() * box)) /
+                   state.comoving;
+          })};
+}
+
+Amplitudes from_transfers(const Transfers& transfers,
+                          const std::function<double(double)>& primordial, const Settings& settings,
                           const std::vector<SpeciesPlan>& species, const std::string& treatment) {
   const Model& model = settings.model;
-  const double pivot = table["k_pivot"].real() * model.boxsize / model.h;
-  const double height = table["A_s"].real();
-  const double tilt = table["n_s"].real() - 1;
   // The sign is gevolution's, so that a seed gives its universe.
   const auto spline_of = [&](const auto& transfer) {
     std::vector<double> values;
-    for (const double k : transfers.k) {
-      const double primordial = pi * std::sqrt(height * std::pow(k / pivot, tilt) / (k * k * k));
-      values.push_back(-primordial * transfer(values.size()));
-    }
+    for (const double k : transfers.k) values.push_back(-primordial(k) * transfer(values.size()));
     return Spline(transfers.k, values);
   };
   const double a = 1 / (1 + settings.initial_redshift);
@@ -91,6 +122,7 @@ Amplitudes from_transfers(const Transfers& transfers, const Value& table, const 
                           return std::pow(transfers.k[i], 2) * transfers.phi[i];
                         })};
   double share = model.omega_baryons / (model.omega_cdm + model.omega_baryons);
+  amplitudes.cold_count = motion_of(transfers.cdm, treatment == "ignore" ? 0 : share).count;
   if (treatment == "hybrid") {
     amplitudes.eighths = motion_of(transfers.cdm, std::min(8 * share, 1.));
     share = std::max((8 * share - 1) / 7, 0.);
@@ -106,40 +138,93 @@ Amplitudes from_transfers(const Transfers& transfers, const Value& table, const 
   return amplitudes;
 }
 
+Amplitudes from_theory(const std::function<double(double)>& primordial, const Universe& universe,
+                       const std::vector<SpeciesPlan>& species, const std::string& treatment) {
+  Amplitudes amplitudes = from_transfers(computed_transfers(universe.theory, universe.settings),
+                                         primordial, universe.settings, species, treatment);
+  amplitudes.source = "linear theory";
+  amplitudes.follows_theory = true;
+  return amplitudes;
+}
+
+Amplitudes without_table(const Universe& universe, const std::vector<SpeciesPlan>& species,
+                         const std::string& treatment) {
+  const Settings& settings = universe.settings;
+  if (recombines(settings.model) && settings.initial_redshift <= decoupled_redshift)
+    return from_theory(settings.primordial, universe, species, treatment);
+  Amplitudes amplitudes =
+      from_transfers(fitted_transfers(settings), settings.primordial, settings, species, treatment);
+  amplitudes.source = "Eisenstein & Hu's fitting formula";
+  return amplitudes;
+}
+
+Amplitudes with_spectrum(const Value& key, const ClassTable& file, const Universe& universe,
+                         const std::vector<SpeciesPlan>& species) {
+  const Settings& settings = universe.settings;
+  check_power_spectrum(key, file);
+  refuse_late_spectrum(key, file, settings);
+  const bool is_early = settings.initial_redshift > decoupled_redshift;
+  if (is_early) require_redshift(key, file.redshift, settings.initial_redshift);
+  // Only linear theory can scale it, or share it out among species that differ.
+  const bool is_plain = is_early || (is_same_redshift(file.redshift, settings.initial_redshift) &&
+                                     settings.model.neutrinos.empty() &&
+                                     !settings.method.linear.radiation.value_or(false));
+  Amplitudes amplitudes =
+      is_plain ? from_power_spectrum(file, settings, species.size())
+               : from_theory(primordial_behind(file, settings), universe, species, "blend");
+  amplitudes.source = "the power spectrum " + key.path().string();
+  if (!is_same_redshift(file.redshift, settings.initial_redshift))
+    amplitudes.source += fmt::format(", scaled from z = {:g}", file.redshift.value_or(0));
+  return amplitudes;
+}
+
 }  // namespace
 
-Amplitudes read_amplitudes(const Value& table, const Settings& settings,
-                           const std::vector<SpeciesPlan>& species, const Domain& domain) {
+Domain domain_of(const Value& table, const Settings& settings) {
+  return {.side = settings.side, .is_sphere = table["k-domain"].string() == "sphere"};
+}
+
+Amplitudes read_amplitudes(const Value& table, const Universe& universe,
+                           const std::vector<SpeciesPlan>& species) {
+  const Settings& settings = universe.settings;
   const Value baryons = table["baryon treatment"];
   const std::string treatment = baryons ? baryons.string() : "blend";
   const Value key = key_or_synonym(table, "Tk file");
-  if (!key) {
-    Amplitudes amplitudes =
-        from_transfers(fitted_transfers(settings), table, settings, species, treatment);
-    amplitudes.source = "Eisenstein & Hu's fitting formula";
-    return amplitudes;
-  }
+  if (!key) return without_table(universe, species, treatment);
 
-  const ClassTable file = read_table(key, settings, domain);
-  Amplitudes amplitudes;
+  const ClassTable file = read_table(key, settings, domain_of(table, settings));
   if (key.name() == "mPk file") {
     if (treatment == "sample" || treatment == "hybrid") {
       baryons.refuse("one power spectrum cannot tell baryons from cold dark matter",
                      "choose 'ignore', or give a 'Tk file'");
     }
-    amplitudes = from_power_spectrum(key, file, settings, species.size());
-  } else {
-    Needed needed{.baryons = treatment != "ignore" && settings.model.omega_baryons > 0};
-    for (const SpeciesPlan& plan : species) {
-      if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0);
-    }
-    amplitudes = from_transfers(transfers_in(file, key, needed, settings), table, settings, species,
-                                treatment);
-    amplitudes.source = fmt::format("{}, in the {} gauge", key.path().string(),
-                                    is_synchronous(file) ? "synchronous" : "Newtonian");
+    return with_spectrum(key, file, universe, species);
   }
-  amplitudes.source += redshift_warning(file.redshift, settings.initial_redshift);
+  // Its species differ in ways that no growth factor follows.
+  require_redshift(key, file.redshift, settings.initial_redshift);
+  Needed needed{.baryons = treatment != "ignore" && settings.model.omega_baryons > 0};
+  for (const SpeciesPlan& plan : species) {
+    // The columns also show that CLASS knew of those neutrinos.
+    if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0 || !table["tiling factor"]);
+  }
+  Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings),
+                                         settings.primordial, settings, species, treatment);
+  amplitudes.source = fmt::format("{}, in the {} gauge", key.path().string(),
+                                  is_synchronous(file) ? "synchronous" : "Newtonian");
   return amplitudes;
+}
+
+double deviation_in_spheres(const std::vector<double>& k, const std::vector<double>& power,
+                            double radius) {
+  const auto integrand = [&](std::size_t i) {
+    const double x = k[i] * radius;
+    const double window = 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
+    return std::pow(k[i], 3) * power[i] * window * window / (2 * pi * pi);
+  };
+  double variance = 0;
+  for (std::size_t i = 1; i < k.size(); ++i)
+    variance += (integrand(i - 1) + integrand(i)) / 2 * std::log(k[i] / k[i - 1]);
+  return std::sqrt(variance);
 }
 
 }  // namespace weft::cosmology

@@ -19,12 +19,20 @@ struct Amplitudes {
   std::string source;                               // For the log.
   std::vector<std::optional<Disturbance>> species;  // None for one without particles.
   std::optional<Disturbance>
-      eighths;                // For hybrid baryons: the first species' IDs that divide by 8.
-  std::optional<Spline> phi;  // Times k². Without it, φ follows from the density.
+      eighths;                       // For hybrid baryons: the first species' IDs that divide by 8.
+  std::optional<Spline> phi;         // Times k². Without it, φ follows from the density.
+  std::optional<Spline> cold_count;  // Of cold matter and baryons together.
+  bool follows_theory = false;
 };
 
-// From a table of CLASS's or from the fitting formula. Not collective.
-Amplitudes read_amplitudes(const input::Value& table, const Settings& settings,
-                           const std::vector<SpeciesPlan>& species, const Domain& domain);
+Domain domain_of(const input::Value& table, const Settings& settings);
+
+// From a table of CLASS's, from linear theory or from the fitting formula. Not collective.
+Amplitudes read_amplitudes(const input::Value& table, const Universe& universe,
+                           const std::vector<SpeciesPlan>& species);
+
+// The contrast's standard deviation, from the power spectrum at these wavenumbers.
+double deviation_in_spheres(const std::vector<double>& k, const std::vector<double>& power,
+                            double radius);
 
 }  // namespace weft::cosmology

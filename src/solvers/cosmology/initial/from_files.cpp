@@ -38,18 +38,19 @@ class ParticleFile {
  public:
   ParticleFile(fs::path path, const Communicator& ranks) : path_(std::move(path)) {
     if (path_.extension() == ".h5" || path_.extension() == ".hdf5") {
-      total_ = describe_lattice_particles(path_, ranks).total;
+      const LatticeParticles description = describe_lattice_particles(path_, ranks);
+      total_ = description.total;
+      redshift_ = description.redshift;
     } else {
       ranks.together([&] { total_ = check(gadget_.emplace(path_)); });
+      redshift_ = 1 / gadget_->header().a - 1;
     }
     if (total_ == 0) refuse("the file holds no particles (of type 1, if it is Gadget-2's)");
   }
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] std::int64_t total() const { return total_; }
-  [[nodiscard]] std::optional<double> redshift() const {
-    return gadget_ ? std::optional(1 / gadget_->header().a - 1) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<double> redshift() const { return redshift_; }
 
   // Each rank reads an equal share, and passes it on in pieces.
   void read(Particles& particles, const Communicator& ranks) const {
@@ -111,6 +112,7 @@ class ParticleFile {
   fs::path path_;
   std::optional<GadgetReader> gadget_;
   std::int64_t total_ = 0;
+  std::optional<double> redshift_;
 };
 
 // Collective. The values are multiplied by the factor.
@@ -140,9 +142,8 @@ class FromFiles final : public InitialConditions {
   [[nodiscard]] std::vector<SpeciesPlan> species() const override { return plans_; }
   [[nodiscard]] std::string describe() const override {
     const ParticleFile& file = files_.front().second;
-    return fmt::format("Initial conditions from {}{}{}",
-                       is_hibernation_ ? "the hibernation point " : "", file.path().string(),
-                       redshift_warning(file.redshift(), epoch_.redshift()));
+    return fmt::format("Initial conditions from {}{}",
+                       is_hibernation_ ? "the hibernation point " : "", file.path().string());
   }
 
   void set(Universe& universe, Gravity& gravity) override {
@@ -201,7 +202,9 @@ class FromFiles final : public InitialConditions {
       }
       fs::path path;
       ranks.together([&] { path = file_named_by(items[i]); });
-      plans_[i].total = files_.emplace_back(i, ParticleFile(path, ranks)).second.total();
+      const ParticleFile& file = files_.emplace_back(i, ParticleFile(path, ranks)).second;
+      require_redshift(list, file.redshift(), epoch_.redshift());
+      plans_[i].total = file.total();
     }
   }
 
@@ -243,9 +246,8 @@ class FromFiles final : public InitialConditions {
 
 }  // namespace
 
-std::unique_ptr<InitialConditions> from_files(const Value& table, const Settings& settings,
-                                              const Communicator& ranks) {
-  return std::make_unique<FromFiles>(table, settings, ranks);
+std::unique_ptr<InitialConditions> from_files(const Value& table, const Universe& universe) {
+  return std::make_unique<FromFiles>(table, universe.settings, universe.cube.ranks());
 }
 
 }  // namespace weft::cosmology

@@ -18,7 +18,9 @@ using Arguments = kernel::GradientArguments<void>;
 Tiling read_tiling(const Value& table, const SpeciesPlan& plan, std::size_t species, int side) {
   const std::vector<Value> files = table["template file"].items();
   const std::vector<Value> factors = table["tiling factor"].items();
-  if (files.empty() && factors.empty()) return {1, side};
+  // Linear theory serves a neutrino better than particles that nobody asked for.
+  if (files.empty() && factors.empty())
+    return {1, plan.neutrino && !table["switch delta_ncdm"] ? 0 : side};
   const int tiles = factors.empty() ? 1 : for_species(factors, species).integer();
   if (tiles == 0 && !plan.neutrino) {
     table["tiling factor"].refuse(fmt::format("0 leaves the species {} no particles", plan.name),
@@ -50,20 +52,21 @@ double momentum_per_force(const Background& background, double a) {
 
 class FromSeed final : public InitialConditions {
  public:
-  FromSeed(const Value& table, const Settings& settings)
-      : plans_(plan_species(table, settings)),
+  FromSeed(const Value& table, const Universe& universe)
+      : plans_(plan_species(table, universe.settings)),
         noise_{.seed = static_cast<std::uint32_t>(table["seed"].long_integer()),
                .legacy = table["legacy modes"].boolean()},
-        domain_{.side = settings.side, .is_sphere = table["k-domain"].string() == "sphere"},
+        domain_(domain_of(table, universe.settings)),
         corrects_(table["correct displacement"].boolean()) {
     for (SpeciesPlan& plan : plans_) {
-      tilings_.push_back(read_tiling(table, plan, tilings_.size(), settings.side));
+      tilings_.push_back(read_tiling(table, plan, tilings_.size(), domain_.side));
       plan.total = tilings_.back().total();
     }
-    amplitudes_ = read_amplitudes(table, settings, plans_, domain_);
+    amplitudes_ = read_amplitudes(table, universe, plans_);
   }
 
   [[nodiscard]] std::vector<SpeciesPlan> species() const override { return plans_; }
+  [[nodiscard]] bool follows_theory() const override { return amplitudes_.follows_theory; }
   [[nodiscard]] std::string describe() const override {
     return fmt::format("Initial conditions from seed {} and {}", noise_.seed, amplitudes_.source);
   }
@@ -163,10 +166,9 @@ class FromSeed final : public InitialConditions {
 
 }  // namespace
 
-std::unique_ptr<InitialConditions> from_seed(const Value& table, const Settings& settings,
-                                             const Communicator& ranks) {
+std::unique_ptr<InitialConditions> from_seed(const Value& table, const Universe& universe) {
   std::unique_ptr<InitialConditions> conditions;
-  ranks.together([&] { conditions = std::make_unique<FromSeed>(table, settings); });
+  universe.cube.ranks().together([&] { conditions = std::make_unique<FromSeed>(table, universe); });
   return conditions;
 }
 

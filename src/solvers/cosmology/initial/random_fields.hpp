@@ -5,8 +5,8 @@
 
 #include "solvers/cosmology/gravity.hpp"
 #include "solvers/cosmology/initial/noise.hpp"
-#include "solvers/cosmology/initial/spline.hpp"
 #include "solvers/cosmology/initial/tiling.hpp"
+#include "solvers/cosmology/linear/spline.hpp"
 
 namespace weft::cosmology {
 

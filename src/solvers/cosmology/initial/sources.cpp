@@ -26,18 +26,21 @@ std::vector<SpeciesPlan> plan_species(const input::Value& table, const Settings&
   return plans;
 }
 
-std::string redshift_warning(std::optional<double> of_file, double of_run) {
-  if (!of_file || std::abs((1 + *of_file) / (1 + of_run) - 1) < 1e-3) return "";
-  return fmt::format(" (warning: that is for z = {:.6g}, but the run starts at z = {:.6g})",
-                     *of_file, of_run);
+bool is_same_redshift(std::optional<double> of_file, double of_run) {
+  return !of_file || std::abs((1 + *of_file) / (1 + of_run) - 1) < 1e-3;
+}
+
+void require_redshift(const input::Value& key, std::optional<double> of_file, double of_run) {
+  if (!of_file || is_same_redshift(of_file, of_run)) return;
+  key.refuse(fmt::format("the file is for redshift {:.6g}, but the run starts at {:.6g}", *of_file,
+                         of_run),
+             fmt::format("start at redshift {:.9g}, or give a file for {:.6g}", *of_file, of_run));
 }
 
 std::unique_ptr<InitialConditions> read_initial_conditions(const input::Case& input,
-                                                           const Settings& settings,
-                                                           const Communicator& ranks) {
+                                                           const Universe& universe) {
   const input::Value table = input["cosmology"];
-  return (table["IC generator"].string() == "basic" ? from_seed : from_files)(table, settings,
-                                                                              ranks);
+  return (table["IC generator"].string() == "basic" ? from_seed : from_files)(table, universe);
 }
 
 }  // namespace weft::cosmology

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <valarray>
 
 namespace weft::cosmology {
@@ -118,6 +119,31 @@ Transfers transfers_in(const ClassTable& table, const input::Value& key, const N
       return background.density_of(settings.model.neutrinos[i], at);
     };
     transfers.neutrinos[i] = perturbation(fmt::format("ncdm[{}]", i), 1 - slope(density, a) / 3);
+  }
+  return transfers;
+}
+
+Transfers computed_transfers(const LinearTheory& theory, const Settings& settings) {
+  const double a = 1 / (1 + settings.initial_redshift);
+  const auto column = [&](const auto& of) {
+    return theory.at(a, [&](const LinearState& state, double) { return of(state); });
+  };
+  const auto perturbation = [&](const auto& of) {
+    return Perturbation{column([&](const LinearState& state) { return of(state).count; }),
+                        column([&](const LinearState& state) { return of(state).divergence; })};
+  };
+  Transfers transfers{.k = theory.wavenumbers(),
+                      .phi = column(std::mem_fn(&LinearState::phi)),
+                      .cdm = perturbation(std::mem_fn(&LinearState::cdm)),
+                      .baryons = perturbation(std::mem_fn(&LinearState::baryons))};
+  for (std::size_t i = first_neutrino_part; const Neutrino& neutrino : settings.model.neutrinos) {
+    // Their thermal momenta are the same everywhere, so their number carries the energy.
+    const double density = Background(settings.model).density_of(neutrino, a);
+    transfers.neutrinos.push_back(perturbation([&](const LinearState& state) {
+      const double volume = settings.method.relativistic ? -3 * state.phi : 0;
+      return LinearState::Dust{state.parts[i].energy / density + volume, state.parts[i].divergence};
+    }));
+    ++i;
   }
   return transfers;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/class_table.hpp"
-#include "solvers/cosmology/settings.hpp"
+#include "solvers/cosmology/linear/theory.hpp"
 
 namespace weft::cosmology {
 
@@ -35,6 +35,15 @@ bool is_synchronous(const ClassTable& table);
 // From a table in either gauge. One that lacks a column is refused at `key`.
 Transfers transfers_in(const ClassTable& table, const input::Value& key, const Needed& needed,
                        const Settings& settings);
+
+// From weft's own linear theory.
+Transfers computed_transfers(const LinearTheory& theory, const Settings& settings);
+
+// Whether there are both photons and baryons. Without either, a universe stands for one that has
+// them, so only the formula gives it the spectrum that is meant.
+inline bool recombines(const Model& model) {
+  return model.omega_photons > 0 && model.omega_baryons > 0;
+}
 
 // From the formula of Eisenstein & Hu (1998, ApJ 496, 605), for all the grid's wavenumbers.
 Transfers fitted_transfers(const Settings& settings);

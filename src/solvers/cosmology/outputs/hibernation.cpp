@@ -25,11 +25,13 @@ void hibernate(Universe& universe, Gravity& gravity, const input::Case& input, L
   std::vector<std::string> particle_files;
   for (const Species& species : universe.species) {
     particle_files.push_back(species.total == 0 ? "/dev/null" : name_for(species.name));
-    if (species.total > 0) write_particles(particle_files.back(), cube, species);
+    if (species.total > 0)
+      write_particles(particle_files.back(), cube, species, universe.epoch.redshift());
   }
   std::vector<std::string> metric_files;
   const auto add_field = [&](const char* name, Quantity quantity) {
-    write_field(metric_files.emplace_back(name_for(name)), cube, gravity.field(quantity));
+    write_field(metric_files.emplace_back(name_for(name)), cube, gravity.field(quantity),
+                universe.epoch.redshift());
   };
   const Method& method = universe.settings.method;
   if (method.relativistic) add_field("phi", Quantity::phi);
@@ -37,15 +39,20 @@ void hibernate(Universe& universe, Gravity& gravity, const input::Case& input, L
   if (!method.elliptic) add_field("B", Quantity::vector);
 
   const Epoch& epoch = universe.epoch;
-  const std::string settings =
-      settings_text(input, {{"IC generator", "restart"},
-                            {"particle file", fmt::format("{}", fmt::join(particle_files, ", "))},
-                            {"metric file", fmt::format("{}", fmt::join(metric_files, ", "))},
-                            {"restart redshift", fmt::to_string(epoch.redshift())},
-                            {"cycle", fmt::to_string(epoch.cycle - 1)},
-                            {"tau", fmt::to_string(epoch.time)},
-                            {"dtau", fmt::to_string(epoch.last_step)},
-                            {"gevolution version", "1.3"}});
+  std::vector<std::pair<std::string, std::string>> changes{
+      {"IC generator", "restart"},
+      {"particle file", fmt::format("{}", fmt::join(particle_files, ", "))},
+      {"metric file", fmt::format("{}", fmt::join(metric_files, ", "))},
+      {"restart redshift", fmt::to_string(epoch.redshift())},
+      {"cycle", fmt::to_string(epoch.cycle - 1)},
+      {"tau", fmt::to_string(epoch.time)},
+      {"dtau", fmt::to_string(epoch.last_step)},
+      {"time step limit", fmt::to_string(method.step_limit)},  // gevolution has another default.
+      {"gevolution version", "1.3"}};
+  if (universe.clustering.radiation) changes.emplace_back("radiation treatment", "CLASS");
+  if (universe.clustering.fluid && universe.settings.model.omega_fluid > 0)
+    changes.emplace_back("fluid treatment", "CLASS");
+  const std::string settings = settings_text(input, changes);
   ledger.claim(stem + ".ini");
   ledger.on_root([&] {
     for (const std::string& file : written) flush_to_disk(file);

@@ -28,18 +28,19 @@ void BlockMeans::share(const CubeField& field, int first_plane, int end_plane,
 }
 
 void write_field(const std::filesystem::path& path, const grids::Cube& cube,
-                 const std::vector<CubeField*>& components) {
+                 const std::vector<CubeField*>& components, double redshift) {
   std::vector<BoxValues> sources;
   sources.reserve(components.size());
   for (const CubeField* component : components)
     sources.emplace_back(std::bind_front(&CubeField::download, component));
-  write_lattice_field(path, cube.side(), cube.boxes(), sources, cube.ranks());
+  write_lattice_field(path, cube.side(), cube.boxes(), sources, redshift, cube.ranks());
 }
 
 // A coarse plane is written by the rank that holds its first fine one. Those that hold the rest
 // send it their shares.
 void write_coarse_field(const std::filesystem::path& path, const grids::Cube& cube,
-                        const std::vector<CubeField*>& components, BlockMeans& means) {
+                        const std::vector<CubeField*>& components, BlockMeans& means,
+                        double redshift) {
   const int width = means.width();
   const int side = means.blocks();
   const std::size_t points = static_cast<std::size_t>(side) * side;
@@ -64,15 +65,15 @@ void write_coarse_field(const std::filesystem::path& path, const grids::Cube& cu
       for (std::size_t i = 0; i < arrived.size(); ++i) values[i % points] += arrived[i];
     });
   }
-  write_lattice_field(path, side, planes, sources, cube.ranks());
+  write_lattice_field(path, side, planes, sources, redshift, cube.ranks());
 }
 
 void write_particles(const std::filesystem::path& path, const grids::Cube& cube,
-                     const Species& species) {
+                     const Species& species, double redshift) {
   const Particles& particles = species.particles;
   write_lattice_particles(
       path, {particles.plane_starts().to_host(), std::bind_front(&Particles::download, &particles)},
-      species.mass(), species.neutrino.has_value(), cube.ranks());
+      species.mass(), species.neutrino.has_value(), redshift, cube.ranks());
 }
 
 }  // namespace weft::cosmology

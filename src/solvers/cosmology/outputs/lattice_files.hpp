@@ -30,10 +30,11 @@ class BlockMeans {
 
 // These are collective. The second writes the means over cubes of cells, which tile the lattice.
 void write_field(const std::filesystem::path& path, const grids::Cube& cube,
-                 const std::vector<CubeField*>& components);
+                 const std::vector<CubeField*>& components, double redshift);
 void write_coarse_field(const std::filesystem::path& path, const grids::Cube& cube,
-                        const std::vector<CubeField*>& components, BlockMeans& means);
+                        const std::vector<CubeField*>& components, BlockMeans& means,
+                        double redshift);
 void write_particles(const std::filesystem::path& path, const grids::Cube& cube,
-                     const Species& species);
+                     const Species& species, double redshift);
 
 }  // namespace weft::cosmology

@@ -6,6 +6,7 @@
 
 #include "formats/pictures/log_map.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
+#include "solvers/cosmology/outputs/linear_table.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"
 #include "solvers/cosmology/outputs/spectrum_files.hpp"
@@ -25,12 +26,15 @@ int cells_in_a_pixel(int side) {
 
 class Pictures : public Output {
  public:
-  Pictures(Universe& universe, Gravity& gravity)
+  Pictures(Universe& universe, Gravity& gravity, const input::Case& input)
       : universe_(universe),
         gravity_(gravity),
+        input_(input),
         pixels_(universe.cube, cells_in_a_pixel(universe.cube.side())) {}
 
-  [[nodiscard]] NamePatterns names() const override { return {{density_name}, {spectra_name}}; }
+  [[nodiscard]] NamePatterns names() const override {
+    return {{density_name}, {spectra_name}, {linear_table_name(universe_.settings)}};
+  }
 
   void finish(Ledger& ledger) override {
     const auto timed = universe_.cube.engine().timers.scope("pictures");
@@ -39,6 +43,7 @@ class Pictures : public Output {
     const fs::path& folder = ledger.folder();
     ledger.claim(folder / density_name);
     ledger.claim(folder / spectra_name);
+    ledger.claim(folder / linear_table_name(universe_.settings));
     ranks.together([&] {
       if (ranks.rank() == ranks.size() - 1) write_log_map(folder / density_name, map);
       if (ranks.is_root()) draw_spectra(ledger);
@@ -51,9 +56,7 @@ class Pictures : public Output {
     const int side = universe_.cube.side();
     const int planes = std::max(side / 8, 1);
     const double boxsize = universe_.settings.model.boxsize;
-    // The last cycle lies a little past the redshift that was asked for.
-    const double redshift = std::round(10 * universe_.epoch.redshift()) / 10 + 0.0;
-    LogMap map{.title = fmt::format("Matter at z = {:g}", redshift),
+    LogMap map{.title = fmt::format("Matter at z = {:.2f}", universe_.epoch.redshift()),
                .caption = fmt::format("Projected through {:.4g} Mpc/h", boxsize * planes / side),
                .value_label = "Density / mean",
                .length_unit = "Mpc/h",
@@ -64,7 +67,8 @@ class Pictures : public Output {
     universe_.cube.ranks().reduce(map.values, Combine::sum);
 
     double mean = 0;
-    for (const Species& species : universe_.species) mean += species.total > 0 ? species.omega : 0;
+    for (const Species& species : universe_.species)
+      mean += species.total > 0 || species.responds ? species.omega : 0;
     for (double& value : map.values) value /= mean;
     return map;
   }
@@ -84,22 +88,26 @@ class Pictures : public Output {
       }
     }
     std::ranges::sort(paths);  // As `weft plot` finds them.
+    const fs::path linear = folder / linear_table_name(settings);
+    if (paths.empty() || !write_linear_table(linear, universe_, input_["cosmology"]))
+      ledger.remove(linear);
     if (paths.empty()) {
       ledger.remove(folder / spectra_name);
     } else {
-      write_chart(folder / spectra_name, spectra_chart(paths));
+      write_chart(folder / spectra_name, spectra_chart(paths, linear));
     }
   }
 
   Universe& universe_;
   Gravity& gravity_;
+  const input::Case& input_;
   BlockMeans pixels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Output> pictures(Universe& universe, Gravity& gravity) {
-  return std::make_unique<Pictures>(universe, gravity);
+std::unique_ptr<Output> pictures(Universe& universe, Gravity& gravity, const input::Case& input) {
+  return std::make_unique<Pictures>(universe, gravity, input);
 }
 
 }  // namespace weft::cosmology

@@ -54,19 +54,22 @@ class Snapshots : public NumberedOutput {
 
   void write(Ledger& ledger, const std::string& stem, double redshift) override {
     const auto timed = cube_.engine().timers.scope("snapshots");
+    const double own = universe_.epoch.redshift();
     for (const auto& [name, quantity] : field_names) {
       if (!writes(name)) continue;
       const std::string path = ledger.claim(stem + "_" + name + ".h5");
       const std::vector<CubeField*> field = gravity_.field(quantity);
-      block_means_ ? write_coarse_field(path, cube_, field, *block_means_)
-                   : write_field(path, cube_, field);
+      block_means_ ? write_coarse_field(path, cube_, field, *block_means_, own)
+                   : write_field(path, cube_, field, own);
     }
     for (int number = 0; number < std::ssize(universe_.species); ++number) {
       const Species& species = universe_.species[number];
       if (species.total == 0) continue;
       const std::string path = stem + "_" + species.name;
-      if (writes("pcls")) write_particles(ledger.claim(path + ".h5"), cube_, species);
-      if (writes_gadget()) write_gadget(ledger, path, number, redshift);
+      if (writes("pcls")) write_particles(ledger.claim(path + ".h5"), cube_, species, own);
+      // There is no path to follow back before the first cycle.
+      if (writes_gadget())
+        write_gadget(ledger, path, number, universe_.epoch.last_step > 0 ? redshift : own);
     }
   }
 

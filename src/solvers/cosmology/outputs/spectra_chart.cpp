@@ -9,6 +9,7 @@
 #include <numbers>
 
 #include "base/text.hpp"
+#include "solvers/cosmology/outputs/linear_table.hpp"
 #include "solvers/cosmology/outputs/spectrum_files.hpp"
 
 namespace weft::cosmology {
@@ -48,6 +49,22 @@ Curve curve_of(const Spectrum& spectrum) {
   return curve;
 }
 
+// The mesh softens gravity, and at this share of Nyquist's wavenumber has cost 10% of the power.
+constexpr double trusted_share = 0.25;
+
+// The last bin lies in the corner of the cube of modes.
+double trusted_wavenumber(const Spectrum& spectrum) {
+  return spectrum.empty() ? 0 : trusted_share * spectrum.back().k / std::numbers::sqrt3;
+}
+
+Curve linear_curve(const LinearCurves& curves, double redshift, const std::string& quantity) {
+  for (const auto& [own, by_quantity] : curves) {
+    if (std::abs((1 + own) / (1 + redshift) - 1) < 1e-5 && by_quantity.contains(quantity))
+      return by_quantity.at(quantity);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<fs::path> find_spectra(const fs::path& folder) {
@@ -61,12 +78,20 @@ std::vector<fs::path> find_spectra(const fs::path& folder) {
   return files;
 }
 
+fs::path find_linear_table(const fs::path& folder) {
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (entry.path().string().ends_with("_linear.dat")) return entry;
+  }
+  return {};
+}
+
 std::string quantity_in(const fs::path& spectrum) {
   const std::string stem = spectrum.stem().string();
   return stem.substr(stem.rfind('_') + 1);
 }
 
-Chart spectra_chart(const std::vector<fs::path>& spectra) {
+Chart spectra_chart(const std::vector<fs::path>& spectra, const fs::path& linear_table) {
   std::vector<std::string> quantities;
   std::map<double, std::map<std::string, fs::path>, std::greater<>> by_redshift;
   for (const fs::path& file : spectra) {
@@ -83,16 +108,21 @@ Chart spectra_chart(const std::vector<fs::path>& spectra) {
               .has_log_x = true,
               .has_log_y = true};
   for (const std::string& quantity : quantities) chart.panels.push_back({"Power of " + quantity});
+  const LinearCurves linear = read_linear_table(linear_table);
   const auto times = std::ssize(by_redshift);
   const auto curves = std::min<std::ptrdiff_t>(times, Chart::most_curves);
   for (std::ptrdiff_t curve = 0; curve < curves; ++curve) {
     auto& [redshift, files] = *std::next(
         by_redshift.begin(), curve * (times - 1) / std::max<std::ptrdiff_t>(curves - 1, 1));
-    // A spectrum is taken a little past the redshift that was asked for.
-    chart.legend.push_back(fmt::format("z = {:.3g}", std::round(10 * redshift) / 10 + 0.0));
-    for (std::size_t i = 0; i < quantities.size(); ++i)
+    chart.legend.push_back(fmt::format("z = {:.3g}", redshift));
+    for (std::size_t i = 0; i < quantities.size(); ++i) {
       chart.panels[i].curves.push_back(curve_of(read_spectrum(files[quantities[i]])));
+      chart.panels[i].guides.push_back(linear_curve(linear, redshift, quantities[i]));
+    }
   }
+  chart.guide_label = "Linear theory";
+  chart.limit = trusted_wavenumber(read_spectrum(spectra.front()));
+  chart.caption = fmt::format("The mesh is trusted up to k = {:.2g} h/Mpc", chart.limit);
   return chart;
 }
 

@@ -15,7 +15,7 @@ namespace {
 using input::IniEntry;
 
 // The values of a key that ask for nothing.
-enum class Harmless : std::uint8_t { none, zero, background, any_number };
+enum class Harmless : std::uint8_t { none, zero, any_number };
 
 struct Undeclared {
   std::string_view key;
@@ -23,7 +23,7 @@ struct Undeclared {
   std::string_view feature;
 };
 
-constexpr std::array<Undeclared, 11> undeclared{{
+constexpr std::array<Undeclared, 8> undeclared{{
     {"prevolution redshift", Harmless::none, "prevolution"},
     {"prevolution Courant factor", Harmless::none, "prevolution"},
     {"Omega_k", Harmless::zero, "spatial curvature"},
@@ -31,9 +31,6 @@ constexpr std::array<Undeclared, 11> undeclared{{
     {"Omega_smg", Harmless::zero, "hi_class's modified gravity"},
     {"density file", Harmless::none, "RELIC's initial conditions"},
     {"velocity file", Harmless::none, "RELIC's initial conditions"},
-    {"radiation treatment", Harmless::background, "perturbations of radiation from CLASS"},
-    {"fluid treatment", Harmless::background, "perturbations of dark energy from CLASS"},
-    {"switch delta_rad", Harmless::any_number, ""},  // It ends those of radiation.
     {"gevolution version", Harmless::any_number, ""},
 }};
 
@@ -55,19 +52,6 @@ constexpr std::array<std::string_view, 15> names_of_outputs{
     "Gadget2 Gadget gadget gadget2",
     "multi-Gadget2 multi-Gadget multi-gadget multi-gadget2"};
 
-struct StandIn {
-  std::string_view class_keys;
-  std::string_view own_keys;  // Any of these makes CLASS's harmless.
-};
-
-constexpr std::array<StandIn, 5> stand_ins{{
-    {"H0, 100*theta_s, theta_s_100", "h"},
-    {"Omega_m, omega_m", "Omega_cdm, omega_cdm"},
-    {"Omega_ncdm, omega_ncdm", "m_ncdm"},
-    {"Neff", "N_ur, N_eff, Omega_ur, omega_ur"},
-    {"sigma8, S8, ln10^{10}A_s, ln_A_s_1e10", "A_s, mPk file, particle file"},
-}};
-
 [[noreturn]] void refuse_feature(const IniEntry& entry, std::string_view feature,
                                  const std::string& fix) {
   throw InputError(entry.place, fmt::format("weft does not support {}", feature), fix);
@@ -79,13 +63,6 @@ std::string main_name(const std::string& output) {
     if (std::ranges::count(words, output) > 0) return std::string(words.front());
   }
   return output;
-}
-
-const IniEntry* find_any(const std::vector<IniEntry>& entries, std::string_view keys) {
-  const std::vector<std::string> names = input::split_at_commas(keys);
-  const auto found = std::ranges::find_if(
-      entries, [&](const IniEntry& entry) { return std::ranges::count(names, entry.place.key); });
-  return found == entries.end() ? nullptr : &*found;
 }
 
 std::vector<double> numbers_in(const IniEntry& entry) {
@@ -110,6 +87,13 @@ bool has_cones_in_boxes(const std::vector<IniEntry>& entries, double boxsize) {
 
 }  // namespace
 
+const IniEntry* find_any(const std::vector<IniEntry>& entries, std::string_view keys) {
+  const std::vector<std::string> names = input::split_at_commas(keys);
+  const auto found = std::ranges::find_if(
+      entries, [&](const IniEntry& entry) { return std::ranges::count(names, entry.place.key); });
+  return found == entries.end() ? nullptr : &*found;
+}
+
 bool asks_for_nothing(const IniEntry& entry) {
   const auto* found = std::ranges::find(undeclared, entry.place.key, &Undeclared::key);
   if (found == undeclared.end()) return false;
@@ -121,12 +105,6 @@ bool asks_for_nothing(const IniEntry& entry) {
     case Harmless::zero:
       if (number() == 0) return true;
       break;
-    case Harmless::background: {
-      const std::string choice = input::choice_meant(entry.value, {"background", "ignore"});
-      if (choice == "background" || choice == "ignore") return true;
-      refuse_feature(entry, fmt::format("'{}', or any {}", entry.value, found->feature),
-                     "write 'background', to run without them");
-    }
     default:
       if (entry.value.empty()) return true;
   }
@@ -146,6 +124,8 @@ IniEntry with_main_names(IniEntry entry) {
     if (input::choice_meant(entry.value, {"General Relativity"}) == "General Relativity") {
       entry.value = "GR";
     }
+  } else if (key.ends_with(" treatment") && key != "baryon treatment") {
+    if (input::choice_meant(entry.value, {"ignore"}) == "ignore") entry.value = "background";
   } else if (key == "IC generator") {
     const std::string choice = input::choice_meant(
         entry.value, {"basic", "read from disk", "restart", "prevolution", "LTB", "RELIC"});
@@ -162,18 +142,6 @@ IniEntry with_main_names(IniEntry entry) {
     entry.value = fmt::format("{}", fmt::join(outputs, ", "));
   }
   return entry;
-}
-
-void refuse_stand_ins(const std::vector<IniEntry>& entries) {
-  for (const auto& [class_keys, own_keys] : stand_ins) {
-    const IniEntry* entry = find_any(entries, class_keys);
-    if (entry == nullptr || find_any(entries, own_keys) != nullptr) continue;
-    if (number_in(entry->value) == 0) continue;
-    const std::string own = input::split_at_commas(own_keys).front();
-    throw InputError(entry->place,
-                     fmt::format("only CLASS reads this, so '{}' would keep its default", own),
-                     fmt::format("give '{}' instead", own));
-  }
 }
 
 void mend_hibernation_settings(input::IniFile& file) {

@@ -9,6 +9,7 @@
 #include "input/settings.hpp"
 #include "solvers/cosmology/settings.hpp"
 #include "solvers/cosmology/settings/class_keys.hpp"
+#include "solvers/cosmology/settings/class_physics.hpp"
 #include "solvers/cosmology/settings/dialect.hpp"
 
 namespace weft::cosmology {
@@ -61,7 +62,9 @@ class Importer {
   bool add(const IniEntry& entry) {
     const std::string& key = entry.place.key;
     const std::optional<ConeKey> cone = cone_key_in(key);
-    if (key == wall_limit) {
+    if (key == "YHe" && entry.value == "BBN") {
+      remove(key);  // CLASS's word for the default.
+    } else if (key == wall_limit) {
       add_wall_limit(entry);
     } else if (const Schema* declared = schema_.match(key); declared && !declared->is_table()) {
       put(table(), key, node_of(entry, *declared));
@@ -78,6 +81,7 @@ class Importer {
     return true;
   }
 
+  void remove(const std::string& key) { put(table(), key, std::nullopt); }
   Node& root() { return root_; }
 
  private:
@@ -160,7 +164,8 @@ Node import_settings(const std::filesystem::path& path, std::span<const std::str
       if (!is_removal(changes[i])) entries.push_back(changes[i]);
     }
   }
-  refuse_stand_ins(entries);
+  for (const std::string& key : keys_for_class_alone(entries)) importer.remove(key);
+  refuse_class_physics(entries);
   return std::move(importer.root());
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include "formats/checkpoint.hpp"
+#include "solvers/cosmology/linear/theory.hpp"
 #include "solvers/cosmology/settings.hpp"
 #include "solvers/cosmology/settings/cones.hpp"
 #include "solvers/cosmology/settings/values.hpp"
@@ -17,17 +17,19 @@ using input::Value;
 
 // Of a key and those that say the same thing.
 std::vector<Value> given_synonyms(const Value& table, const std::string& name) {
-  const std::vector<std::vector<std::string>> groups{{"Omega_cdm", "omega_cdm"},
-                                                     {"Omega_b", "omega_b"},
-                                                     {"Omega_fld", "omega_fld"},
-                                                     {"Omega_g", "omega_g", "T_cmb"},
-                                                     {"N_ur", "N_eff", "Omega_ur", "omega_ur"},
-                                                     {"Tk file", "mPk file"}};
+  const std::vector<std::vector<std::string>> groups{
+      {"Omega_cdm", "omega_cdm", "Omega_m", "omega_m"},
+      {"Omega_b", "omega_b"},
+      {"Omega_fld", "omega_fld"},
+      {"Omega_g", "omega_g", "T_cmb"},
+      {"N_ur", "N_eff", "Omega_ur", "omega_ur"},
+      {"A_s", "sigma8"},
+      {"Tk file", "mPk file"}};
   std::vector<Value> given;
   for (const std::vector<std::string>& group : groups) {
     if (std::ranges::count(group, name) == 0) continue;
     for (const std::string& synonym : group) {
-      if (table[synonym]) given.push_back(table[synonym]);
+      if (table[synonym].is_given()) given.push_back(table[synonym]);
     }
   }
   return given;
@@ -38,6 +40,10 @@ std::vector<double> reals_or_none(const Value& list) {
 }
 
 std::string string_or_empty(const Value& text) { return text ? text.string() : ""; }
+
+bool has_table(const Value& table) {
+  return table["Tk file"] || table["mPk file"] || table["particle file"];
+}
 
 // From a key Omega_... or omega_..., which is that times h².
 double omega_in(const Value& key, double h, double otherwise) {
@@ -71,6 +77,11 @@ void read_radiation(Model& model, const Value& table) {
   const double per_species = 7. / 8 * std::pow(4. / 11, 4. / 3) * model.omega_photons;
   model.omega_massless = massless.name().starts_with('N') ? massless.real_or(3.046) * per_species
                                                           : omega_in(massless, model.h, 0);
+  if (massless.name().starts_with('N') && massless.real_or(0) > 0 && model.omega_photons == 0 &&
+      !has_table(table)) {
+    massless.refuse("neutrinos are counted against the photons, and there are none",
+                    "add T_cmb = 2.7255");
+  }
   const bool draws_momenta = table["IC generator"].string() == "basic" && !model.neutrinos.empty();
   if (draws_momenta && model.omega_photons == 0) {
     table["m_ncdm"].refuse("neutrinos take their temperature from the photons, and there are none",
@@ -81,14 +92,17 @@ void read_radiation(Model& model, const Value& table) {
 void read_dark_energy(Model& model, const Value& table) {
   const Value fluid = key_or_synonym(table, "Omega_fld");
   const double w0 = table["w0_fld"].real();
-  if (w0 == -1) return;
-  if (!fluid) {
-    table["w0_fld"].refuse("there is no dark energy for this to describe",
-                           "add Omega_fld; a cosmological constant makes up what is left of 1");
+  const double wa = table["wa_fld"].real();
+  if (w0 == -1 && wa == 0) return;
+  if (omega_in(fluid, model.h, 0) == 0 && (!fluid || !has_table(table))) {
+    table[w0 == -1 ? "wa_fld" : "w0_fld"].refuse(
+        "there is no dark energy for this to describe",
+        "add Omega_fld; a cosmological constant makes up what is left of 1");
   }
   model.omega_fluid = omega_in(fluid, model.h, 0);
   model.w0 = w0;
-  model.wa = table["wa_fld"].real();
+  model.wa = wa;
+  model.fluid_sound = table["cs2_fld"].real();
 }
 
 Model read_model(const Value& table) {
@@ -99,46 +113,93 @@ Model read_model(const Value& table) {
   model.neutrinos = read_neutrinos(table);
   read_radiation(model, table);
   read_dark_energy(model, table);
+  model.helium = table["YHe"].real();
+  if (cdm.name().ends_with("_m")) {
+    model.omega_cdm -= model.omega_baryons;
+    for (const Neutrino& neutrino : model.neutrinos)
+      model.omega_cdm -= Background(model).omega_of(neutrino);
+    if (model.omega_cdm < 0)
+      cdm.refuse("the baryons and the massive neutrinos alone weigh more", "raise it");
+  }
 
   if (model.omega_cdm + model.omega_baryons == 0) cdm.refuse("there is no matter", "give some");
   const double total = 1 - Background(model).omega_lambda() - model.omega_fluid;
   if (total > 1 + 1e-12) {
     cdm.refuse(fmt::format("matter and radiation add up to Ω = {:.7g}, but space is flat", total),
-               cdm ? "lower it; omega_cdm means Omega_cdm times h²"
+               cdm ? "lower it; omega means Omega times h²"
                    : "give Omega_cdm or omega_cdm, which is 1 by default");
   }
   return model;
 }
 
-std::vector<Switches> read_switches(const Value& table, std::size_t neutrinos, bool relativistic) {
-  std::vector<double> energy = reals_or_none(table["switch delta_ncdm"]);
-  if (energy.empty()) energy = {std::numeric_limits<double>::infinity()};
-  std::vector<double> momentum = reals_or_none(table["switch B ncdm"]);
-  if (momentum.empty()) momentum = energy;
-  double stress = 0;
-  for (std::size_t i = 0; i < neutrinos; ++i) stress = std::max(stress, for_species(energy, i));
-  stress = table["switch linear chi"].real_or(stress);
-  if (!relativistic) stress = std::max(stress, 0.011);
+// The scale factor in a list of redshifts by species.
+double switch_in(const Value& list, std::size_t species, double otherwise) {
+  const std::vector<double> redshifts = reals_or_none(list);
+  return redshifts.empty() ? otherwise : 1 / (1 + for_species(redshifts, species));
+}
 
+bool has_legacy_switches(const Value& table) {
+  return table["legacy modes"].boolean() && table["switch delta_ncdm"];
+}
+
+std::vector<Switches> read_switches(const Value& table, std::size_t neutrinos) {
+  const bool is_legacy = has_legacy_switches(table);
   std::vector<Switches> switches(neutrinos);
+  double earliest = never;
   for (std::size_t i = 0; i < neutrinos; ++i) {
-    switches[i] = {.energy = 1 / (1 + for_species(energy, i)),
-                   .momentum = 1 / (1 + for_species(momentum, i)),
-                   .stress = 1 / (1 + stress)};
+    switches[i].energy = switch_in(table["switch delta_ncdm"], i, 0);
+    switches[i].momentum = switch_in(table["switch B ncdm"], i, is_legacy ? switches[i].energy : 0);
+    earliest = std::min(earliest, switches[i].energy);
   }
+  const Value stress = table["switch linear chi"];
+  for (Switches& each : switches)
+    each.stress = stress ? 1 / (1 + stress.real()) : (is_legacy ? earliest : 0);
   return switches;
 }
 
+LinearSettings read_linear(const Value& table, const Settings& settings) {
+  const auto clusters = [&](const Value& key) {
+    if (!key) return std::optional<bool>();
+    if (key.string() == "CLASS" && settings.initial_redshift > decoupled_redshift) {
+      key.refuse(
+          "at the initial redshift, photons still drag the baryons, which particles cannot follow",
+          fmt::format("start at redshift {} or later", decoupled_redshift));
+    }
+    return std::optional(key.string() == "CLASS");
+  };
+  const auto until = [](const Value& key) { return key ? 1 / (1 + key.real()) : never; };
+  return {.radiation = clusters(table["radiation treatment"]),
+          .fluid = clusters(table["fluid treatment"]),
+          .radiation_until = {.energy = until(table["switch delta_rad"]),
+                              .stress = until(table["switch linear chi"])},
+          .has_legacy_switches = has_legacy_switches(table)};
+}
+
+void read_primordial(Settings& settings, const Value& table) {
+  settings.primordial = {
+      .amplitude = table["A_s"].real(),
+      .tilt = table["n_s"].real() - 1,
+      .running = table["alpha_s"].real(),
+      .pivot = table["k_pivot"].real() * settings.model.boxsize / settings.model.h};
+  const Value height = key_or_synonym(table, "A_s");
+  if (height.name() != "sigma8") return;
+  if (table["Tk file"] && !table["particle file"]) {
+    height.refuse("a table at the initial redshift does not tell today's spectrum",
+                  "give the A_s that CLASS found instead, or remove 'Tk file'");
+  }
+  settings.sigma8 = height.real();
+}
+
 Method read_method(const Value& table, const Settings& settings) {
-  const bool relativistic = table["gravity theory"].string() == "GR";
-  return {.relativistic = relativistic,
+  return {.relativistic = table["gravity theory"].string() == "GR",
           .elliptic = table["vector method"].string() == "elliptic",
           .gradient_order = table["gradient order"].integer(),
           .courant_factor = table["Courant factor"].real(),
           .step_limit = table["time step limit"].real(),
           .move_limit = table["move limit"].real_or(settings.side),
           .relaxation_redshift = table["relaxation redshift"].real_or(settings.initial_redshift),
-          .neutrino_switches = read_switches(table, settings.model.neutrinos.size(), relativistic)};
+          .neutrino_switches = read_switches(table, settings.model.neutrinos.size()),
+          .linear = read_linear(table, settings)};
 }
 
 std::vector<double> read_redshifts(const Value& list) {
@@ -210,6 +271,7 @@ Settings read_settings(const input::Case& input) {
       .precision = table["precision"].string() == "single" ? Precision::single : Precision::full,
       .initial_redshift = table["initial redshift"].real()};
   settings.method = read_method(table, settings);
+  read_primordial(settings, table);
 
   const std::string start = start_of_names(table["output path"]);
   settings.generic_base = start + string_or_empty(table["generic file base"]);
@@ -230,6 +292,15 @@ Settings read_settings(const input::Case& input) {
   if (!has_checkpoints()) refuse_hdf5_outputs(table, settings);
   settings.cones = read_cones(table, settings, start + table["lightcone file base"].string());
   return settings;
+}
+
+double final_redshift(const Settings& settings) {
+  std::vector<double> redshifts = settings.spectra.redshifts;
+  std::ranges::copy(settings.snapshots.redshifts, std::back_inserter(redshifts));
+  for (const ConeSettings& cone : settings.cones) redshifts.push_back(cone.redshift);
+  if (redshifts.empty()) redshifts.push_back(0);
+  std::ranges::copy(settings.hibernation.redshifts, std::back_inserter(redshifts));
+  return std::ranges::min(redshifts);
 }
 
 std::string named_prefix(const input::Case& input) {
