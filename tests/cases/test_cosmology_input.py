@@ -333,11 +333,10 @@ def test_a_toml_case_takes_the_same_keys(cosmos, plain):
 
 def test_the_output_path_is_a_prefix_from_the_settings_folder(cosmos):
     (cosmos.folder / "case").mkdir()
-    changes = {"output path": "out/a_", "Tk file": "../newtonian.dat", "initial redshift": 60}
+    changes = {"output path": "out/a_", "Tk file": "../newtonian.dat"}
     (cosmos.folder / "case/run.ini").write_text(settings(changes | {"snapshot redshifts": 61}))
-    process = cosmos("run", "case/run.ini", "--device=cpu", "--set", "snapshot outputs=Phi")
+    cosmos("run", "case/run.ini", "--device=cpu", "--set", "snapshot outputs=Phi")
     assert [path.name for path in cosmos.folder.glob("case/out/*snap*")] == ["a_snap000_phi.h5"]
-    assert "is for z = 49, but the run starts at z = 60" in process.stdout
 
 
 def test_a_misspelt_key_is_named(cosmos):
@@ -392,6 +391,10 @@ def test_missing_and_unfitting_files_are_refused_by_their_key(cosmos, plain):
         ({"Tk file": "none.dat"}, "settings.ini:1: Tk file: there is no file"),
         ({"template file": "none.dat"}, "template file: there is no file"),
         ({"template file": "outside"}, "particle 0 lies outside"),
+        ({"initial redshift": 60}, "Tk file: the file is for redshift 49, but the run starts at"),
+        (disk | {"initial redshift": 60}, "particle file: the file is for redshift 49"),
+        (from_disk(plain, "snap000_cdm.h5") | {"restart redshift": 40}, "is for redshift 49"),
+        ({"A_s": None, "sigma8": 0.8}, "sigma8: a table at the initial redshift does not tell"),
         ({"tiling factor": 0}, "tiling factor: 0 leaves the species cdm no particles"),
         (NEUTRINOS | {"m_ncdm": "0.1, 0.1, 0.1"}, "no column 'd_ncdm[2]'"),
         (disk | {"particle file": None}, "particle file: no file is named for the species cdm"),

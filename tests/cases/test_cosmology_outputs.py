@@ -194,6 +194,14 @@ def test_fields_belong_to_the_particles(plain):
     assert np.abs(divergence).max() < 1e-10 * h.max()
 
 
+def test_snapshots_carry_their_true_redshift(plain):
+    a = background(plain)[cycle_past(plain, 1), 2]
+    for name in "phi", "B", "cdm":
+        with h5py.File(plain / f"snap002_{name}.h5") as file:
+            assert file.attrs["redshift"] == approx(1 / a - 1, rel=1e-5)
+    assert gadget(plain / "snap000_cdm")[0]["z"] == approx(20)  # It asks for one before the start.
+
+
 def test_gadget_particles_are_at_the_exact_redshift(plain):
     header, ids, positions, velocities = gadget(plain / "snap002_cdm")
     x, q = particles(plain, 2)
@@ -306,6 +314,8 @@ def test_each_species_and_cross_has_its_spectrum(weft):
         "baryon treatment": "sample",
         "T_cmb": 2.7255,
         "m_ncdm": "0.1, 0.2",
+        "legacy modes": "yes",  # With the switch, the particles count from the start.
+        "switch delta_ncdm": 21,
         "tracer factor": "1, 0, 2, 1",
         "Pk redshifts": 21,
         "Pk outputs": "delta, deltaN, X-spectra",

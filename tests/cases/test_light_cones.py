@@ -106,11 +106,11 @@ def read_cone(species, cone, folder, box=BOX):
     )
 
 
-def travelled(momenta, time, is_newtonian=False):
+def travelled(momenta, time):
     """Without gravity, by Gauss-Legendre quadrature."""
     nodes, weights = np.polynomial.legendre.leggauss(4)
     half = (time - time_at(START))[:, None] / 2
-    squared = 0 if is_newtonian else (momenta**2).sum(1)[:, None]
+    squared = (momenta**2).sum(1)[:, None]
     energies = np.sqrt(squared + scale_at(time_at(START) + half * (1 + nodes)) ** 2)
     return momenta * (half * weights / energies).sum(1)[:, None]
 
@@ -119,7 +119,7 @@ def key_of(ids, images):
     return ids * 1000 + (images + 5).astype(int) @ [100, 10, 1]
 
 
-def assert_seen_once(found, start, cone, tolerance, tracers=1, is_newtonian=False):
+def assert_seen_once(found, start, cone, tolerance, tracers=1):
     """Each image that crosses the cone is there once, within `tolerance` of its free world line."""
     ids, positions, _ = found
     origins, momenta = start[0] - VERTEX, np.broadcast_to(start[1], start[0].shape)
@@ -135,14 +135,14 @@ def assert_seen_once(found, start, cone, tolerance, tracers=1, is_newtonian=Fals
     assert depth(positions).min() > -1e-6
     assert (ids % tracers == 0).all()
     times = observed - np.linalg.norm(positions, axis=1)
-    apart = positions - origins[ids] - travelled(momenta[ids], times, is_newtonian)
+    apart = positions - origins[ids] - travelled(momenta[ids], times)
     assert np.abs(apart - apart.round()).max() < tolerance
     keys = key_of(ids, apart.round())
     assert len(np.unique(keys)) == len(keys)
 
     # The images that are inside the cone when it has shrunk to FARTHEST, and where they leave it.
     def unwrapped(which, time):
-        return origins[which] + travelled(momenta[which], time, is_newtonian)
+        return origins[which] + travelled(momenta[which], time)
 
     chosen = np.arange(0, len(origins), tracers)
     early = unwrapped(chosen, np.full(len(chosen), observed - FARTHEST))
@@ -214,15 +214,14 @@ def plain(tmp_path_factory):
 
 @pytest.mark.parametrize("theory", ["GR", pytest.param("Newton", marks=pytest.mark.slow)])
 def test_lattices_at_rest_and_streaming_cross_where_they_should(weft, theory):
-    is_newtonian = theory == "Newton"
-    momentum = np.array([-0.5, 0.3, 0.6]) * (0.4 if is_newtonian else 1)
+    momentum = np.array([-0.5, 0.3, 0.6])
     species = {"cdm": (LATTICE, 0), "ncdm0": (LATTICE, momentum)}
     case = write_case(weft, species, {"gravity theory": theory, "tracer factor": [3, 1]})
     folder = weft.run(case).folder
     for cone, observer in enumerate([1 / (1 + OBSERVER), 1]):
         assert_seen_once(read_cone("cdm", cone, folder), species["cdm"], cone, 2e-6, tracers=3)
         found = _, positions, velocities = read_cone("ncdm0", cone, folder)
-        assert_seen_once(found, species["ncdm0"], cone, 8e-4, is_newtonian=is_newtonian)
+        assert_seen_once(found, species["ncdm0"], cone, 8e-4)
         a = scale_at(time_at(observer) - np.linalg.norm(positions, axis=1))
         assert velocities * a[:, None] / momentum == approx(1, abs=1e-3)
 

@@ -170,8 +170,8 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
                       chart_header + i / columns * down + above_panel, across - margin,
                       panel_height};
     const std::vector<Tick> x_ticks = axes[i].across.ticks(std::min(frame.width / 70, 12));
-    if (chart.limit > 0) draw_limit(canvas, frame, axes[i].across.share(chart.limit));
     frame.outline(canvas);
+    if (chart.limit > 0) draw_limit(canvas, frame, axes[i].across.share(chart.limit));
     draw_grid(canvas, frame, x_ticks, y_ticks[i]);
     frame.mark_bottom(canvas, x_ticks);
     frame.mark_side(canvas, y_ticks[i], Align::left);

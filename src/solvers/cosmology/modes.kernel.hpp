@@ -105,6 +105,17 @@ struct AssistedPoisson : OverModes<Real, N> {
   }
 };
 
+// Solves ∇²u = (1 + gain) × factor × source.
+template <class Real, int N>
+struct BoostedPoisson : OverModes<Real, N> {
+  WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
+    const auto scale = static_cast<Real>(-this->factor);
+    this->for_each_gain(team, [&](const Wave<Real>& wave, Real gain) {
+      this->set(0, wave, this->get(0, wave) * (scale * (1 + gain) * wave.inverse()));
+    });
+  }
+};
+
 // Turns u into mean + gain × (chi_factor - factor × ∇²) u.
 template <class Real, int N>
 struct Respond : OverModes<Real, N> {

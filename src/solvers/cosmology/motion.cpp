@@ -15,11 +15,15 @@ constexpr double most_sub_steps = 1e4;
 
 Motion::Motion(Universe& universe) : universe_(universe) {
   const Method& method = universe.settings.method;
-  move_ = universe.cube.kernel<Arguments>(
-      motion_file, method.relativistic ? "GeodesicMotion" : "NewtonianMotion",
-      fmt::format("{}, {}", particles_in_a_pack(universe.cube), method.gradient_order));
-  if (!universe.settings.model.neutrinos.empty())
-    largest_momentum_ = universe.cube.kernel<Arguments>(motion_file, "LargestMomentum");
+  const auto kernel_for = [&](const char* newtonian) {
+    return universe.cube.kernel<Arguments>(
+        motion_file, method.relativistic ? "GeodesicMotion" : newtonian,
+        fmt::format("{}, {}", particles_in_a_pack(universe.cube), method.gradient_order));
+  };
+  move_ = kernel_for("NewtonianMotion");
+  if (universe.settings.model.neutrinos.empty()) return;
+  move_neutrinos_ = kernel_for("FastMotion");
+  largest_momentum_ = universe.cube.kernel<Arguments>(motion_file, "LargestMomentum");
 }
 
 void Motion::advance() {
@@ -45,7 +49,7 @@ int Motion::sub_steps(Species& species) const {
   const Epoch& epoch = universe_.epoch;
   const double q2 = universe_.cube.ranks().max(
       largest_momentum_.reduce(species.particles.count(), {species.particles.arrays()})[0]);
-  const double speed = std::sqrt(q2 / (epoch.a * epoch.a + (method.relativistic ? q2 : 0)));
+  const double speed = std::sqrt(q2 / (epoch.a * epoch.a + q2));
   const double count = std::ceil(speed * epoch.step * universe_.cube.side() / method.move_limit);
   return count > 1 ? static_cast<int>(std::min(count, most_sub_steps)) : 1;
 }
@@ -58,18 +62,19 @@ void Motion::kick_and_drift(Species& species, double a, double kick_step, double
   const double halfway = universe_.background.advanced(a, drift_step / 2);
   const auto& [bx, by, bz] = universe_.shift;
   const int width = particles_in_a_pack(universe_.cube);
-  move_.launch((species.particles.count() + width - 1) / width,
-               {.particles = species.particles.arrays(),
-                .phi = universe_.phi.data(),
-                .chi = universe_.chi.data(),
-                .shift = {bx.data(), by.data(), bz.data()},
-                .kick_step = kick_step,
-                .kick_a = a,
-                .drift_step = drift_step,
-                .drift_a = halfway,
-                .shift_in_kick = has_relaxed(a),
-                .shift_in_drift = has_relaxed(halfway),
-                .potentials_in_drift = species.neutrino ? 1 : has_relaxed(halfway)});
+  const Kernel<Arguments>& move = species.neutrino ? move_neutrinos_ : move_;
+  move.launch((species.particles.count() + width - 1) / width,
+              {.particles = species.particles.arrays(),
+               .phi = universe_.phi.data(),
+               .chi = universe_.chi.data(),
+               .shift = {bx.data(), by.data(), bz.data()},
+               .kick_step = kick_step,
+               .kick_a = a,
+               .drift_step = drift_step,
+               .drift_a = halfway,
+               .shift_in_kick = has_relaxed(a),
+               .shift_in_drift = has_relaxed(halfway),
+               .potentials_in_drift = species.neutrino ? 1 : has_relaxed(halfway)});
 }
 
 }  // namespace weft::cosmology

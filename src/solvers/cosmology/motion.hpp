@@ -22,6 +22,7 @@ class Motion {
 
   Universe& universe_;
   Kernel<Arguments> move_;
+  Kernel<Arguments> move_neutrinos_;
   Kernel<Arguments> largest_momentum_;
 };
 

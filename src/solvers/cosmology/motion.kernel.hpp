@@ -63,6 +63,28 @@ struct NewtonianMotion : PackMotion<Real, N, Width> {
   }
 };
 
+// For neutrinos in Newton's potential, with e² = q² + a²: dq/dτ = -(2q² + a²) ∇φ / e, dx/dτ = q /
+// e.
+template <class Real, int N, int Width, int Order>
+struct FastMotion : PackMotion<Real, N, Width> {
+  WEFT_FUNCTION void operator()(Index item) const {
+    this->move(item, [&](const auto& cloud, auto& q) {
+      const auto slope = cloud.template gradient<Order>(this->phi);
+      const auto a2 = static_cast<Real>(this->kick_a * this->kick_a);
+      const auto q2 = dot3(q, q);
+      const auto pull = static_cast<Real>(this->kick_step) * (2 * q2 + a2) / root(q2 + a2);
+      WEFT_UNROLL
+      for (int axis = 0; axis < 3; ++axis) q[axis] -= pull * slope[axis];
+      const auto pace = static_cast<Real>(this->drift_step) /
+                        root(dot3(q, q) + static_cast<Real>(this->drift_a * this->drift_a));
+      auto displacement = q;
+      WEFT_UNROLL
+      for (int axis = 0; axis < 3; ++axis) displacement[axis] *= pace;
+      return displacement;
+    });
+  }
+};
+
 // With e² = q² + a²:
 //   dqᵢ/dτ = -[(2q² + a²)(1 + a² φ/e²) + 4q² φ] ∂ᵢφ / e + e ∂ᵢχ - qⱼ ∂ᵢBⱼ
 //   dxᵢ/dτ = qᵢ/e [1 + (3 - q²/e²) φ - χ] + Bᵢ

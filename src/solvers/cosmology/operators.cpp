@@ -55,7 +55,8 @@ void Operators::prepare_tensor() {
 }
 
 void Operators::prepare_response() {
-  assisted_poisson_ = cube_.kernel<ModeArguments>(modes_file, "AssistedPoisson");
+  assisted_poisson_ = cube_.kernel<ModeArguments>(
+      modes_file, universe_.settings.method.relativistic ? "AssistedPoisson" : "BoostedPoisson");
   respond_ = cube_.kernel<ModeArguments>(modes_file, "Respond");
 }
 

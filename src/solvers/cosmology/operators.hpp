@@ -34,7 +34,8 @@ class Operators {
 
   // Turns T00 in the scalar into the right side of φ's equation. The fields are filled in here.
   void phi_source(kernel::PhiSourceArguments<void> terms);
-  // Solves ((1 - share) ∇² - screening) solution = factor × the scalar, and fills the ghosts.
+  // Solves (∇² - screening) solution = factor × the scalar, with the linear species' share in φ if
+  // it is given, and fills the ghosts.
   void poisson(const Fields& solution, double factor, double screening, const Gains& share = {},
                bool keeps_mean = true);
   // These two add what linear species make of φ, and spoil the tensor and the scalar's modes.

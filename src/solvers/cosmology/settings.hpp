@@ -141,6 +141,9 @@ inline bool asks_for(const std::vector<std::string>& outputs, std::string_view n
   return std::ranges::find(outputs, name) != outputs.end();
 }
 
+// The share of Nyquist's wavenumber at which the mesh's soft gravity costs a tenth of the power.
+constexpr double trusted_share = 1. / 8;
+
 // The run ends in the first cycle past it.
 double final_redshift(const Settings& settings);
 

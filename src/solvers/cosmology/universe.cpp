@@ -30,10 +30,10 @@ Clustering clustering_of(const Settings& settings, Clustering otherwise) {
 Universe::Universe(Engine& engine, Settings wishes)
     : settings(std::move(wishes)),
       background(settings.model),
-      // The last cycle lies a step beyond the final redshift.
-      theory(
-          settings, 1 / (1 + settings.initial_redshift),
-          std::exp(std::min(2 * settings.method.step_limit, 2.)) / (1 + final_redshift(settings))),
+      // A step beyond the end, and at least until today, so that later outputs change no value.
+      theory(settings, 1 / (1 + settings.initial_redshift),
+             std::exp(std::min(2 * settings.method.step_limit, 2.)) /
+                 std::min(1 + final_redshift(settings), 1.)),
       cube(engine, settings.side, settings.precision),
       fourier(cube),
       phi(cube),

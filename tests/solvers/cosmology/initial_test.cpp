@@ -12,6 +12,7 @@
 #include "solvers/cosmology/initial/tiling.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
 #include "solvers/cosmology/linear/spline.hpp"
+#include "solvers/cosmology/linear/theory.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
 
@@ -99,6 +100,26 @@ TEST_F(SettingsFile, TakesOtherNamesAndFirstLetters) {
   EXPECT_THAT(settings.spectra.redshifts, ElementsAre(3, 1, 0));
   EXPECT_THAT(settings.spectra.outputs, ElementsAre("hij", "delta", "psiN", "X-spectra"));
   EXPECT_THAT(settings.snapshots.outputs, ElementsAre("multi-Gadget2", "p"));
+}
+
+TEST_F(SettingsFile, KeysOfClassActOrAskForNothing) {
+  const Settings settings = read(
+      "Omega_cdm = 0.2\nOmega_b = 0.05\nA_s = 1e-9\nalpha_s = 0.01\nOmega_fld = 0.7\nwa_fld = 0.2\n"
+      "YHe = BBN\nOmega_scf = 0.\nic = ad\ncvis2_ur = 0.333\ntau_reio = 0.05\nfluid treatment = c",
+      {"Omega_m=0.3", "sigma8=0.7"});
+  EXPECT_DOUBLE_EQ(settings.model.omega_cdm, 0.25);
+  EXPECT_EQ(settings.model.wa, 0.2);
+  EXPECT_EQ(settings.sigma8, 0.7);
+  EXPECT_EQ(settings.primordial.running, 0.01);
+  EXPECT_EQ(settings.method.linear.fluid, true);
+  EXPECT_EQ(settings.method.linear.radiation, std::nullopt);
+}
+
+TEST_F(SettingsFile, KeysOfClassPassBesideTheTableThatTheyMade) {
+  const Settings settings = read(
+      "Tk file = a\nh = 0.7\nH0 = 70\nA_s = 1e-9\nsigma8 = 0.7\nOmega_cdm = 0.2\nOmega_m = 0.2\nic "
+      "= cdi");
+  EXPECT_EQ(settings.sigma8, std::nullopt);
 }
 
 constexpr const char* two_cones =
@@ -189,7 +210,16 @@ TEST_F(SettingsFile, MistakesAreNamedWithTheirLine) {
       {"IC generator = RELIC", "does not support the generator RELIC"},
       {"IC generator = L", "does not support the generator LTB"},
       {"Omega_k = -0.01", "4: Omega_k: weft does not support spatial curvature"},
-      {"radiation treatment = CLASS", "4: radiation treatment: weft does not support"},
+      {"radiation treatment = CAMB", "4: radiation treatment: \"CAMB\" is not among"},
+      {"h = 0.7\nH0 = 60", "5: H0: only CLASS reads this"},
+      {"A_s = 2e-9\nsigma8 = 0.8", "5: sigma8: 'A_s' says the same"},
+      {"Omega_b = 0.1\nOmega_m = 0.05", "5: Omega_m: the baryons and the massive neutrinos alone"},
+      {"Omega_Lambda = 0.6", "4: Omega_Lambda: weft's linear theory does not hold"},
+      {"ic = ad, cdi", "4: ic: weft's linear theory does not hold isocurvature"},
+      {"ksi_ncdm = 0, 0.1", "4: ksi_ncdm: weft's linear theory does not hold"},
+      {"ceff2_ur = 0.3", "4: ceff2_ur: weft's linear theory does not hold"},
+      {"wa_fld = 0.2", "4: wa_fld: there is no dark energy"},
+      {"N_ur = 4", "4: N_ur: neutrinos are counted against the photons"},
       {"H0 = 70", "4: H0: only CLASS reads this"},
       {"T_cmb = 2.7", "Omega_cdm: matter and radiation add up to"},
       {"Omega_b = 0.1\nomega_b = 0.02", "5: omega_b: 'Omega_b' says the same"},

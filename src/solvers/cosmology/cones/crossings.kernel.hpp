@@ -85,7 +85,7 @@ struct Flight {
   double a_curvature;
   double lag;
   double kick;
-  double relativity;  // 1, or 0 for Newton.
+  double relativity;  // 1, or 0 for Newton's cold matter.
   int gradient_order;
 
   [[nodiscard]] WEFT_FUNCTION double energy(double momentum_squared, double scale) const {

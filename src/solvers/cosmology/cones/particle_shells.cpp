@@ -49,7 +49,7 @@ Passage passage_of(const Cone& cone, double inner, double margin) {
           .least_cosine = -2};
 }
 
-kernel::Flight flight_of(const Universe& universe) {
+kernel::Flight flight_of(const Universe& universe, const Species& species) {
   const Epoch& epoch = universe.epoch;
   const double rate = epoch.a * universe.background.hubble(epoch.a);
   return {.a = epoch.a,
@@ -59,7 +59,7 @@ kernel::Flight flight_of(const Universe& universe) {
           .a_curvature = ((epoch.next_a - epoch.a) / epoch.step - rate) / epoch.step,
           .lag = epoch.last_step / 2,
           .kick = (epoch.last_step + epoch.step) / 2,
-          .relativity = universe.settings.method.relativistic ? 1.0 : 0.0,
+          .relativity = universe.settings.method.relativistic || species.neutrino ? 1.0 : 0.0,
           .gradient_order = universe.settings.method.gradient_order};
 }
 
@@ -250,7 +250,7 @@ ParticleShell ParticleShells::search(const Cone& cone, int species, const Passag
   Buffer<ParticleRun> runs_on_device(device, std::ssize(runs));
   Buffer<int> counts(device, std::ssize(runs));
   Buffer<Crossing> crossings;
-  const kernel::Flight flight = flight_of(universe_);
+  const kernel::Flight flight = flight_of(universe_, universe_.species[species]);
   const auto launch = [&](const std::vector<ParticleRun>& some) {
     const Index room = some.back().place + some.back().room;
     if (room > crossings.size()) crossings = Buffer<Crossing>(device, room + room / 8);

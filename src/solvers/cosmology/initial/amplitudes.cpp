@@ -147,28 +147,36 @@ Amplitudes from_theory(const std::function<double(double)>& primordial, const Un
   return amplitudes;
 }
 
-Amplitudes without_table(const Universe& universe, const std::vector<SpeciesPlan>& species,
-                         const std::string& treatment) {
+Amplitudes without_table(const Value& start, const Universe& universe,
+                         const std::vector<SpeciesPlan>& species, const std::string& treatment) {
   const Settings& settings = universe.settings;
   if (recombines(settings.model) && settings.initial_redshift <= decoupled_redshift)
     return from_theory(settings.primordial, universe, species, treatment);
+  // The formula's growing mode needs smooth radiation, which there is only well inside the horizon.
+  const double hubble = universe.background.hubble(1 / (1 + settings.initial_redshift));
+  if (recombines(settings.model) && settings.method.relativistic && 10 * hubble > 2 * pi) {
+    start.refuse("so early, photons drag the baryons, and the box reaches the horizon",
+                 fmt::format("start at redshift {} or later", decoupled_redshift));
+  }
   Amplitudes amplitudes =
       from_transfers(fitted_transfers(settings), settings.primordial, settings, species, treatment);
   amplitudes.source = "Eisenstein & Hu's fitting formula";
   return amplitudes;
 }
 
-Amplitudes with_spectrum(const Value& key, const ClassTable& file, const Universe& universe,
-                         const std::vector<SpeciesPlan>& species) {
+Amplitudes with_spectrum(const Value& key, bool is_legacy, const ClassTable& file,
+                         const Universe& universe, const std::vector<SpeciesPlan>& species) {
   const Settings& settings = universe.settings;
   check_power_spectrum(key, file);
   refuse_late_spectrum(key, file, settings);
   const bool is_early = settings.initial_redshift > decoupled_redshift;
   if (is_early) require_redshift(key, file.redshift, settings.initial_redshift);
-  // Only linear theory can scale it, or share it out among species that differ.
-  const bool is_plain = is_early || (is_same_redshift(file.redshift, settings.initial_redshift) &&
-                                     settings.model.neutrinos.empty() &&
-                                     !settings.method.linear.radiation.value_or(false));
+  // A table without CLASS's header may be of any universe, so it starts as in gevolution if it can.
+  const bool is_as_given =
+      (is_legacy || !file.redshift) && is_same_redshift(file.redshift, settings.initial_redshift);
+  const bool has_others =
+      !settings.model.neutrinos.empty() || settings.method.linear.radiation.value_or(false);
+  const bool is_plain = is_early || (is_as_given && !has_others);
   Amplitudes amplitudes =
       is_plain ? from_power_spectrum(file, settings, species.size())
                : from_theory(primordial_behind(file, settings), universe, species, "blend");
@@ -190,7 +198,7 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
   const Value baryons = table["baryon treatment"];
   const std::string treatment = baryons ? baryons.string() : "blend";
   const Value key = key_or_synonym(table, "Tk file");
-  if (!key) return without_table(universe, species, treatment);
+  if (!key) return without_table(table["initial redshift"], universe, species, treatment);
 
   const ClassTable file = read_table(key, settings, domain_of(table, settings));
   if (key.name() == "mPk file") {
@@ -198,14 +206,13 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
       baryons.refuse("one power spectrum cannot tell baryons from cold dark matter",
                      "choose 'ignore', or give a 'Tk file'");
     }
-    return with_spectrum(key, file, universe, species);
+    return with_spectrum(key, table["legacy modes"].boolean(), file, universe, species);
   }
   // Its species differ in ways that no growth factor follows.
   require_redshift(key, file.redshift, settings.initial_redshift);
   Needed needed{.baryons = treatment != "ignore" && settings.model.omega_baryons > 0};
   for (const SpeciesPlan& plan : species) {
-    // The columns also show that CLASS knew of those neutrinos.
-    if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0 || !table["tiling factor"]);
+    if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0);
   }
   Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings),
                                          settings.primordial, settings, species, treatment);

@@ -18,9 +18,7 @@ using Arguments = kernel::GradientArguments<void>;
 Tiling read_tiling(const Value& table, const SpeciesPlan& plan, std::size_t species, int side) {
   const std::vector<Value> files = table["template file"].items();
   const std::vector<Value> factors = table["tiling factor"].items();
-  // Linear theory serves a neutrino better than particles that nobody asked for.
-  if (files.empty() && factors.empty())
-    return {1, plan.neutrino && !table["switch delta_ncdm"] ? 0 : side};
+  if (files.empty() && factors.empty()) return {1, side};
   const int tiles = factors.empty() ? 1 : for_species(factors, species).integer();
   if (tiles == 0 && !plan.neutrino) {
     table["tiling factor"].refuse(fmt::format("0 leaves the species {} no particles", plan.name),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 namespace weft::cosmology {
@@ -11,25 +12,44 @@ namespace {
 
 // Of the matter's linear power, at any wavenumber up to Nyquist's.
 constexpr double harmless_noise = 1e-3;
+// Of the neutrino's own, as far as the mesh is trusted.
+constexpr double faint_noise = 0.1;
 constexpr double mean_thermal_momentum = 3.151;
 // Below the first, rest mass is energy. Below the second, which is the cold matter's own speed,
 // thermal motion no longer drowns the momentum and the stress.
 constexpr double massive_speed = 0.1;
 constexpr double cold_speed = 1e-3;
 
-// The scale factor from which noise of this power, in boxes, is harmless.
-double quiet_from(double noise, const Universe& universe) {
+// The scale factor from which white noise of this power, in boxes, stays below that of a contrast,
+// up to a wavenumber.
+double quiet_from(double noise, const auto& contrast, double largest, const Universe& universe) {
   const LinearTheory& theory = universe.theory;
   const auto margin = [&](const LinearState& state, double k) {
-    if (k > std::numbers::pi * universe.settings.side) return never;
-    return 2 * harmless_noise * std::pow(universe.settings.primordial(k) * state.comoving, 2) -
-           noise;
+    if (k > std::max(largest, 2 * std::numbers::pi)) return never;
+    return 2 * std::pow(universe.settings.primordial(k) * contrast(state), 2) - noise;
   };
   const auto is_quiet = [&](double a) {
     return std::ranges::none_of(theory.at(a, margin), [](double left) { return left < 0; });
   };
   const auto found = std::ranges::find_if(theory.scale_factors(), is_quiet);
   return found == theory.scale_factors().end() ? never : *found;
+}
+
+// A case that gives a switch wants the particles as soon as they do no harm. Otherwise they must
+// also tell more of their own species than linear theory does.
+double usable_from(const Species& species, bool is_asked, const Universe& universe) {
+  const double nyquist = std::numbers::pi * universe.settings.side;
+  const double noise = 1 / static_cast<double>(species.total);
+  const auto neutrinos = static_cast<double>(universe.settings.model.neutrinos.size());
+  const double share = species.omega / universe.background.matter(1);
+  const double harmless = quiet_from(neutrinos * share * share * noise / harmless_noise,
+                                     std::mem_fn(&LinearState::comoving), nyquist, universe);
+  if (is_asked) return harmless;
+  const auto own = [&](const LinearState& state) {
+    return state.parts[first_neutrino_part + *species.neutrino].rest_mass / species.omega;
+  };
+  return std::max(harmless,
+                  quiet_from(noise / faint_noise, own, trusted_share * nyquist, universe));
 }
 
 }  // namespace
@@ -45,11 +65,8 @@ void plan_handovers(Universe& universe) {
 
     const Neutrino& neutrino = universe.settings.model.neutrinos[*species.neutrino];
     const double momentum = mean_thermal_momentum * universe.background.thermal_momentum(neutrino);
-    // All neutrinos' noise together is harmless.
-    const double noise = static_cast<double>(method.neutrino_switches.size()) *
-                         std::pow(species.omega / universe.background.matter(1), 2) /
-                         static_cast<double>(species.total);
-    const double quiet = std::max(quiet_from(noise, universe), momentum / massive_speed);
+    const double quiet =
+        std::max(usable_from(species, asked.energy > 0, universe), momentum / massive_speed);
     const double energy = std::max(quiet, asked.energy);
     const auto from = [&](double a) {
       return a > 0 ? std::max(a, quiet) : std::max(energy, momentum / cold_speed);

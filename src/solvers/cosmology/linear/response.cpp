@@ -1,7 +1,5 @@
 #include "solvers/cosmology/linear/response.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #include "solvers/cosmology/modes.kernel.hpp"
@@ -26,45 +24,54 @@ Parts linear_parts(const Universe& universe, double Switches::* source) {
   return parts;
 }
 
-// `share` takes a part and the wavenumber.
-Gains over_phi(const Universe& universe, const Parts& parts, const auto& share) {
+double sum_over(const Parts& parts, const LinearState& state, double LinearState::Part::* member) {
+  double sum = 0;
+  for (const std::size_t part : parts) sum += state.parts[part].*member;
+  return sum;
+}
+
+Gains gains_of(const Universe& universe, bool has_parts, const LinearTheory::Reading& reading) {
   // Any earlier, φ rings with the photons, and passes through zero.
-  if (parts.empty() || universe.epoch.redshift() > decoupled_redshift + 1) return {};
-  const LinearTheory& theory = universe.theory;
-  const Spline ratio(theory.wavenumbers(),
-                     theory.at(universe.epoch.a, [&](const LinearState& state, double k) {
-                       double sum = 0;
-                       for (const std::size_t part : parts) sum += share(state.parts[part], k);
-                       return sum / state.phi;
-                     }));
+  if (!has_parts || universe.epoch.redshift() > decoupled_redshift + 1) return {};
+  const Spline ratio(universe.theory.wavenumbers(), universe.theory.at(universe.epoch.a, reading));
   Gains gains(kernel::gains_for(universe.settings.side));
   for (int i = kernel::gains_per_wave_number; i < std::ssize(gains); ++i)
     gains[i] = ratio(2 * std::numbers::pi * i / kernel::gains_per_wave_number);
   return gains;
 }
 
-Gains slips(const Universe& universe) {
-  return over_phi(universe, linear_parts(universe, &Switches::stress),
-                  [](const LinearState::Part& part, double) { return part.slip; });
-}
-
 }  // namespace
 
-// Newton's particles feel only φ, so that takes up χ.
 Gains share_in_phi(const Universe& universe) {
+  using Part = LinearState::Part;
+  const Parts dense = linear_parts(universe, &Switches::energy);
+  const Parts stressed = linear_parts(universe, &Switches::stress);
   const double coupling = universe.background.four_pi_g() / universe.epoch.a;
-  Gains gains = over_phi(
-      universe, linear_parts(universe, &Switches::energy),
-      [&](const LinearState::Part& part, double k) { return -coupling * part.energy / (k * k); });
-  if (universe.settings.method.relativistic) return gains;
-  const Gains slip = slips(universe);
-  gains.resize(std::max(gains.size(), slip.size()));
-  for (std::size_t i = 0; i < slip.size(); ++i) gains[i] -= slip[i];
-  return gains;
+  if (universe.settings.method.relativistic) {
+    return gains_of(universe, !dense.empty(), [&](const LinearState& state, double k) {
+      return -coupling * sum_over(dense, state, &Part::energy) / (k * k * state.phi);
+    });
+  }
+  Parts sampled;
+  for (const Species& species : universe.species) {
+    if (species.neutrino && universe.epoch.a >= species.acts_from.energy)
+      sampled.push_back(first_neutrino_part + *species.neutrino);
+  }
+  const double cold = universe.settings.model.omega_cdm + universe.settings.model.omega_baryons;
+  return gains_of(universe, !dense.empty() || !stressed.empty(),
+                  [&](const LinearState& state, double k) {
+                    return (sum_over(dense, state, &Part::energy) +
+                            k * k / coupling * sum_over(stressed, state, &Part::slip)) /
+                           (cold * state.cold_count + sum_over(sampled, state, &Part::energy));
+                  });
 }
 
 Gains slip_over_phi(const Universe& universe) {
-  return universe.settings.method.relativistic ? slips(universe) : Gains{};
+  if (!universe.settings.method.relativistic) return {};
+  const Parts parts = linear_parts(universe, &Switches::stress);
+  return gains_of(universe, !parts.empty(), [&](const LinearState& state, double) {
+    return sum_over(parts, state, &LinearState::Part::slip) / state.phi;
+  });
 }
 
 LinearDensity linear_density(const Universe& universe, Quantity quantity,
@@ -80,8 +87,9 @@ LinearDensity linear_density(const Universe& universe, Quantity quantity,
     const Neutrino& neutrino = universe.settings.model.neutrinos[*species.neutrino];
     density.mean += is_energy ? universe.background.density_of(neutrino, a) : species.omega;
   }
-  density.gains = over_phi(universe, parts, [&](const LinearState::Part& part, double k) {
-    return (is_energy ? part.energy : part.rest_mass) / (k * k);
+  const auto member = is_energy ? &LinearState::Part::energy : &LinearState::Part::rest_mass;
+  density.gains = gains_of(universe, !parts.empty(), [&](const LinearState& state, double k) {
+    return sum_over(parts, state, member) / (k * k * state.phi);
   });
   return density;
 }

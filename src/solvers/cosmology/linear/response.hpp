@@ -14,8 +14,10 @@ namespace weft::cosmology {
 // There are none where all would be zero.
 using Gains = std::vector<double>;
 
-// These two give the linear species' share in the source of φ, and their χ over φ.
+// What they add to the source of φ, over ∇²φ. In Newton's gravity it holds their χ, since particles
+// feel only φ; and it is over the particles' own source, since the two may cancel.
 Gains share_in_phi(const Universe& universe);
+// Their χ over φ, in general relativity.
 Gains slip_over_phi(const Universe& universe);
 
 // The density of linear neutrinos is `mean` - gains × ∇²φ.

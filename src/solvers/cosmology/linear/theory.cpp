@@ -93,8 +93,8 @@ LinearState state_of(const Mode& mode, double k, const Instant& now, const Backg
   const Frame matter(mode, model, false);
   state.comoving =
       (state.energy + matter.enthalpy * (per_flow * matter.divergence - slicing)) / now.matter;
-  state.energy /= now.matter;
   state.rest_mass /= mass;
+  state.energy = relativistic ? state.energy / now.matter : state.rest_mass;
   return state;
 }
 

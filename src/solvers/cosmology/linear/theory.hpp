@@ -32,7 +32,8 @@ struct LinearState {
   Dust baryons;
   double cold_count = 0;  // Of both.
   std::vector<Part> parts;
-  // Contrasts of all matter, with the massive neutrinos. The last is in its own rest frame.
+  // Contrasts of all matter, with the massive neutrinos. Newton's energy is the rest mass, and the
+  // last is the energy in the matter's own frame.
   double energy = 0;
   double rest_mass = 0;
   double comoving = 0;

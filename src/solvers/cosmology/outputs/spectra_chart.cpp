@@ -49,12 +49,15 @@ Curve curve_of(const Spectrum& spectrum) {
   return curve;
 }
 
-// The mesh softens gravity, and at this share of Nyquist's wavenumber has cost 10% of the power.
-constexpr double trusted_share = 0.25;
-
-// The last bin lies in the corner of the cube of modes.
 double trusted_wavenumber(const Spectrum& spectrum) {
-  return spectrum.empty() ? 0 : trusted_share * spectrum.back().k / std::numbers::sqrt3;
+  constexpr double mean_over_nyquist = 0.9606;  // Of all the modes in a cube.
+  double sum = 0;
+  double modes = 0;
+  for (const SpectrumBin& bin : spectrum) {
+    sum += static_cast<double>(bin.modes) * bin.k;
+    modes += static_cast<double>(bin.modes);
+  }
+  return modes > 0 ? trusted_share * sum / modes / mean_over_nyquist : 0;
 }
 
 Curve linear_curve(const LinearCurves& curves, double redshift, const std::string& quantity) {
@@ -120,7 +123,7 @@ Chart spectra_chart(const std::vector<fs::path>& spectra, const fs::path& linear
       chart.panels[i].guides.push_back(linear_curve(linear, redshift, quantities[i]));
     }
   }
-  chart.guide_label = "Linear theory";
+  chart.guide_label = "Linear";
   chart.limit = trusted_wavenumber(read_spectrum(spectra.front()));
   chart.caption = fmt::format("The mesh is trusted up to k = {:.2g} h/Mpc", chart.limit);
   return chart;
