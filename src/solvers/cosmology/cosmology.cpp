@@ -201,7 +201,7 @@ class CosmologySolver final : public Solver {
     for (const auto& [name, neutrino, omega, total] : plans_)
       universe_.species.push_back({name, neutrino, omega, total, Particles(universe_.cube)});
     universe_.clustering = clustering_of(settings_, by_default);
-    plan_handovers(universe_);
+    plan_handovers(universe_, input_["cosmology"]);
     const auto [radiation, fluid] = universe_.clustering;
     if (radiation || fluid || !settings_.model.neutrinos.empty()) gravity_.prepare_response();
   }

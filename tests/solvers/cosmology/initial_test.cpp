@@ -12,7 +12,6 @@
 #include "solvers/cosmology/initial/tiling.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
 #include "solvers/cosmology/linear/spline.hpp"
-#include "solvers/cosmology/linear/theory.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
 
@@ -341,6 +340,53 @@ TEST(FittingFormula, LosesToNeutrinosWhatCambDoes) {
   for (const auto& [k, ratio] : {std::pair{0.02, 1.0023}, {0.1, 0.9806}, {1, 0.9697}}) {
     EXPECT_NEAR(fitted_contrast(model, 100, k) / fitted_contrast(planck(), 100, k), ratio, 3e-3);
   }
+}
+
+// At k in h/Mpc, at redshift 100 and today.
+std::vector<Mode> modes_of(const Model& model, double k) {
+  const Background background(model);
+  return Boltzmann(background, 1).follow(k * model.boxsize, std::array{1 / 101., 1.});
+}
+
+// The values here and below are those of CLASS 3.4, in the Newtonian gauge.
+TEST(Boltzmann, GivesClassTransferFunctions) {
+  for (const auto& [k, cdm, baryons, phi] : {std::array{0.005, -3.6566, -3.6351, 0.42403},
+                                             {0.02, -28.578, -24.651, 0.27686},
+                                             {0.05, -83.788, -54.117, 0.12798},
+                                             {0.1, -159.95, -101.9, 0.061172},
+                                             {0.2, -269.01, -201.21, 0.026209},
+                                             {2, -732.21, -520.7, 0.00070921}}) {
+    const std::vector<Mode> modes = modes_of(planck(), k);
+    EXPECT_NEAR(modes[0].cdm.contrast / cdm, 1, 3e-3) << k;
+    EXPECT_NEAR(modes[0].baryons.contrast / baryons, 1, 4e-3) << k;
+    EXPECT_NEAR(modes[1].phi / phi, 1, 3e-3) << k;
+  }
+}
+
+// Without CLASS's fluid approximation, which is wrong by up to 2.7 times for these.
+TEST(Boltzmann, GivesClassNeutrinos) {
+  Model model = planck();
+  model.neutrinos = {{.mass = 0.1, .degeneracy = 3}};
+  model.omega_massless *= 0.00641 / 3.046;
+  const double density = Background(model).density_of(model.neutrinos[0], 1);
+  for (const auto& [k, cdm, neutrinos] :
+       {std::array{0.005, -201.44, -181.91}, {0.05, -5851.7, -1981.2}, {0.5, -30697, -549.32}}) {
+    const Mode today = modes_of(model, k)[1];
+    EXPECT_NEAR(today.cdm.contrast / cdm, 1, 2e-3) << k;
+    EXPECT_NEAR(today.parts[first_neutrino_part].energy / density / neutrinos, 1, 5e-3) << k;
+  }
+}
+
+TEST(Boltzmann, DarkEnergyCrossesMinusOne) {
+  Model model = planck();
+  model.omega_fluid = 0.68;
+  model.w0 = -0.8;
+  model.wa = -0.5;
+  EXPECT_NEAR(modes_of(model, 0.005)[1].phi / 0.41899, 1, 2e-3);
+  // Beyond the horizon it must stay adiabatic.
+  const Mode far = modes_of(model, 1e-5)[1];
+  EXPECT_NEAR(far.parts[fluid_part].energy / far.parts[fluid_part].enthalpy / far.cdm.contrast, 1,
+              0.01);
 }
 
 }  // namespace

@@ -43,6 +43,9 @@ void check_power_spectrum(const Value& key, const ClassTable& table) {
   if (table.find("d_cdm") != nullptr) {
     key.refuse("this table holds transfer functions", "give it as 'Tk file'");
   }
+  if (const double z = table.redshift.value_or(0); !(z > -0.9 && z < 1e6)) {
+    key.refuse(fmt::format("its header names the redshift {}", z), "mend that line");
+  }
   for (std::size_t row = 0; row < table.columns[0].size(); ++row) {
     if (table.columns[1][row] >= 0) continue;
     key.refuse(fmt::format("the power at k = {} is negative", table.columns[0][row]),

@@ -273,7 +273,7 @@ Spline log_hubble_until(double last_a, const Background& background) {
   // The nodes go well beyond both ends, which a spline is poor at.
   for (int i = -20; earliest_a * std::exp((i - 20) * spacing) < last_a; ++i) {
     const double a = earliest_a * std::exp(i * spacing);
-    if (!(background.hubble(a) > 0)) break;
+    if (i > 0 && !(background.hubble(a) > 0)) break;  // The universe has turned around.
     times.push_back(std::log(a));
     values.push_back(std::log(background.hubble(a)));
   }

@@ -14,24 +14,40 @@ namespace {
 constexpr double harmless_noise = 1e-3;
 // Of the neutrino's own, as far as the mesh is trusted.
 constexpr double faint_noise = 0.1;
-constexpr double mean_thermal_momentum = 3.151;
 // Below the first, rest mass is energy. Below the second, which is the cold matter's own speed,
 // thermal motion no longer drowns the momentum and the stress.
 constexpr double massive_speed = 0.1;
 constexpr double cold_speed = 1e-3;
 
-// The scale factor from which white noise of this power, in boxes, stays below that of a contrast,
-// up to a wavenumber.
-double quiet_from(double noise, const auto& contrast, double largest, const Universe& universe) {
+double mean_momentum(const Species& species, const Universe& universe) {
+  return 3.151 *
+         universe.background.thermal_momentum(universe.settings.model.neutrinos[*species.neutrino]);
+}
+
+// Of a species' particles, in boxes. It is white up to the distance that they stream.
+double noise_of(const Species& species, double k, const Universe& universe) {
+  const double a = universe.theory.scale_factors().front();
+  const double reach = 2 * mean_momentum(species, universe) / (a * universe.background.hubble(a));
+  return std::min(std::pow(k * reach, 2), 1.) / static_cast<double>(species.total);
+}
+
+// The scale factor from which that stays below the power of a contrast, up to a wavenumber.
+double quiet_from(const Species& species, const auto& contrast, double largest,
+                  const Universe& universe) {
   const LinearTheory& theory = universe.theory;
-  const auto margin = [&](const LinearState& state, double k) {
-    if (k > std::max(largest, 2 * std::numbers::pi)) return never;
-    return 2 * std::pow(universe.settings.primordial(k) * contrast(state), 2) - noise;
-  };
+  std::vector<double> least;
+  for (const double k : theory.wavenumbers()) {
+    if (k > std::max(largest, 2 * std::numbers::pi)) break;
+    least.push_back(std::sqrt(noise_of(species, k, universe) / 2) /
+                    universe.settings.primordial(k));
+  }
   const auto is_quiet = [&](double a) {
-    return std::ranges::none_of(theory.at(a, margin), [](double left) { return left < 0; });
+    const std::vector<double> signal =
+        theory.at(a, [&](const LinearState& state, double) { return std::abs(contrast(state)); });
+    return std::equal(least.begin(), least.end(), signal.begin(), std::less_equal());
   };
   const auto found = std::ranges::find_if(theory.scale_factors(), is_quiet);
+  if (found == theory.scale_factors().begin()) return 0;
   return found == theory.scale_factors().end() ? never : *found;
 }
 
@@ -39,22 +55,38 @@ double quiet_from(double noise, const auto& contrast, double largest, const Univ
 // also tell more of their own species than linear theory does.
 double usable_from(const Species& species, bool is_asked, const Universe& universe) {
   const double nyquist = std::numbers::pi * universe.settings.side;
-  const double noise = 1 / static_cast<double>(species.total);
   const auto neutrinos = static_cast<double>(universe.settings.model.neutrinos.size());
   const double share = species.omega / universe.background.matter(1);
-  const double harmless = quiet_from(neutrinos * share * share * noise / harmless_noise,
-                                     std::mem_fn(&LinearState::comoving), nyquist, universe);
-  if (is_asked) return harmless;
-  const auto own = [&](const LinearState& state) {
-    return state.parts[first_neutrino_part + *species.neutrino].rest_mass / species.omega;
+  const auto all = [&](const LinearState& state) {
+    return std::sqrt(harmless_noise / neutrinos) * state.comoving / share;
   };
-  return std::max(harmless,
-                  quiet_from(noise / faint_noise, own, trusted_share * nyquist, universe));
+  const auto own = [&](const LinearState& state) {
+    return std::sqrt(faint_noise) * state.parts[first_neutrino_part + *species.neutrino].rest_mass /
+           species.omega;
+  };
+  return std::max({quiet_from(species, all, nyquist, universe),
+                   is_asked ? 0 : quiet_from(species, own, trusted_share * nyquist, universe),
+                   mean_momentum(species, universe) / massive_speed});
+}
+
+// Linear neutrinos take their phases from the cold matter, so that must have some at every scale.
+void require_cold_matter(const Universe& universe, const input::Value& table) {
+  const double a = std::max(universe.theory.scale_factors().front(), 1 / (1 + decoupled_redshift));
+  const auto is_linear = [&](const Species& species) {
+    return species.is_linear(&Switches::energy, a);
+  };
+  if (std::ranges::none_of(universe.species, is_linear)) return;
+  const auto count = [](const LinearState& state, double) { return state.cold_count; };
+  if (std::ranges::max(universe.theory.at(a, count)) < 0) return;
+  table["m_ncdm"].refuse(
+      "there is too little cold dark matter for linear neutrinos to follow, and their particles "
+      "are too noisy",
+      "raise omega_cdm, or give them more particles");
 }
 
 }  // namespace
 
-void plan_handovers(Universe& universe) {
+void plan_handovers(Universe& universe, const input::Value& table) {
   const Method& method = universe.settings.method;
   for (Species& species : universe.species) {
     if (!species.neutrino) continue;
@@ -63,16 +95,15 @@ void plan_handovers(Universe& universe) {
     species.acts_from = species.total == 0 ? Switches{never, never, never} : asked;
     if (species.total == 0 || method.linear.has_legacy_switches) continue;
 
-    const Neutrino& neutrino = universe.settings.model.neutrinos[*species.neutrino];
-    const double momentum = mean_thermal_momentum * universe.background.thermal_momentum(neutrino);
-    const double quiet =
-        std::max(usable_from(species, asked.energy > 0, universe), momentum / massive_speed);
+    const double quiet = usable_from(species, asked.energy > 0, universe);
     const double energy = std::max(quiet, asked.energy);
     const auto from = [&](double a) {
-      return a > 0 ? std::max(a, quiet) : std::max(energy, momentum / cold_speed);
+      return a > 0 ? std::max(a, quiet)
+                   : std::max(energy, mean_momentum(species, universe) / cold_speed);
     };
     species.acts_from = {energy, from(asked.momentum), from(asked.stress)};
   }
+  require_cold_matter(universe, table);
 }
 
 std::vector<std::string> describe_linear_species(const Universe& universe) {

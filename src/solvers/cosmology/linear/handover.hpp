@@ -11,8 +11,9 @@
 
 namespace weft::cosmology {
 
-// Sets that for each species, whose particles are counted.
-void plan_handovers(Universe& universe);
+// Sets that for each species, whose particles are counted. Refuses a key of the table
+// [cosmology] if neither particles nor linear theory can serve.
+void plan_handovers(Universe& universe, const input::Value& table);
 
 // For the log: what is linear, and until when.
 std::vector<std::string> describe_linear_species(const Universe& universe);

@@ -62,7 +62,7 @@ class Importer {
   bool add(const IniEntry& entry) {
     const std::string& key = entry.place.key;
     const std::optional<ConeKey> cone = cone_key_in(key);
-    if (key == "YHe" && entry.value == "BBN") {
+    if (key == "YHe" && (entry.value == "BBN" || entry.value == "bbn")) {
       remove(key);  // CLASS's word for the default.
     } else if (key == wall_limit) {
       add_wall_limit(entry);

@@ -35,7 +35,8 @@ Keys start_keys() {
        "Today's linear contrast of matter in spheres of 8 Mpc/h, in place of `A_s`", no_default,
        between(0, 100)},
       {"n_s", Type::real, "The primordial spectrum's index", "0.9619", between(-10, 10)},
-      {"alpha_s", Type::real, "Its running, d n_s / d ln k", "0", between(-1, 1)},
+      {"alpha_s", Type::real, "Its running, d n_s / d ln k; 0 by default", no_default,
+       between(-1, 1)},
       {"k_pivot", Type::real, "Its pivot, in 1/Mpc", "0.05", above(0)},
       {"particle file", Type::strings, "For each species, a Gadget-2 or HDF5 file to start from"},
       {"metric file", Type::strings, "φ to start from; of a hibernation point also χ and B"},
@@ -59,7 +60,8 @@ Keys model_keys() {
       {"N_ur", Type::real, "Number of massless neutrinos; 3.046 by default", no_default,
        at_least(0)},
       {"N_eff", Type::real, "The same", no_default, at_least(0)},
-      {"YHe", Type::real, "Helium's share of the baryons' mass", "0.245", between(0, 0.9)},
+      {"YHe", Type::real, "Helium's share of the baryons' mass; 0.245 by default", no_default,
+       between(0, 0.9)},
   };
   for (const auto& [part, help] :
        {std::pair<std::string, std::string>{"cdm", "cold dark matter; 1"},
@@ -76,7 +78,8 @@ Keys model_keys() {
          Keys{
              {"w0_fld", Type::real, "w0", "-1"},
              {"wa_fld", Type::real, "wa", "0"},
-             {"cs2_fld", Type::real, "The square of its speed of sound", "1", between(0, 1)},
+             {"cs2_fld", Type::real, "The square of its speed of sound; 1 by default", no_default,
+              at_least(0)},
              {"N_ncdm", Type::integer, "Number of massive neutrinos; by default, of masses",
               no_default, at_least(0)},
              {"m_ncdm", Type::reals, "Their masses, in eV", no_default, at_least(0)},

@@ -77,8 +77,9 @@ void read_radiation(Model& model, const Value& table) {
   const double per_species = 7. / 8 * std::pow(4. / 11, 4. / 3) * model.omega_photons;
   model.omega_massless = massless.name().starts_with('N') ? massless.real_or(3.046) * per_species
                                                           : omega_in(massless, model.h, 0);
-  if (massless.name().starts_with('N') && massless.real_or(0) > 0 && model.omega_photons == 0 &&
-      !has_table(table)) {
+  // Without photons, the fitting formula has three.
+  const double count = massless.name().starts_with('N') ? massless.real_or(0) : 0;
+  if (count > 0 && std::abs(count - 3) > 0.1 && model.omega_photons == 0 && !has_table(table)) {
     massless.refuse("neutrinos are counted against the photons, and there are none",
                     "add T_cmb = 2.7255");
   }
@@ -102,7 +103,7 @@ void read_dark_energy(Model& model, const Value& table) {
   model.omega_fluid = omega_in(fluid, model.h, 0);
   model.w0 = w0;
   model.wa = wa;
-  model.fluid_sound = table["cs2_fld"].real();
+  model.fluid_sound = table["cs2_fld"].real_or(model.fluid_sound);
 }
 
 Model read_model(const Value& table) {
@@ -113,7 +114,7 @@ Model read_model(const Value& table) {
   model.neutrinos = read_neutrinos(table);
   read_radiation(model, table);
   read_dark_energy(model, table);
-  model.helium = table["YHe"].real();
+  model.helium = table["YHe"].real_or(model.helium);
   if (cdm.name().ends_with("_m")) {
     model.omega_cdm -= model.omega_baryons;
     for (const Neutrino& neutrino : model.neutrinos)
@@ -179,7 +180,7 @@ void read_primordial(Settings& settings, const Value& table) {
   settings.primordial = {
       .amplitude = table["A_s"].real(),
       .tilt = table["n_s"].real() - 1,
-      .running = table["alpha_s"].real(),
+      .running = table["alpha_s"].real_or(0),
       .pivot = table["k_pivot"].real() * settings.model.boxsize / settings.model.h};
   const Value height = key_or_synonym(table, "A_s");
   if (height.name() != "sigma8") return;
