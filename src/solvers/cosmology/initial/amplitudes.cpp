@@ -107,6 +107,7 @@ Amplitudes from_transfers(const Transfers& transfers,
   // The sign is gevolution's, so that a seed gives its universe.
   const auto spline_of = [&](const auto& transfer) {
     std::vector<double> values;
+    values.reserve(transfers.k.size());
     for (const double k : transfers.k) values.push_back(-primordial(k) * transfer(values.size()));
     return Spline(transfers.k, values);
   };
@@ -217,7 +218,7 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
   for (const SpeciesPlan& plan : species) {
     if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0);
   }
-  Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings),
+  Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings, universe.theory),
                                          settings.primordial, settings, species, treatment);
   amplitudes.source = fmt::format("{}, in the {} gauge", key.path().string(),
                                   is_synchronous(file) ? "synchronous" : "Newtonian");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <valarray>
 
@@ -85,13 +86,22 @@ Gauge from_newtonian(const Columns& table, const Background& background, double 
   return {-source / k2, relativistic ? zero : flow, zero};
 }
 
+// Beyond the theory's wavenumbers, nothing is drawn.
+Column frame_flow(const LinearTheory& theory, double a, Column k) {
+  const std::vector<double>& known = theory.wavenumbers();
+  const Spline flow(
+      known, theory.at(a, [](const LinearState& state, double) { return state.frame_flow; }));
+  for (double& value : k) value = flow(std::clamp(value, known.front(), known.back()));
+  return k;
+}
+
 }  // namespace
 
 // That gauge moves with the cold dark matter.
 bool is_synchronous(const ClassTable& table) { return table.find("t_cdm") == nullptr; }
 
 Transfers transfers_in(const ClassTable& table, const input::Value& key, const Needed& needed,
-                       const Settings& settings) {
+                       const Settings& settings, const LinearTheory& theory) {
   const Background background(settings.model);
   const double a = 1 / (1 + settings.initial_redshift);
   const bool relativistic = settings.method.relativistic;
@@ -99,8 +109,13 @@ Transfers transfers_in(const ClassTable& table, const input::Value& key, const N
   const Column k = columns.k();
   std::ignore = columns.rate("t_tot");  // Without any velocities, the gauge cannot be told.
   const bool synchronous = is_synchronous(table);
-  const Gauge gauge =
-      (synchronous ? from_synchronous : from_newtonian)(columns, background, a, relativistic);
+  const auto gauge_for = synchronous ? from_synchronous : from_newtonian;
+  Gauge gauge = gauge_for(columns, background, a, relativistic);
+  if (!relativistic && settings.method.linear.radiation.value_or(false)) {
+    // The force of radiation then holds the frame's acceleration, so the start must hold its flow.
+    gauge.divergence =
+        gauge_for(columns, background, a, true).divergence - frame_flow(theory, a, k);
+  }
 
   const auto perturbation = [&](const std::string& name, double enthalpy) {
     Column count = columns.plain("d_" + name) + enthalpy * gauge.density;

@@ -34,7 +34,7 @@ bool is_synchronous(const ClassTable& table);
 
 // From a table in either gauge. One that lacks a column is refused at `key`.
 Transfers transfers_in(const ClassTable& table, const input::Value& key, const Needed& needed,
-                       const Settings& settings);
+                       const Settings& settings, const LinearTheory& theory);
 
 // From weft's own linear theory.
 Transfers computed_transfers(const LinearTheory& theory, const Settings& settings);

@@ -134,9 +134,8 @@ void LinearTheory::solve() const {
           history.emplace_back(state_of(modes[i], k, now, background_, relativistic_));
       if (relativistic_) continue;
 
-      // That gauge's coordinates flow, with the divergence 3ζ'.
       const std::vector<double> before = rates(i - 1), present = rates(i), after = rates(i + 1);
-      double flow = 0;
+      double& flow = state.frame_flow;
       for (std::size_t j = 0; j < present.size(); ++j) {
         flow += 3 * present[j] / now.a;
         state.parts[j].slip +=

@@ -31,6 +31,7 @@ struct LinearState {
   Dust cdm;
   Dust baryons;
   double cold_count = 0;  // Of both.
+  double frame_flow = 0;  // The divergence of the N-body gauge's coordinates, which is 3ζ'.
   std::vector<Part> parts;
   // Contrasts of all matter, with the massive neutrinos. Newton's energy is the rest mass, and the
   // last is the energy in the matter's own frame.

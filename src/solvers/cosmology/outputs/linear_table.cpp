@@ -58,6 +58,7 @@ bool write_linear_table(const std::filesystem::path& path, const Universe& unive
     out << linear_title << "\n# z              k              delta          deltaN         phi\n";
     for (const double redshift : redshifts_so_far(universe)) {
       std::vector<std::vector<double>> columns;
+      columns.reserve(linear_columns.size());
       for (const auto& column : linear_columns) {
         columns.push_back(universe.theory.at(
             1 / (1 + redshift),

@@ -189,6 +189,7 @@ void read_primordial(Settings& settings, const Value& table) {
                   "give the A_s that CLASS found instead, or remove 'Tk file'");
   }
   settings.sigma8 = height.real();
+  settings.primordial.amplitude = 1;
 }
 
 Method read_method(const Value& table, const Settings& settings) {
