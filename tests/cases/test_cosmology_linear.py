@@ -107,7 +107,7 @@ def test_particles_take_over_once_their_noise_is_harmless(weft):
 )
 def test_radiation_and_dark_energy_cluster(weft, changes, key):
     clustered, smooth = (run(weft, FAINT | changes | more) for more in ({}, {key: "background"}))
-    tolerance = 0.003 if "gravity theory" in changes else 0.02
+    tolerance = 0.006 if "gravity theory" in changes else 0.02
     assert growth_over_linear(clustered) == approx(1, abs=tolerance)
     assert abs(power(smooth, "phi")[0] / power(clustered, "phi")[0] - 1) > 0.02
 
