@@ -84,6 +84,7 @@ void adopt_universe(Ledger& ledger, const fs::path& settings_used, const fs::pat
   ledger.note_prefix(prefix);
   adopt(ledger, own);
   adopt(ledger, {base("generic") + "_background.dat"}, "# background statistics");
+  adopt(ledger, {base("generic") + "_linear.dat"}, "# linear theory");
   adopt(ledger, {base("Pk"), number + "_+([A-Za-z0-9]).dat"}, "power spectrum of");
   adopt(ledger,
         {base("snapshot"), fmt::format("{}_@({}|@({}|phi|chi|B|hij|T00|p|Tij|rhoN|psiN).h5)",
