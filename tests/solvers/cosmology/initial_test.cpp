@@ -9,9 +9,9 @@
 #include "simulation/settings.hpp"
 #include "solvers/cosmology/cosmology.hpp"
 #include "solvers/cosmology/initial/noise.hpp"
-#include "solvers/cosmology/initial/spline.hpp"
 #include "solvers/cosmology/initial/tiling.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
+#include "solvers/cosmology/linear/spline.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
 
@@ -99,6 +99,26 @@ TEST_F(SettingsFile, TakesOtherNamesAndFirstLetters) {
   EXPECT_THAT(settings.spectra.redshifts, ElementsAre(3, 1, 0));
   EXPECT_THAT(settings.spectra.outputs, ElementsAre("hij", "delta", "psiN", "X-spectra"));
   EXPECT_THAT(settings.snapshots.outputs, ElementsAre("multi-Gadget2", "p"));
+}
+
+TEST_F(SettingsFile, KeysOfClassActOrAskForNothing) {
+  const Settings settings = read(
+      "Omega_cdm = 0.2\nOmega_b = 0.05\nA_s = 1e-9\nalpha_s = 0.01\nOmega_fld = 0.7\nwa_fld = 0.2\n"
+      "YHe = BBN\nOmega_scf = 0.\nic = ad\ncvis2_ur = 0.333\ntau_reio = 0.05\nfluid treatment = c",
+      {"Omega_m=0.3", "sigma8=0.7"});
+  EXPECT_DOUBLE_EQ(settings.model.omega_cdm, 0.25);
+  EXPECT_EQ(settings.model.wa, 0.2);
+  EXPECT_EQ(settings.sigma8, 0.7);
+  EXPECT_EQ(settings.primordial.running, 0.01);
+  EXPECT_EQ(settings.method.linear.fluid, true);
+  EXPECT_EQ(settings.method.linear.radiation, std::nullopt);
+}
+
+TEST_F(SettingsFile, KeysOfClassPassBesideTheTableThatTheyMade) {
+  const Settings settings = read(
+      "Tk file = a\nh = 0.7\nH0 = 70\nA_s = 1e-9\nsigma8 = 0.7\nOmega_cdm = 0.2\nOmega_m = 0.2\nic "
+      "= cdi");
+  EXPECT_EQ(settings.sigma8, std::nullopt);
 }
 
 constexpr const char* two_cones =
@@ -189,7 +209,16 @@ TEST_F(SettingsFile, MistakesAreNamedWithTheirLine) {
       {"IC generator = RELIC", "does not support the generator RELIC"},
       {"IC generator = L", "does not support the generator LTB"},
       {"Omega_k = -0.01", "4: Omega_k: weft does not support spatial curvature"},
-      {"radiation treatment = CLASS", "4: radiation treatment: weft does not support"},
+      {"radiation treatment = CAMB", "4: radiation treatment: \"CAMB\" is not among"},
+      {"h = 0.7\nH0 = 60", "5: H0: only CLASS reads this"},
+      {"A_s = 2e-9\nsigma8 = 0.8", "5: sigma8: 'A_s' says the same"},
+      {"Omega_b = 0.1\nOmega_m = 0.05", "5: Omega_m: the baryons and the massive neutrinos alone"},
+      {"Omega_Lambda = 0.6", "4: Omega_Lambda: weft's linear theory does not hold"},
+      {"ic = ad, cdi", "4: ic: weft's linear theory does not hold isocurvature"},
+      {"ksi_ncdm = 0, 0.1", "4: ksi_ncdm: weft's linear theory does not hold"},
+      {"ceff2_ur = 0.3", "4: ceff2_ur: weft's linear theory does not hold"},
+      {"wa_fld = 0.2", "4: wa_fld: there is no dark energy"},
+      {"N_ur = 4", "4: N_ur: neutrinos are counted against the photons"},
       {"H0 = 70", "4: H0: only CLASS reads this"},
       {"T_cmb = 2.7", "Omega_cdm: matter and radiation add up to"},
       {"Omega_b = 0.1\nomega_b = 0.02", "5: omega_b: 'Omega_b' says the same"},
@@ -311,6 +340,53 @@ TEST(FittingFormula, LosesToNeutrinosWhatCambDoes) {
   for (const auto& [k, ratio] : {std::pair{0.02, 1.0023}, {0.1, 0.9806}, {1, 0.9697}}) {
     EXPECT_NEAR(fitted_contrast(model, 100, k) / fitted_contrast(planck(), 100, k), ratio, 3e-3);
   }
+}
+
+// At k in h/Mpc, at redshift 100 and today.
+std::vector<Mode> modes_of(const Model& model, double k) {
+  const Background background(model);
+  return Boltzmann(background, 1).follow(k * model.boxsize, std::array{1 / 101., 1.});
+}
+
+// The values here and below are those of CLASS 3.4, in the Newtonian gauge.
+TEST(Boltzmann, GivesClassTransferFunctions) {
+  for (const auto& [k, cdm, baryons, phi] : {std::array{0.005, -3.6566, -3.6351, 0.42403},
+                                             {0.02, -28.578, -24.651, 0.27686},
+                                             {0.05, -83.788, -54.117, 0.12798},
+                                             {0.1, -159.95, -101.9, 0.061172},
+                                             {0.2, -269.01, -201.21, 0.026209},
+                                             {2, -732.21, -520.7, 0.00070921}}) {
+    const std::vector<Mode> modes = modes_of(planck(), k);
+    EXPECT_NEAR(modes[0].cdm.contrast / cdm, 1, 3e-3) << k;
+    EXPECT_NEAR(modes[0].baryons.contrast / baryons, 1, 4e-3) << k;
+    EXPECT_NEAR(modes[1].phi / phi, 1, 3e-3) << k;
+  }
+}
+
+// Without CLASS's fluid approximation, which is wrong by up to 2.7 times for these.
+TEST(Boltzmann, GivesClassNeutrinos) {
+  Model model = planck();
+  model.neutrinos = {{.mass = 0.1, .degeneracy = 3}};
+  model.omega_massless *= 0.00641 / 3.046;
+  const double density = Background(model).density_of(model.neutrinos[0], 1);
+  for (const auto& [k, cdm, neutrinos] :
+       {std::array{0.005, -201.44, -181.91}, {0.05, -5851.7, -1981.2}, {0.5, -30697, -549.32}}) {
+    const Mode today = modes_of(model, k)[1];
+    EXPECT_NEAR(today.cdm.contrast / cdm, 1, 2e-3) << k;
+    EXPECT_NEAR(today.parts[first_neutrino_part].energy / density / neutrinos, 1, 5e-3) << k;
+  }
+}
+
+TEST(Boltzmann, DarkEnergyCrossesMinusOne) {
+  Model model = planck();
+  model.omega_fluid = 0.68;
+  model.w0 = -0.8;
+  model.wa = -0.5;
+  EXPECT_NEAR(modes_of(model, 0.005)[1].phi / 0.41899, 1, 2e-3);
+  // Beyond the horizon it must stay adiabatic.
+  const Mode far = modes_of(model, 1e-5)[1];
+  EXPECT_NEAR(far.parts[fluid_part].energy / far.parts[fluid_part].enthalpy / far.cdm.contrast, 1,
+              0.01);
 }
 
 }  // namespace

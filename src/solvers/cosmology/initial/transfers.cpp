@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <valarray>
 
 namespace weft::cosmology {
@@ -84,13 +86,22 @@ Gauge from_newtonian(const Columns& table, const Background& background, double 
   return {-source / k2, relativistic ? zero : flow, zero};
 }
 
+// Beyond the theory's wavenumbers, nothing is drawn.
+Column frame_flow(const LinearTheory& theory, double a, Column k) {
+  const std::vector<double>& known = theory.wavenumbers();
+  const Spline flow(
+      known, theory.at(a, [](const LinearState& state, double) { return state.frame_flow; }));
+  for (double& value : k) value = flow(std::clamp(value, known.front(), known.back()));
+  return k;
+}
+
 }  // namespace
 
 // That gauge moves with the cold dark matter.
 bool is_synchronous(const ClassTable& table) { return table.find("t_cdm") == nullptr; }
 
 Transfers transfers_in(const ClassTable& table, const input::Value& key, const Needed& needed,
-                       const Settings& settings) {
+                       const Settings& settings, const LinearTheory& theory) {
   const Background background(settings.model);
   const double a = 1 / (1 + settings.initial_redshift);
   const bool relativistic = settings.method.relativistic;
@@ -98,8 +109,13 @@ Transfers transfers_in(const ClassTable& table, const input::Value& key, const N
   const Column k = columns.k();
   std::ignore = columns.rate("t_tot");  // Without any velocities, the gauge cannot be told.
   const bool synchronous = is_synchronous(table);
-  const Gauge gauge =
-      (synchronous ? from_synchronous : from_newtonian)(columns, background, a, relativistic);
+  const auto gauge_for = synchronous ? from_synchronous : from_newtonian;
+  Gauge gauge = gauge_for(columns, background, a, relativistic);
+  if (!relativistic && settings.method.linear.radiation.value_or(false)) {
+    // The force of radiation then holds the frame's acceleration, so the start must hold its flow.
+    gauge.divergence =
+        gauge_for(columns, background, a, true).divergence - frame_flow(theory, a, k);
+  }
 
   const auto perturbation = [&](const std::string& name, double enthalpy) {
     Column count = columns.plain("d_" + name) + enthalpy * gauge.density;
@@ -118,6 +134,31 @@ Transfers transfers_in(const ClassTable& table, const input::Value& key, const N
       return background.density_of(settings.model.neutrinos[i], at);
     };
     transfers.neutrinos[i] = perturbation(fmt::format("ncdm[{}]", i), 1 - slope(density, a) / 3);
+  }
+  return transfers;
+}
+
+Transfers computed_transfers(const LinearTheory& theory, const Settings& settings) {
+  const double a = 1 / (1 + settings.initial_redshift);
+  const auto column = [&](const auto& of) {
+    return theory.at(a, [&](const LinearState& state, double) { return of(state); });
+  };
+  const auto perturbation = [&](const auto& of) {
+    return Perturbation{column([&](const LinearState& state) { return of(state).count; }),
+                        column([&](const LinearState& state) { return of(state).divergence; })};
+  };
+  Transfers transfers{.k = theory.wavenumbers(),
+                      .phi = column(std::mem_fn(&LinearState::phi)),
+                      .cdm = perturbation(std::mem_fn(&LinearState::cdm)),
+                      .baryons = perturbation(std::mem_fn(&LinearState::baryons))};
+  for (std::size_t i = first_neutrino_part; const Neutrino& neutrino : settings.model.neutrinos) {
+    // Their thermal momenta are the same everywhere, so their number carries the energy.
+    const double density = Background(settings.model).density_of(neutrino, a);
+    transfers.neutrinos.push_back(perturbation([&](const LinearState& state) {
+      const double volume = settings.method.relativistic ? -3 * state.phi : 0;
+      return LinearState::Dust{state.parts[i].energy / density + volume, state.parts[i].divergence};
+    }));
+    ++i;
   }
   return transfers;
 }
