@@ -144,7 +144,7 @@ WEFT_FUNCTION auto cell_mean(const S& site, auto f) {
 }
 
 template <int Axis, class S>
-WEFT_FUNCTION auto at_face(const S& site, auto f) {
+WEFT_FUNCTION auto face_slope(const S& site, auto f) {
   return closed<Axis>(site, site.arguments.closures[of_face][Axis], f,
                       [] { return typename S::T{}; });
 }

@@ -31,7 +31,7 @@ StencilKind kind_of(Stencil stencil) {
     case Stencil::upwind: return {"upwind", 6, {of_upwind, of_damping}};
     case Stencil::diffusion: return {"diffusion", 9, {of_diffusion}};
     case Stencil::cell_mean: return {"cell_mean", 2, {}};
-    case Stencil::at_face: return {"at_face", 0, {of_face}};
+    case Stencil::at_face: return {"face_slope", 0, {of_face}};
     case Stencil::ripple: return {"ripple", 3, {of_ripple}};
     case Stencil::ripple_adjoint: return {"ripple_adjoint", 3, {of_ripple_adjoint}};
     case Stencil::limited: break;

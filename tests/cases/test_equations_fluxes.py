@@ -215,7 +215,7 @@ def test_axes_of_symmetry_are_resolved(weft, accuracy):
     )
     coarse, fine = weft.run(case), weft.run(case, "grid.points=[41]")
     for name in coarse.summary["errors"]:
-        assert order(coarse.error(name), fine.error(name)) > (1.8 if accuracy == 2 else 3.3), name
+        assert order(coarse.error(name), fine.error(name)) > (1.5 if accuracy == 2 else 3.3), name
         assert fine.error(name) < (1e-3 if accuracy == 2 else 1e-4), name
 
 

@@ -45,7 +45,8 @@ std::vector<Scalar> fields_in(const grids::Condition& condition) {
 Scalar substitute(const Scalar& scalar, const Replacement& replacement) {
   return expression::rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (const auto result = replacement(node)) return *result;
-    if (node.is_derivative() && !arguments.front().depends_on().fields) {
+    if (node.is_derivative() && node.label().stencil < expression::Stencil::diffusion &&
+        !arguments.front().depends_on().fields) {
       Scalar exact = derivative(node.axis(), arguments.front());
       if (!exact.is_derivative()) return exact;
     }

@@ -1,0 +1,44 @@
+"""Orders, conservation and stability of typed equations that are drawn from seeds.
+
+WEFT_SEEDS=100:400 tries those in place of the usual few."""
+
+import os
+
+import numpy as np
+import pytest
+from pytest import approx
+from random_systems import closed_mixture, manufactured_transport, manufactured_waves, rough_waves
+
+SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:1").split(":")))
+
+
+def assert_converges(weft, drawn):
+    coarse = weft.run(drawn.case)
+    fine = weft.run(drawn.case, f"grid.points={drawn.box.points(48)}")
+    for name in drawn.fields:
+        error = fine.error(name, "l2")
+        assert error < 300 / 48**drawn.order, name
+        # A part of the error may happen to be small on the coarse grid.
+        is_tiny = error < 0.1 / 48**drawn.order
+        assert is_tiny or np.log2(coarse.error(name, "l2") / error) > drawn.order - 0.6, name
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+class TestRandom:
+    def test_transport_keeps_its_order(self, weft, seed):
+        assert_converges(weft, manufactured_transport(seed))
+
+    def test_waves_keep_their_order(self, weft, seed):
+        assert_converges(weft, manufactured_waves(seed))
+
+    def test_a_closed_mixture_keeps_its_totals(self, weft, seed):
+        case = closed_mixture(seed).case
+        result = weft.run(case)
+        for name in "ab":
+            assert result.series[f"total_{name}"] == approx(result.last[f"total_{name}"], rel=1e-12)
+        assert np.diff(result.series["square_a"]).max() < 1e-14
+        assert weft.run(case, ranks=2 + seed % 2).last == approx(result.last, rel=1e-9)
+
+    def test_rough_waves_gain_no_energy(self, weft, seed):
+        kinetic = weft.run(rough_waves(seed).case).series["kinetic"]
+        assert kinetic.max() < 1.05 * kinetic[0]  # All of the energy is kinetic at first.
