@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "expression/eigenvalues.hpp"
+#include "expression/limited_flux.hpp"
 #include "expression/operations.hpp"
 
 namespace weft::expression {
@@ -59,6 +61,21 @@ Expression noise(const Term& term) {
   if (!seed) term.refuse("the seed is not a constant", "give a number, as in noise(1)");
   return scalar_expression(
       Scalar({.operation = Operation::noise, .value = *seed, .index = term.known_dimension()}));
+}
+
+// It has the sign of b. Being made of `floor`, it has that one's switches in time.
+Expression mod(const Term& term) {
+  const std::vector<Scalar> values = term.scalars();
+  return scalar_expression(values[0] -
+                           values[1] * combine(Operation::floor, {values[0] / values[1]}));
+}
+
+// As in j0(x), the C library's and SciPy's name for besselj(0, x).
+Expression short_bessel(const Term& term) {
+  const std::string name = fmt::format("bessel{}", term.word.front());
+  const Operation kind = std::ranges::find(math_functions, name, &MathFunction::name)->operation;
+  return scalar_expression(
+      combine(kind, {term.word.back() == '0' ? 0.0 : 1.0, term.scalars().front()}));
 }
 
 Expression dot(const Term& term) {
@@ -136,7 +153,7 @@ Expression div(const Term& term) {
   const Expression& f = differentiated(term);
   if (f.shape == Shape::scalar) term.refuse_shapes("give it a vector or a tensor, or use grad");
   return generate(rank_of(f) - 1, n, [&](int i) {
-    return sum(n, [&](int axis) { return derivative(axis, f.components[i * n + axis]); });
+    return sum(n, [&](int axis) { return flux_derivative(axis, f.components[i * n + axis]); });
   });
 }
 
@@ -201,8 +218,6 @@ Expression limited_advect(const Term& term) {
   });
 }
 
-// Lax-Friedrichs splitting (Shu 1998): every wave of one part of the flux moves up the axis, and
-// every wave of the other moves down.
 Expression limited_div(const Term& term) {
   const int n = term.known_dimension();
   const Expression& flux = differentiated(term, 0);
@@ -214,11 +229,8 @@ Expression limited_div(const Term& term) {
   if (speed.shape == Shape::tensor) term.refuse_shapes("give one speed, or one for each axis");
   return generate(rank_of(quantity), n, [&](int i) {
     return sum(n, [&](int axis) {
-      const Scalar& f = flux.components[i * n + axis];
-      const Scalar& fastest = speed.components[speed.shape == Shape::vector ? axis : 0];
-      const Scalar carried = combine(Operation::abs, {fastest}) * quantity.components[i];
-      return limited_derivative(axis, 0.5 * (f + carried), 1) +
-             limited_derivative(axis, 0.5 * (f - carried), -1);
+      return limited_flux(axis, flux.components[i * n + axis], quantity.components[i],
+                          speed.components[speed.shape == Shape::vector ? axis : 0]);
     });
   });
 }
@@ -241,6 +253,11 @@ struct Builtin {
 constexpr auto builtins = std::to_array<Builtin>({
     {"if", "condition, a, b", choose},
     {"noise", "seed", noise},
+    {"mod", "a, b", mod},
+    {"j0", "x", short_bessel},
+    {"j1", "x", short_bessel},
+    {"y0", "x", short_bessel},
+    {"y1", "x", short_bessel},
     {"dot", "a, b", dot},
     {"cross", "a, b", cross},
     {"norm", "a", norm},
@@ -273,7 +290,19 @@ void check_count(const Term& term, std::string_view parameters) {
   }
 }
 
+Scalar bessel(const Term& term, Operation kind) {
+  constexpr int highest = 1000;  // The cost grows with the order.
+  check_count(term, "n, x");
+  const std::optional<double> order = term.scalars().front().constant();
+  if (!order || *order != std::round(*order) || std::abs(*order) > highest) {
+    term.refuse(fmt::format("the order is not a whole constant from -{0} to {0}", highest),
+                fmt::format("give such an order first, as in {}(1, x)", term.word));
+  }
+  return combine(kind, term.scalars());
+}
+
 Scalar apply_math(const Term& term, Operation operation) {
+  if (term.word.starts_with("bessel")) return bessel(term, operation);
   if (operation != Operation::min && operation != Operation::max) {
     check_count(term, operation == Operation::atan2 ? "y, x" : "x");
     return combine(operation, term.scalars());

@@ -30,6 +30,7 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
   const Scalar& da = slopes.front();
   const Scalar& db = slopes.back();
   const auto of = [](Operation function, const Scalar& x) { return combine(function, {x}); };
+  const auto of_order = [&](const Scalar& n) { return combine(f.operation(), {n, b}); };
   switch (f.operation()) {
       // clang-format off
     case negate: return -da;
@@ -54,6 +55,10 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
     case sqrt: return da / (2 * f);
     case abs: return da * of(sign, a);
     case erf: return da * (2 * std::numbers::inv_sqrtpi) * of(exp, -(a * a));
+    case erfc: return -da * (2 * std::numbers::inv_sqrtpi) * of(exp, -(a * a));
+    case besselj: case bessely: return db * 0.5 * (of_order(a - 1) - of_order(a + 1));
+    case besseli: return db * 0.5 * (of_order(a - 1) + of_order(a + 1));
+    case besselk: return db * -0.5 * (of_order(a - 1) + of_order(a + 1));
     case min: return combine(select, {combine(less, {b, a}), db, da});
     case max: return combine(select, {combine(less, {a, b}), db, da});
     default: return 0;  // Comparisons, sign, floor and reductions are flat.
@@ -88,6 +93,9 @@ std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {
     for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
     if (scalar.operation() == Operation::position) {
       slope_of_step.emplace_back(scalar.axis() == axis ? 1 : 0);
+    } else if (scalar.operation() == Operation::delta && scalar.axis() == axis) {
+      slope_of_step.push_back(
+          delta(axis, scalar.argument(), static_cast<int>(scalar.label().value) + 1));
     } else {
       slope_of_step.push_back(std::ranges::all_of(slopes, is_zero) ? 0
                                                                    : chain_rule(scalar, slopes));
@@ -107,6 +115,10 @@ Scalar differentiate(int axis, Stencil stencil, std::vector<Scalar> arguments) {
 
 Scalar derivative(int axis, const Scalar& of) {
   return differentiate(axis, Stencil::central, {of});
+}
+
+Scalar flux_derivative(int axis, const Scalar& of) {
+  return differentiate(axis, Stencil::of_flux, {of});
 }
 
 Scalar second_derivative(int axis, const Scalar& of) {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "expression/thresholds.hpp"
 #include "solvers/equations/stable_step/rates.hpp"
 #include "solvers/equations/stable_step/samples.hpp"
 
@@ -45,13 +44,11 @@ Scalar where_finite(const Scalar& rate) {
 StableStep::StableStep(const input::Case& input, const System& system,
                        expression::Evaluator& evaluator)
     : scheme_(system.scheme), end_(input["time.end"].real_or(unlimited)) {
-  const std::vector<Scalar> formulas = expanded_rates(system);
-  const std::vector<LinearTerms> rows = linearise(system, formulas);
+  const std::vector<LinearTerms> rows = linearise(system, system.rates);
   const Rates rates = bound_rates(rows, system.grid, system.scheme);
   has_undamped_waves_ = rates.has_undamped_waves;
   has_derivatives_ = std::ranges::any_of(
-      formulas, [](const Scalar& rate) { return rate.depends_on().derivatives; });
-  is_linear_ = !expression::jumps_with_fields(formulas);
+      system.rates, [](const Scalar& rate) { return rate.depends_on().derivatives; });
   for (const LinearTerms& row : rows) {
     for (const LinearTerm& term : row) is_linear_ &= !term.coefficient.depends_on().fields;
   }

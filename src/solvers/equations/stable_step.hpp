@@ -25,6 +25,7 @@ class StableStep {
   // For the present fields, or under a fixed step for the initial ones.
   Stability limits(double time);
   [[nodiscard]] bool has_derivatives() const { return has_derivatives_; }
+  // Apart from any jumps.
   [[nodiscard]] bool is_linear() const { return is_linear_; }
 
  private:
@@ -35,7 +36,7 @@ class StableStep {
   double end_;
   bool has_derivatives_ = false;
   bool has_undamped_waves_ = false;
-  bool is_linear_ = false;
+  bool is_linear_ = true;
   bool changes_ = false;
   std::vector<expression::Scalar> rates_;
   expression::Probe probe_;      // Gives the rates that are not constants.

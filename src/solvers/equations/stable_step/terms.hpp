@@ -17,6 +17,7 @@ struct Differences {
   grids::Triple second{};
   grids::Triple upwind{};
   grids::Triple limited{};
+  grids::Triple at_face{};  // Of order 0: what a condition adds to a boundary point.
 
   bool operator==(const Differences&) const = default;
   [[nodiscard]] bool is_none() const { return *this == Differences{}; }
@@ -40,8 +41,6 @@ struct LinearTerm {
 
 using LinearTerms = std::vector<LinearTerm>;
 
-// For each advanced variable, with definitions in place of the defined ones.
-std::vector<Scalar> expanded_rates(const System& system);
 // The coefficients hold only advanced fields, and only central differences.
 std::vector<LinearTerms> linearise(const System& system, const std::vector<Scalar>& rates);
 
