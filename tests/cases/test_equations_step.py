@@ -128,8 +128,9 @@ def test_what_is_rough_keeps_the_stable_step(weft, equation, start, accuracy, sc
 
 PULSES = {
     "window": ("if(100.1 < t < 100.2, 10, 0)", 1e-9),
-    "square wave": ("if(t / 100 - floor(t / 100) < 1e-3, 1, 0) + sign(sin(pi * t / 5))", 1e-9),
+    "square wave": ("if(mod(t, 100) < 0.1, 1, 0) + sign(sin(pi * t / 5))", 1e-9),
     "point": ("if(100.1 < t < 100.2, 10, 0) * delta([0.5])", 1e-9),
+    "scan": ("if(mod(t, 100) < 0.1, 1, 0) * delta([0.2 + mod(t, 100) / 200])", 1e-9),
     "Gaussian": ("exp(-((t - 700.01) / 1e-3)^2) / 1e-3 / sqrt(pi) * delta([0.5])", 1e-4),
     "Lorentzian": ("delta([0.5]) / (1 + ((t - 700) / 0.01)^2) / 0.01 / pi", 1e-3),
 }
@@ -163,14 +164,27 @@ def test_a_fixed_step_lands_on_switches_too(weft, scheme):
         {"value": "if(t > start, 1, 0)"},
         [{"where": "t > start", "value": 1}, {"gradient": 0}],
         {"gradient": "if(t > start, 1, 0)"},
+        {"flux": "if(t > start, 1 - T, 0)"},
     ],
-    ids=["value", "where", "gradient"],
+    ids=["value", "where", "gradient", "flux"],
 )
 def test_a_condition_that_switches_on_acts_as_one_that_held_from_the_start(weft, conditions):
     case = rod("dt(T) = laplacian(T)", conditions=conditions, end=1, result="mean(T)")
     early = weft.run(case, "define.start=-1", "time={end=0.01, step=1e-3}")
     late = weft.run(case, "define.start=0.0137", "time={end=0.0237, step=1e-3}")
     assert late.last == approx(early.last, rel=1e-9)
+
+
+def test_a_coefficient_that_is_large_for_a_moment_has_its_effect(weft):
+    case = ring(
+        "dt(T) = div(if(50 < t < 50.01, 1, 0) * grad(T))",
+        initial={"T": "sin(2 * pi * x)"},
+        end=100,
+        result="at(T, [0.26]) / sin(2 * pi * 0.26)",
+    )
+    result = weft.run(case)
+    assert result.last["result"] == approx(math.exp(-0.01 * (100 * math.sin(math.pi / 50)) ** 2))
+    assert result.summary["steps"] < 200
 
 
 @pytest.mark.parametrize("scheme", ["ssprk3", "rk4"])
