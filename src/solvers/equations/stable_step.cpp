@@ -72,6 +72,7 @@ StableStep::StableStep(const input::Case& input, const System& system,
 std::vector<double> StableStep::maxima_at(double time) const {
   const std::vector<double> measured = probe_ ? probe_(time, {}) : std::vector<double>{};
   std::vector<double> maxima;
+  maxima.reserve(rates_.size());
   for (auto next = measured.begin(); const Scalar& rate : rates_)
     maxima.push_back(rate.constant() ? rate.label().value : *next++);
   return maxima;
