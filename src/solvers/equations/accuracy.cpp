@@ -251,13 +251,14 @@ StepError Accuracy::error_of(Outcome outcome, const Steps& step) {
   };
   if (std::ranges::any_of(outcome.fields, is_suspect))
     measures_.add_noise(outcome.fields, end_of(step));
-  StepError worst = forced_error(step, 0);
+  StepError worst;
   for (std::size_t f = 0; f < histories_.size(); ++f) {
     const StepError error = histories_[f].error_of(outcome.fields[f], step.size,
                                                    leeway(outcome.fields[f]), control_, order_);
     if (error.counted >= worst.counted) worst = error;
   }
-  return worst;
+  const StepError forced = forced_error(step, 0);
+  return {std::max(worst.whole, forced.whole), std::max(worst.counted, forced.counted)};
 }
 
 // Tries the step at the time of the next event, to learn how fast the fields will change there.

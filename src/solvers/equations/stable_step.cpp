@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "expression/thresholds.hpp"
 #include "solvers/equations/stable_step/rates.hpp"
 #include "solvers/equations/stable_step/samples.hpp"
 
@@ -45,13 +44,11 @@ Scalar where_finite(const Scalar& rate) {
 StableStep::StableStep(const input::Case& input, const System& system,
                        expression::Evaluator& evaluator)
     : scheme_(system.scheme), end_(input["time.end"].real_or(unlimited)) {
-  const std::vector<Scalar>& formulas = system.rates;
   const std::vector<LinearTerms> rows = linearise(system);
   const Rates rates = bound_rates(rows, system.grid, system.scheme);
   has_undamped_waves_ = rates.has_undamped_waves;
   has_derivatives_ = std::ranges::any_of(
-      formulas, [](const Scalar& rate) { return rate.depends_on().derivatives; });
-  is_linear_ = !expression::jumps_with_fields(formulas);
+      system.rates, [](const Scalar& rate) { return rate.depends_on().derivatives; });
   for (const LinearTerms& row : rows) {
     for (const LinearTerm& term : row) is_linear_ &= !term.coefficient.depends_on().fields;
   }
@@ -75,6 +72,7 @@ StableStep::StableStep(const input::Case& input, const System& system,
 std::vector<double> StableStep::maxima_at(double time) const {
   const std::vector<double> measured = probe_ ? probe_(time, {}) : std::vector<double>{};
   std::vector<double> maxima;
+  maxima.reserve(rates_.size());
   for (auto next = measured.begin(); const Scalar& rate : rates_)
     maxima.push_back(rate.constant() ? rate.label().value : *next++);
   return maxima;
