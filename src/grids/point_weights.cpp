@@ -45,18 +45,18 @@ std::array<PointAccuracy, 2> accuracies_for(const Grid& grid, int axis, int deri
   const Axis& line = grid.axes[axis];
   const int more = (derivative + 1) / 2 * 2;
   const auto within_axis = [&](int moments, int smoothness) {
-    // On a point, an odd width keeps the symmetry.
-    moments += more - (is_on_point && derivative > 0 ? 1 : 0);
+    moments += more;
     if (smoothness > 0) smoothness += more;
     if (line.periodic) return PointAccuracy{moments, smoothness};
     moments = std::min(moments, line.points);
     return PointAccuracy{moments, std::min(smoothness, line.points - moments)};
   };
   const int order = grid.accuracy;
-  if (!line.has_first_differences) return {within_axis(order, 0), within_axis(order, 0)};
+  const int odd = is_on_point && derivative > 0 ? 1 : 0;  // That width keeps the symmetry.
+  if (!line.has_first_differences) return {within_axis(order - odd, 0), within_axis(order, 0)};
   // Smoothing blurs, which further moments undo. At second order they would make weights negative.
-  if (order == 2) return {within_axis(2, 2), within_axis(2, 2)};
-  return {within_axis(order + (order == 4 ? 2 : 4), order), within_axis(6, 4)};
+  if (order == 2) return {within_axis(2 - odd, 2), within_axis(2, 2)};
+  return {within_axis(order + (order == 4 ? 2 : 4) - odd, order), within_axis(6, 4)};
 }
 
 Scalar centred_first(PointAccuracy accuracy, const Scalar& index) {

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from manual import blocks
 from pytest import approx
 from systems import WITH_FIELDS, each_accuracy, fields, system, unit_box
 
@@ -104,6 +105,15 @@ def test_each_spelling_of_an_absorbing_side_lets_waves_out(weft, accuracy):
     for name in ("e_s", "e_r", "e_p", "e_rho"):
         assert series[name][1:].max() < 0.01 * series[name][0], name
     assert series["misfit"].max() < 1e-14
+
+
+def test_the_manuals_absorbing_layer_returns_next_to_nothing(weft):
+    case = next(text for _, text in blocks("equations", "toml") if "memory" in text)
+    boxed = fields(weft.run(case, "time.end=1.2"))["p"][12:-12, 12:-12]
+    wide = ["grid.min=[-1,-1]", "grid.max=[2,2]", "grid.points=[181,181]", "define.s=[0,0]"]
+    unbounded = fields(weft.run(case, "time.end=1.2", *wide))["p"][60:-60, 60:-60]
+    assert abs(boxed - unbounded).max() < 1e-4
+    assert weft.run(case, "time.end=30", "monitors.left=maximum(abs(p))").last["left"] < 1e-3
 
 
 def test_a_rayleigh_wave_runs_at_its_speed(weft):

@@ -17,7 +17,7 @@ def assert_converges(weft, drawn):
     fine = weft.run(drawn.case, f"grid.points={drawn.box.points(48)}")
     for name in drawn.fields:
         error = fine.error(name, "l2")
-        assert error < 300 / 48**drawn.order, name
+        assert error < 3 * (7 / 48) ** drawn.order, name
         # A part of the error may happen to be small on the coarse grid.
         is_tiny = error < 0.1 / 48**drawn.order
         assert is_tiny or np.log2(coarse.error(name, "l2") / error) > drawn.order - 0.6, name

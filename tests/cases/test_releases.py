@@ -12,8 +12,10 @@ from pytest import approx
 RELEASES = ROOT / "tests/releases"
 CASES = sorted(path for kind in ("toml", "ini", "case") for path in RELEASES.glob(f"*/*.{kind}"))
 STORED = [case for case in CASES if case.with_suffix("").is_dir()]
-# Its drag lost a little mass, and its first step took the force at the start.
-CORRECTED = {"0.1/flow.toml": 1e-3}
+CORRECTED = {
+    "0.1/flow.toml": 1e-3,  # Its drag lost a little mass, and its first step took the force early.
+    "0.1/grid.toml": 2e-3,  # Its closures could amplify waves, and its integrals were trapezoidal.
+}
 
 
 def name_of(case):

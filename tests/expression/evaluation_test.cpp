@@ -197,32 +197,9 @@ Scope small_grid() {
   return scope;
 }
 
-double trapezoidal_integral(const std::string& text, double time = 0) {
-  const HostFunction function(compiled_whole(small_grid(), text).components);
-  double sum = 0;
-  for (int i = 0; i <= 10; ++i) {
-    for (int j = 0; j < 8; ++j) {
-      double value = 0;
-      function({0.1 * i, 0.25 * j - 1, 0}, time, {&value, 1});
-      sum += (i % 10 == 0 ? 0.05 : 0.1) * 0.25 * value;
-    }
-  }
-  return sum;
-}
-
-TEST(PointSource, IntegratesToOneAndIsCentredWhereverItFalls) {
-  for (const std::string x : {"0", "0.03", "0.3", "0.37", "0.95", "1", "1 + 1e-9"}) {
-    for (const char* y : {"-1", "0.1", "0.25", "0.9", "1"}) {
-      const std::string source = "delta([" + x + ", " + y + "])";
-      EXPECT_NEAR(trapezoidal_integral(source), 1, 1e-13) << source;
-      EXPECT_NEAR(trapezoidal_integral("(x - (" + x + ")) * " + source), 0, 2e-9) << source;
-    }
-  }
-  for (const double time : {0.0, 0.41, 1.0}) {
-    EXPECT_NEAR(trapezoidal_integral("x * delta([t, 1 - 7 * t])", time), time, 1e-13);
-  }
-  EXPECT_NEAR(trapezoidal_integral("(x + 1) * ddx(delta([0.3, 0.1]))"), -1, 1e-13);
-  EXPECT_NEAR(trapezoidal_integral("(x + 1) * ddx(delta([0.37, 0.1]))"), -1, 1e-13);
+TEST(PointSource, KeepsItsDerivativesForTheGrid) {
+  EXPECT_THAT(compiled_whole(small_grid(), "ddx(ddx(delta([0.3, t])))").components,
+              ElementsAre(delta(0, 0.3, 2) * delta(1, current_time())));
 }
 
 TEST(PointSource, NeedsAGridAndAPointInIt) {

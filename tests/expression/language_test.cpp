@@ -129,7 +129,7 @@ TEST(Language, DerivativesOfFieldsStayAsWritten) {
   const Scalar u = field("u", 0);
   const Scalar v = field("u", 1);
   EXPECT_THAT(compiled(scope, "div(p * u)"),
-              ElementsAre(derivative(0, u * p) + derivative(1, v * p)));
+              ElementsAre(flux_derivative(0, u * p) + flux_derivative(1, v * p)));
   EXPECT_THAT(compiled(scope, "grad(u).xy"), ElementsAre(derivative(1, u)));
   EXPECT_THAT(compiled(scope, "dot([0, 1], grad(p))"), ElementsAre(derivative(1, p)));
   EXPECT_THAT(compiled(scope, "laplacian(p)"),

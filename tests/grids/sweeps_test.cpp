@@ -1,11 +1,15 @@
 // The closures, the order in which tiles may run, and the sweeps that formulas become.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <random>
 
+#include "expression/host_function.hpp"
 #include "expression/limited_flux.hpp"
 #include "grids/evaluator.hpp"
+#include "grids/point_weights.hpp"
+#include "grids/summation_by_parts.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
@@ -18,23 +22,94 @@ using expression::field;
 using expression::Operation;
 using expression::second_derivative;
 
-TEST(Closures, AreExactForPolynomialsOfTheirOrder) {
+Grid line_of(int points, int accuracy, bool has_first_differences) {
+  Grid grid{.accuracy = accuracy};
+  grid.axes[0] = {.spacing = 0.1, .points = points, .has_first_differences = has_first_differences};
+  return grid;
+}
+
+// With each family of stencils, on short axes and on long ones.
+void for_each_line(const std::function<void(const Grid&)>& check) {
   for (const int accuracy : {2, 4, 6, 8}) {
-    for (const auto& [derivative, purpose, degree] :
-         {std::tuple{1, Purpose::measuring, std::min(accuracy, 4)},
-          {2, Purpose::measuring, std::min(accuracy, 4) + 1},
-          {1, Purpose::stepping, std::min(accuracy, 4) - 1}}) {
-      for (int row = 0; const auto& weights : closure(derivative, accuracy, 20, purpose)) {
-        for (int power = 0; power <= degree; ++power) {
-          double sum = 0;
-          for (int j = 0; j < std::ssize(weights); ++j)
-            sum += weights[j] * std::pow(j - row, power);
-          EXPECT_NEAR(sum, power == derivative ? derivative : 0, 1e-11) << accuracy << " " << row;
-        }
-        ++row;
+    for (const bool has_first_differences : {false, true}) {
+      for (const int points : {6, 7, 8, 9, 11, 12, 13, 60}) {
+        SCOPED_TRACE(fmt::format("{} points at accuracy {}", points, accuracy));
+        if (points >= accuracy) check(line_of(points, accuracy, has_first_differences));
       }
     }
   }
+}
+
+TEST(Closures, AreExactForPolynomialsOfTheirOrder) {
+  for_each_line([](const Grid& grid) {
+    const int order = std::min(grid.accuracy, 4);
+    for (const auto& [kind, derivative, purpose, degree] :
+         {std::tuple{kernel::of_first, 1, Purpose::measuring, order},
+          {kernel::of_second, 2, Purpose::measuring, order + 1},
+          {kernel::of_face, 1, Purpose::stepping, std::min(grid.radius(0), 3) + 1},
+          {kernel::of_first, 1, Purpose::stepping, std::min(grid.radius(0), 3)}}) {
+      const Rows rows = closures_of(grid, 0, purpose)[kind];
+      for (int row = 0; row < std::ssize(rows); ++row) {
+        for (int power = 0; power <= degree; ++power) {
+          double sum = 0;
+          for (int j = 0; j < std::ssize(rows[row]); ++j)
+            sum += rows[row][j] * std::pow(j - row, power);
+          EXPECT_NEAR(sum, power == derivative ? derivative : 0, 1e-11) << row;
+        }
+      }
+    }
+  });
+}
+
+// By Cauchy and Schwarz, a negative link then takes less than the cells that it spans give.
+TEST(Closures, KeepDiffusionStableInAnyMedium) {
+  for_each_line([](const Grid& grid) {
+    const SummationByParts parts(grid.radius(0), grid.axes[0].points);
+    const int n = static_cast<int>(parts.weights.size());
+    for (int cell = 0; cell + 1 < n; ++cell) {
+      Precise margin = parts.links[cell][cell + 1];
+      for (int i = 0; i <= cell; ++i) {
+        for (int j = cell + 1; j < n; ++j) margin += (j - i) * std::min(parts.links[i][j], 0.0L);
+      }
+      EXPECT_GT(margin, 0.2);
+      EXPECT_GT(parts.weights[cell], 0.3);
+    }
+  });
+}
+
+// Of a formula in x and t.
+double integral_over(const Grid& grid, const Scalar& formula, double time) {
+  const Scalar spread = with_spread_sources(formula, grid, {true, false});
+  const expression::HostFunction evaluate({&spread, 1});
+  const std::vector<double> lengths = edge_weights(grid, 0);
+  const Axis& line = grid.axes[0];
+  double sum = 0;
+  for (int i = 0; i < line.points; ++i) {
+    const auto row = static_cast<std::size_t>(std::min(i, line.points - 1 - i));
+    double value = 0;
+    evaluate({line.position(i)}, time, {&value, 1});
+    sum += value * line.spacing * (row < lengths.size() ? lengths[row] : 1);
+  }
+  return sum;
+}
+
+TEST(PointSources, HaveTheMomentsOfTheirDerivativeWhereverTheyAre) {
+  for_each_line([](const Grid& grid) {
+    const double length = 0.1 * (grid.axes[0].points - 1);
+    for (const double place : {0.0, 0.03, 0.2, 0.47 * length, length - 0.13, length}) {
+      const Scalar distance = expression::position(0) - place;
+      for (const Scalar& source : {Scalar(place), expression::current_time()}) {
+        for (int order = 0; order <= 2; ++order) {
+          Scalar term = expression::delta(0, source, order);
+          for (int power = 0; power <= order + 1; ++power, term = term * distance) {
+            EXPECT_NEAR(integral_over(grid, term, place),
+                        power == order ? (std::array{1, -1, 2})[order] : 0, 1e-8)
+                << place << " " << order;
+          }
+        }
+      }
+    }
+  });
 }
 
 // Follows, for every point, how many passes it has been through.
@@ -165,7 +240,7 @@ TEST(WorkPlan, RespectsEveryDependencyInAnyOrderThatItAllows) {
     std::vector<PassOutline> passes(between(1, 8));
     for (std::size_t k = 0; k < passes.size(); ++k) {
       for (int axis = 0; axis < grid.dimension; ++axis) {
-        passes[k].reach[axis] = between(0, 4) == 0 ? 0 : grid.radius();
+        passes[k].reach[axis] = between(0, 4) == 0 ? 0 : grid.radius(axis);
         if (block.has_halos(axis))
           passes[(k + passes.size() - 1) % passes.size()].halo[axis] = passes[k].reach[axis];
       }
@@ -231,6 +306,9 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAGrid) {
 
     GridEvaluator evaluator(store, residents, {});
     evaluator.prepare_reduction({rate}, expression::Reduction::mean, "xmin");
+    const Scalar x = expression::position(0);
+    evaluator.prepare_output({derivative(0, (2 + x * x) * u * derivative(0, u)),
+                              derivative(2, derivative(2, u) + derivative(1, u))});
     evaluator.prepare_point({u}, {}, {});
     evaluator.prepare_output({u * u});
   };

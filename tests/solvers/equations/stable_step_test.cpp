@@ -142,7 +142,7 @@ TEST_F(EstimatedStep, FollowsDefinitionsNestedDerivativesAndLongCycles) {
       limits(1, "'dt(c) = laplacian(mu)', 'mu = c^3 - c - 1e-4 * laplacian(c)'", {"initial.c=1"}),
       real_reach / (2 * curvature + 1e-4 * curvature * curvature), 1.2);
   const StepLimits layers = limits(1, "'dt(u) = div(if(x < 0.3, 5, 1) * grad(u))'");
-  expect_near_limit(layers, real_reach * spacing * spacing / 5, 1.2);
+  expect_near_limit(layers, real_reach / (5 * curvature), 1.2);
   EXPECT_TRUE(layers.are_final);
   expect_near_limit(limits(1, "'dt(a) = b', 'dt(b) = c', 'dt(c) = laplacian(a)'"),
                     2.6 / std::cbrt(curvature));

@@ -14,7 +14,6 @@ namespace weft::equations {
 namespace {
 
 using expression::field;
-using expression::Operation;
 using expression::position;
 using expression::Scalar;
 using expression::Shape;
@@ -83,10 +82,6 @@ std::vector<double> at(const grids::Condition& condition, double x = 0) {
           value_at(condition.amount, x)};
 }
 
-Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
-  return combine(Operation::select, {condition, yes, no});
-}
-
 TEST(System, ReadsTheGrid) {
   const System system = read({"grid.min=[-1,0]", "grid.max=[1,'2 * pi']", "grid.points=[17,8]",
                               "grid.periodic=['y']", "grid.ranks=[2,3]", "boundary.default.u=free",
@@ -120,8 +115,8 @@ TEST(System, TakesEquationsInAnyOrderAndFieldsOfAnyName) {
             "'dt(int) = I']",
             "define.rate=gamma / 5"});
   EXPECT_THAT(names_of(system.advanced), ElementsAre("I", "θ", "int"));
-  EXPECT_THAT(names_of(system.defined), ElementsAre("y0", "gamma"));
-  EXPECT_EQ(system.advanced[0].formula, -(field("gamma") / 5));
+  EXPECT_THAT(names_of(system.shown), ElementsAre("y0", "gamma"));
+  EXPECT_EQ(system.advanced[0].formula, -(2 * field("int") * field("θ") / 5));
   EXPECT_EQ(system.advanced[1].formula, 0.5);
 }
 
@@ -174,7 +169,7 @@ TEST(Conditions, TheFirstThatHoldsApplies) {
       read(square() + Strings{"grid.accuracy=4", "define.slope=3", "boundary.default.u={value=7}",
                               "boundary.ymin.u=[{where='x < 0.2', value='1 + x'}, "
                               "{where='x < 0.6', gradient='slope * normal.y'}]"});
-  const auto& conditions = system.advanced[0].conditions;
+  const auto& conditions = system.typed[0].conditions;
   EXPECT_THAT(at(conditions[2], 0.125), ElementsAre(1, 0, 1.125));
   EXPECT_THAT(at(conditions[2], 0.5), ElementsAre(0, 1, -3));
   EXPECT_THAT(at(conditions[2], 0.9), ElementsAre(0, 0, 0));
@@ -186,8 +181,8 @@ TEST(Conditions, AVectorTakesThemByPart) {
       read(square() + Strings{"grid.accuracy=4", "initial.u=[0,0]", "boundary.default.u={value=0}",
                               "boundary.xmin.u={normal=2, tangential={gradient=[4,5]}}",
                               "boundary.xmax.u={normal='free'}", "boundary.ymax.u={x=1}"});
-  const auto& along_x = system.advanced[0].conditions;
-  const auto& along_y = system.advanced[1].conditions;
+  const auto& along_x = system.typed[0].conditions;
+  const auto& along_y = system.typed[1].conditions;
   EXPECT_THAT(at(along_x[0]), ElementsAre(1, 0, -2));
   EXPECT_THAT(at(along_y[0]), ElementsAre(0, 1, 5));
   EXPECT_THAT(at(along_x[1]), ElementsAre(0, 0, 0));
@@ -200,7 +195,7 @@ TEST(Conditions, ComeAfterThoseThatTheyUse) {
       read({"equations=['dt(a) = ddx(b)', 'dt(b) = ddx(a)', 'twice = 2 * b']",
             "boundary.default={a={value='twice'}, b={value='t'}}", "initial.a=5"});
   EXPECT_THAT(names_of(system.advanced), ElementsAre("b", "a"));
-  EXPECT_EQ(system.advanced[1].conditions[0].amount, 2 * field("b"));
+  EXPECT_EQ(system.typed[1].conditions[0].amount, 2 * field("b"));
   EXPECT_EQ(system.initial[1], 5);
 }
 
@@ -253,34 +248,38 @@ TEST(Conditions, AreNeededWhereDerivativesCrossAFace) {
   }
 }
 
-TEST(NaturalGradients, MirrorTheCompactSecondDifference) {
-  const System system = read({"boundary.xmin.u={gradient=3}", "boundary.xmax.u={gradient='-u'}"});
-  const Scalar first = upwind_derivative(0, field("u"), 1);
-  const Scalar second = second_derivative(0, field("u"));
-  EXPECT_EQ(system.advanced[0].formula,
-            choose(grids::on_face(0), 16 * (first - Scalar(-3)), second));
-  EXPECT_EQ(system.advanced[0].conditions[0].is_gradient, 0);
-  EXPECT_EQ(system.advanced[0].conditions[1].is_gradient, 1);
-
-  const System mixture = read(cahn_hilliard() + Strings{"boundary.default.mu={gradient=0}"});
-  EXPECT_EQ(mixture.advanced[0].conditions[1].is_gradient, 0);
-  EXPECT_EQ(mixture.defined[0].conditions[1].is_gradient, 0);
+// Which of the conditions on xmin are left to set the boundary point.
+Strings set_on_xmin(const Strings& settings) {
+  const System system = read(settings);
+  Strings names;
+  for (const auto* variables : {&system.advanced, &system.defined}) {
+    for (const grids::Variable& variable : *variables) {
+      const grids::Condition& condition = variable.conditions[0];
+      if (condition.is_value != 0 || condition.is_gradient != 0)
+        names.push_back(variable.field.field());
+    }
+  }
+  return names;
 }
 
-TEST(NaturalGradients, SetTheSlopeInAFlux) {
-  const System system = read({"equations=['dt(u) = ddx(q)', 'q = u * ddx(u)']", "grid.accuracy=6",
-                              "boundary.xmin.u={value=0}", "boundary.xmax.u={gradient=3}"});
-  EXPECT_EQ(system.defined[0].formula,
-            field("u") * choose(grids::on_face(1), 3, derivative(0, field("u"))));
-  EXPECT_EQ(system.advanced[0].conditions[1].is_gradient, 0);
-}
-
-TEST(NaturalGradients, LeaveOtherDifferencesAlone) {
-  for (const char* setting : {"grid.accuracy=4", "equations=['dt(u) = laplacian(u) - ddx(u)']",
-                              "equations=['dt(u) = laplacian(u^2)']", "equations=['dt(u) = 1']",
-                              "equations=['dt(u) = laplacian(u) + ddx(p)', 'p = u^2']"}) {
-    const System system = read({"boundary.default.u={gradient=1}", setting});
-    EXPECT_THAT(at(system.advanced[0].conditions[0]), ElementsAre(0, 1, 1)) << setting;
+TEST(Conditions, ActThroughTheFluxesWhereTheyCan) {
+  const Strings sound{"equations=['dt(p) = -ddx(u)', 'dt(u) = -ddx(p)']"};
+  for (const Strings& settings : std::vector<Strings>{
+           {"boundary.default.u={gradient='-u'}", "grid.accuracy=4"},
+           {"boundary.default.u={flux=3}"},
+           {"boundary.default.u={gradient=1}", "equations=['dt(u) = laplacian(u^2) - ddx(u)']"},
+           cahn_hilliard() + Strings{"boundary.default.mu={gradient=0}"},
+           sound + Strings{"boundary.default={p={gradient=0}, u='free'}"},
+           sound + Strings{"boundary.default={p={value='u * normal.x'}, u='free'}"}}) {
+    EXPECT_THAT(set_on_xmin(settings), ElementsAre()) << settings.back();
+  }
+  EXPECT_THAT(set_on_xmin(sound + Strings{"boundary.default={p={value=0}, u='free'}"}),
+              ElementsAre("p"));
+  EXPECT_THAT(set_on_xmin(sound + Strings{"boundary.default={p={gradient=0}, u={gradient=0}}"}),
+              ElementsAre("p", "u"));
+  for (const char* setting : {"equations=['dt(u) = 1']", "boundary.xmin.u={gradient='-1e3 * u'}",
+                              "equations=['dt(u) = ddx(x * ddx(u)) / x']"}) {
+    EXPECT_THAT(set_on_xmin({"boundary.default.u={gradient=0}", setting}), ElementsAre("u"));
   }
 }
 
