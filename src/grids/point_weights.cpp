@@ -49,7 +49,7 @@ std::array<PointAccuracy, 2> accuracies_for(const Grid& grid, int axis, int deri
     if (smoothness > 0) smoothness += more;
     if (line.periodic) return PointAccuracy{moments, smoothness};
     moments = std::min(moments, line.points);
-    return PointAccuracy{moments, std::min(smoothness, line.points - moments)};
+    return PointAccuracy{moments, std::min(smoothness, (line.points - moments) / 2 * 2)};
   };
   const int order = grid.accuracy;
   const int odd = is_on_point && derivative > 0 ? 1 : 0;  // That width keeps the symmetry.
