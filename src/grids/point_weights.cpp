@@ -111,9 +111,13 @@ Scalar spread(const Scalar& delta, const Grid& grid, const std::array<bool, face
   auto [centred, shifted] = accuracies_for(grid, axis, derivative, is_on_point);
   if (derivative == 0 && is_at_an_end(line, index) && !pinned[2 * axis + (index == 0 ? 0 : 1)])
     centred = shifted = {};
-  const Scalar shares =
-      choose(fits(centred, line, index), spread_by(centred, grid, axis, index, derivative),
-             spread_by(shifted, grid, axis, index, derivative));
+  const auto by = [&](PointAccuracy accuracy) {
+    return spread_by(accuracy, grid, axis, index, derivative);
+  };
+  const Scalar is_centred = fits(centred, line, index);
+  const Scalar shares = is_centred.constant() || centred == shifted
+                            ? by(is_centred == 1 ? centred : shifted)
+                            : choose(is_centred, by(centred), by(shifted));
   return within * (std::pow(-1 / line.spacing, derivative) / line.spacing) * shares;
 }
 

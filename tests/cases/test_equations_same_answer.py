@@ -14,13 +14,17 @@ def coupled(*points, periodic="", accuracy, scheme):
         "a": [{"where": "x < 0.4", "value": "sin(200 * t)"}, {"gradient": "-a"}],
         "w": {"normal": {"value": 0}, "tangential": {"gradient": 0}},
         "mu": {"gradient": 0},
+        "b": {"flux": "a - b"},
     }
     high = {"a": {"gradient": "t + x"}, "w": {"value": ["a"] * dimension}, "mu": {"value": "a"}}
+    high["b"] = {"value": 0}
     bounded = [axis for axis in "xyz"[:dimension] if axis not in periodic]
     return system(
         "dt(a) = laplacian(mu) / 100 - advect(w, a) + sin(x) * cos(100 * t)",
         "dt(w) = laplacian(w) / 100 - grad(a * div(w)) / 100",
+        "dt(b) = div(if(x < 0.43, 1, 0.1) * (1 + a^2) * grad(b)) / 100 + delta(source)",
         "mu = a + a^3 / 10",
+        define={"source": ["0.1 + 300 * t"] + [0.07] * (dimension - 1)},
         grid=unit_box(*points, periodic=periodic, accuracy=accuracy),
         initial={"a": "noise(1)", "w": [f"noise({2 + axis})" for axis in range(dimension)]},
         boundary={f"{axis}min": low for axis in bounded} | {f"{axis}max": high for axis in bounded},

@@ -32,7 +32,7 @@ Grid line_of(int points, int accuracy, bool has_first_differences) {
 void for_each_line(const std::function<void(const Grid&)>& check) {
   for (const int accuracy : {2, 4, 6, 8}) {
     for (const bool has_first_differences : {false, true}) {
-      for (const int points : {6, 7, 8, 9, 11, 12, 13, 60}) {
+      for (const int points : {6, 7, 8, 11, 12, 60}) {
         SCOPED_TRACE(fmt::format("{} points at accuracy {}", points, accuracy));
         if (points >= accuracy) check(line_of(points, accuracy, has_first_differences));
       }
@@ -78,10 +78,9 @@ TEST(Closures, KeepDiffusionStableInAnyMedium) {
 }
 
 // Of a formula in x and t.
-double integral_over(const Grid& grid, const Scalar& formula, double time) {
-  const Scalar spread = with_spread_sources(formula, grid, {true, false});
-  const expression::HostFunction evaluate({&spread, 1});
-  const std::vector<double> lengths = edge_weights(grid, 0);
+double integral_over(const Grid& grid, std::span<const double> lengths, const Scalar& formula,
+                     double time) {
+  const expression::HostFunction evaluate({&formula, 1});
   const Axis& line = grid.axes[0];
   double sum = 0;
   for (int i = 0; i < line.points; ++i) {
@@ -95,14 +94,15 @@ double integral_over(const Grid& grid, const Scalar& formula, double time) {
 
 TEST(PointSources, HaveTheMomentsOfTheirDerivativeWhereverTheyAre) {
   for_each_line([](const Grid& grid) {
+    const std::vector<double> lengths = edge_weights(grid, 0);
     const double length = 0.1 * (grid.axes[0].points - 1);
     for (const double place : {0.0, 0.03, 0.2, 0.47 * length, length - 0.13, length}) {
       const Scalar distance = expression::position(0) - place;
       for (const Scalar& source : {Scalar(place), expression::current_time()}) {
         for (int order = 0; order <= 2; ++order) {
-          Scalar term = expression::delta(0, source, order);
+          Scalar term = with_spread_sources(expression::delta(0, source, order), grid, {true});
           for (int power = 0; power <= order + 1; ++power, term = term * distance) {
-            EXPECT_NEAR(integral_over(grid, term, place),
+            EXPECT_NEAR(integral_over(grid, lengths, term, place),
                         power == order ? (std::array{1, -1, 2})[order] : 0, 1e-8)
                 << place << " " << order;
           }

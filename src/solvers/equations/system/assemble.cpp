@@ -64,14 +64,6 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
   }
 }
 
-// As a function of position, which unlike a marker does not count as a field.
-Scalar lies_on(int face, const grids::Grid& grid) {
-  const grids::Axis& line = grid.axes[face / 2];
-  const Scalar distance =
-      expression::position(face / 2) - line.position(face % 2 * (line.points - 1));
-  return combine(Operation::less, {combine(Operation::abs, {distance}), line.spacing / 2});
-}
-
 // How much more a formula changes with a field on a face than it does inside.
 Scalar response_on(int face, const Scalar& formula, const Scalar& field) {
   const auto response = [&](int marked) {
@@ -102,14 +94,15 @@ class TypedRates {
   [[nodiscard]] Scalar of(const Component& component, const Scalar& stepped) const {
     Scalar rate = in_advanced_fields(component.variable.formula, kept_);
     for (const int face : faces_of(grid_)) {
-      if (component.impositions[face].is_singular) rate = choose(lies_on(face, grid_), 0, rate);
+      if (component.impositions[face].is_singular)
+        rate = choose(lies_near(face, 1, grid_), 0, rate);
     }
     for (const int face : faces_of(grid_)) {
       for (const Scalar& field : used_[face]) {
         const Scalar response = in_advanced_fields(response_on(face, stepped, field), kept_);
         if (response == 0) continue;
         rate = rate + grids::difference(face / 2, expression::Stencil::at_face,
-                                        {field, choose(lies_on(face, grid_), response, 0)});
+                                        {field, choose(lies_near(face, 1, grid_), response, 0)});
       }
     }
     return rate;

@@ -4,6 +4,14 @@
 
 namespace weft::equations {
 
+Scalar lies_near(int face, int points, const grids::Grid& grid) {
+  using enum expression::Operation;
+  const grids::Axis& line = grid.axes[face / 2];
+  const Scalar distance =
+      expression::position(face / 2) - line.position(face % 2 * (line.points - 1));
+  return combine(less, {combine(abs, {distance}), (points - 0.5) * line.spacing});
+}
+
 void transform(grids::Variable& variable, const std::function<Scalar(const Scalar&)>& change) {
   variable.formula = change(variable.formula);
   for (grids::Condition& condition : variable.conditions) {

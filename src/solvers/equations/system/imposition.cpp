@@ -96,8 +96,15 @@ class Face {
       if (&other == &component || condition_of(other).is_value == 1 || !is_of_first_order(other))
         return false;
       return (uses(condition.amount, other) && drivers_of(component).contains(&other)) ||
-             share_their_drivers(component, other);
+             share_their_drivers(component, other) || make_drifting_waves(component, other);
     });
+  }
+
+  // As sound does in a wind. Its energy then couples the two, so that setting one alone may add
+  // some.
+  bool make_drifting_waves(const Component& held, const Component& free) {
+    return drivers_of(held).contains(&held) && drivers_of(held).contains(&free) &&
+           drivers_of(free).contains(&held) && !is_upwinded(held.variable.formula, axis_);
   }
 
   // As two stresses do at a free surface. Setting one would change their combination that no wave

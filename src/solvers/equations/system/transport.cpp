@@ -59,6 +59,11 @@ bool is_of_second_order(const Scalar& formula, int axis) {
   return any_node(formula, [&](const Scalar& node) { return is_second_along(node, axis); });
 }
 
+bool is_upwinded(const Scalar& formula, int axis) {
+  return any_node(formula,
+                  [&](const Scalar& node) { return has_wind(node) && node.axis() == axis; });
+}
+
 Scalar slope_coefficient(const Scalar& formula, int axis, const Scalar& field) {
   Scalar sum;
   for (const Scalar& node : outer_inputs(formula)) {

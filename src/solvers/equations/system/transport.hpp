@@ -10,6 +10,9 @@ namespace weft::equations {
 // Whether a formula has a derivative of a derivative along the axis.
 bool is_of_second_order(const Scalar& formula, int axis);
 
+// Whether it upwinds anything along the axis, and so damps the shortest waves.
+bool is_upwinded(const Scalar& formula, int axis);
+
 // The coefficient of a field's first derivative in a formula, apart from diffusive fluxes.
 Scalar slope_coefficient(const Scalar& formula, int axis, const Scalar& field);
 
