@@ -5,17 +5,18 @@
 
 namespace weft::expression {
 
-// Its arguments are the flux, the quantity and the speed, then any that couple it to other laws,
-// and last the wind: 1 where dt(quantity) = -d(flux)/d(axis), and -1 where the sign is the other.
+// Its arguments are the flux, the quantity and the speed and the wind: 1 where dt(quantity) =
+// -d(flux)/d(axis), and -1 where the sign is the other.
 inline Scalar limited_flux(int axis, const Scalar& flux, const Scalar& quantity,
                            const Scalar& speed) {
   Scalar plain = limited_derivative(axis, flux, 1);
   return plain.is_derivative() ? Scalar(plain.label(), {flux, quantity, speed, 1}) : plain;
 }
 
+// The nodes that a grid makes of it have names.
 inline bool is_limited_flux(const Scalar& node) {
   return node.is_derivative() && node.label().stencil == Stencil::limited &&
-         node.arguments().size() > 2;
+         node.label().field.empty() && node.arguments().size() > 2;
 }
 
 inline const Scalar& quantity_of(const Scalar& limited) { return limited.arguments()[1]; }

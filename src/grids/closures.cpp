@@ -1,6 +1,7 @@
 #include "grids/closures.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "grids/differences.kernel.hpp"
@@ -50,6 +51,21 @@ Precise damping(int radius, int points, int row, int column) {
   return kernel::weights::upwinding(radius, radius) * (flux_after(row - 1) - flux_after(row));
 }
 
+// Cells as long as the weights, laid end to end. Each row has how much longer one is below than a
+// cell with its faces midway, its length, and how much longer it is above.
+Rows cells_of(const SummationByParts& parts) {
+  Rows cells;
+  Precise below = 0;
+  for (int i = 0; i < parts.rows; ++i) {
+    Precise above = parts.weights[i] - (i == 0 ? 0.5 : 1) - below;
+    if (std::abs(above) < 1e-12) above = 0;
+    cells.push_back({static_cast<double>(below), static_cast<double>(parts.weights[i]),
+                     static_cast<double>(above)});
+    below = -above;
+  }
+  return cells;
+}
+
 }  // namespace
 
 std::vector<double> difference_weights(int derivative, int count, double at) {
@@ -97,8 +113,7 @@ std::array<Rows, kernel::closure_kinds> closures_of(const Grid& grid, int axis, 
       over_weights(std::clamp(2 * half, parts.rows, (n + 1) / 2), [&](int i, int j) {
         return j >= half && j + half < n ? alternating(2 * half, i - j + half) : 0;
       });
-  closures[kernel::of_integral] =
-      table(parts.rows, 1, [&](int i, int /*j*/) { return parts.weights[i]; });
+  closures[kernel::of_integral] = cells_of(parts);
   return closures;
 }
 

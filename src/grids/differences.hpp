@@ -2,6 +2,7 @@
 // differentiated exactly.
 #pragma once
 
+#include "grids/face_fluxes.hpp"
 #include "grids/variable.hpp"
 
 namespace weft::grids {
@@ -28,10 +29,10 @@ inline bool is_central(const Scalar& node) {
          has_stencil(node, expression::Stencil::of_flux);
 }
 
-// How many of its arguments it reads at neighbours: all but a wind.
+// How many of its arguments it reads at neighbours: all but a wind, or the flux at a boundary.
 inline std::size_t differenced(const Scalar& node) {
   const bool has_wind = has_stencil(node, expression::Stencil::upwind) ||
-                        has_stencil(node, expression::Stencil::limited);
+                        (has_stencil(node, expression::Stencil::limited) && !is_face_flux(node));
   return node.arguments().size() - (has_wind ? 1 : 0);
 }
 

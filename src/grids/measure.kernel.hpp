@@ -3,7 +3,7 @@
 #pragma once
 
 #include "grids/diffusion.kernel.hpp"
-#include "grids/limited.kernel.hpp"
+#include "grids/face_fluxes.kernel.hpp"
 
 namespace weft::kernel {
 
@@ -55,7 +55,7 @@ struct ReduceBox : MeasureArguments {
     const auto weight_at = [&](int index) {
       const int to_end = shape.points[axis] - 1 - index;
       const int row = index < to_end ? index : to_end;
-      return row >= 0 && row < table.rows ? table.weights[table.place(0, 0, row)] : 1;
+      return row >= 0 && row < table.rows ? table.weights[table.place(0, 1, row)] : 1;
     };
     const int here = site.index[axis];
     T weight = spread<T>(weight_at(here));

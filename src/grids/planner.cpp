@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/compact.hpp"
 #include "grids/differences.hpp"
@@ -48,8 +49,9 @@ bool imposes_anything(const Variable& variable) {
 
 }  // namespace
 
-int reach_of(Stencil stencil, const Grid& grid, int axis) {
-  return stencil == Stencil::limited ? grid.limited_radius() : grid.radius(axis);
+int reach_of(const Scalar& derivative, const Grid& grid, int axis) {
+  if (is_between_faces(derivative)) return 1;
+  return has_stencil(derivative, Stencil::limited) ? grid.limited_radius() : grid.radius(axis);
 }
 
 Planner::Planner(Store& store, std::span<const Resident> residents,
@@ -145,6 +147,7 @@ Scalar Planner::in_arrays(const Scalar& formula) {
   const bool is_smooth = !any_node(formula, expression::jumps);
   return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (node.is_data()) return stored(store_.holding(node));
+    if (is_limited_flux(node)) return in_arrays(through_faces(node, std::array{law_of(node)}));
     if (node.is_derivative()) return lower_derivative(node, std::move(arguments));
     if (is_smooth && node.operation() == Operation::divide && arguments[1].constant())
       return arguments[0] * (1 / arguments[1]);
@@ -161,7 +164,7 @@ Scalar Planner::lower_derivative(const Scalar& derivative, std::vector<Scalar> a
   if (is_sampled(derivative)) return Scalar(derivative.label(), std::move(arguments));
   if (has_stencil(derivative, Stencil::cell_mean)) arguments.front() = store(arguments.front());
   const int axis = derivative.axis();
-  const int reach = reach_of(derivative.label().stencil, store_.grid(), axis);
+  const int reach = reach_of(derivative, store_.grid(), axis);
   for (Scalar& argument : std::span(arguments).first(differenced(derivative))) {
     argument = fit_for_neighbours(argument, axis, reach);
     for (const Scalar& node : expression::nodes_of(argument)) {

@@ -34,7 +34,7 @@ struct Resident {
 };
 
 // The stencil's points on each side.
-int reach_of(expression::Stencil stencil, const Grid& grid, int axis);
+int reach_of(const Scalar& derivative, const Grid& grid, int axis);
 
 class Planner {
  public:

@@ -7,6 +7,7 @@
 #include "expression/program.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/schedule.hpp"
+#include "grids/differences.hpp"
 
 namespace weft::grids {
 namespace {
@@ -21,9 +22,11 @@ struct StencilKind {
   std::vector<kernel::ClosureKind> closures;
 };
 
-StencilKind kind_of(Stencil stencil) {
+StencilKind kind_of(const Scalar& derivative) {
   using namespace kernel;
-  switch (stencil) {
+  if (is_face_flux(derivative)) return {"face_fluxes", 0, {}};
+  if (is_between_faces(derivative)) return {"between_faces", 1, {of_integral}};
+  switch (derivative.label().stencil) {
       // clang-format off
     case Stencil::central:
     case Stencil::of_flux: return {"central", 3, {of_first}};
@@ -42,9 +45,18 @@ StencilKind kind_of(Stencil stencil) {
 
 int cost_of(const Scalar& derivative, const Grid& grid) {
   const Stencil stencil = derivative.label().stencil;
-  if (stencil == Stencil::limited) return grid.accuracy == 2 ? 14 : 130;
+  if (is_between_faces(derivative)) return 2;
+  if (stencil == Stencil::limited) {
+    const int steps = 2 * grid.limited_radius() - 2;
+    const int limiter = grid.accuracy == 2 ? 6 : 64;
+    if (!is_face_flux(derivative)) return 2 * limiter + steps + 4;
+    // In each direction a law has its own limiter, and a share in that of the wave.
+    const int n = laws_in(derivative);
+    const int projection = n == 1 ? 0 : (limiter + 8 * n * n + 12 * n) / n + 4 * steps + 5;
+    return 2 * (limiter + steps + projection) + (grid.accuracy == 2 ? 16 : 50);
+  }
   const int ends = stencil == Stencil::central ? -1 : (stencil == Stencil::upwind ? 2 : 1);
-  return kind_of(stencil).cost_per_radius * grid.radius(derivative.axis()) + ends;
+  return kind_of(derivative).cost_per_radius * grid.radius(derivative.axis()) + ends;
 }
 
 // As a polynomial in the unknown, with 2 for anything that is not linear.
@@ -72,6 +84,7 @@ int degree_in(const Scalar& formula, const Scalar& unknown) {
 Scalar away_from_faces(const Scalar& formula) {
   return expression::rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
     if (is_face_marker(node)) return Scalar();
+    if (is_between_faces(node)) arguments.back() = 0;
     if (node.is_derivative() && node.label().stencil == Stencil::diffusion && arguments[1] == 1 &&
         arguments[2] == 1) {
       expression::Label label = node.label();
@@ -85,7 +98,8 @@ Scalar away_from_faces(const Scalar& formula) {
 // Second differences of one argument along several axes become one node, whose `value` has a bit
 // for each.
 unsigned axes_of(const Scalar& derivative) {
-  return static_cast<unsigned>(derivative.label().value) | 1U << derivative.axis();
+  const double others = is_face_flux(derivative) ? 0 : derivative.label().value;
+  return static_cast<unsigned>(others) | 1U << derivative.axis();
 }
 
 Scalar with_laplacians(const Scalar& formula) {
@@ -217,14 +231,23 @@ class Writer {
 
   std::pair<std::string, std::vector<std::string>> statements(std::span<const Scalar> values,
                                                               int indent) {
-    auto made =
-        expression::emit_statements(values, [&](const Scalar& input) { return code_for(input); });
+    // The laws of a system get their face fluxes from one call.
+    std::vector<std::string> calls;
+    auto made = expression::emit_statements(values, [&](const Scalar& input) {
+      std::string code = code_for(input);
+      if (!is_face_flux(input)) return code;
+      const auto number = std::ranges::find(calls, code) - calls.begin();
+      if (number == std::ssize(calls)) calls.push_back(code);
+      return fmt::format("faces{}[{}]", number, own_law(input));
+    });
     if (made.parameters > kernel::GridArguments::most_parameters) {
       throw InputError({.key = "monitors"}, "too many reductions are nested in one",
                        "split it into several monitors");
     }
     parameters_ = std::max(parameters_, made.parameters);
     std::string lines;
+    for (int number = 0; const std::string& call : calls)
+      lines += fmt::format("{:{}}const auto faces{} = {};\n", "", indent, number++, call);
     for (const std::string& line : made.lines) lines += std::string(indent, ' ') + line + "\n";
     return {lines, std::move(made.results)};
   }
@@ -237,12 +260,12 @@ class Writer {
     }
     if (!input.is_derivative()) throw std::logic_error("no array holds " + input.field());
 
-    const StencilKind kind = kind_of(input.label().stencil);
+    const StencilKind kind = kind_of(input);
     std::vector<int> axes;
     for (int axis = 0; axis < 3; ++axis) {
       if ((axes_of(input) >> axis & 1U) == 0) continue;
       axes.push_back(axis);
-      const int reach = reach_of(input.label().stencil, grid_, axis);
+      const int reach = reach_of(input, grid_, axis);
       source_.reach[axis] = std::max(source_.reach[axis], reach);
       widen_edge(axis, reach);
       for (const kernel::ClosureKind closure : kind.closures) {
@@ -251,7 +274,8 @@ class Writer {
       }
     }
 
-    std::string call = fmt::format("{}<{}>(site", kind.function, fmt::join(axes, ", "));
+    const std::string laws = is_face_flux(input) ? fmt::format(", {}", laws_in(input)) : "";
+    std::string call = fmt::format("{}<{}{}>(site", kind.function, fmt::join(axes, ", "), laws);
     for (const Scalar& argument : input.arguments()) {
       if (const auto array = array_of(argument)) {
         call += fmt::format(", StoredArray<{}>{{}}", number_of(*array));
@@ -295,7 +319,8 @@ class Writer {
       if (array_of(node)) source_.bytes += sizeof(double);
       if (!node.is_derivative()) continue;
       source_.operations += cost_of(node, grid_);
-      arguments[node.axis()].push_back(node.argument());
+      const int repeated = is_face_flux(node) ? 2 * laws_in(node) : 1;
+      std::copy_n(node.arguments().begin(), repeated, std::back_inserter(arguments[node.axis()]));
     }
     source_.bytes += static_cast<int>(values.size() * sizeof(double));
     source_.operations += arithmetic(values);

@@ -10,7 +10,7 @@
 #include "grids/ahead.kernel.hpp"
 #include "grids/conditions.kernel.hpp"
 #include "grids/diffusion.kernel.hpp"
-#include "grids/limited.kernel.hpp"
+#include "grids/face_fluxes.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -56,7 +56,8 @@ struct GridProgram : GridTraits<3, 4, 7, true> {
   static void evaluate(const Site& site, typename Site::T* out) {
     const StoredArray<1> u;
     out[0] = second<0, 1>(site, u) + upwind<0>(site, u, u) + limited<0>(site, u, u) +
-             limited<2>(site, u, u, u, u) + limited<0>(site, u, u, u, u, u, u, u, u, u, u) +
+             between_faces<2>(site, u, u) + face_fluxes<2, 1>(site, u, u, u, u)[0] +
+             face_fluxes<0, 2>(site, u, u, u, u, u, u, u, u, u, u, u)[1] +
              central<1>(site, u) * max(sin(site.position(0)), 0.0);
   }
   template <int Face>

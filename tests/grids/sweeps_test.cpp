@@ -6,6 +6,7 @@
 
 #include "expression/limited_flux.hpp"
 #include "grids/evaluator.hpp"
+#include "grids/face_fluxes.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
@@ -218,7 +219,8 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAGrid) {
     Store store(engine, block_of(3, 4));
     const Scalar u = field("u");
     const Scalar single = expression::limited_flux(0, u * u, u, u);
-    const Scalar coupled(single.label(), {u * u, u, u, 1 / u, 2 * u, u, 1, 2, u, 1});
+    const Scalar coupled = through_faces(single, std::array{law_of(single), Law{1 / u, 2 * u, u}},
+                                         0, std::array<Scalar, 4>{u, 1, 2, u});
     const Scalar rate = second_derivative(2, u) + expression::upwind_derivative(0, u, u) + single +
                         coupled + expression::limited_derivative(1, u * u, 1) +
                         derivative(0, combine(Operation::sqrt, {u}));

@@ -1,10 +1,12 @@
 #include "solvers/equations/characteristics.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
+#include "grids/face_fluxes.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
@@ -14,11 +16,12 @@ namespace {
 constexpr std::size_t most_laws = 9;
 
 // A node of `limited_div` whose quantity stands for one advanced field.
-struct Law {
+struct Member {
   Scalar node;
   Scalar field;
-  Scalar flux;      // In advanced fields, and with the sign that the wind gives it.
-  Scalar capacity;  // How the quantity changes with the field.
+  grids::Law law;
+  Scalar flux;   // In advanced fields.
+  Scalar share;  // How the law's value changes with the field.
 };
 
 Scalar in_advanced_fields(const Scalar& formula, const System& system) {
@@ -30,74 +33,82 @@ Scalar in_advanced_fields(const Scalar& formula, const System& system) {
   });
 }
 
-Scalar sign_of_wind(const Scalar& node) {
-  return combine(expression::Operation::sign, {node.arguments().back()});
+// Whether the quantity has a jump in space that the flux lacks, as p / K has across layers. A
+// uniform field must then stay as it is, so the splitting may not see that jump.
+bool has_own_medium(const Scalar& quantity, const Scalar& flux) {
+  return any_node(quantity, [&](const Scalar& node) {
+    const bool is_medium = (jumps(node) || node.is_data()) && node.depends_on().position &&
+                           fields_in({&node, 1}).empty();
+    return is_medium && !any_node(flux, [&](const Scalar& other) { return other == node; });
+  });
 }
 
-std::vector<Law> laws_of(const System& system) {
+std::vector<Member> members_of(const System& system) {
   std::vector<Scalar> formulas;
   for (const auto* variables : {&system.advanced, &system.defined}) {
     for (const grids::Variable& variable : *variables) formulas.push_back(variable.formula);
   }
-  std::vector<Law> laws;
+  std::vector<Member> members;
   for (const Scalar& node : expression::nodes_of(formulas)) {
     if (!is_limited_flux(node)) continue;
     const Scalar quantity = in_advanced_fields(quantity_of(node), system);
     const std::vector<Scalar> fields = fields_in({&quantity, 1});
     if (fields.size() != 1) continue;
-    laws.push_back({node, fields[0],
-                    in_advanced_fields(sign_of_wind(node) * node.argument(), system),
-                    sensitivity(quantity, fields[0])});
+    Member member{node, fields[0], grids::law_of(node), in_advanced_fields(node.argument(), system),
+                  sensitivity(quantity, fields[0])};
+    if (has_own_medium(quantity, member.flux)) {
+      member.law.value = member.field;
+      member.law.capacity = member.law.capacity * std::exchange(member.share, 1);
+    }
+    members.push_back(member);
   }
-  return laws;
+  return members;
 }
 
-// The law itself, then those along its axis on whose fields its flux depends, directly or not.
-std::vector<Law> coupled_to(const Law& own, std::span<const Law> laws) {
-  std::vector<Law> coupled{own};
+// The law itself, and those along its axis on whose fields its flux depends, directly or not. Laws
+// that depend on each other get the same list, and so share their waves.
+std::vector<const Member*> coupled_to(const Member& own, std::span<const Member> members) {
+  std::vector coupled{&own};
   for (std::size_t i = 0; i < coupled.size(); ++i) {
-    for (const Law& law : laws) {
-      if (law.node.axis() == own.node.axis() &&
-          std::ranges::count(coupled, law.field, &Law::field) == 0 &&
-          sensitivity(coupled[i].flux, law.field) != 0) {
-        coupled.push_back(law);
+    for (const Member& member : members) {
+      if (member.node.axis() == own.node.axis() &&
+          std::ranges::count(coupled, member.field, &Member::field) == 0 &&
+          sensitivity(coupled[i]->flux, member.field) != 0) {
+        coupled.push_back(&member);
       }
     }
   }
+  std::ranges::sort(coupled);
   return coupled;
 }
 
-std::vector<Scalar> coupling_of(std::span<const Law> coupled) {
-  const Scalar sign = sign_of_wind(coupled.front().node);
-  std::vector<Scalar> arguments;
-  for (const Law& other : coupled.subspan(1)) {
-    arguments.push_back(sign * sign_of_wind(other.node) * other.node.argument());
-    arguments.push_back(quantity_of(other.node));
+Scalar through_faces(const Member& own, std::span<const Member* const> coupled) {
+  std::vector<grids::Law> laws;
+  std::vector<Scalar> jacobian;
+  for (const Member* row : coupled) {
+    laws.push_back(row->law);
+    for (const Member* column : coupled)
+      jacobian.push_back(sensitivity(row->flux, column->field) / column->share);
   }
-  for (const Law& row : coupled) {
-    for (const Law& column : coupled)
-      arguments.push_back(sign * sensitivity(row.flux, column.field) / column.capacity);
-  }
-  return arguments;
+  const auto place = std::ranges::find(coupled, &own) - coupled.begin();
+  return grids::through_faces(own.node, laws, static_cast<int>(place), jacobian);
 }
 
 }  // namespace
 
 void couple_conservation_laws(System& system) {
   // Minmod damps enough by itself, unless Euler's method undoes that.
-  if (system.grid.accuracy == 2 && system.scheme != Scheme::euler) return;
-  const std::vector<Law> laws = laws_of(system);
-  if (laws.empty()) return;
+  const bool needs_waves = system.grid.accuracy > 2 || system.scheme == Scheme::euler;
+  const std::vector<Member> members = members_of(system);
+  if (members.empty()) return;
 
   const auto couple = [&](const Scalar& node, std::vector<Scalar> arguments) {
-    if (const auto own = std::ranges::find(laws, node, &Law::node); own != laws.end()) {
-      const std::vector<Law> coupled = coupled_to(*own, laws);
-      if (coupled.size() > 1 && coupled.size() <= most_laws) {
-        const std::vector<Scalar> coupling = coupling_of(coupled);
-        arguments.insert(arguments.end() - 1, coupling.begin(), coupling.end());
-      }
-    }
-    return with_arguments(node, std::move(arguments));
+    const auto own = std::ranges::find(members, node, &Member::node);
+    if (own == members.end()) return with_arguments(node, std::move(arguments));
+    const std::vector<const Member*> coupled = coupled_to(*own, members);
+    if (needs_waves && coupled.size() > 1 && coupled.size() <= most_laws)
+      return through_faces(*own, coupled);
+    return grids::through_faces(node, {&own->law, 1});
   };
   for (auto* variables : {&system.advanced, &system.defined}) {
     for (grids::Variable& variable : *variables)
