@@ -78,7 +78,7 @@ WEFT_FUNCTION void add_gains(Array<T, N>& faces, const FluxSteps<N, Steps, T>& a
   T steps[N][used];
   T calm[N];
   T amplitude[used]{};
-  T calm_of_wave{};
+  T calm_of_wave = spread<T>(1e100);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     WEFT_UNROLL
@@ -91,8 +91,9 @@ WEFT_FUNCTION void add_gains(Array<T, N>& faces, const FluxSteps<N, Steps, T>& a
       const T size = flux * flux + carried * carried;
       calm[law] = i == 0 ? size : (size < calm[law] ? size : calm[law]);
     }
-    calm[law] *= 3e-3;
-    calm_of_wave += wave.left[law] * wave.left[law] * calm[law];
+    calm[law] *= 1e-3;
+    const T share = calm[law] / (wave.right[law] * wave.right[law]);
+    calm_of_wave = share < calm_of_wave ? share : calm_of_wave;
   }
 
   [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm_of_wave);

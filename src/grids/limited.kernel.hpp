@@ -18,10 +18,10 @@ WEFT_FUNCTION T minmod(T a, T b) {
 // depend on neither units nor an offset. A squared step far below `calm` counts as smooth.
 template <class T>
 WEFT_FUNCTION T weno5(T a, T b, T c, T d, T calm) {
-  const auto roughness = [&](T curvature, T slope) {
-    return 13.0 / 3 * curvature * curvature + (slope * slope + 4 * calm);
-  };
-  T betas[3] = {roughness(b - a, 3 * b - a), roughness(c - b, b + c), roughness(d - c, 3 * c - d)};
+  const T before = b * b + calm;
+  const T after = c * c + calm;
+  T betas[3] = {a * (a - 2.75 * b) + 2.5 * before, before + after - 1.25 * b * c,
+                d * (d - 2.75 * c) + 2.5 * after};
   // Brought near 1, their sixth powers neither overflow nor vanish.
   const T scale = 1 / (betas[0] + betas[1] + betas[2] + 1e-300);
   WEFT_UNROLL
