@@ -56,55 +56,52 @@ WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int dire
   for (int j = 0; j < N; ++j) {
     const T row = sum([&](int i) { return line.left[i] * b(i, j); }) + c * line.left[j];
     const T column = sum([&](int i) { return b(j, i) * line.right[i]; }) + c * line.right[j];
-    wave.left[j] = stands_out ? row * (pivot * scale) : T{};
-    wave.right[j] = stands_out ? column * (2 * c_squared * scale) : T{};
+    wave.left[j] = stands_out ? row * scale : T{};
+    wave.right[j] = stands_out ? column : T{};
   }
   return wave;
 }
 
-// For each law, from each point to the next.
+// Of each law, from each point to the next.
 template <int N, int Steps, class T>
 struct FluxSteps {
   T flux[N][Steps];
   T carried[N][Steps];  // Speed × quantity.
+  // A part in which the two all but cancel looks rough even in a smooth flow, so they set the
+  // scale.
+  T calm[N];
 };
 
 // Adds what the part of each flux that travels in a direction gains on its way to the middle face.
 // The wave is limited apart from the rest.
 template <int Direction, int N, int Steps, class T>
-WEFT_FUNCTION void add_gains(Array<T, N>& faces, const FluxSteps<N, Steps, T>& all,
+WEFT_FUNCTION void add_gains(Array<T, N>& sums, const FluxSteps<N, Steps, T>& all,
                              [[maybe_unused]] const Eigenvectors<N, T>& wave) {
   constexpr int used = Steps - 1;
   T steps[N][used];
-  T calm[N];
   T amplitude[used]{};
-  T calm_of_wave = spread<T>(1e100);
+  T calm = spread<T>(1e100);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     WEFT_UNROLL
     for (int i = 0; i < used; ++i) {
-      const T flux = all.flux[law][Direction > 0 ? i : used - i];
-      const T carried = all.carried[law][Direction > 0 ? i : used - i];
-      steps[law][i] = carried + Direction * flux;
+      const int step = Direction > 0 ? i : used - i;
+      steps[law][i] = all.carried[law][step] + Direction * all.flux[law][step];
       amplitude[i] += wave.left[law] * steps[law][i];
-      // A part in which flux and quantity all but cancel looks rough even in a smooth flow.
-      const T size = flux * flux + carried * carried;
-      calm[law] = i == 0 ? size : (size < calm[law] ? size : calm[law]);
     }
-    calm[law] *= 1e-3;
-    const T share = calm[law] / (wave.right[law] * wave.right[law]);
-    calm_of_wave = share < calm_of_wave ? share : calm_of_wave;
+    const T share = all.calm[law] / (wave.right[law] * wave.right[law]);
+    calm = share < calm ? share : calm;
   }
 
-  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm_of_wave);
+  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm + least_calm);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     if constexpr (N > 1) {
       WEFT_UNROLL
       for (int i = 0; i < used; ++i) steps[law][i] -= wave.right[law] * amplitude[i];
-      faces[law] += 0.5 * wave.right[law] * of_wave;
+      sums[law] += wave.right[law] * of_wave;
     }
-    faces[law] += 0.5 * gain_to_face<used>(steps[law], calm[law]);
+    sums[law] += gain_to_face<used>(steps[law], all.calm[law]);
   }
 }
 
@@ -128,19 +125,23 @@ WEFT_FUNCTION auto face_fluxes(const S& site, auto... terms) {
   const auto next = clamped<Axis, N + 1, 2 * N>(site, 1, terms...);
   const T speed = max(abs(here[N]), abs(next[N]));
 
-  Array<T, N> faces;
+  Array<T, N> sums;  // Of flux + speed × quantity and flux - speed × quantity.
   T capacities[N];
   FluxSteps<N, 2 * r - 1, T> steps;
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     capacities[law] = capacity_between(here[law], next[law]);
+    T least{};
     WEFT_UNROLL
     for (int i = 0; i < 2 * r - 1; ++i) {
-      steps.flux[law][i] = points[i + 1][law] - points[i][law];
-      steps.carried[law][i] =
+      const T flux = steps.flux[law][i] = points[i + 1][law] - points[i][law];
+      const T carried = steps.carried[law][i] =
           speed * capacities[law] * (points[i + 1][N + law] - points[i][N + law]);
+      const T size = flux * flux + carried * carried;
+      least = i == 0 ? size : (size < least ? size : least);
     }
-    faces[law] = 0.5 * (points[r - 1][law] + points[r][law] - steps.carried[law][r - 1]);
+    steps.calm[law] = 1e-3 * least + least_calm;
+    sums[law] = points[r - 1][law] + points[r][law] - steps.carried[law][r - 1];
   }
 
   const auto wave_along = [&](int direction) {
@@ -156,9 +157,11 @@ WEFT_FUNCTION auto face_fluxes(const S& site, auto... terms) {
       return fastest_wave<N>(jacobian, direction, speed);
     }
   };
-  add_gains<1>(faces, steps, wave_along(1));
-  add_gains<-1>(faces, steps, wave_along(-1));
-  return faces;
+  add_gains<1>(sums, steps, wave_along(1));
+  add_gains<-1>(sums, steps, wave_along(-1));
+  WEFT_UNROLL
+  for (T& sum : sums.values) sum *= 0.5;
+  return sums;
 }
 
 // The derivative of a flux, from its values at the face after each point. A boundary point's outer

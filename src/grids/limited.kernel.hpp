@@ -13,6 +13,9 @@ WEFT_FUNCTION T minmod(T a, T b) {
   return a * b > 0 ? gentler : T{};
 }
 
+// Keeps level values from dividing by zero.
+inline constexpr double least_calm = 1e-280;
+
 // What a value gains from the middle of five points to the face downwind, from their four steps. It
 // is WENO5 with the weights of Borges et al. (2008), which keep the order at an extremum. They
 // depend on neither units nor an offset. A squared step far below `calm` counts as smooth.
@@ -23,23 +26,26 @@ WEFT_FUNCTION T weno5(T a, T b, T c, T d, T calm) {
   T betas[3] = {a * (a - 2.75 * b) + 2.5 * before, before + after - 1.25 * b * c,
                 d * (d - 2.75 * c) + 2.5 * after};
   // Brought near 1, their sixth powers neither overflow nor vanish.
-  const T scale = 1 / (betas[0] + betas[1] + betas[2] + 1e-300);
+  const T scale = 1 / (betas[0] + betas[2]);
   WEFT_UNROLL
   for (T& beta : betas) beta = beta * scale + 1e-30;
   const T tau = (betas[0] - betas[2]) * (betas[0] - betas[2]);
   const T left = betas[0] * betas[0];
   const T middle = betas[1] * betas[1];
   const T right = betas[2] * betas[2];
-  const T weights[3] = {(left + tau) * (middle * right), 6 * (middle + tau) * (left * right),
-                        3 * (right + tau) * (left * middle)};
-  return (weights[0] * (5 * b - 2 * a) + weights[1] * (b + 2 * c) + weights[2] * (4 * c - d)) /
-         (6 * (weights[0] + weights[1] + weights[2]));
+  // Each is 1 + (τ / β)², times all three β².
+  const T all = left * (middle * right);
+  const T weights[3] = {all + tau * (middle * right), all + tau * (left * right),
+                        all + tau * (left * middle)};
+  return (weights[0] * (5.0 / 6 * b - 1.0 / 3 * a) + weights[1] * (b + 2 * c) +
+          weights[2] * (2 * c - 0.5 * d)) /
+         (weights[0] + 6 * weights[1] + 3 * weights[2]);
 }
 
 // The same from two steps or four. Of the TVD limiters, only minmod keeps a system from ringing
 // when its components are limited one by one.
 template <int Steps, class T>
-WEFT_FUNCTION T gain_to_face(const T* steps, [[maybe_unused]] T calm = T{}) {
+WEFT_FUNCTION T gain_to_face(const T* steps, [[maybe_unused]] T calm = spread<T>(least_calm)) {
   if constexpr (Steps == 2) {
     return minmod(steps[0], steps[1]) / 2;
   } else {

@@ -65,15 +65,22 @@ std::vector<Member> members_of(const System& system) {
   return members;
 }
 
-// The law itself, and those along its axis on whose fields its flux depends, directly or not. Laws
-// that depend on each other get the same list, and so share their waves.
+// A component of a vector also takes those that it carries, as in shallow water. They move with the
+// flow, so they leave its waves as they are, and save a second projection.
+bool needs(const Member& one, const Member& other) {
+  return sensitivity(one.flux, other.field) != 0 ||
+         (one.field.field() == other.field.field() && sensitivity(other.flux, one.field) != 0);
+}
+
+// The law itself, and those along its axis that it needs, directly or not. Laws that need each
+// other get the same list, and so share their waves.
 std::vector<const Member*> coupled_to(const Member& own, std::span<const Member> members) {
   std::vector coupled{&own};
   for (std::size_t i = 0; i < coupled.size(); ++i) {
     for (const Member& member : members) {
       if (member.node.axis() == own.node.axis() &&
           std::ranges::count(coupled, member.field, &Member::field) == 0 &&
-          sensitivity(coupled[i]->flux, member.field) != 0) {
+          needs(*coupled[i], member)) {
         coupled.push_back(&member);
       }
     }
