@@ -6,13 +6,10 @@
 
 namespace weft::equations {
 
-// With definitions in place of the defined fields.
-expression::Scalar expanded(const expression::Scalar& formula, const System& system);
-
-// The rates and conditions that depend on time, as if moving sources glided from cell to cell.
+// The formulas and conditions that depend on time, in a form that the host can evaluate.
 std::vector<expression::Scalar> timed_formulas(const System& system);
 expression::Events events_of(const System& system, bool is_automatic);
-// Whether a condition of an advanced field depends on time, on one face or on any.
+// Whether a condition depends on time, on one face or on any.
 bool has_timed_conditions(const System& system, int face);
 bool has_timed_conditions(const System& system);
 // Whether something jumps at other times in other places, as a moving source does, so that no step

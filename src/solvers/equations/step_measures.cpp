@@ -41,9 +41,9 @@ Scalar squared_roughness(const Scalar& value, const grids::Grid& grid, bool is_l
   Scalar sum;
   for (int axis = 0; axis < grid.dimension; ++axis) {
     const double spacing = grid.axes[axis].spacing;
-    const Scalar upwinding = is_limited
-                                 ? spacing / 2 * second_derivative(axis, value)
-                                 : upwind_derivative(axis, value, 1) - derivative(axis, value);
+    const Scalar upwinding =
+        is_limited ? spacing / 2 * second_derivative(axis, value)
+                   : (upwind_derivative(axis, value, 1) - upwind_derivative(axis, value, -1)) / 2;
     sum = sum + square(share_of_upwinding * spacing * upwinding);
   }
   return sum;
@@ -59,7 +59,7 @@ Scalar away_from_timed_conditions(const System& system) {
     const double end = axis.position(face % 2 * (axis.points - 1));
     const Scalar distance =
         combine(expression::Operation::abs, {expression::position(face / 2) - end});
-    const int layer = std::min(system.grid.accuracy / 2 + 3, axis.points / 4);
+    const int layer = std::min(system.grid.radius(face / 2) + 3, axis.points / 4);
     weight =
         weight * combine(expression::Operation::less, {(layer - 0.5) * axis.spacing, distance});
   }
@@ -76,8 +76,8 @@ Scalar pull_of_others(const LinearTerms& terms, const std::string& name, const S
   return if_finite(sum, 0);
 }
 
-Scalar local_terms(const Scalar& rate, const System& system) {
-  return rewrite(expanded(rate, system), [](const Scalar& node, std::vector<Scalar> arguments) {
+Scalar local_terms(const Scalar& rate) {
+  return rewrite(rate, [](const Scalar& node, std::vector<Scalar> arguments) {
     if (node.is_derivative() || grids::is_face_marker(node)) return Scalar(0);
     return with_arguments(node, std::move(arguments));
   });
@@ -89,9 +89,9 @@ std::optional<Scalar> as_kept(const Scalar& node) {
 
 // Where Euler's method takes an ordinary differential equation in a step of parameter(0).
 Scalar predicted(const Scalar& field, const System& system) {
-  const Scalar rate =
-      expanded(std::ranges::find(system.advanced, field, &grids::Variable::field)->formula, system);
-  if (rate != local_terms(rate, system)) return field;
+  const auto variable = std::ranges::find(system.advanced, field, &grids::Variable::field);
+  const Scalar& rate = system.rates[variable - system.advanced.begin()];
+  if (rate != local_terms(rate)) return field;
   return kept(field) + expression::parameter(0) * substitute(rate, as_kept);
 }
 
@@ -101,9 +101,7 @@ Scalar squared_jump(const Scalar& rate, const System& system) {
   if (!expression::jumps_with_fields({&rate, 1})) return 0;
   const auto switched_as = [&](const Replacement& replace) {
     return rewrite(rate, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      const bool jumps =
-          std::ranges::count(std::array{less, less_equal, sign, floor}, node.operation()) > 0;
-      return jumps ? substitute(node, replace) : with_arguments(node, std::move(arguments));
+      return jumps(node) ? substitute(node, replace) : with_arguments(node, std::move(arguments));
     });
   };
   const Scalar before = switched_as(as_kept);
@@ -130,18 +128,18 @@ StepMeasures::StepMeasures(const System& system, grids::Store& store, const Step
   for (const NamedField& named : system.fields) {
     Scalar size, change, gap, roughness, switched, strayed,
         pull;  // NOLINT(readability-isolate-declaration)
-    for (auto row = rows.begin(); const auto& [field, rate, conditions] : system.advanced) {
-      const LinearTerms& terms = *row++;
+    for (std::size_t i = 0; i < system.advanced.size(); ++i) {
+      const Scalar& field = system.advanced[i].field;
       if (field.field() != named.name) continue;
       size = size + square(field);
       change = change + square(field - kept(field));
       gap = gap + square(field - displaced(field));
       if (is_rough)
         roughness = roughness + squared_roughness(field - kept(field), system.grid, is_limited);
-      const Scalar local = local_terms(rate, system);
+      const Scalar local = local_terms(system.rates[i]);
       strayed = strayed + square(expression::overlooked(local, kept));
       switched = switched + squared_jump(local, system);
-      pull = pull + pull_of_others(terms, named.name, system);
+      pull = pull + pull_of_others(rows[i], named.name, system);
     }
     if (size == 0) continue;
     gap = gap * away_from_timed_conditions(system);

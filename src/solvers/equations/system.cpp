@@ -207,6 +207,7 @@ System read_system(input::Case& input, int ranks) {
   for (const Component& component : components) {
     if (!component.owner->is_advanced) add_defined(component, components, open, ordered);
   }
+  for (const Component& component : ordered) system.typed.push_back(component.variable);
   assemble(system, ordered);
   couple_conservation_laws(system);
   return system;

@@ -27,6 +27,8 @@ struct System {
   // For monitors and output: all defined ones, as they were typed, and the advanced ones whose
   // boundary values are not in their arrays.
   std::vector<grids::Variable> shown;
+  // For the times at which things happen: all components and their conditions, as they were typed.
+  std::vector<grids::Variable> typed;
   // For bounds on the step: the rate of each advanced variable as it was typed, in those alone. A
   // condition that acts through it adds a node `at_face` of a variable and its coefficient.
   std::vector<expression::Scalar> rates;

@@ -50,20 +50,21 @@ double momentum_per_force(const Background& background, double a) {
 
 class FromSeed final : public InitialConditions {
  public:
-  FromSeed(const Value& table, const Settings& settings)
-      : plans_(plan_species(table, settings)),
+  FromSeed(const Value& table, const Universe& universe)
+      : plans_(plan_species(table, universe.settings)),
         noise_{.seed = static_cast<std::uint32_t>(table["seed"].long_integer()),
                .legacy = table["legacy modes"].boolean()},
-        domain_{.side = settings.side, .is_sphere = table["k-domain"].string() == "sphere"},
+        domain_(domain_of(table, universe.settings)),
         corrects_(table["correct displacement"].boolean()) {
     for (SpeciesPlan& plan : plans_) {
-      tilings_.push_back(read_tiling(table, plan, tilings_.size(), settings.side));
+      tilings_.push_back(read_tiling(table, plan, tilings_.size(), domain_.side));
       plan.total = tilings_.back().total();
     }
-    amplitudes_ = read_amplitudes(table, settings, plans_, domain_);
+    amplitudes_ = read_amplitudes(table, universe, plans_);
   }
 
   [[nodiscard]] std::vector<SpeciesPlan> species() const override { return plans_; }
+  [[nodiscard]] bool follows_theory() const override { return amplitudes_.follows_theory; }
   [[nodiscard]] std::string describe() const override {
     return fmt::format("Initial conditions from seed {} and {}", noise_.seed, amplitudes_.source);
   }
@@ -163,10 +164,9 @@ class FromSeed final : public InitialConditions {
 
 }  // namespace
 
-std::unique_ptr<InitialConditions> from_seed(const Value& table, const Settings& settings,
-                                             const Communicator& ranks) {
+std::unique_ptr<InitialConditions> from_seed(const Value& table, const Universe& universe) {
   std::unique_ptr<InitialConditions> conditions;
-  ranks.together([&] { conditions = std::make_unique<FromSeed>(table, settings); });
+  universe.cube.ranks().together([&] { conditions = std::make_unique<FromSeed>(table, universe); });
   return conditions;
 }
 
