@@ -139,7 +139,7 @@ double Differences::largest_symbol(const grids::Grid& grid) const {
   constexpr int waves = 256;
   // Limited differences are counted as more dissipative than they are, which keeps the step small
   // enough not to make new extrema: a CFL number of about 0.6.
-  const double limiting = grid.accuracy == 2 ? 3 : 2;
+  constexpr double limiting = 3;
   double product = 1;
   for (int axis = 0; axis < grid.dimension; ++axis) {
     const int radius = grid.radius(axis);
