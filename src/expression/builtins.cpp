@@ -241,7 +241,11 @@ Expression along_axis(const Term& term) {
     term.refuse(fmt::format("a {}D case has no {}", term.dimension, term.word.back()),
                 "remove the term");
   }
-  return each(differentiated(term), [&](const Scalar& f) { return derivative(axis, f); });
+  // ddx(U * c) is that of a flux even if U is 1.
+  const bool is_product = term.text.find_first_of("*/") != std::string_view::npos;
+  return each(differentiated(term), [&](const Scalar& f) {
+    return is_product && f.is_field() ? flux_derivative(axis, f) : derivative(axis, f);
+  });
 }
 
 struct Builtin {

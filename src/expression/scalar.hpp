@@ -54,6 +54,7 @@ enum class Stencil : std::uint8_t {
   diffusion,       // Of (f, a, r): ∂(a ∂f / r), with no flux through the faces.
   cell_mean,       // Between this point and the next.
   at_face,         // The one-sided slope on a face, and zero elsewhere.
+  from_axis,       // Each point's share of the argument on a face that is extrapolated to.
   ripple,          // An even difference of high order, where there is room for it.
   ripple_adjoint,  // Its transpose, over the weights of the points.
 };

@@ -41,6 +41,10 @@ class Compactor::Flux {
         axis_(derivative.axis()),
         flux_(givens.inside(derivative.argument())) {
     if (!is_central(node_) && !has_stencil(node_, Stencil::second)) return;
+    if (givens.stays_central(node_)) {
+      node_ = central_difference(axis_, node_.argument());
+      return;
+    }
     for (const Scalar& input : outer_inputs(flux_)) {
       if (is_slope(input)) (is_exchanged(input) ? exchanged_ : rippled_).push_back(input);
     }

@@ -29,6 +29,8 @@ class Givens {
   [[nodiscard]] virtual Scalar slope(int /*face*/, const Scalar& f, const Difference& own) const {
     return own(f);
   }
+  // Whether this derivative is to be a plain central difference of its argument.
+  [[nodiscard]] virtual bool stays_central(const Scalar& /*node*/) const { return false; }
   // Whether this second derivative of f must sum by parts, which costs more than shifted stencils.
   [[nodiscard]] virtual bool needs_symmetry(const Scalar& /*node*/, const Scalar& /*f*/) const {
     return false;

@@ -150,6 +150,12 @@ WEFT_FUNCTION auto face_slope(const S& site, auto f) {
 }
 
 template <int Axis, class S>
+WEFT_FUNCTION auto from_axis(const S& site, auto f) {
+  return closed<Axis>(site, site.arguments.closures[of_axis][Axis], f,
+                      [] { return typename S::T{}; });
+}
+
+template <int Axis, class S>
 WEFT_FUNCTION auto ripple(const S& site, auto f, ClosureKind kind = of_ripple) {
   constexpr int half = weights::ripple_radius(S::template radius<Axis>);
   return closed<Axis>(site, site.arguments.closures[kind][Axis], f, [&] {

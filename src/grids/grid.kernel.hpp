@@ -30,6 +30,7 @@ enum ClosureKind : unsigned char {
   of_damping,  // and what biases that.
   of_diffusion,
   of_face,
+  of_axis,
   of_ripple,
   of_ripple_adjoint,
   of_integral,

@@ -94,8 +94,8 @@ class Splitter {
   void take_whole(const Scalar& part, bool divides) {
     const std::optional<Range> range = range_of(part, grid_);
     const bool is_rough = may_be_rough(part);
-    // A smooth one must stay clear of zero, which rounding may hide.
-    const double margin = is_rough ? 0 : 1e-14;
+    // A smooth factor must stay clear of zero, which rounding may hide.
+    const double margin = is_rough || divides ? 0 : 1e-14;
     if (range && range->least >= margin * range->greatest && range->greatest > 0) {
       include(medium_, part, divides);
     } else if (range && range->greatest <= margin * range->least && range->least < 0) {

@@ -161,7 +161,8 @@ Scalar Planner::lower_derivative(const Scalar& derivative, std::vector<Scalar> a
   if (!variables.fields && !variables.position) return 0;
   if (derivative.label().stencil == Stencil::second)
     return Scalar(derivative.label(), arguments.front().arguments());
-  if (is_sampled(derivative)) return Scalar(derivative.label(), std::move(arguments));
+  if (is_sampled(derivative) || has_stencil(derivative, Stencil::from_axis))
+    return Scalar(derivative.label(), std::move(arguments));
   if (has_stencil(derivative, Stencil::cell_mean)) arguments.front() = store(arguments.front());
   const int axis = derivative.axis();
   const int reach = reach_of(derivative, store_.grid(), axis);

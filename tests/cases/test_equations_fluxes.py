@@ -104,6 +104,7 @@ def test_closed_tubes_keep_their_particles(weft, accuracy):
         "d": ("laplacian(d) + div([5] * d)", {"flux": "0"}),
         "e": ("ddx(ddx(e) + 5 * e)", {"flux": "0"}),
         "f": ("laplacian(f) - limited_div([-5 * f], f, 5)", {"flux": "0"}),
+        "h": ("laplacian(h) / 5 + ddx(1 * h)", {"flux": "0"}),
         "g": ("div(grad(g) + g * grad(potential))", {"flux": "0"}),
     }
     case = system(
@@ -118,7 +119,7 @@ def test_closed_tubes_keep_their_particles(weft, accuracy):
                 for name, (_, condition) in tubes.items()
             }
         },
-        time={"end": 1},
+        time={"end": 4},
         exact=dict.fromkeys(tubes, "5 * exp(-5 * x) / (1 - exp(-5))"),
         monitors={f"mass_{name}": f"integral({name})" for name in tubes},
     )
@@ -217,6 +218,87 @@ def test_axes_of_symmetry_are_resolved(weft, accuracy):
     for name in coarse.summary["errors"]:
         assert order(coarse.error(name), fine.error(name)) > (1.5 if accuracy == 2 else 3.3), name
         assert fine.error(name) < (1e-3 if accuracy == 2 else 1e-4), name
+
+
+@each_accuracy(4)
+def test_nothing_leaks_through_an_axis(weft, accuracy):
+    """Drift towards it, a source on it, sound in each spelling, and swirl."""
+    sound = {
+        "a": "ddx(u_a) + 2 * u_a / x",
+        "b": "ddx(x^2 * u_b) / x^2",
+    }
+    case = system(
+        "dt(c) = ddx(x * (ddx(c) / 100 + x * c)) / x",
+        "dt(T) = div(x * grad(T)) / x / 100 + delta([0]) / x",
+        *(f"dt({p}) = -({divergence})" for p, divergence in sound.items()),
+        *(f"dt(u_{p}) = -ddx({p})" for p in sound),
+        "dt(v) = ddx(ddx(x * v) / x) / 100",
+        "dt(w) = ddx(x^3 * ddx(w / x)) / x^2 / 100",
+        define={"swirl": "j1(3.8317059702 * x) * exp(-3.8317059702^2 * t / 100)"},
+        grid=unit_box(41, accuracy=accuracy),
+        initial={"c": 1, "a": "noise(1)", "b": "noise(2)", "v": "swirl", "w": "swirl"},
+        boundary={
+            "xmax": dict.fromkeys("cT", {"flux": 0}) | dict.fromkeys("ab", "free"),
+            "default": dict.fromkeys("cTab", {"gradient": 0})
+            | dict.fromkeys(["u_a", "u_b", "v", "w"], {"value": 0}),
+        },
+        time={"end": 10, "step": 5e-4},
+        exact=dict.fromkeys("vw", "swirl"),
+        monitors={"mass": "integral(x * c)", "heat": "integral(x * T)"}
+        | {f"energy_{p}": f"integral(x^2 * ({p}^2 + u_{p}^2))" for p in sound},
+    )
+    result = weft.run(case)
+    assert [result.last["mass"], result.last["heat"]] == approx([0.5, 10], rel=1e-11)
+    for p in sound:
+        assert result.last[f"energy_{p}"] == approx(result.series[f"energy_{p}"][0], rel=1e-4)
+    assert max(result.error("v"), result.error("w")) < (1e-3 if accuracy == 2 else 1e-5)
+
+
+def test_sources_next_to_walls_keep_their_strength(weft):
+    case = system(
+        "dt(T) = laplacian(T) + delta([0.013])",
+        "dt(U) = laplacian(U) + delta([0])",
+        grid=unit_box(21, accuracy=4),
+        boundary={
+            "xmin": {"U": {"gradient": "-200 * U"}},
+            "default": dict.fromkeys("TU", {"value": 0}),
+        },
+        time={"end": 2},
+        monitors={"held": "at(T, [0.5])", "cooled": "at(U, [0.5])"},
+    )
+    assert weft.run(case).last == approx({"held": 0.013 / 2, "cooled": 0.5 / 201}, rel=1e-6)
+
+
+def test_a_hall_tensor_is_stable_in_a_closed_box(weft):
+    case = system(
+        "dt(T) = div(dot([[1, 10], [-10, 1]], grad(T)))",
+        grid=unit_box(15, 15),
+        initial={"T": "x + y^2"},
+        boundary={"default": {"T": {"flux": 0}}},
+        time={"end": 2},
+        monitors={"spread": "maximum(T) - minimum(T)"},
+    )
+    assert weft.run(case).last["spread"] < 1e-7
+
+
+@each_accuracy(4)
+def test_dispersive_waves_gain_no_energy_at_their_ends(weft, accuracy):
+    case = system(
+        "dt(u) = -ddx(w)",
+        "w = laplacian(u)",
+        grid={"min": [0], "max": [10], "points": [41], "accuracy": accuracy},
+        initial={"u": "exp(-(x - 5)^2)"},
+        boundary={
+            "xmin": {"u": {"value": 0}, "w": "free"},
+            "xmax": {"u": {"gradient": 0}, "w": {"value": 0}},
+        },
+        time={"end": 5},
+        monitors={"energy": "integral(u^2)"},
+        output=EVERY_FEW,
+    )
+    energy = weft.run(case).series["energy"]
+    assert np.diff(energy).max() < 0
+    assert energy[-1] == approx(0.56, abs=0.03)
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,38 @@ def test_each_spelling_of_an_absorbing_side_lets_waves_out(weft, accuracy):
     assert series["misfit"].max() < 1e-14
 
 
+def test_sound_in_a_wind_keeps_its_energy(weft):
+    case = system(
+        "dt(p) = -0.4 * ddx(p) - ddx(u)",
+        "dt(u) = -0.4 * ddx(u) - ddx(p)",
+        grid=unit_box(31, accuracy=4),
+        initial={"p": "noise(1)"},
+        boundary={
+            "xmin": {"u": {"value": 0}, "p": "free"},
+            "xmax": {"p": {"value": 0}, "u": "free"},
+        },
+        time={"end": 200, "step": 2e-3},
+        monitors={"energy": "mean((p + u)^2 / 1.4 + (p - u)^2 / 0.6)"},
+        output=SERIES,
+    )
+    energy = weft.run(case).series["energy"]
+    assert energy == approx(energy[0], rel=0.25)
+
+
+def test_a_spot_that_moves_along_a_wall_adds_all_of_its_heat(weft):
+    case = system(
+        "dt(T) = div(1e-6 * grad(T))",
+        grid=unit_box(41, 11),
+        boundary={
+            "ymin": {"T": {"flux": "exp(-((x - t + 1) / 0.1)^2)"}},
+            "default": {"T": {"flux": 0}},
+        },
+        time={"end": 30},
+        monitors={"heat": "integral(T)"},
+    )
+    assert weft.run(case).last["heat"] == approx(0.1 * np.sqrt(np.pi), rel=1e-3)
+
+
 def test_the_manuals_absorbing_layer_returns_next_to_nothing(weft):
     case = next(text for _, text in blocks("equations", "toml") if "memory" in text)
     boxed = fields(weft.run(case, "time.end=1.2"))["p"][12:-12, 12:-12]

@@ -285,6 +285,14 @@ void Accuracy::plan_next_check(double step_before, double error) {
       std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 16.0)));
 }
 
+// More than roughness excuses is the sign of a step that was not stable.
+void Accuracy::report(Checks& checks) const {
+  control_.report(checks);
+  if (captures_shocks_ || jumps_with_fields_) return;
+  checks.allowed_time_error = std::max(checks.allowed_time_error, 1.2 * most_excused);
+  checks.own_step_keys = "time.max_step";
+}
+
 void Accuracy::save(CheckpointWriter& checkpoint) const {
   control_.save(checkpoint);
   save_numbers(checkpoint, saved_state, std::span(&state_, 1));

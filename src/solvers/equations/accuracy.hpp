@@ -37,7 +37,7 @@ class Accuracy {
   // It takes no more than `most` steps, unless they make up one batch.
   Taken advance(const Steps& steps, std::int64_t most);
 
-  void report(Checks& checks) const { control_.report(checks); }
+  void report(Checks& checks) const;
   void save(CheckpointWriter& checkpoint) const;
   void restore(const CheckpointReader& checkpoint);
 

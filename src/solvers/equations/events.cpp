@@ -79,14 +79,18 @@ expression::Events events_of(const System& system, bool is_automatic) {
   for (const Scalar& node : expression::nodes_of(formulas_of(system))) {
     if (!is_automatic || !is_moving_source(node)) continue;
     // To each point on its way, it is half a wave.
-    const double number = std::numbers::pi / system.grid.axes[node.axis()].spacing;
-    formulas.push_back(combine(Operation::sin, {number * node.argument()}));
+    const grids::Axis& line = system.grid.axes[node.axis()];
+    Scalar place = node.argument();
+    if (!line.periodic)
+      place = combine(Operation::min, {combine(Operation::max, {place, line.position(-1)}),
+                                       line.position(line.points)});
+    formulas.push_back(combine(Operation::sin, {std::numbers::pi / line.spacing * place}));
   }
   return {formulas, watched_points(system.grid), is_automatic};
 }
 
 bool has_timed_conditions(const System& system, int face) {
-  return std::ranges::any_of(system.typed, [&](const grids::Variable& variable) {
+  return std::ranges::any_of(system.advanced, [&](const grids::Variable& variable) {
     return std::ranges::any_of(variable.conditions[face].parts(),
                                [](const Scalar& part) { return part.depends_on().time; });
   });

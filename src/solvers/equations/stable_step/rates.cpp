@@ -96,7 +96,7 @@ class Bounds {
     const int order = differences.order();
     coupling.has_derivatives |= !differences.is_none();
     for (int axis = 0; axis < 3; ++axis) {
-      if (differences.are(1, axis)) coupling.first[axis] = coefficient;
+      if (differences.are(1, axis)) coupling.first[axis] = coupling.first[axis] + coefficient;
       if (differences.are(2, axis)) coupling.second[axis] = coupling.second[axis] + coefficient;
     }
     Scalar& sum = order == 1 ? coupling.transport : (order % 2 == 1 ? coupling.odd : coupling.even);

@@ -1,17 +1,18 @@
 #include "solvers/equations/system/assemble.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
-#include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/differences.hpp"
 #include "grids/point_weights.hpp"
+#include "solvers/equations/system/axis.hpp"
 #include "solvers/equations/system/definitions.hpp"
 #include "solvers/equations/system/discretise.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/imposition.hpp"
 #include "solvers/equations/system/transport.hpp"
+#include "solvers/equations/system/typed_rates.hpp"
 
 namespace weft::equations {
 namespace {
@@ -36,7 +37,8 @@ std::vector<Component> with_spread_sources(std::span<const Component> components
     std::array<bool, grids::faces> pinned{};
     for (const int face : faces_of(grid))
       pinned[face] = grid.has_point_sources && is_pinned(component, face, components);
-    transform(spread.emplace_back(component).variable, [&](const Scalar& formula) {
+    spread.emplace_back(component).variable.formula = sources_at_axes(component, components, grid);
+    transform(spread.back().variable, [&](const Scalar& formula) {
       return grids::with_spread_sources(formula, grid, pinned);
     });
   }
@@ -63,67 +65,6 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
     }
   }
 }
-
-// How much more a formula changes with a field on a face than it does inside.
-Scalar response_on(int face, const Scalar& formula, const Scalar& field) {
-  const auto response = [&](int marked) {
-    const Scalar there = with_outer_inputs(formula, [&](const Scalar& input) -> Scalar {
-      return is_marker(input) ? input.component() == marked : input;
-    });
-    return without_zeros(with_outer_inputs(sensitivity(there, field), [](const Scalar& input) {
-      return input.is_derivative() ? 0 : input;
-    }));
-  };
-  const Scalar on_face = response(face);
-  const Scalar inside = response(-1);
-  return on_face == inside ? 0 : on_face - inside;
-}
-
-class TypedRates {
- public:
-  // With the components as they were typed, and as they are stepped.
-  TypedRates(const grids::Grid& grid, std::span<const Component> typed,
-             std::span<const Component> kept)
-      : grid_(grid), kept_(kept) {
-    for (const Component& component : typed) {
-      for (const int face : faces_of(grid))
-        add_used(typed, component.variable.conditions[face].amount, face);
-    }
-  }
-
-  [[nodiscard]] Scalar of(const Component& component, const Scalar& stepped) const {
-    Scalar rate = in_advanced_fields(component.variable.formula, kept_);
-    for (const int face : faces_of(grid_)) {
-      if (component.impositions[face].is_singular)
-        rate = choose(lies_near(face, 1, grid_), 0, rate);
-    }
-    for (const int face : faces_of(grid_)) {
-      for (const Scalar& field : used_[face]) {
-        const Scalar response = in_advanced_fields(response_on(face, stepped, field), kept_);
-        if (response == 0) continue;
-        rate = rate + grids::difference(face / 2, expression::Stencil::at_face,
-                                        {field, choose(lies_near(face, 1, grid_), response, 0)});
-      }
-    }
-    return rate;
-  }
-
- private:
-  void add_used(std::span<const Component> typed, const Scalar& amount, int face) {
-    for (const Scalar& field : fields_in({&amount, 1})) {
-      const Component& component = *find_component(typed, field);
-      if (!component.owner->is_advanced) {
-        add_used(typed, component.variable.formula, face);
-      } else if (std::ranges::count(used_[face], field) == 0) {
-        used_[face].push_back(field);
-      }
-    }
-  }
-
-  const grids::Grid& grid_;
-  std::span<const Component> kept_;
-  std::array<std::vector<Scalar>, grids::faces> used_;  // The advanced fields in conditions.
-};
 
 // A value that acts through the fluxes is the one that the boundary has.
 std::optional<Variable> as_shown(const Component& component, const grids::Grid& grid) {
@@ -169,10 +110,9 @@ void assemble(System& system, std::span<const Component> components) {
   kept = with_spread_sources(kept, system.grid);
 
   const std::vector<Variable> stepped = discretise(system.grid, kept);
-  const TypedRates rates(system.grid, components, kept);
+  system.rates = typed_rates(system.grid, components, kept, stepped);
   for (std::size_t i = 0; i < kept.size(); ++i) {
     (kept[i].owner->is_advanced ? system.advanced : system.defined).push_back(stepped[i]);
-    if (kept[i].owner->is_advanced) system.rates.push_back(rates.of(kept[i], stepped[i].formula));
     if (const auto shown = as_shown(kept[i], system.grid)) system.shown.push_back(*shown);
   }
   for (const Component& component : components) {

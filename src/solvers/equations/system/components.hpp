@@ -20,6 +20,7 @@ struct Imposition {
   Scalar is_natural;         // Where a gradient acts through the formulas.
   bool is_weak = false;      // Whether a value does.
   bool is_singular = false;  // The equation is, so the condition must take its place.
+  bool has_source = false;   // Near enough that setting the point would lose a part of it.
 };
 
 struct Component {
@@ -46,6 +47,8 @@ inline bool is_marker(const Scalar& node) {
   return grids::is_face_marker(node) || (node.is_field() && node == given_on(node.component()));
 }
 
+// Along the axis, so it is negative before a high face.
+Scalar distance_from(int face, const grids::Grid& grid);
 // Within so many points of the face. It is a function of position, which unlike a marker does not
 // count as a field.
 Scalar lies_near(int face, int points, const grids::Grid& grid);

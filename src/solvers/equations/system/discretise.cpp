@@ -8,6 +8,7 @@
 #include "expression/rewrite.hpp"
 #include "grids/compact.hpp"
 #include "grids/differences.hpp"
+#include "solvers/equations/system/axis.hpp"
 #include "solvers/equations/system/divergence.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/imposition.hpp"
@@ -25,6 +26,11 @@ Scalar added_on(int face, const Scalar& where, const Scalar& formula, const Scal
   return choose(grids::on_face(face), formula + choose(where, without_zeros(term), 0), formula);
 }
 
+// Of a field's own first derivative.
+Scalar at_inflow(int face, const Scalar& coefficient) {
+  return choose(combine(Operation::less, {0, outward(face) * coefficient}), coefficient, 0);
+}
+
 // On a face it is one-sided, with no more points than upwinding takes.
 Scalar slope_of(int axis, const Scalar& f) {
   return grids::difference(axis, Stencil::upwind, {f, 1});
@@ -39,6 +45,7 @@ class Equation final : public grids::Givens {
 
   [[nodiscard]] grids::Variable discretised() const {
     grids::Variable variable = own_.variable;
+    variable.formula = derivatives_at_axes(own_, components_, grid_);
     for (const int face : faces_of(grid_)) {
       if (!is_overwritten(face)) variable.formula = with_first_order_terms(face, variable.formula);
       variable.conditions[face] = left_to_set(face);
@@ -85,13 +92,24 @@ class Equation final : public grids::Givens {
     return is_given ? without_zeros(sum) : own(f);
   }
 
-  // Shifted stencils serve plain diffusion between given values. At second order they differ only
-  // at the points that those values overwrite.
+  // Between boundaries, a third derivative sums by parts only as three first ones.
+  [[nodiscard]] bool stays_central(const Scalar& node) const override {
+    const int axis = node.axis();
+    return grid_.is_bounded(axis) &&
+           std::ranges::any_of(outer_inputs(own_.variable.formula), [&](const Scalar& outer) {
+             return order_along(outer, axis) == 3 &&
+                    any_node(outer, [&](const Scalar& inner) { return inner == node; });
+           });
+  }
+
+  // Shifted stencils serve plain diffusion between given values, with no point sources. At second
+  // order they differ only at the points that those values overwrite.
   [[nodiscard]] bool needs_symmetry(const Scalar& node, const Scalar& f) const override {
     const int axis = node.axis();
     const Scalar factor = without_zeros(sensitivity(own_.variable.formula, node));
     if (!is_overwritten(2 * axis) || !is_overwritten(2 * axis + 1) || factor == 0) return true;
-    return grid_.accuracy > 2 && (f != own_.variable.field || !factor.constant());
+    return grid_.accuracy > 2 &&
+           (f != own_.variable.field || !factor.constant() || grid_.has_point_sources);
   }
 
  private:
@@ -133,11 +151,12 @@ class Equation final : public grids::Givens {
       const Scalar& field = other.variable.field;
       Scalar factor = slope_coefficient(own_.variable.formula, axis, field);
       if (factor == 0) continue;
-      if (is_own) factor = choose(combine(Operation::less, {0, outward(face) * factor}), factor, 0);
+      if (is_own) factor = at_inflow(face, factor);
       formula = added_on(face, is_natural, formula,
                          factor * (given_slope(other, face) - slope_of(axis, field)));
     }
-    return balances && grid_.accuracy == 2 ? with_upwind_half_cell(face, formula) : formula;
+    const bool needs_half_cell = balances && condition.is_flux == 0 && grid_.accuracy == 2;
+    return needs_half_cell ? with_upwind_half_cell(face, formula) : formula;
   }
 
   // First-order upwinding conserves only if the boundary point is half a cell.
@@ -171,20 +190,37 @@ class Equation final : public grids::Givens {
     const Scalar wanted = compact(condition_on(face).amount);
     Scalar where = compact(condition_on(face).is_flux);
     if (const auto gradient = as_gradient(face, wanted, present)) {
+      const Scalar& field = own_.variable.field;
       const Scalar is_set =
-          choose(is_stiff(*gradient, own_.variable.field, grid_.axes[face / 2].spacing), where, 0);
+          without_zeros(sensitivity(wanted, field)) == 0 || own_.impositions[face].has_source
+              ? 0
+              : choose(is_stiff(*gradient, field, grid_.axes[face / 2].spacing), where, 0);
       Condition& left = variable.conditions[face];
       left = {left.is_value, choose(is_set, 1, left.is_gradient),
               choose(is_set, *gradient, left.amount)};
       where = choose(is_set, 0, where);
+      variable.formula = added_on(face, where, variable.formula,
+                                  compact(advected_in(face, *divergence, *gradient)));
     }
     variable.formula = added_on(face, where, variable.formula,
                                 outward(face) * compactor_.gain_on(face) *
                                     compact(divergence->factor) * (wanted - present));
   }
 
-  // If the flux holds no other derivative than its field's own, and is given in terms of that
-  // field.
+  // As for a gradient, in the advection that is no part of the flux.
+  [[nodiscard]] Scalar advected_in(int face, const DivergenceTerms& divergence,
+                                   const Scalar& gradient) const {
+    const Scalar& field = own_.variable.field;
+    const Scalar rest = with_outer_inputs(own_.variable.formula, [&](const Scalar& input) {
+      return std::ranges::count(divergence.terms, input, &DivergenceTerms::Term::derivative) > 0
+                 ? 0
+                 : input;
+    });
+    return without_zeros(at_inflow(face, slope_coefficient(rest, face / 2, field)) *
+                         (outward(face) * gradient - slope_of(face / 2, field)));
+  }
+
+  // If the flux holds no other derivative than its field's own.
   [[nodiscard]] std::optional<Scalar> as_gradient(int face, const Scalar& wanted,
                                                   const Scalar& present) const {
     const Scalar slope = grids::difference(face / 2, Stencil::at_face, {own_.variable.field});
@@ -196,8 +232,7 @@ class Equation final : public grids::Givens {
       const Component* component = find_component(components_, input);
       return input.is_data() || (component != nullptr && component->owner->is_advanced);
     });
-    if (conductivity == 0 || !is_pointwise || sensitivity(wanted, own_.variable.field) == 0)
-      return std::nullopt;
+    if (conductivity == 0 || !is_pointwise) return std::nullopt;
     return gradient;
   }
 

@@ -35,6 +35,7 @@ class Face {
     for (Component& component : components_) {
       Imposition& imposition = component.impositions[face_];
       if (imposition.is_singular) continue;
+      imposition.has_source = has_source(component);
       imposition.is_weak = is_value_weak(component);
       if (is_gradient_natural(component)) imposition.is_natural = unless_stiff(component);
     }
@@ -100,11 +101,14 @@ class Face {
     });
   }
 
-  // As sound does in a wind. Its energy then couples the two, so that setting one alone may add
-  // some.
+  // As sound does in a given wind. Setting one of its fields alone may add energy.
   bool make_drifting_waves(const Component& held, const Component& free) {
+    const Scalar& formula = held.variable.formula;
+    const Scalar wind = with_given_values(
+        face_, slope_coefficient(formula, axis_, held.variable.field), {&held, 1});
     return drivers_of(held).contains(&held) && drivers_of(held).contains(&free) &&
-           drivers_of(free).contains(&held) && !is_upwinded(held.variable.formula, axis_);
+           drivers_of(free).contains(&held) && !is_upwinded(formula, axis_) &&
+           !wind.depends_on().fields;
   }
 
   // As two stresses do at a free surface. Setting one would change their combination that no wave
@@ -136,10 +140,22 @@ class Face {
     });
   }
 
+  [[nodiscard]] bool has_source(const Component& component) const {
+    return any_node(component.variable.formula, [&](const Scalar& node) {
+      if (node.operation() != expression::Operation::delta || node.axis() != axis_) return false;
+      const grids::Axis& line = grid_.axes[axis_];
+      const auto distance =
+          (node.argument() - line.position(face_ % 2 * (line.points - 1))).constant();
+      return !distance || std::abs(*distance) < grid_.accuracy * line.spacing;
+    });
+  }
+
   // A wave's step falls only as the root of the stiffness, and setting its point could add energy.
   [[nodiscard]] Scalar unless_stiff(const Component& component) const {
     const grids::Condition& condition = condition_of(component);
-    if (!is_of_second_order(component.variable.formula, axis_)) return condition.is_gradient;
+    if (!is_of_second_order(component.variable.formula, axis_) ||
+        component.impositions[face_].has_source)
+      return condition.is_gradient;
     return choose(is_stiff(condition.amount, component.variable.field, grid_.axes[axis_].spacing),
                   0, condition.is_gradient);
   }

@@ -102,14 +102,24 @@ std::optional<int> singular_plane(int axis, const Scalar& formula, const grids::
   return std::nullopt;
 }
 
-bool vanishes_on(int face, const Scalar& formula, const grids::Grid& grid,
-                 std::span<const Component> components) {
-  const Scalar held = with_outer_inputs(formula, [&](const Scalar& input) {
+Scalar with_given_values(int face, const Scalar& formula, std::span<const Component> components) {
+  return with_outer_inputs(formula, [&](const Scalar& input) {
     const Component* component = find_component(components, input);
     if (component == nullptr) return input;
     const grids::Condition& condition = component->variable.conditions[face];
     return condition.is_value == 1 ? condition.amount : input;
   });
+}
+
+double size_next_to(int face, const Scalar& formula, const grids::Grid& grid,
+                    std::span<const Component> components) {
+  return size_on(face / 2, index_of(face, 1, grid), -1, samples[0],
+                 with_given_values(face, formula, components), grid);
+}
+
+bool vanishes_on(int face, const Scalar& formula, const grids::Grid& grid,
+                 std::span<const Component> components) {
+  const Scalar held = with_given_values(face, formula, components);
   return std::ranges::all_of(samples, [&](int sample) {
     return size_on(face / 2, index_of(face, 0, grid), face, sample, held, grid) <=
            negligible * size_on(face / 2, index_of(face, 1, grid), -1, sample, formula, grid);

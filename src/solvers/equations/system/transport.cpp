@@ -55,6 +55,15 @@ Scalar with_wind(const Scalar& node, const Component& own, std::span<const Compo
 
 }  // namespace
 
+int order_along(const Scalar& formula, int axis) {
+  int order = 0;
+  for (const Scalar& node : outer_inputs(formula)) {
+    if (node.is_derivative())
+      order = std::max(order, order_along(node.argument(), axis) + (node.axis() == axis ? 1 : 0));
+  }
+  return order;
+}
+
 bool is_of_second_order(const Scalar& formula, int axis) {
   return any_node(formula, [&](const Scalar& node) { return is_second_along(node, axis); });
 }

@@ -7,6 +7,8 @@
 
 namespace weft::equations {
 
+// The most derivatives along the axis that are nested in a formula.
+int order_along(const Scalar& formula, int axis);
 // Whether a formula has a derivative of a derivative along the axis.
 bool is_of_second_order(const Scalar& formula, int axis);
 
