@@ -33,8 +33,8 @@ WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int dire
   const T c_squared = 0.5 * sum(square);
   const T c = direction * sqrt(abs(c_squared));
 
-  // The eigenvectors are the projector's row and column through its largest diagonal entry. Those
-  // of B give them, and round-off does not decide a tie.
+  // The eigenvectors are the projector's row and column through its largest diagonal entry, and
+  // come from that row and column of B. Round-off must not decide a tie.
   T pivot{};
   Eigenvectors<N, T> line{};
   WEFT_UNROLL
@@ -67,8 +67,7 @@ template <int N, int Steps, class T>
 struct FluxSteps {
   T flux[N][Steps];
   T carried[N][Steps];  // Speed × quantity.
-  // A part in which the two all but cancel looks rough even in a smooth flow, so they set the
-  // scale.
+  // From both, since a part in which they all but cancel looks rough even in a smooth flow.
   T calm[N];
 };
 
@@ -80,7 +79,7 @@ WEFT_FUNCTION void add_gains(Array<T, N>& sums, const FluxSteps<N, Steps, T>& al
   constexpr int used = Steps - 1;
   T steps[N][used];
   T amplitude[used]{};
-  T calm = spread<T>(1e100);
+  T calm = spread<T>(least_calm);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     WEFT_UNROLL
@@ -89,11 +88,10 @@ WEFT_FUNCTION void add_gains(Array<T, N>& sums, const FluxSteps<N, Steps, T>& al
       steps[law][i] = all.carried[law][step] + Direction * all.flux[law][step];
       amplitude[i] += wave.left[law] * steps[law][i];
     }
-    const T share = all.calm[law] / (wave.right[law] * wave.right[law]);
-    calm = share < calm ? share : calm;
+    calm += wave.left[law] * wave.left[law] * all.calm[law];
   }
 
-  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm + least_calm);
+  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     if constexpr (N > 1) {
@@ -111,8 +109,8 @@ WEFT_FUNCTION T capacity_between(T a, T b) {
   return a * b > 0 ? (abs(a) < abs(b) ? a : b) : a + b;
 }
 
-// Of N laws, between this point and the next. Each flux is split into (flux ± speed × quantity) /
-// 2, after Lax and Friedrichs, with one speed for the face. The terms are N fluxes, N values, N
+// Of N laws, between this point and the next. After Lax and Friedrichs, each flux is split into
+// (flux ± speed × quantity) / 2, with one speed for the face. The terms are N fluxes, N values, N
 // capacities, the speed, and for a system the Jacobian by rows.
 template <int Axis, int N, class S>
 WEFT_FUNCTION auto face_fluxes(const S& site, auto... terms) {

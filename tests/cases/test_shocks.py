@@ -105,7 +105,9 @@ def test_a_gas_stays_positive(weft, left, right, end):
     [
         (2, {"gradient": 0}),
         pytest.param(2, "free", marks=slow),
-        pytest.param(4, "free", marks=slow),
+        (4, "free"),
+        pytest.param(4, {"gradient": 0}, marks=slow),
+        pytest.param(8, "free", marks=slow),
     ],
 )
 def test_a_closed_tube_keeps_its_mass_and_energy(weft, accuracy, others):
@@ -114,6 +116,53 @@ def test_a_closed_tube_keeps_its_mass_and_energy(weft, accuracy, others):
     )
     assert max(np.ptp(result.series[name]) for name in ("mass", "energy")) < 1e-13
     assert fields(result)["p"][-15:] == approx(0.7804, 0.01)  # Behind the reflected shock.
+    assert ripple(-fields(result)["p"][150:]) < (0.02 if accuracy == 2 else 2e-3)
+
+
+def test_the_shortest_axes_conserve_too(weft):
+    case = system(
+        "dt(q) = -limited_div([q * (1 - q) * sin(pi * x)], q, 1)",
+        grid=unit_box(6, accuracy=6),
+        initial={"q": "0.2 + 0.6 * (x < 0.4)"},
+        boundary={"default": {"q": "free"}},
+        time={"end": 0.5},
+        monitors={"total": "integral(q)", "rate": "integral(limited_div([q * x], q, 1)) - at(q, [1])"},
+    )
+    for points in (6, 7, 11, 12, 13):
+        series = weft.run(case, f"grid.points=[{points}]").series
+        assert np.ptp(series["total"]) < 1e-14
+        assert series["rate"] == approx(0, abs=1e-14)
+
+
+@slow
+def test_a_law_may_be_spelt_with_either_sign(weft):
+    usual = tube(*SOD, 0.4)
+    reversed_ = usual.replace("-limited_div(m,", "limited_div(-m,")
+    expected = fields(weft.run(usual))["rho"]
+    assert fields(weft.run(reversed_))["rho"] == approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "stiffness", "density"),
+    [(4, 4, 1), pytest.param(2, 4, 1, marks=slow), pytest.param(4, 100, 100, marks=slow)],
+)
+def test_sound_crosses_into_another_medium_without_a_spike(weft, accuracy, stiffness, density):
+    case = system(
+        "dt(p) = -K * limited_div(u, p / K, c)",
+        "dt(u) = -limited_div(p * identity(), rho * u, c) / rho",
+        define={
+            "K": f"if(x < 0.5, 1, {stiffness})",
+            "rho": f"if(x < 0.5, 1, {density})",
+            "c": "sqrt(K / rho)",
+        },
+        grid=unit_box(200, accuracy=accuracy),
+        initial={"p": "x < 0.3", "u": [0]},
+        boundary={"default": {"p": "free", "u": {"value": 0}}},
+        time={"end": 0.35, "scheme": "ssprk3"},
+        output=WITH_FIELDS,
+    )
+    impedance = np.sqrt(stiffness * density)
+    assert fields(weft.run(case))["p"][95:106] == approx(impedance / (1 + impedance), 2e-3)
 
 
 @slow
