@@ -6,11 +6,12 @@
 
 namespace weft::kernel {
 
-// Of one wave. Their outer product projects onto it.
+// One wave. The outer product of its eigenvectors projects onto it.
 template <int N, class T>
-struct Eigenvectors {
+struct Characteristic {
   Array<T, N> left;
   Array<T, N> right;
+  T calm;  // Of its amplitude: see weno5.
 };
 
 // The fastest wave in a direction, from a flux's Jacobian A. Where its speeds are u - c, u + c and
@@ -18,7 +19,8 @@ struct Eigenvectors {
 // B (B ± c) / 2c², with B = A - u. Elsewhere it parts the waves less cleanly, which costs no
 // accuracy. It is zero where no wave stands out, or the Jacobian is not finite.
 template <int N, class T>
-WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int direction, T speed) {
+WEFT_FUNCTION Characteristic<N, T> fastest_wave(Array<T, N * N> jacobian, int direction, T speed,
+                                                const T* calm) {
   const auto b = [&](int i, int j) -> T& { return jacobian[i * N + j]; };
   const auto sum = [](auto term) {
     T total = term(0);
@@ -36,12 +38,13 @@ WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int dire
   // The eigenvectors are the projector's row and column through its largest diagonal entry, and
   // come from that row and column of B. Round-off must not decide a tie.
   T pivot{};
-  Eigenvectors<N, T> line{};
+  Characteristic<N, T> line{};
   WEFT_UNROLL
   for (int k = 0; k < N; ++k) {
     const T entry = square(k) + c * b(k, k);
     const auto wins = entry > 1.000001 * pivot;
     pivot = wins ? entry : pivot;
+    line.calm = wins ? calm[k] : line.calm;
     WEFT_UNROLL
     for (int j = 0; j < N; ++j) {
       line.left[j] = wins ? b(k, j) : line.left[j];
@@ -51,7 +54,7 @@ WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int dire
 
   const T scale = 0.5 / (c_squared * pivot);
   const auto stands_out = (c_squared > 1e-6 * speed * speed) & (c_squared < 1e6 * speed * speed);
-  Eigenvectors<N, T> wave;
+  Characteristic<N, T> wave;
   WEFT_UNROLL
   for (int j = 0; j < N; ++j) {
     const T row = sum([&](int i) { return line.left[i] * b(i, j); }) + c * line.left[j];
@@ -59,6 +62,7 @@ WEFT_FUNCTION Eigenvectors<N, T> fastest_wave(Array<T, N * N> jacobian, int dire
     wave.left[j] = stands_out ? row * scale : T{};
     wave.right[j] = stands_out ? column : T{};
   }
+  wave.calm = stands_out ? line.calm / (pivot * pivot) + least_calm : spread<T>(least_calm);
   return wave;
 }
 
@@ -75,11 +79,10 @@ struct FluxSteps {
 // The wave is limited apart from the rest.
 template <int Direction, int N, int Steps, class T>
 WEFT_FUNCTION void add_gains(Array<T, N>& sums, const FluxSteps<N, Steps, T>& all,
-                             [[maybe_unused]] const Eigenvectors<N, T>& wave) {
+                             [[maybe_unused]] const Characteristic<N, T>& wave) {
   constexpr int used = Steps - 1;
   T steps[N][used];
   T amplitude[used]{};
-  T calm = spread<T>(least_calm);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     WEFT_UNROLL
@@ -88,10 +91,9 @@ WEFT_FUNCTION void add_gains(Array<T, N>& sums, const FluxSteps<N, Steps, T>& al
       steps[law][i] = all.carried[law][step] + Direction * all.flux[law][step];
       amplitude[i] += wave.left[law] * steps[law][i];
     }
-    calm += wave.left[law] * wave.left[law] * all.calm[law];
   }
 
-  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, calm);
+  [[maybe_unused]] const T of_wave = gain_to_face<used>(amplitude, wave.calm);
   WEFT_UNROLL
   for (int law = 0; law < N; ++law) {
     if constexpr (N > 1) {
@@ -144,7 +146,7 @@ WEFT_FUNCTION auto face_fluxes(const S& site, auto... terms) {
 
   const auto wave_along = [&](int direction) {
     if constexpr (N == 1) {
-      return Eigenvectors<N, T>{};
+      return Characteristic<N, T>{};
     } else {
       auto jacobian = clamped<Axis, N * N, 3 * N + 1>(site, direction > 0 ? 0 : 1, terms...);
       WEFT_UNROLL
@@ -152,7 +154,7 @@ WEFT_FUNCTION auto face_fluxes(const S& site, auto... terms) {
         WEFT_UNROLL
         for (int law = 0; law < N; ++law) jacobian[row * N + law] *= 1 / capacities[law];
       }
-      return fastest_wave<N>(jacobian, direction, speed);
+      return fastest_wave<N>(jacobian, direction, speed, steps.calm);
     }
   };
   add_gains<1>(sums, steps, wave_along(1));
