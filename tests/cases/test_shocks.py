@@ -126,7 +126,10 @@ def test_the_shortest_axes_conserve_too(weft):
         initial={"q": "0.2 + 0.6 * (x < 0.4)"},
         boundary={"default": {"q": "free"}},
         time={"end": 0.5},
-        monitors={"total": "integral(q)", "rate": "integral(limited_div([q * x], q, 1)) - at(q, [1])"},
+        monitors={
+            "total": "integral(q)",
+            "rate": "integral(limited_div([q * x], q, 1)) - at(q, [1])",
+        },
     )
     for points in (6, 7, 11, 12, 13):
         series = weft.run(case, f"grid.points=[{points}]").series
