@@ -46,8 +46,9 @@
 namespace weft::kernel {
 namespace {
 
-struct GridProgram : GridTraits<3, 4, 7, true> {
+struct GridProgram : GridTraits<3, 4, 7, true, 2, 2, 2> {
   static constexpr int outputs = 1;
+  static constexpr int closures = -1;
   static constexpr int parameters = 1;
   static constexpr int arrays = 2;
   static constexpr int conditioned = 1;
