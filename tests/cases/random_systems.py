@@ -193,7 +193,9 @@ def closed_mixture(seed):
         slope = rng.choice([f"grad({name})", f"(1 + {name}^2) * grad({name})"])
         flux = rng.choice([f"k * {slope}", f"dot(k * {box.anisotropy()}, {slope})"])
         if name == "b":
-            flux = rng.choice([flux, "k * (grad(b) + drift * b)", "k * (grad(b) + b * grad(a) / 4)"])
+            flux = rng.choice(
+                [flux, "k * (grad(b) + drift * b)", "k * (grad(b) + b * grad(a) / 4)"]
+            )
         term, more = spelt_divergence(box, name, flux)
         equations += [f"dt({name}) = {term} / capacity", *more]
         for face in box.faces:
@@ -300,7 +302,9 @@ def manufactured_waves(seed):
         define=box.define,
         grid=box.grid(24),
         initial={"v": "speed"} | ({"S": "stress"} if is_first_order else {"u": "s"}),
-        boundary={f: wave_conditions(box, f, is_elastic, is_first_order, given)[1] for f in box.faces},
+        boundary={
+            f: wave_conditions(box, f, is_elastic, is_first_order, given)[1] for f in box.faces
+        },
         time={"end": 0.5 / box.rate, "tolerance": 1e-9},
         exact={"v": "speed"},
     )

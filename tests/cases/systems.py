@@ -30,6 +30,10 @@ def system(*equations, grid, **tables):
     return "".join(f"{name} = {toml(table)}\n" for name, table in tables.items())
 
 
+def alike(names, value):
+    return dict.fromkeys(names, value)
+
+
 def each_accuracy(*quick):
     return pytest.mark.parametrize(
         "accuracy",

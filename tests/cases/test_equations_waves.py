@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from manual import blocks
 from pytest import approx
-from systems import WITH_FIELDS, each_accuracy, fields, system, unit_box
+from systems import WITH_FIELDS, alike, each_accuracy, fields, system, unit_box
 
 SERIES = {"monitors": {"every_steps": 200}}
 STRESS = "lame * div({0}) * identity() + mu * (grad({0}) + transpose(grad({0})))"
@@ -29,10 +29,10 @@ def test_noise_in_a_rough_medium_keeps_its_energy(weft, accuracy, points):
         initial={"p": "noise(1)", "s": "noise(2)", "r": "noise(3)", "v": ["noise(4)", "noise(5)"]},
         boundary={
             "xmin": {"w": {"normal": 0}, "p": "free", "v": {"value": 0}, "S": "free"}
-            | dict.fromkeys("hg", {"gradient": 0}),
+            | alike("hg", {"gradient": 0}),
             "xmax": {"S": {"xx": 0, "xy": 0, "yx": 0, "yy": "free"}},
-            "default": dict.fromkeys("phg", {"value": 0})
-            | dict.fromkeys("wsrv", "free")
+            "default": alike("phg", {"value": 0})
+            | alike("wsrv", "free")
             | {"S": {"xx": "free", "xy": 0, "yx": 0, "yy": 0}},
         },
         # The scheme's own damping, at a longer step, would hide slow growth.
@@ -60,7 +60,7 @@ def test_a_solid_in_displacements_keeps_its_energy(weft, accuracy):
         grid=unit_box(13, 16, accuracy=accuracy),
         initial={"u": [0, 0], "v": ["noise(1)", "noise(2)"]},
         boundary={
-            "ymin": dict.fromkeys("uv", {"value": 0}),
+            "ymin": alike("uv", {"value": 0}),
             "xmin": {"u": {"flux": 0}, "v": "free"},
             "default": {"u": "free", "v": {"flux": 0}},
         },
@@ -86,7 +86,7 @@ def test_each_spelling_of_an_absorbing_side_lets_waves_out(weft, accuracy):
         "dt(w) = -grad(q)",
         "q = 4 * rho",
         grid=unit_box(33, 33, accuracy=accuracy),
-        initial=dict.fromkeys(["s", "r", "p", "rho"], f"ddx({pulse})"),
+        initial=alike(["s", "r", "p", "rho"], f"ddx({pulse})"),
         boundary={
             "default": {
                 "h": {"gradient": "-s / 2"},
@@ -94,7 +94,7 @@ def test_each_spelling_of_an_absorbing_side_lets_waves_out(weft, accuracy):
                 "p": {"value": "2 * dot(u, normal)"},
                 "q": {"value": "2 * dot(w, normal)"},
             }
-            | dict.fromkeys(["s", "g", "u", "rho", "w"], "free")
+            | alike(["s", "g", "u", "rho", "w"], "free")
         },
         time={"end": 10},
         monitors={f"e_{name}": f"mean({name}^2)" for name in ("s", "r", "p", "rho")}
@@ -248,8 +248,8 @@ def test_sources_and_receivers_are_reciprocal(weft, accuracy):
         grid=unit_box(31, 28, accuracy=accuracy),
         initial={"v0": [0, 0], "v1": [0, 0]},
         boundary={
-            "default": dict.fromkeys(["p0", "p1"], "free")
-            | dict.fromkeys(["v0", "v1"], {"normal": 0, "tangential": "free"})
+            "default": alike(["p0", "p1"], "free")
+            | alike(["v0", "v1"], {"normal": 0, "tangential": "free"})
         },
         time={"end": 1, "step": 5e-3},
         monitors={"there": f"at(p0, {b})", "back": f"at(p1, {a})"},
@@ -278,7 +278,7 @@ def test_upwinding_follows_the_sign_of_its_term(weft, accuracy):
         "dt(p) = -advect([1], v)",
         "dt(v) = -advect([1], p)",
         grid=unit_box(64, periodic="x", accuracy=accuracy),
-        initial=dict.fromkeys([*rates, "p"], "sin(2 * pi * x)"),
+        initial=alike([*rates, "p"], "sin(2 * pi * x)"),
         time={"end": 2, "step": 5e-3},
         output=WITH_FIELDS,
     )

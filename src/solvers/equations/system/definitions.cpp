@@ -6,6 +6,7 @@
 #include "expression/rewrite.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/samples_on_faces.hpp"
+#include "solvers/equations/system/transport.hpp"
 
 namespace weft::equations {
 namespace {
@@ -38,12 +39,22 @@ class Expansion {
     for (const int face : faces_of(grid_)) {
       const grids::Condition& condition = component.variable.conditions[face];
       if (condition.is_value == 0) continue;
-      // A value is a flux's, unless a second derivative needs it at the point itself.
-      const bool is_weak = component.depths[face] < 2 && !is_singular_on(face, plain, grid_);
+      const bool is_weak = is_flux(component, plain, face) && !is_singular_on(face, plain, grid_);
       value = choose(is_weak ? given_on(face) : grids::on_face(face),
                      choose(of(condition.is_value), of(condition.amount), value), value);
     }
     return value;
+  }
+
+  // A value is a flux's, unless a second derivative needs it at the point itself. So does a third,
+  // if its field's own value overwrites what the flux would add.
+  [[nodiscard]] bool is_flux(const Component& component, const Scalar& formula, int face) const {
+    const auto is_set = [&](const Scalar& node) {
+      const Component* used = find_component(components_, node);
+      return used != nullptr && used->variable.conditions[face].is_value == 1;
+    };
+    return component.depths[face] < 2 &&
+           !(is_of_second_order(formula, face / 2) && any_node(formula, is_set));
   }
 
   const grids::Grid& grid_;
