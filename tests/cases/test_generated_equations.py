@@ -13,14 +13,21 @@ SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:1").split(":")))
 
 
 def assert_converges(weft, drawn):
-    coarse = weft.run(drawn.case)
-    fine = weft.run(drawn.case, f"grid.points={drawn.box.points(48)}")
-    for name in drawn.fields:
-        error = fine.error(name, "l2")
-        assert error < 3 * (7 / 48) ** drawn.order, name
-        # A part of the error may happen to be small on the coarse grid.
-        is_tiny = error < 0.1 / 48**drawn.order
-        assert is_tiny or np.log2(coarse.error(name, "l2") / error) > drawn.order - 0.6, name
+    """A part of the error may happen to be small on a coarse grid, so a finer one may be needed."""
+    fine, lagging = weft.run(drawn.case), drawn.fields
+    for cells in (48, 96):
+        coarse, fine = fine, weft.run(drawn.case, f"grid.points={drawn.box.points(cells)}")
+        errors = {name: fine.error(name, "l2") for name in lagging}
+        assert max(errors.values()) < 3 * (7 / cells) ** drawn.order
+        lagging = [
+            name
+            for name, error in errors.items()
+            if np.log2(coarse.error(name, "l2") / error) < drawn.order - 0.5
+            and error > 0.1 / cells**drawn.order
+        ]
+        if not lagging:
+            return
+    pytest.fail(f"{lagging} converge too slowly")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
