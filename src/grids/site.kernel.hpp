@@ -30,7 +30,7 @@ struct GridShape {
 };
 
 struct GridArguments {
-  static constexpr int most_arrays = 120;
+  static constexpr int most_arrays = 192;
   static constexpr int most_parameters = 32;
 
   GridShape shape;
