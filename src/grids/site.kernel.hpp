@@ -140,7 +140,10 @@ struct GridSite {
     return axis == 0 ? shape.min[0] + indices(0) * shape.spacing[0]
                      : spread<T>(shape.min[axis] + index[axis] * shape.spacing[axis]);
   }
-  [[nodiscard]] WEFT_FUNCTION T anchor(int axis) const { return position(axis); }
+  // What rounding leaves of a zero differs from kernel to kernel, and noise must not.
+  [[nodiscard]] WEFT_FUNCTION T anchor(int axis) const {
+    return choose(is_less(abs(position(axis)), 1e-9 * shape.spacing[axis]), 0.0, position(axis));
+  }
   [[nodiscard]] WEFT_FUNCTION double time() const { return now; }
   [[nodiscard]] WEFT_FUNCTION double parameter(int k) const { return arguments.parameters[k]; }
 

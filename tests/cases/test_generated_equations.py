@@ -30,6 +30,15 @@ def assert_converges(weft, drawn):
     pytest.fail(f"{lagging} converge too slowly")
 
 
+def assert_keeps_its_totals(result):
+    for name in ("total_a", "total_b"):
+        assert result.series[name] == approx(result.last[name], rel=1e-12)
+
+
+def test_noise_is_the_same_in_every_kernel_where_a_coordinate_is_zero(weft):
+    assert_keeps_its_totals(weft.run(closed_mixture(87).case))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 class TestRandom:
     def test_transport_keeps_its_order(self, weft, seed):
@@ -41,8 +50,7 @@ class TestRandom:
     def test_a_closed_mixture_keeps_its_totals(self, weft, seed):
         case = closed_mixture(seed).case
         result = weft.run(case)
-        for name in "ab":
-            assert result.series[f"total_{name}"] == approx(result.last[f"total_{name}"], rel=1e-12)
+        assert_keeps_its_totals(result)
         assert np.diff(result.series["square_a"]).max() < 1e-14
         assert weft.run(case, ranks=2 + seed % 2).last == approx(result.last, rel=1e-9)
 
