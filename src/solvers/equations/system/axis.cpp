@@ -115,7 +115,7 @@ Scalar with_limits_on(int face, const Scalar& formula, std::span<const Component
   return with_outer_inputs(formula, [&](const Scalar& input) {
     if (!input.is_derivative()) return input;
     return rewrite(input, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      const Scalar plain = with_arguments(node, arguments);
+      Scalar plain = with_arguments(node, arguments);
       if (node.operation() != Operation::divide || !grids::is_formula(arguments[1]) ||
           !is_singular_on(face, 1 / arguments[1], grid) || !arguments[0].depends_on().fields ||
           !vanishes_on(face, arguments[0], grid, components)) {

@@ -227,7 +227,7 @@ class Equation final : public grids::Givens {
     const Scalar conductivity = without_zeros(outward(face) * sensitivity(present, slope));
     const Scalar rest = without_zeros(with_outer_inputs(
         present, [&](const Scalar& input) { return input == slope ? 0 : input; }));
-    const Scalar gradient = (wanted - rest) / conductivity;
+    Scalar gradient = (wanted - rest) / conductivity;
     const bool is_pointwise = std::ranges::all_of(outer_inputs(gradient), [&](const Scalar& input) {
       const Component* component = find_component(components_, input);
       return input.is_data() || (component != nullptr && component->owner->is_advanced);
