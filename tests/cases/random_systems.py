@@ -116,6 +116,8 @@ class Drawn:
     case: str
     fields: list
     order: float = 0
+    lags: dict = field(default_factory=dict)  # Of the fields whose order is lower by so much.
+    units: dict = field(default_factory=dict)  # Of those whose size is not about 1.
 
 
 def manufactured_transport(seed):
@@ -281,6 +283,12 @@ def rough_waves(seed):
     return Drawn(box, case, ["v"])
 
 
+def lag_of_a_rate(box):
+    """In a wave of second order in time, a closure displaces a few points by h⁴. That rings at
+    a frequency of 1 / h over a length of h, so the rate errs by h^3.5 as a root mean square."""
+    return 0.5 if box.faces and box.accuracy >= 4 else 0
+
+
 def manufactured_waves(seed):
     """Waves that are forced to follow the displacement s."""
     box = Box.draw(random.Random(f"waves {seed}"), [1, 2, 2])
@@ -306,6 +314,9 @@ def manufactured_waves(seed):
             f: wave_conditions(box, f, is_elastic, is_first_order, given)[1] for f in box.faces
         },
         time={"end": 0.5 / box.rate, "tolerance": 1e-9},
-        exact={"v": "speed"},
+        exact={"v": "speed"} | ({} if is_first_order else {"u": "s"}),
     )
-    return Drawn(box, case, ["v"], min(box.accuracy, 4))
+    order = min(box.accuracy, 4)
+    if is_first_order:
+        return Drawn(box, case, ["v"], order)
+    return Drawn(box, case, ["u", "v"], order, {"v": lag_of_a_rate(box)}, {"u": 1 / box.rate})

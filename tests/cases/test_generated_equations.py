@@ -6,6 +6,7 @@ import os
 
 import numpy as np
 import pytest
+import random_edges as edges
 from pytest import approx
 from random_systems import closed_mixture, manufactured_transport, manufactured_waves, rough_waves
 
@@ -14,17 +15,15 @@ SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:1").split(":")))
 
 def assert_converges(weft, drawn):
     """A part of the error may happen to be small on a coarse grid, so a finer one may be needed."""
-    fine, lagging = weft.run(drawn.case), drawn.fields
+    fine, lagging = weft.run(drawn.case), list(drawn.fields)
     for cells in (48, 96):
         coarse, fine = fine, weft.run(drawn.case, f"grid.points={drawn.box.points(cells)}")
-        errors = {name: fine.error(name, "l2") for name in lagging}
-        assert max(errors.values()) < 3 * (7 / cells) ** drawn.order
-        lagging = [
-            name
-            for name, error in errors.items()
-            if np.log2(coarse.error(name, "l2") / error) < drawn.order - 0.5
-            and error > 0.1 / cells**drawn.order
-        ]
+        for name in lagging.copy():
+            order = drawn.order - drawn.lags.get(name, 0)
+            before, error = (r.error(name, "l2") / drawn.units.get(name, 1) for r in (coarse, fine))
+            assert error < 3 * (7 / cells) ** order, name
+            if np.log2(before / error) >= order - 0.5 or error <= 0.1 / cells**order:
+                lagging.remove(name)
         if not lagging:
             return
     pytest.fail(f"{lagging} converge too slowly")
@@ -57,3 +56,43 @@ class TestRandom:
     def test_rough_waves_gain_no_energy(self, weft, seed):
         kinetic = weft.run(rough_waves(seed).case).series["kinetic"]
         assert kinetic.max() < 1.05 * kinetic[0]  # All of the energy is kinetic at first.
+
+    def test_an_axis_keeps_the_order(self, weft, seed):
+        assert_converges(weft, edges.manufactured_axis(seed))
+
+    def test_an_axis_keeps_totals_and_adds_no_energy(self, weft, seed):
+        case, kind = edges.closed_axis(seed)
+        series = weft.run(case).series
+        # A displacement grows with time, and so does the round-off in its differences.
+        assert np.ptp(series["total"]) < (1e-9 if kind == "second order" else 1e-12)
+        if kind == "diffusion":
+            assert np.diff(series["square"]).max() < 1e-14
+        elif kind != "drift":  # At first the square is all of a wave's energy.
+            assert series["square"].max() < 1.05 * series["square"][0]
+
+    def test_sources_add_their_totals_and_moments(self, weft, seed):
+        case, moments = edges.multipoles(seed)
+        series = weft.run(case).series
+        for n, moment in enumerate(moments):
+            assert series[f"total_{n}"][1:] == approx(float(n == 0), abs=1e-8), n
+            assert series[f"moment_{n}"][1] == approx(moment, rel=1e-8), n
+
+    def test_a_source_and_a_receiver_may_change_places(self, weft, seed):
+        series = weft.run(edges.exchanged_sources(seed)).series
+        assert series["size"].max() > 0
+        assert series["there"] == approx(series["back"], abs=1e-9 * series["size"].max())
+
+    def test_a_hall_term_keeps_the_order(self, weft, seed):
+        assert_converges(weft, edges.manufactured_hall(seed))
+
+    def test_a_hall_term_keeps_totals_and_adds_no_energy(self, weft, seed):
+        series = weft.run(edges.closed_hall(seed)).series
+        assert np.ptp(series["total"]) < 1e-12
+        assert np.diff(series["square"]).max() < 1e-14
+
+    def test_dispersion_keeps_its_order(self, weft, seed):
+        assert_converges(weft, edges.manufactured_dispersion(seed))
+
+    def test_dispersion_adds_no_energy(self, weft, seed):
+        square = weft.run(edges.free_dispersion(seed)).series["square"]
+        assert np.diff(square).max() < 1e-9 * square[0]
