@@ -78,6 +78,10 @@ Scalar sensitivity(const Scalar& f, const Scalar& field) {
   return slope_of_step.back();
 }
 
+Scalar dependence(const Scalar& f, const Scalar& field) {
+  return without_zeros(sensitivity(f, field));
+}
+
 namespace {
 
 std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {

@@ -10,6 +10,7 @@
 #include "expression/builtins.hpp"
 #include "expression/hints.hpp"
 #include "expression/measures.hpp"
+#include "expression/rewrite.hpp"
 #include "expression/schedule.hpp"
 
 namespace weft::expression {
@@ -41,6 +42,25 @@ Expression normal_vector(const Term& term) {
     vector.components.push_back(normal(axis));
   }
   return vector;
+}
+
+// While the derivative is taken, each jump in position stands as a field.
+Expression apply_across_jumps(Term term) {
+  constexpr const char* stand_in = "jump in position";
+  std::vector<Scalar> hidden;
+  const Rule hide = [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (!jumps(node) || !node.depends_on().position)
+      return with_arguments(node, std::move(arguments));
+    hidden.push_back(node);
+    return field(stand_in, static_cast<int>(hidden.size()) - 1);
+  };
+  const Rule show = [&](const Scalar& node, std::vector<Scalar> arguments) {
+    const bool is_hidden = node.is_field() && node.field() == stand_in;
+    return is_hidden ? hidden[node.component()] : with_arguments(node, std::move(arguments));
+  };
+  for (Expression& operand : term.operands)
+    operand = each(operand, [&](const Scalar& part) { return rewrite(part, hide); });
+  return each(apply_builtin(term), [&](const Scalar& part) { return rewrite(part, show); });
 }
 
 }  // namespace
@@ -148,8 +168,9 @@ Expression Lowering::lower_call(const Syntax& syntax, Term term) {
   }
   if (term.word == "delta") return point_source(term, scope_.grid_);
   if (is_measure) return apply_measure(term, boundary, scope_.traction_);
-  Expression value = apply_builtin(term);
-  if (takes_derivatives(term.word)) count_operations(value, term.place);
+  if (!takes_derivatives(term.word)) return apply_builtin(term);
+  Expression value = differences_jumps_ ? apply_across_jumps(term) : apply_builtin(term);
+  count_operations(value, term.place);
   return value;
 }
 

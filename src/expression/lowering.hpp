@@ -13,8 +13,9 @@ namespace weft::expression {
 // Lowers each definition once, when it is first named. Of no further use once it has thrown.
 class Lowering {
  public:
-  explicit Lowering(const Scope& scope, Bindings bindings = {})
-      : scope_(scope), known_(std::move(bindings)) {}
+  // See Scope::compile_equation for `differences_jumps`.
+  explicit Lowering(const Scope& scope, Bindings bindings = {}, bool differences_jumps = false)
+      : scope_(scope), known_(std::move(bindings)), differences_jumps_(differences_jumps) {}
 
   Expression lower(const Formula& formula);
   Expression lower(const Scope::Definition& definition);
@@ -30,6 +31,7 @@ class Lowering {
 
   const Scope& scope_;
   Bindings known_;
+  bool differences_jumps_;
   std::vector<std::string> open_;  // The definitions being lowered, outermost first.
   int depth_ = 0;                  // Of the recursion.
   std::size_t operations_ = 0;

@@ -82,6 +82,13 @@ Scalar with_outer_inputs(const Scalar& scalar, const std::function<Scalar(const 
 
 Scalar without_zeros(const Scalar& scalar) { return rewrite(scalar, with_nonzero_arguments); }
 
+Scalar replaced(const Scalar& scalar, const Scalar& part, const Scalar& by) {
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (node == part) return by;
+    return node.is_derivative() ? node : with_nonzero_arguments(node, std::move(arguments));
+  });
+}
+
 bool jumps(const Scalar& node) {
   using enum Operation;
   const Operation operation = node.operation();

@@ -30,6 +30,8 @@ Scalar with_outer_inputs(const Scalar& scalar, const std::function<Scalar(const 
 
 // Where a zero stands for an absent term, even if its factor is not finite.
 Scalar without_zeros(const Scalar& scalar);
+// With something else for a part that is outside all derivatives, and without zeros.
+Scalar replaced(const Scalar& scalar, const Scalar& part, const Scalar& by);
 // Whether it is a comparison, a sign or a floor.
 bool jumps(const Scalar& node);
 

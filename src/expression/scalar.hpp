@@ -52,11 +52,18 @@ enum class Stencil : std::uint8_t {
 
   // Only a grid makes these, of the others: see grids/compact.hpp.
   diffusion,       // Of (f, a, r): ∂(a ∂f / r), with no flux through the faces.
+  drift,           // Of (w, r): ∂(w / r), likewise.
   cell_mean,       // Between this point and the next.
   at_face,         // The one-sided slope on a face, and zero elsewhere.
   from_axis,       // Each point's share of the argument on a face that is extrapolated to.
   ripple,          // An even difference of high order, where there is room for it.
   ripple_adjoint,  // Its transpose, over the weights of the points.
+
+  // And these: see grids/strata.hpp.
+  through_cells,     // Of (f, a, w, r): ∂((a ∂f + w) / r), with no flux through the faces.
+  conductance,       // Of r: the mean of 1 / r in the cells on both sides.
+  conducting_slope,  // Of (f, r): the mean of their slopes, weighted by that.
+  contrast,          // Of r: how much it varies within reach.
 };
 
 enum class Reduction : std::uint8_t { integral, mean, maximum, minimum };

@@ -184,6 +184,13 @@ Expression Scope::compile(const Formula& formula, Allowed allowed) const {
   return value;
 }
 
+Expression Scope::compile_equation(const Formula& formula, Allowed allowed) const {
+  Expression value = Lowering(*this, {}, true).lower(formula);
+  check_variables(value, allowed, formula);
+  check_finite(value, formula);
+  return value;
+}
+
 Expression Scope::compile(const Formula& formula, Shape shape, Allowed allowed) const {
   Expression value = compile(formula, allowed);
   check_shape(value, shape, formula, dimension_);

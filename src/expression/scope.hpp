@@ -62,6 +62,8 @@ class Scope {
   [[nodiscard]] Expression compile(const Formula& formula, Shape shape, Allowed allowed) const;
   // Of whatever shape it has.
   [[nodiscard]] Expression compile(const Formula& formula, Allowed allowed) const;
+  // The exact derivative of a step would be zero. Here it is left to the grid's differences.
+  [[nodiscard]] Expression compile_equation(const Formula& formula, Allowed allowed) const;
   // A finite number. Needs no dimension.
   [[nodiscard]] double constant(const Formula& formula) const;
   // An array of finite numbers, of any length, or a formula for a constant vector.

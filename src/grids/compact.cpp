@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/closures.hpp"
 #include "grids/differences.hpp"
 #include "grids/differences.kernel.hpp"
-#include "grids/medium.hpp"
+#include "grids/strata.hpp"
 
 namespace weft::grids {
 namespace {
@@ -28,6 +29,12 @@ double ripple_strength(const Grid& grid, int axis) {
          std::pow(grid.axes[axis].spacing, 2);
 }
 
+// What all the fluxes of a formula have to pass through.
+struct Media {
+  std::array<std::vector<Conductivity>, 3> along;
+  std::optional<Strata> strata;
+};
+
 }  // namespace
 
 // The argument of one derivative.
@@ -45,25 +52,55 @@ class Compactor::Flux {
       node_ = central_difference(axis_, node_.argument());
       return;
     }
+    is_divergence_ = is_central(node_);
     for (const Scalar& input : outer_inputs(flux_)) {
       if (is_slope(input)) (is_exchanged(input) ? exchanged_ : rippled_).push_back(input);
     }
   }
 
-  [[nodiscard]] Scalar derivative() const {
-    const Scalar rest = compact(without_zeros(with_outer_inputs(
-        flux_, [&](const Scalar& input) { return has(exchanged_, input) ? 0 : input; })));
-    Scalar sum = difference_of(rest);
-    for (const Scalar& slope : rippled_) sum = sum + ripple_of(slope);
-    for (const Scalar& slope : exchanged_) {
-      const Scalar f = compact(slope.argument());
-      const auto [uniform, factor, resistance] =
-          conductivity_along(axis_, compact(coefficient_of(slope)), grid_);
-      if (factor == 1 && resistance == 1 && exchanged_.size() == 1 && rest == 0 &&
-          !(grid_.is_bounded(axis_) && givens_.needs_symmetry(node_, slope.argument()))) {
-        return uniform * second_difference(axis_, f);
+  [[nodiscard]] int axis() const { return axis_; }
+
+  // What it takes central differences of, along any axis.
+  [[nodiscard]] std::vector<Scalar> slopes() const {
+    std::vector<Scalar> slopes = is_divergence_ ? outer_inputs(flux_) : std::vector<Scalar>();
+    std::erase_if(slopes, [](const Scalar& input) { return !is_central(input); });
+    return slopes;
+  }
+
+  [[nodiscard]] bool is_linear_in(const Scalar& slope) const {
+    return !switches_on(slope) && !coefficient_of(slope).depends_on().derivatives;
+  }
+
+  [[nodiscard]] Conductivity conductivity_of(const Scalar& slope) const {
+    return conductivity_along(axis_, compact(coefficient_of(slope)), grid_);
+  }
+
+  // For each slope that is exchanged.
+  const std::vector<Conductivity>& find_conductivities() {
+    for (const Scalar& slope : exchanged_) conductivities_.push_back(conductivity_of(slope));
+    return conductivities_;
+  }
+
+  [[nodiscard]] Scalar derivative(const Media& media) const {
+    Scalar rest = without_zeros(with_outer_inputs(
+        flux_, [&](const Scalar& input) { return has(exchanged_, input) ? 0 : input; }));
+    const bool is_plain = exchanged_.size() == 1 && rest == 0;
+    Scalar sum = is_divergence_ ? take_into(media, rest) : 0;
+    rest = compact(rest);
+    sum = sum + difference_of(rest);
+    for (const Scalar& slope : rippled_) {
+      const bool is_layered = media.strata && slope.argument() == media.strata->field();
+      sum = sum + ripple_of(slope, is_layered ? 1 - media.strata->is_abrupt() : 1);
+    }
+    for (std::size_t i = 0; const Conductivity& medium : conductivities_) {
+      const Scalar& typed = exchanged_[i++].argument();
+      const Scalar f = compact(typed);
+      if (is_plain && medium.factor == 1 && medium.resistance == 1 &&
+          !(grid_.is_bounded(axis_) && givens_.needs_symmetry(node_, typed))) {
+        return medium.uniform * second_difference(axis_, f);
       }
-      sum = sum + uniform * difference(axis_, Stencil::diffusion, {f, factor, resistance});
+      sum = sum + medium.uniform *
+                      difference(axis_, Stencil::diffusion, {f, medium.factor, medium.resistance});
     }
     for (int face = 2 * axis_; face < 2 * axis_ + 2 && grid_.is_bounded(axis_); ++face) {
       if (const Scalar through = on(face); through != rest)
@@ -97,17 +134,37 @@ class Compactor::Flux {
   }
 
   [[nodiscard]] Scalar coefficient_of(const Scalar& slope) const {
-    return without_zeros(sensitivity(flux_, slope));
+    return dependence(flux_, slope);
+  }
+
+  [[nodiscard]] bool switches_on(const Scalar& slope) const {
+    return any_node(
+        flux_, [&](const Scalar& node) { return jumps(node) && has(outer_inputs(node), slope); });
   }
 
   [[nodiscard]] bool is_exchanged(const Scalar& slope) const {
-    const auto switches_on_it = [&](const Scalar& node) {
-      return jumps(node) && has(outer_inputs(node), slope);
-    };
     return has_stencil(node_, Stencil::second) ||
-           (!has(compactor_.mixed_, slope.argument()) && !any_node(flux_, switches_on_it) &&
+           (!has(compactor_.mixed_, slope.argument()) && !switches_on(slope) &&
             std::ranges::none_of(outer_inputs(coefficient_of(slope)),
                                  [&](const Scalar& input) { return is_slope(input); }));
+  }
+
+  // The derivative of the terms that abrupt media carry, which it takes out of `rest`.
+  [[nodiscard]] Scalar take_into(const Media& media, Scalar& rest) const {
+    Scalar sum;
+    if (media.strata) {
+      const Strata::Taken taken = media.strata->take(axis_, rest);
+      sum = taken.derivative;
+      rest = taken.rest;
+    }
+    for (const Conductivity& medium : media.along[axis_]) {
+      const auto [within, outside] = medium.split(rest);
+      if (within == 0 || !rippled_.empty()) continue;
+      sum = sum + difference(axis_, Stencil::drift,
+                             {compact(within) * medium.resistivity, medium.resistance});
+      rest = outside;
+    }
+    return sum;
   }
 
   [[nodiscard]] Scalar difference_of(const Scalar& rest) const {
@@ -122,12 +179,13 @@ class Compactor::Flux {
   }
 
   // A norm has no slope where its vector is zero.
-  [[nodiscard]] Scalar ripple_of(const Scalar& slope) const {
+  [[nodiscard]] Scalar ripple_of(const Scalar& slope, const Scalar& share) const {
+    if (share == 0) return 0;
     Scalar coefficient = compact(coefficient_of(slope));
     if (coefficient.depends_on().derivatives) coefficient = if_finite(coefficient, 0);
     const Scalar ripple = difference(axis_, Stencil::ripple, {compact(slope.argument())});
     return -ripple_strength(grid_, axis_) *
-           difference(axis_, Stencil::ripple_adjoint, {coefficient * ripple});
+           difference(axis_, Stencil::ripple_adjoint, {share * coefficient * ripple});
   }
 
   const Compactor& compactor_;
@@ -136,8 +194,65 @@ class Compactor::Flux {
   Scalar node_;
   int axis_;
   Scalar flux_;
+  bool is_divergence_ = false;
   std::vector<Scalar> exchanged_;  // The slopes in it, by how they are taken.
   std::vector<Scalar> rippled_;
+  std::vector<Conductivity> conductivities_;
+};
+
+// The derivatives of one formula, whose fluxes may balance each other.
+class Compactor::Sum {
+ public:
+  Sum(const Compactor& compactor, const Scalar& formula, const Givens& givens)
+      : grid_(compactor.grid_) {
+    for (const Scalar& input : outer_inputs(formula)) {
+      if (!input.is_derivative()) continue;
+      nodes_.push_back(input);
+      Flux& flux = fluxes_.emplace_back(compactor, input, givens);
+      std::ranges::copy(flux.find_conductivities(), std::back_inserter(media_.along[flux.axis()]));
+    }
+    if (const auto f = field_under_tensor()) find_strata(*f);
+  }
+
+  [[nodiscard]] Scalar compact(const Scalar& input) const {
+    if (has_stencil(input, Stencil::from_axis) && std::ranges::count(nodes_, input.argument()) > 0)
+      return with_arguments(input, {compact(input.argument())});
+    const auto node = std::ranges::find(nodes_, input);
+    return node == nodes_.end() ? input : fluxes_[node - nodes_.begin()].derivative(media_);
+  }
+
+ private:
+  // The one that has all the mixed derivatives, if the fluxes are linear in its slopes.
+  [[nodiscard]] std::optional<Scalar> field_under_tensor() const {
+    std::optional<Scalar> f;
+    for (const Flux& flux : fluxes_) {
+      for (const Scalar& slope : flux.slopes()) {
+        if (!flux.is_linear_in(slope)) return std::nullopt;
+        if (slope.axis() == flux.axis()) continue;
+        if (f.value_or(slope.argument()) != slope.argument()) return std::nullopt;
+        f = slope.argument();
+      }
+    }
+    return f && !f->depends_on().derivatives ? f : std::nullopt;
+  }
+
+  void find_strata(const Scalar& f) {
+    std::array<Conductivity, 3> diagonal;
+    bool is_abrupt = false;
+    for (const Flux& flux : fluxes_) {
+      Conductivity& own = diagonal[flux.axis()];
+      if (own.abrupt.empty() &&
+          std::ranges::count(flux.slopes(), central_difference(flux.axis(), f)) > 0)
+        own = flux.conductivity_of(central_difference(flux.axis(), f));
+      is_abrupt |= !own.abrupt.empty();
+    }
+    if (is_abrupt) media_.strata.emplace(grid_, f, diagonal);
+  }
+
+  const Grid& grid_;
+  std::vector<Scalar> nodes_;
+  std::vector<Flux> fluxes_;  // For each of those.
+  Media media_;
 };
 
 Compactor::Compactor(const Grid& grid, std::span<const Scalar> formulas) : grid_(grid) {
@@ -155,9 +270,8 @@ Compactor::Compactor(const Grid& grid, std::span<const Scalar> formulas) : grid_
 
 Scalar Compactor::compact(const Scalar& formula, const Givens& givens) const {
   if (!formula.depends_on().derivatives) return formula;
-  return with_outer_inputs(formula, [&](const Scalar& input) {
-    return input.is_derivative() ? Flux(*this, input, givens).derivative() : input;
-  });
+  const Sum sum(*this, formula, givens);
+  return with_outer_inputs(formula, [&](const Scalar& input) { return sum.compact(input); });
 }
 
 Scalar Compactor::flux_on(int face, const Scalar& derivative, const Givens& givens) const {

@@ -6,6 +6,9 @@
 // derivatives, or the flux is not linear in ∂f, only that form bounds the energy. The term then
 // stays in it, and a difference of high order restores the shortest waves (after Mattsson 2012).
 //
+// In a medium that changes abruptly, the other terms that it multiplies pass between the same
+// pairs, and a full tensor takes the form of grids/strata.hpp.
+//
 // A boundary point takes the flux through its face as its one missing term.
 #pragma once
 
@@ -50,6 +53,7 @@ class Compactor {
 
  private:
   class Flux;
+  class Sum;
 
   const Grid& grid_;
   std::vector<Scalar> mixed_;  // What has mixed derivatives.

@@ -112,6 +112,19 @@ WEFT_FUNCTION auto diffusion(const S& site, auto f, Factor factor, Resistance re
   }
 }
 
+// Its `number` tells that it is as cheap as an array.
+template <int Axis>
+struct Indices {
+  static constexpr int number = -1;
+  WEFT_FUNCTION auto operator()(const auto& site) const { return site.indices(Axis); }
+};
+
+// ∂(w / resistance), between the same pairs, so that it can balance diffusion exactly.
+template <int Axis>
+WEFT_FUNCTION auto drift(const auto& site, auto w, auto resistance) {
+  return site.shape.spacing[Axis] * diffusion<Axis>(site, Indices<Axis>{}, w, resistance);
+}
+
 // Between this point and the next. Of stored values it is their mean.
 template <int Axis, int Number, class S>
 WEFT_FUNCTION auto cell_mean(const S& site, StoredArray<Number> f) {

@@ -2,8 +2,8 @@
 // point.
 #pragma once
 
-#include "grids/diffusion.kernel.hpp"
 #include "grids/face_fluxes.kernel.hpp"
+#include "grids/strata.kernel.hpp"
 
 namespace weft::kernel {
 

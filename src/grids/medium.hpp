@@ -1,6 +1,8 @@
 // Decides how the coefficient of a diffusive flux is to be averaged between two points.
 #pragma once
 
+#include <vector>
+
 #include "grids/variable.hpp"
 
 namespace weft::grids {
@@ -12,6 +14,21 @@ struct Conductivity {
   Scalar factor = 1;
   // Of the cell after each point. Cells add in series, so that a thin film insulates.
   Scalar resistance = 1;
+  Scalar resistivity = 1;  // At the points.
+
+  // The factors of the medium that the grid may not resolve.
+  struct Part {
+    Scalar value;
+    bool divides = false;
+  };
+  std::vector<Part> abrupt;
+
+  // The terms of a flux that have all of those, and so must meet the same resistance, and the rest.
+  struct Terms {
+    Scalar within;
+    Scalar outside;
+  };
+  [[nodiscard]] Terms split(const Scalar& flux) const;
 };
 
 Conductivity conductivity_along(int axis, const Scalar& coefficient, const Grid& grid);

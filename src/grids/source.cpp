@@ -33,11 +33,16 @@ StencilKind kind_of(const Scalar& derivative) {
     case Stencil::second: return {"second", 3, {of_second}};
     case Stencil::upwind: return {"upwind", 6, {of_upwind, of_damping}};
     case Stencil::diffusion: return {"diffusion", 9, {of_diffusion}};
+    case Stencil::drift: return {"drift", 9, {of_diffusion}};
     case Stencil::cell_mean: return {"cell_mean", 2, {}};
     case Stencil::at_face: return {"face_slope", 0, {of_face}};
     case Stencil::from_axis: return {"from_axis", 0, {of_axis}};
     case Stencil::ripple: return {"ripple", 3, {of_ripple}};
     case Stencil::ripple_adjoint: return {"ripple_adjoint", 3, {of_ripple_adjoint}};
+    case Stencil::through_cells: return {"through_cells", 16, {of_integral}};
+    case Stencil::conductance: return {"conductance", 3, {}};
+    case Stencil::conducting_slope: return {"conducting_slope", 7, {}};
+    case Stencil::contrast: return {"contrast", 4, {of_first}};
     case Stencil::limited: break;
       // clang-format on
   }
@@ -86,8 +91,7 @@ Scalar away_from_faces(const Scalar& formula) {
   return expression::rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
     if (is_face_marker(node)) return Scalar();
     if (is_between_faces(node)) arguments.back() = 0;
-    if (node.is_derivative() && node.label().stencil == Stencil::diffusion && arguments[1] == 1 &&
-        arguments[2] == 1) {
+    if (has_stencil(node, Stencil::diffusion) && arguments[1] == 1 && arguments[2] == 1) {
       expression::Label label = node.label();
       label.stencil = Stencil::second;
       return Scalar(label, {arguments[0]});
@@ -105,9 +109,7 @@ unsigned axes_of(const Scalar& derivative) {
 
 Scalar with_laplacians(const Scalar& formula) {
   return expression::rewrite(formula, [](const Scalar& node, std::vector<Scalar> parts) {
-    const auto is_second = [](const Scalar& part) {
-      return part.is_derivative() && part.label().stencil == Stencil::second;
-    };
+    const auto is_second = [](const Scalar& part) { return has_stencil(part, Stencil::second); };
     if (node.operation() != expression::Operation::add || !std::ranges::all_of(parts, is_second) ||
         parts[0].argument() != parts[1].argument() ||
         (axes_of(parts[0]) & axes_of(parts[1])) != 0) {
@@ -139,11 +141,11 @@ class Writer {
   void add_evaluation(std::span<const Scalar> values, bool has_plain_sites) {
     std::vector<Scalar> inside;
     for (const Scalar& value : values) inside.push_back(away_from_faces(value));
-    std::string body = assignments_of(values, 4);
-    if (has_plain_sites && !std::ranges::equal(inside, values)) {
-      const std::string near_edges = assignments_of(values, 6);
+    const bool has_two_forms = has_plain_sites && !std::ranges::equal(inside, values);
+    std::string body = assignments_of(values, has_two_forms ? 6 : 4);
+    if (has_two_forms) {
       body = fmt::format("    if constexpr (Site::is_near_edges) {{\n{}    }} else {{\n{}    }}\n",
-                         near_edges, assignments_of(inside, 6));
+                         body, assignments_of(inside, 6));
     }
     members_ += fmt::format(
         "  static constexpr int outputs = {};\n  static constexpr int closures = {};\n\n"

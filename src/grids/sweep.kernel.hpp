@@ -9,8 +9,8 @@
 
 #include "grids/ahead.kernel.hpp"
 #include "grids/conditions.kernel.hpp"
-#include "grids/diffusion.kernel.hpp"
 #include "grids/face_fluxes.kernel.hpp"
+#include "grids/strata.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -42,6 +42,24 @@ inline double scattered(int sample, int dimension) {
 
 inline double outward(int face) { return face % 2 == 0 ? -1 : 1; }
 
+inline double place_of(int face, const Grid& grid) {
+  const Axis& line = grid.axes[face / 2];
+  return line.position(face % 2 * (line.points - 1));
+}
+
+// Along the axis, so it is negative before a high face.
+inline Scalar distance_from(int face, const Grid& grid) {
+  return expression::position(face / 2) - place_of(face, grid);
+}
+
+// Within so many points of the face. It is a function of position, which unlike a marker does not
+// count as a field.
+inline Scalar lies_near(int face, int points, const Grid& grid) {
+  using enum expression::Operation;
+  return combine(less, {combine(abs, {distance_from(face, grid)}),
+                        (points - 0.5) * grid.axes[face / 2].spacing});
+}
+
 // In a formula: 1 on that face of the grid, and 0 elsewhere.
 inline constexpr const char* face_marker = "on face";
 inline Scalar on_face(int face) { return expression::field(face_marker, face); }

@@ -57,7 +57,8 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
     for (std::size_t i = 0; i < open.size(); ++i) {
       for (const Scalar& node : outer_inputs(open[i])) {
         if (!node.is_derivative()) continue;
-        grid.axes[node.axis()].has_first_differences |= grids::is_central(node);
+        grid.axes[node.axis()].has_first_differences |=
+            grids::is_central(node) || grids::has_stencil(node, expression::Stencil::drift);
         const bool is_second = grids::has_stencil(node, expression::Stencil::second);
         for (const Scalar& argument : (is_second ? node.argument() : node).arguments())
           open.push_back(argument);

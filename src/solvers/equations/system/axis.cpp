@@ -58,7 +58,7 @@ class AxisOfSymmetry {
         return node;
       const auto odd = std::ranges::find_if(components_, [&](const Component& other) {
         return other.variable.conditions[face_].is_value == 1 &&
-               without_zeros(sensitivity(node.argument(), other.variable.field)) != 0;
+               dependence(node.argument(), other.variable.field) != 0;
       });
       return odd == components_.end() ? node : change(node, *odd);
     });

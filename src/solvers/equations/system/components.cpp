@@ -4,17 +4,6 @@
 
 namespace weft::equations {
 
-Scalar distance_from(int face, const grids::Grid& grid) {
-  const grids::Axis& line = grid.axes[face / 2];
-  return expression::position(face / 2) - line.position(face % 2 * (line.points - 1));
-}
-
-Scalar lies_near(int face, int points, const grids::Grid& grid) {
-  using enum expression::Operation;
-  return combine(less, {combine(abs, {distance_from(face, grid)}),
-                        (points - 0.5) * grid.axes[face / 2].spacing});
-}
-
 void transform(grids::Variable& variable, const std::function<Scalar(const Scalar&)>& change) {
   variable.formula = change(variable.formula);
   for (grids::Condition& condition : variable.conditions) {

@@ -47,12 +47,6 @@ inline bool is_marker(const Scalar& node) {
   return grids::is_face_marker(node) || (node.is_field() && node == given_on(node.component()));
 }
 
-// Along the axis, so it is negative before a high face.
-Scalar distance_from(int face, const grids::Grid& grid);
-// Within so many points of the face. It is a function of position, which unlike a marker does not
-// count as a field.
-Scalar lies_near(int face, int points, const grids::Grid& grid);
-
 // Its formula, and each part of its conditions.
 void transform(grids::Variable& variable, const std::function<Scalar(const Scalar&)>& change);
 

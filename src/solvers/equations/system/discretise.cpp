@@ -106,7 +106,7 @@ class Equation final : public grids::Givens {
   // order they differ only at the points that those values overwrite.
   [[nodiscard]] bool needs_symmetry(const Scalar& node, const Scalar& f) const override {
     const int axis = node.axis();
-    const Scalar factor = without_zeros(sensitivity(own_.variable.formula, node));
+    const Scalar factor = dependence(own_.variable.formula, node);
     if (!is_overwritten(2 * axis) || !is_overwritten(2 * axis + 1) || factor == 0) return true;
     return grid_.accuracy > 2 &&
            (f != own_.variable.field || !factor.constant() || grid_.has_point_sources);
@@ -192,7 +192,7 @@ class Equation final : public grids::Givens {
     if (const auto gradient = as_gradient(face, wanted, present)) {
       const Scalar& field = own_.variable.field;
       const Scalar is_set =
-          without_zeros(sensitivity(wanted, field)) == 0 || own_.impositions[face].has_source
+          dependence(wanted, field) == 0 || own_.impositions[face].has_source
               ? 0
               : choose(is_stiff(*gradient, field, grid_.axes[face / 2].spacing), where, 0);
       Condition& left = variable.conditions[face];

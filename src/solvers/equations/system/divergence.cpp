@@ -26,12 +26,12 @@ std::vector<Scalar> derivatives_of_fluxes(const grids::Variable& variable, int a
   std::vector<Scalar> fluxes;
   std::vector<Scalar> other_fields;
   for (const Scalar& node : outer_inputs(variable.formula)) {
-    if (!node.is_derivative() || node.axis() != axis) continue;
+    if (!node.is_derivative() || node.axis() != axis || !node.depends_on().fields) continue;
     if (grids::has_stencil(node, Stencil::of_flux) || is_limited_flux(node) ||
         is_of_second_order(node, axis)) {
       fluxes.push_back(node);
     } else if (grids::is_central(node) && node.argument() != variable.field &&
-               !without_zeros(sensitivity(variable.formula, node)).depends_on().fields) {
+               !dependence(variable.formula, node).depends_on().fields) {
       (node.argument().is_field() ? other_fields : fluxes).push_back(node);
     }
   }
@@ -69,9 +69,8 @@ std::optional<DivergenceTerms> divergence_in(const grids::Variable& variable, in
   const std::vector<Scalar> derivatives = derivatives_of_fluxes(variable, axis);
   if (derivatives.empty()) return std::nullopt;
   const Scalar part = part_with(variable.formula, derivatives);
-  DivergenceTerms divergence{.factor = without_zeros(sensitivity(variable.formula, part))};
-  for (const Scalar& node : derivatives)
-    divergence.terms.push_back({without_zeros(sensitivity(part, node)), node});
+  DivergenceTerms divergence{.factor = dependence(variable.formula, part)};
+  for (const Scalar& node : derivatives) divergence.terms.push_back({dependence(part, node), node});
   return divergence;
 }
 

@@ -220,7 +220,7 @@ std::vector<Field> read_fields(input::Case& input) {
   Scope& scope = input.scope();
   add_fields(scope, fields, SourceOrder(input["define"], fields));
   for (Field& field : fields) {
-    field.formula = scope.compile(field.right_side, pointwise_or_derivatives);
+    field.formula = scope.compile_equation(field.right_side, pointwise_or_derivatives);
     field.value = scope.add_field(field.name, field.formula.shape);
   }
   return fields;

@@ -76,12 +76,10 @@ class Face {
       }
     }
     if (condition.is_value != 0 || condition.is_gradient != 0) return;
-    const grids::Axis& line = grid_.axes[axis_];
     throw InputError(
         component.owner->right_side.place,
         fmt::format("the equation of '{}' is not finite on {}, at {} = {:g}", component.name,
-                    face_names[face_], axis_names[axis_],
-                    line.position(face_ % 2 * (line.points - 1))),
+                    face_names[face_], axis_names[axis_], place_of(face_, grid_)),
         fmt::format("on an axis of symmetry, give {} = {{ gradient = 0 }} if it is even there, "
                     "and {{ value = 0 }} if it is odd",
                     component.owner->name));
@@ -143,10 +141,8 @@ class Face {
   [[nodiscard]] bool has_source(const Component& component) const {
     return any_node(component.variable.formula, [&](const Scalar& node) {
       if (node.operation() != expression::Operation::delta || node.axis() != axis_) return false;
-      const grids::Axis& line = grid_.axes[axis_];
-      const auto distance =
-          (node.argument() - line.position(face_ % 2 * (line.points - 1))).constant();
-      return !distance || std::abs(*distance) < grid_.accuracy * line.spacing;
+      const auto distance = (node.argument() - place_of(face_, grid_)).constant();
+      return !distance || std::abs(*distance) < grid_.accuracy * grid_.axes[axis_].spacing;
     });
   }
 
@@ -189,7 +185,7 @@ void choose_impositions(const grids::Grid& grid, std::span<Component> components
 
 Scalar is_stiff(const Scalar& gradient, const Scalar& field, double spacing) {
   return combine(expression::Operation::less,
-                 {spacing * without_zeros(sensitivity(gradient, field)), -largest_biot_number});
+                 {spacing * dependence(gradient, field), -largest_biot_number});
 }
 
 }  // namespace weft::equations

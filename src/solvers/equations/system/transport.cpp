@@ -23,10 +23,6 @@ bool has_wind(const Scalar& node) {
   return node.is_derivative() && grids::differenced(node) < node.arguments().size();
 }
 
-Scalar dependence(const Scalar& formula, const Scalar& on) {
-  return without_zeros(sensitivity(formula, on));
-}
-
 // Whether the component's equation upwinds another field.
 bool upwinds(const Component& component, const Scalar& field) {
   return std::ranges::any_of(outer_inputs(component.variable.formula), [&](const Scalar& node) {

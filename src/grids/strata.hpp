@@ -1,0 +1,40 @@
+// Diffusion under a full tensor that changes abruptly, where central differences would step over a
+// film.
+//
+// Near such a change each cell conducts along its axis as it does under a scalar coefficient. The
+// tensor's other entries act on slopes that are weighted by the cells' conductances, and shrink
+// with the diagonal. The energy is then a sum over the points of terms that are not negative, for
+// any anisotropy. Above accuracy 2, points with no abrupt change in reach keep the central form.
+#pragma once
+
+#include "grids/medium.hpp"
+
+namespace weft::grids {
+
+class Strata {
+ public:
+  // `diagonal` is that of the tensor which acts on the gradient of f.
+  Strata(const Grid& grid, Scalar f, std::array<Conductivity, 3> diagonal);
+
+  [[nodiscard]] const Scalar& field() const { return f_; }
+  // Of a flux that is linear in the slopes of f: the derivative of what passes through the cells,
+  // with nothing through the faces, and what is left of the flux.
+  struct Taken {
+    Scalar derivative;
+    Scalar rest;
+  };
+  [[nodiscard]] Taken take(int axis, const Scalar& flux) const;
+  // 1 where the cells take over, and 0 elsewhere.
+  [[nodiscard]] const Scalar& is_abrupt() const { return is_abrupt_; }
+
+ private:
+  [[nodiscard]] Scalar conductance(int axis) const;
+  [[nodiscard]] Scalar shrinkage(int axis) const;
+
+  const Grid& grid_;
+  Scalar f_;
+  std::array<Conductivity, 3> diagonal_;
+  Scalar is_abrupt_ = 1;
+};
+
+}  // namespace weft::grids

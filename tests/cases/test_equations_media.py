@@ -1,0 +1,123 @@
+"""Media that change abruptly: under a tensor, beside a drift, and under a derivative."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from systems import WITH_FIELDS, alike, each_accuracy, fields, order, system, unit_box
+
+TILTED = "[[0.8, 0.39], [0.39, 0.2]]"  # Its eigenvalues are in a ratio of 125.
+
+
+@each_accuracy(2, 4)
+def test_a_water_table_at_rest_stays_so_in_any_layers(weft, accuracy):
+    rates = {
+        "a": "div(k * (grad(a) + g))",
+        "b": "div(k * grad(b)) + div(k * g)",
+        "c": "div((grad(c) + g) / (1 / k + 1))",
+        "d": "div(k * (1 + d^2) * (grad(d) + g))",
+        "e": "div(steep * grad(e) + steep * g)",
+        "f": "div(dot(k * tilted, grad(f) + g))",
+    }
+    level = "-0.3 * x - y"
+    case = system(
+        *(f"dt({name}) = {text}" for name, text in rates.items()),
+        define={
+            "k": "if(x + y < 0.93, 1, 1e-3) * if(abs(y - 0.25) < 0.02, 1e-4, 1)",
+            "steep": "1000^(-(1 + tanh(60 * (y - 0.5))) / 2)",
+            "g": [0.3, 1],
+            "tilted": TILTED,
+        },
+        grid=unit_box(15, 21, accuracy=accuracy),
+        initial=alike(rates, level),
+        boundary={"default": alike(rates, {"flux": 0}) | {"b": {"value": level}}},
+        time={"steps": 200, "step": 1e-4},
+        exact=alike(rates, level),
+    )
+    result = weft.run(case)
+    for name in rates:
+        assert result.error(name, "linf") < 1e-12, name
+
+
+@each_accuracy(2, 6)
+def test_ions_settle_across_a_film_as_boltzmann_says(weft, accuracy):
+    case = system(
+        "dt(c) = div(k * (grad(c) + [2] * c))",
+        define={"k": "if(abs(x - 0.5) < 0.01, 1e-2, 1) * if(x < 0.77, 1, 0.05)"},
+        grid=unit_box(41, accuracy=accuracy),
+        initial={"c": 1},
+        boundary={"default": {"c": {"flux": 0}}},
+        time={"end": 25},
+        exact={"c": "2 * exp(-2 * x) / (1 - exp(-2))"},
+    )
+    assert weft.run(case).error("c", "linf") < 1e-3
+
+
+@each_accuracy(2, 4)
+@pytest.mark.parametrize("film", [0.5, 0.1])
+def test_a_thin_film_has_its_resistance_under_a_tensor(weft, accuracy, film):
+    """Between values on both sides, the flux is 1 over the sum of the resistances."""
+    np.save(weft.folder / "film.npy", np.where(np.arange(21) == round(20 * film), 1e-3, 1))
+    media = {"a": f"if(abs(x - {film}) < 0.025, 1e-3, 1)", "b": "table"}
+    case = system(
+        *(f"dt({name}) = div(dot({k} * {TILTED}, grad({name})))" for name, k in media.items()),
+        data={"table": {"file": "film.npy", "min": [0], "max": [1]}},
+        grid=unit_box(21, 4, periodic="y", accuracy=accuracy),
+        initial=alike(media, "noise(1)"),
+        boundary={"xmin": alike(media, {"value": 0}), "xmax": alike(media, {"value": 1})},
+        time={"end": 40},
+        output=WITH_FIELDS,
+    )
+    for name, found in fields(weft.run(case)).items():
+        assert (found[:, -1] - found[:, -2]) * 20 == approx([1 / 50.95] * 4, rel=0.05), name
+
+
+@each_accuracy(2, 4)
+def test_a_smooth_table_keeps_the_order_under_a_tensor(weft, accuracy):
+    def error(cells):
+        x = np.linspace(0, 1, cells + 1)
+        np.save(weft.folder / "k.npy", 2 + np.sin(3 * x))
+        case = system(
+            "dt(T) = div(dot(table * A, grad(T))) - div(dot(k * A, grad(s))) + 100 * (s - T)",
+            define={"A": TILTED, "k": "2 + sin(3 * x)", "s": "sin(2 * x + 3 * y + 1)"},
+            data={"table": {"file": "k.npy", "min": [0], "max": [1]}},
+            grid=unit_box(cells + 1, cells + 1, accuracy=accuracy),
+            initial={"T": "s"},
+            boundary={"default": {"T": {"flux": "dot(dot(k * A, grad(s)), normal)"}}},
+            time={"end": 0.05},
+            exact={"T": "s"},
+        )
+        return weft.run(case).error("T", "l2")
+
+    assert order(error(20), error(40)) > min(accuracy, 4) - 0.3
+
+
+@each_accuracy(4)
+def test_field_lines_through_noise_only_ever_smooth(weft, accuracy):
+    case = system(
+        "dt(T) = div(dot(k * outer(b, b), grad(T)))",
+        define={"k": "if(x + y < 1, 1e3^(noise(1) - 1), 1)", "b": ["cos(4 * y)", "sin(4 * y)"]},
+        grid=unit_box(17, 14, accuracy=accuracy),
+        initial={"T": "1 + noise(2)"},
+        boundary={"default": {"T": {"flux": 0}}},
+        time={"steps": 20000},
+        monitors={"total": "mean(T)", "square": "mean(T^2)"},
+        output={"monitors": {"every_steps": 500}},
+    )
+    result = weft.run(case)
+    assert np.ptp(result.series["total"]) < 1e-12
+    assert np.diff(result.series["square"]).max() < 1e-14
+    assert weft.run(case, ranks=2).last == approx(result.last, rel=1e-10)
+
+
+def test_a_lake_stays_at_rest_over_a_step(weft):
+    case = system(
+        "dt(h) = -div(h * u)",
+        "dt(u) = -9.81 * grad(h) - 9.81 * grad(bed)",
+        define={"bed": "if(x < 0.41, 0, 0.5)"},
+        grid=unit_box(30),
+        initial={"h": "1 - bed"},
+        boundary={"default": {"h": "free", "u": {"value": 0}}},
+        time={"end": 1},
+        monitors={"speed": "maximum(norm(u))"},
+    )
+    assert weft.run(case).last["speed"] < 1e-12
