@@ -26,7 +26,8 @@ constexpr double most_strain = 0.15;
 constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
-constexpr int most_failures = 16;  // Then no step will do, and the solver names the fault.
+constexpr double briefest_pulse = 1e-9;  // Of the largest step. A pole is briefer than any.
+constexpr int most_failures = 16;        // Then no step will do, and the solver names the fault.
 
 Steps first_of(Steps steps, std::int64_t count) {
   steps.count = count;
@@ -59,8 +60,8 @@ void restore_numbers(const CheckpointReader& checkpoint, const char* name,
 }  // namespace
 
 Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store& store,
-                   Stepper& stepper, StableStep& stable_step, const expression::Events& events,
-                   Take take)
+                   Stepper& stepper, StableStep& stable_step, expression::Evaluator& evaluator,
+                   const expression::Events& events, Take take)
     : stepper_(stepper),
       stable_step_(stable_step),
       events_(events),
@@ -76,6 +77,7 @@ Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store&
       captures_shocks_(captures_shocks(system)),
       forcings_(timed_formulas(system), end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
+      pulses_(timed_formulas(system), 0.125 / std::sqrt(control_.tolerance()), evaluator),
       measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_) {}
 
 void Accuracy::start_anew(double time) {
@@ -95,7 +97,7 @@ void Accuracy::hold(const Stability& limits) {
 
 StepLimits Accuracy::limits() const {
   StepLimits limits = limits_;
-  limits.largest_step = state_.largest_step;
+  limits.largest_step = std::min(state_.largest_step, state_.pulse_step);
   limits.stable_step = state_.stable_step;
   limits.courant_rate = state_.courant_rate;
   control_.report(limits);
@@ -107,7 +109,7 @@ bool Accuracy::is_predictable() const {
 }
 
 double Accuracy::allowed_step() const {
-  return std::min(state_.largest_step, limits().accurate_step);
+  return std::min(limits().largest_step, limits().accurate_step);
 }
 
 Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
@@ -139,6 +141,7 @@ Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
 
 // Before an event, the steps at 8, 4, 2 and 1 from it are checked.
 std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
+  if (steps.size > state_.clear_step) return 0;
   const double distance =
       std::max(1.0, std::round((steps.next_event - steps.time(0)) / steps.size));
   const double checked = std::min(steps_near_event, std::exp2(std::floor(std::log2(distance))));
@@ -146,7 +149,9 @@ std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
       std::min<std::int64_t>(std::llround(std::min(state_.unchecked, distance - checked)),
                              std::min(steps.planned, std::max(steps.count, longest_batch)));
   std::int64_t count = 0;
-  while (count < most && !control_.is_too_large(forced_error(steps, count).counted)) ++count;
+  while (count < most && steps.time(count + 1) <= state_.clear_until &&
+         !control_.is_too_large(forced_error(steps, count).counted))
+    ++count;
   return count;
 }
 
@@ -211,6 +216,11 @@ bool Accuracy::tries_a_batch(const Steps& batch, std::int64_t wanted) {
 
 Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
   const Steps step = first_of(steps, 1);
+  if (outruns_pulse(step)) {
+    state_.pulse_step = step.size / 2;
+    distrust();
+    return {0};
+  }
   if (step.time(0) >= state_.foreseen_until) {
     for (FieldHistory& history : histories_) history.foresee(0);
   }
@@ -233,7 +243,9 @@ Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
     histories_[f].accept(outcome.fields[f], step.size);
   state_.strain = std::abs(outcome.strain);
   hold(outcome.limits);
+  state_.pulse_step *= 2;
   plan_next_check(step_before, error.counted);
+  if (pulses_.may_exist() && state_.unchecked > 0) clear_of_pulses(step);
   return {1, outcome.is_finite};
 }
 
@@ -283,6 +295,25 @@ void Accuracy::plan_next_check(double step_before, double error) {
       std::min((is_predictable() ? 32 : 8) * std::pow(margin, 3), most_unchecked_steps);
   state_.unchecked =
       std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 16.0)));
+}
+
+// A pulse's flank comes before its peak, so these two look a little beyond their steps. They stop
+// at an event, where a pulse may turn back.
+bool Accuracy::outruns_pulse(const Steps& step) const {
+  const double to = std::min({step.time(1) + step.size / 2, step.next_event, step.latest});
+  return step.size > briefest_pulse * state_.largest_step &&
+         pulses_.outrun(step.size, std::max(step.time(0), step.earliest), to);
+}
+
+// For the unchecked steps after this one.
+void Accuracy::clear_of_pulses(const Steps& step) {
+  const double half = step.size / 2;
+  const double from = end_of(step);
+  const double horizon = from + (state_.unchecked + 2) * step.size;
+  const double to = std::min(horizon, events_.next_event(from + half, horizon)) - half;
+  state_.clear_step = 1.25 * step.size;
+  state_.clear_until = to - half;
+  if (pulses_.outrun(step.size, from, to)) distrust();
 }
 
 // More than roughness excuses is the sign of a step that was not stable.

@@ -13,6 +13,7 @@
 
 #include "solvers/equations/forcings.hpp"
 #include "solvers/equations/stable_step.hpp"
+#include "solvers/equations/stable_step/pulses.hpp"
 #include "solvers/equations/step_errors.hpp"
 
 namespace weft::equations {
@@ -29,7 +30,8 @@ class Accuracy {
 
   // `time` is the case's table. All must outlive this.
   Accuracy(const input::Value& time, const System& system, grids::Store& store, Stepper& stepper,
-           StableStep& stable_step, const expression::Events& events, Take take);
+           StableStep& stable_step, expression::Evaluator& evaluator,
+           const expression::Events& events, Take take);
 
   // Whenever the state has been set.
   void start_anew(double time);
@@ -50,7 +52,11 @@ class Accuracy {
     double strain = 0;        // How much step / stable step changed in each of the last steps.
     double failures = 0;      // Steps in a row whose results were not finite.
     double foreseen_until = 0;
+    // No moving pulse is too brief for a step of this size, up to this time.
+    double clear_step = unlimited;
+    double clear_until = unlimited;
     // The limits in force.
+    double pulse_step = unlimited;
     double largest_step = 0;
     double stable_step = 0;
     double courant_rate = 0;
@@ -71,11 +77,13 @@ class Accuracy {
   StepError error_of(Outcome outcome, const Steps& step);
   void look_ahead(const Steps& step);
   void plan_next_check(double step_before, double error);
+  void clear_of_pulses(const Steps& step);
   void pass(const Steps& steps);
   void hold(const Stability& limits);
   void distrust();
   [[nodiscard]] std::int64_t unchecked_steps(const Steps& steps) const;
   [[nodiscard]] StepError forced_error(const Steps& steps, std::int64_t step) const;
+  [[nodiscard]] bool outruns_pulse(const Steps& step) const;
   // Linear, with coefficients that do not change.
   [[nodiscard]] bool is_predictable() const;
   [[nodiscard]] double allowed_step() const;
@@ -93,6 +101,7 @@ class Accuracy {
   bool captures_shocks_;
   Forcings forcings_;
   ErrorControl control_;
+  MovingPulses pulses_;
   StepMeasures measures_;
 
   Stability limits_;

@@ -57,7 +57,7 @@ class EquationsSolver final : public Solver {
           "use fewer points, or run on more machines");
     }
     if (!input["time.step"]) {
-      accuracy_.emplace(input["time"], system_, store_, stepper_, stable_step_, events_,
+      accuracy_.emplace(input["time"], system_, store_, stepper_, stable_step_, evaluator_, events_,
                         [this](const Steps& steps, bool keeps) { take(steps, keeps); });
     }
   }

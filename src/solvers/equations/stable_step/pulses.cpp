@@ -1,0 +1,178 @@
+#include "solvers/equations/stable_step/pulses.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "expression/events.hpp"
+#include "expression/rewrite.hpp"
+#include "expression/thresholds.hpp"
+
+namespace weft::equations {
+namespace {
+
+using expression::Operation;
+using expression::Scalar;
+using Scalars = std::vector<Scalar>;
+
+// What a pulse loses within one step of its peak, over what it loses within four, is 1/16 if it is
+// smooth and slow, 1/4 at a kink, and 1 if it is briefer than a step.
+constexpr double steps_to_foot = 4;
+constexpr double most_lost = 0.6;
+constexpr int secant_iterations = 4;
+
+// The probe's parameters.
+Scalar step_size() { return expression::parameter(0); }
+Scalar earliest() { return expression::parameter(1); }
+Scalar latest() { return expression::parameter(2); }
+Scalar number_of_mark() { return expression::parameter(3); }
+
+Scalar magnitude(const Scalar& a) { return combine(Operation::abs, {a}); }
+Scalar least(const Scalar& a, const Scalar& b) { return combine(Operation::min, {a, b}); }
+Scalar greatest(const Scalar& a, const Scalar& b) { return combine(Operation::max, {a, b}); }
+
+void add_new(Scalars& scalars, const Scalar& scalar) {
+  if (std::ranges::count(scalars, scalar) == 0) scalars.push_back(scalar);
+}
+
+bool moves(const Scalar& node) {
+  return node.depends_on() == expression::Variables{.position = true, .time = true};
+}
+
+bool is_sum(const Scalar& node) {
+  return node.operation() == Operation::add || node.operation() == Operation::subtract;
+}
+
+bool may_be_brief(const Scalar& node) {
+  return moves(node) && (jumps(node) || may_bend_sharply(node));
+}
+
+Scalar at(const Scalar& time, const Scalar& scalar) {
+  return rewrite(scalar, [&](const Scalar& node, Scalars arguments) {
+    return node.operation() == Operation::time ? time : with_arguments(node, std::move(arguments));
+  });
+}
+
+// Each is zero when a pulse may peak at a point, or a window open or close there.
+Scalars marks_of(std::span<const Scalar> formulas) {
+  using enum Operation;
+  Scalars brief;
+  for (const Scalar& node : nodes_of(formulas)) {
+    if (!may_be_brief(node)) continue;
+    brief.push_back(node.operation() == divide ? node.arguments()[1] : node);
+  }
+  const auto from_last_integer = [](const Scalar& a) {
+    return a - combine(floor, {greatest(at(earliest(), a), at(latest(), a))});
+  };
+  Scalars marks;
+  for (const Scalar& node : nodes_of(brief)) {
+    if (!moves(node)) continue;
+    const Scalars& arguments = node.arguments();
+    const Operation operation = node.operation();
+    if (is_sum(node)) add_new(marks, node);
+    if (operation == less || operation == less_equal || operation == min || operation == max)
+      add_new(marks, arguments[0] - arguments[1]);
+    if (operation == floor) add_new(marks, from_last_integer(arguments[0]));
+    if (operation == sin || operation == cos)
+      add_new(marks, from_last_integer(2 * std::numbers::inv_pi * arguments[0]));
+  }
+  return marks;
+}
+
+// With numbers for the fields, which may stand between the two edges of a window.
+Scalar without_fields(const Scalar& formula) {
+  double number = 1;
+  return rewrite(formula, [&](const Scalar& node, Scalars arguments) -> Scalar {
+    if (node.is_field() || node.operation() == Operation::normal) return number *= 0.9;
+    return node.is_derivative() ? arguments[0] : with_arguments(node, std::move(arguments));
+  });
+}
+
+// Each term counts by itself too, lest a larger one hide it.
+Scalars parts_of(std::span<const Scalar> formulas) {
+  Scalars parts;
+  const auto add = [&](const Scalar& part) {
+    if (moves(part) && any_node(part, may_be_brief)) add_new(parts, without_tails(part));
+  };
+  for (const Scalar& formula : formulas) add(without_fields(formula));
+  for (const Scalar& node : nodes_of(formulas)) {
+    if (is_sum(node) || !moves(node)) std::ranges::for_each(node.arguments(), add);
+  }
+  return parts;
+}
+
+// By the secant method.
+Scalar time_of(const Scalar& mark) {
+  Scalar before = earliest();
+  Scalar time = latest();
+  for (int iteration = 0; iteration < secant_iterations; ++iteration) {
+    const Scalar value = at(time, mark);
+    const Scalar next = time - value * (time - before) / (value - at(before, mark));
+    before = std::exchange(time, least(greatest(if_finite(next, time), earliest()), latest()));
+  }
+  return time;
+}
+
+// What the part loses near this time, and further from it.
+std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double steps_per_window) {
+  // Steps land on the jumps of time alone, so those stay as they are.
+  const auto later = [&](double steps, const Scalar& for_jumps) {
+    return rewrite(part, [&](const Scalar& node, Scalars arguments) {
+      if (node.operation() == Operation::time) return time + steps * step_size();
+      if (jumps(node)) return at(moves(node) ? time + for_jumps : time, node);
+      return with_arguments(node, std::move(arguments));
+    });
+  };
+  const Scalar instant = 1e-8 * step_size() + 1e-14 * magnitude(time);
+  const Scalar window = steps_per_window * step_size();
+  const Scalar high = greatest(later(0, -instant), later(0, instant));
+  const Scalar low = least(later(0, -instant), later(0, instant));
+  const Scalar before = later(-1, -window);
+  const Scalar after = later(1, window);
+  const Scalar near =
+      greatest(greatest(high - greatest(before, after), least(before, after) - low), 0);
+  Scalar far = near;
+  // A spot's whole width counts for its jumps, so that the points which it grazes weigh little.
+  for (const double side : {-1, 1})
+    far = greatest(far, magnitude(later(side * steps_to_foot, side * 1e3 * window) - high));
+  const Scalar rounding = 1e-9 * magnitude(high);
+  return {if_finite(greatest(near - rounding, 0), 0), if_finite(far, 0)};
+}
+
+}  // namespace
+
+// One kernel serves all the marks in turn, which keeps it short.
+MovingPulses::MovingPulses(std::span<const Scalar> formulas, double steps_per_window,
+                           expression::Evaluator& evaluator) {
+  using enum Operation;
+  Scalar mark;
+  for (const Scalar& one : marks_of(formulas))
+    mark = combine(select,
+                   {combine(equal, {number_of_mark(), static_cast<double>(marks_++)}), one, mark});
+  if (!may_exist()) return;
+
+  const Scalar passes = combine(
+      not_equal, {combine(sign, {at(earliest(), mark)}), combine(sign, {at(latest(), mark)})});
+  const Scalar passage = time_of(mark);
+  Scalars squares;
+  for (const Scalar& part : parts_of(formulas)) {
+    for (const Scalar& loss : losses_of(part, passage, steps_per_window))
+      squares.push_back(passes * loss * loss);
+  }
+  probe_ = evaluator.prepare_reduction(squares, expression::Reduction::mean, "");
+}
+
+bool MovingPulses::outrun(double step, double from, double to) const {
+  for (int mark = 0; mark < marks_; ++mark) {
+    const std::vector<double> means =
+        probe_(from, std::array{step, from, to, static_cast<double>(mark)});
+    for (std::size_t i = 0; i < means.size(); i += 2) {
+      if (std::sqrt(means[i]) > most_lost * std::sqrt(means[i + 1])) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace weft::equations

@@ -1,0 +1,28 @@
+// Tells whether steps are too long for a pulse that comes at other times in other places. No step
+// can land on all of those, and a step's stages may all miss one.
+#pragma once
+
+#include <span>
+
+#include "expression/evaluator.hpp"
+
+namespace weft::equations {
+
+// The constructor and `outrun` are collective.
+class MovingPulses {
+ public:
+  // A window must last for so many steps, since each of its edges errs by a share of one. The
+  // evaluator must outlive this.
+  MovingPulses(std::span<const expression::Scalar> formulas, double steps_per_window,
+               expression::Evaluator& evaluator);
+
+  [[nodiscard]] bool may_exist() const { return marks_ > 0; }
+  // Whether any that passes a point of the grid between these times is too brief for this step.
+  [[nodiscard]] bool outrun(double step, double from, double to) const;
+
+ private:
+  int marks_ = 0;
+  expression::Probe probe_;
+};
+
+}  // namespace weft::equations
