@@ -61,11 +61,12 @@ void restore_numbers(const CheckpointReader& checkpoint, const char* name,
 
 Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store& store,
                    Stepper& stepper, StableStep& stable_step, expression::Evaluator& evaluator,
-                   const expression::Events& events, Take take)
+                   const expression::Events& events, Take take, HasRates has_rates)
     : stepper_(stepper),
       stable_step_(stable_step),
       events_(events),
       take_(std::move(take)),
+      has_rates_(std::move(has_rates)),
       timers_(store.engine().timers),
       order_(order_of(system.scheme)),
       end_(time["end"].real_or(unlimited)),
@@ -75,6 +76,7 @@ Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store&
       has_moving_jumps_(has_moving_jumps(system) ||
                         (jumps_with_fields_ && stable_step.has_derivatives())),
       captures_shocks_(captures_shocks(system)),
+      restricts_fields_(restricts_fields(system)),
       forcings_(timed_formulas(system), end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
       pulses_(timed_formulas(system), 0.125 / std::sqrt(control_.tolerance()), evaluator),
@@ -182,6 +184,8 @@ Accuracy::Outcome Accuracy::attempt(const Steps& steps, bool with_gaps) {
   outcome.is_finite = std::ranges::all_of(outcome.fields, [](const StepMeasure& field) {
     return std::isfinite(field.size + field.change + field.gap);
   });
+  // No step, however short, leads on from a state such as a gas of negative pressure.
+  if (outcome.is_finite && restricts_fields_) outcome.is_finite = has_rates_(end_of(steps));
   outcome.limits = stable_step_.limits(end_of(steps));
   outcome.is_stable = outcome.is_finite && steps.size <= outcome.limits.stable_step;
   outcome.strain = steps.size * (1 / outcome.limits.stable_step - 1 / state_.stable_step);

@@ -23,6 +23,8 @@ class Accuracy {
  public:
   // As Stepper::advance.
   using Take = std::function<void(const Steps& steps, bool keeps)>;
+  // Whether the present state has finite rates at this time.
+  using HasRates = std::function<bool(double time)>;
   struct Taken {
     std::int64_t count = 0;
     bool is_finite = true;  // If not, it may be either.
@@ -31,7 +33,7 @@ class Accuracy {
   // `time` is the case's table. All must outlive this.
   Accuracy(const input::Value& time, const System& system, grids::Store& store, Stepper& stepper,
            StableStep& stable_step, expression::Evaluator& evaluator,
-           const expression::Events& events, Take take);
+           const expression::Events& events, Take take, HasRates has_rates);
 
   // Whenever the state has been set.
   void start_anew(double time);
@@ -50,7 +52,7 @@ class Accuracy {
     double unchecked = 0;     // That may come before the next checked step.
     double tried = 0;         // What is left of a batch that has been found calm.
     double strain = 0;        // How much step / stable step changed in each of the last steps.
-    double failures = 0;      // Steps in a row whose results were not finite.
+    double failures = 0;      // Steps in a row whose results, or their rates, were not finite.
     double foreseen_until = 0;
     // No moving pulse is too brief for a step of this size, up to this time.
     double clear_step = unlimited;
@@ -92,6 +94,7 @@ class Accuracy {
   StableStep& stable_step_;
   const expression::Events& events_;
   Take take_;
+  HasRates has_rates_;
   Timers& timers_;
   int order_;
   double end_;
@@ -99,6 +102,7 @@ class Accuracy {
   bool jumps_with_fields_;
   bool has_moving_jumps_;
   bool captures_shocks_;
+  bool restricts_fields_;
   Forcings forcings_;
   ErrorControl control_;
   MovingPulses pulses_;

@@ -57,8 +57,10 @@ class EquationsSolver final : public Solver {
           "use fewer points, or run on more machines");
     }
     if (!input["time.step"]) {
-      accuracy_.emplace(input["time"], system_, store_, stepper_, stable_step_, evaluator_, events_,
-                        [this](const Steps& steps, bool keeps) { take(steps, keeps); });
+      accuracy_.emplace(
+          input["time"], system_, store_, stepper_, stable_step_, evaluator_, events_,
+          [this](const Steps& steps, bool keeps) { take(steps, keeps); },
+          [this](double time) { return has_finite_rates(time); });
     }
   }
 
@@ -320,6 +322,12 @@ class EquationsSolver final : public Solver {
     const auto timed = engine_.timers.scope("sweeps");
     stepper_.advance(steps, strategy_, keeps);
     engine_.device->synchronize();
+  }
+
+  bool has_finite_rates(double time) {
+    bool are_finite = false;
+    stepper_.with_rates_marked(time, strategy_, [&] { are_finite = !first_fault(); });
+    return are_finite;
   }
 
   void require_finite() {

@@ -111,6 +111,14 @@ bool jumps_with_fields(const System& system) {
   return expression::jumps_with_fields(formulas_of(system));
 }
 
+bool restricts_fields(const System& system) {
+  using enum Operation;
+  return std::ranges::any_of(expression::nodes_of(formulas_of(system)), [](const Scalar& node) {
+    constexpr std::array partial{sqrt, power, log, asin, acos, bessely, besselk};
+    return node.depends_on().fields && std::ranges::count(partial, node.operation()) > 0;
+  });
+}
+
 bool captures_shocks(const System& system) {
   return std::ranges::any_of(expression::nodes_of(formulas_of(system)), [](const Scalar& node) {
     return grids::has_stencil(node, expression::Stencil::limited);

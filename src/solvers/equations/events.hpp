@@ -16,6 +16,8 @@ bool has_timed_conditions(const System& system);
 // can land on it.
 bool has_moving_jumps(const System& system);
 bool jumps_with_fields(const System& system);
+// Whether it takes a root, a logarithm or the like of a field, which not all values allow.
+bool restricts_fields(const System& system);
 // Whether it has limited differences.
 bool captures_shocks(const System& system);
 
