@@ -4,8 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "solvers/equations/events.hpp"
-
 namespace weft::equations {
 namespace {
 
@@ -26,6 +24,8 @@ constexpr double most_strain = 0.15;
 constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
+// That a moving window lasts at least, over the root of the tolerance: 9 by default under RK4.
+constexpr double steps_per_window = 0.125;
 constexpr double briefest_pulse = 1e-9;  // Of the largest step. A pole is briefer than any.
 constexpr int most_failures = 16;        // Then no step will do, and the solver names the fault.
 
@@ -59,9 +59,10 @@ void restore_numbers(const CheckpointReader& checkpoint, const char* name,
 
 }  // namespace
 
-Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store& store,
-                   Stepper& stepper, StableStep& stable_step, expression::Evaluator& evaluator,
-                   const expression::Events& events, Take take, HasRates has_rates)
+Accuracy::Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+                   grids::Store& store, Stepper& stepper, StableStep& stable_step,
+                   expression::Evaluator& evaluator, const expression::Events& events, Take take,
+                   HasRates has_rates)
     : stepper_(stepper),
       stable_step_(stable_step),
       events_(events),
@@ -72,15 +73,16 @@ Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store&
       end_(time["end"].real_or(unlimited)),
       usual_tolerance_(stable_step.has_derivatives() ? usual_tolerance(order_)
                                                      : tolerance_without_grid[order_ - 1]),
-      jumps_with_fields_(jumps_with_fields(system)),
-      has_moving_jumps_(has_moving_jumps(system) ||
+      jumps_with_fields_(formulas.jumps_with_fields),
+      has_moving_jumps_(formulas.has_moving_jumps ||
                         (jumps_with_fields_ && stable_step.has_derivatives())),
-      captures_shocks_(captures_shocks(system)),
-      restricts_fields_(restricts_fields(system)),
-      forcings_(timed_formulas(system), end_),
+      captures_shocks_(formulas.captures_shocks),
+      restricts_fields_(formulas.restricts_fields),
+      forcings_(formulas.timed, end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
-      pulses_(timed_formulas(system), 0.125 / std::sqrt(control_.tolerance()), evaluator),
-      measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_) {}
+      pulses_(formulas.timed, steps_per_window / std::sqrt(control_.tolerance()), evaluator),
+      measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_,
+                captures_shocks_) {}
 
 void Accuracy::start_anew(double time) {
   limits_ = stable_step_.limits(time);

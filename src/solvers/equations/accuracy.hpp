@@ -11,6 +11,7 @@
 
 #include <functional>
 
+#include "solvers/equations/events.hpp"
 #include "solvers/equations/forcings.hpp"
 #include "solvers/equations/stable_step.hpp"
 #include "solvers/equations/stable_step/pulses.hpp"
@@ -31,9 +32,10 @@ class Accuracy {
   };
 
   // `time` is the case's table. All must outlive this.
-  Accuracy(const input::Value& time, const System& system, grids::Store& store, Stepper& stepper,
-           StableStep& stable_step, expression::Evaluator& evaluator,
-           const expression::Events& events, Take take, HasRates has_rates);
+  Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+           grids::Store& store, Stepper& stepper, StableStep& stable_step,
+           expression::Evaluator& evaluator, const expression::Events& events, Take take,
+           HasRates has_rates);
 
   // Whenever the state has been set.
   void start_anew(double time);

@@ -58,7 +58,7 @@ class EquationsSolver final : public Solver {
     }
     if (!input["time.step"]) {
       accuracy_.emplace(
-          input["time"], system_, store_, stepper_, stable_step_, evaluator_, events_,
+          input["time"], system_, formulas_, store_, stepper_, stable_step_, evaluator_, events_,
           [this](const Steps& steps, bool keeps) { take(steps, keeps); },
           [this](double time) { return has_finite_rates(time); });
     }
@@ -370,7 +370,8 @@ class EquationsSolver final : public Solver {
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
-  expression::Events events_ = events_of(system_, !input_["time.step"]);
+  Formulas formulas_{system_};
+  expression::Events events_ = events_of(formulas_, system_.grid, !input_["time.step"]);
   std::optional<Accuracy> accuracy_;  // Of an automatic step.
   FrequencyWatch frequencies_;        // Of a fixed one, which it costs no memory and no steps.
   std::int64_t steps_ = 0;

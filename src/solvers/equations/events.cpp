@@ -43,6 +43,12 @@ bool is_moving_jump(const Scalar& node) {
   return is_moving_source(node) || (used.position && used.time && !used.fields && jumps(node));
 }
 
+bool has_limited_domain(const Scalar& node) {
+  using enum Operation;
+  constexpr std::array operations{sqrt, power, log, asin, acos, bessely, besselk};
+  return std::ranges::count(operations, node.operation()) > 0;
+}
+
 // The centre and the corners.
 std::vector<expression::Point> watched_points(const grids::Grid& grid) {
   std::vector<expression::Point> points(1 + (1 << grid.dimension));
@@ -55,38 +61,47 @@ std::vector<expression::Point> watched_points(const grids::Grid& grid) {
   return points;
 }
 
-}  // namespace
-
-std::vector<Scalar> timed_formulas(const System& system) {
-  std::vector<Scalar> formulas = formulas_of(system);
-  std::erase_if(formulas, [](const Scalar& formula) { return !formula.depends_on().time; });
-  for (Scalar& formula : formulas) {
-    formula = rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      // Any function of position will do, that keeps the source's path.
-      if (node.operation() == Operation::delta)
-        return expression::position(node.axis()) * (1 + arguments[0]);
-      // Only a divisor that changes can make a pulse.
-      if (node.operation() == Operation::divide && !arguments[1].depends_on().time)
-        return arguments[0] * (1 / arguments[1]);
-      return with_arguments(node, std::move(arguments));
-    });
-  }
-  return formulas;
+Scalar for_host(const Scalar& formula) {
+  return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    // Any function of position will do, that keeps the source's path.
+    if (node.operation() == Operation::delta)
+      return expression::position(node.axis()) * (1 + arguments[0]);
+    // Only a divisor that changes can make a pulse.
+    if (node.operation() == Operation::divide && !arguments[1].depends_on().time)
+      return arguments[0] * (1 / arguments[1]);
+    return with_arguments(node, std::move(arguments));
+  });
 }
 
-expression::Events events_of(const System& system, bool is_automatic) {
-  std::vector<Scalar> formulas = timed_formulas(system);
-  for (const Scalar& node : expression::nodes_of(formulas_of(system))) {
-    if (!is_automatic || !is_moving_source(node)) continue;
+}  // namespace
+
+Formulas::Formulas(const System& system) {
+  const std::vector<Scalar> formulas = formulas_of(system);
+  for (const Scalar& formula : formulas) {
+    if (formula.depends_on().time) timed.push_back(for_host(formula));
+  }
+  for (const Scalar& node : expression::nodes_of(formulas)) {
+    if (is_moving_source(node)) moving_sources.push_back(node);
+    has_moving_jumps |= is_moving_jump(node);
+    restricts_fields |= node.depends_on().fields && has_limited_domain(node);
+    captures_shocks |= grids::has_stencil(node, expression::Stencil::limited);
+  }
+  jumps_with_fields = expression::jumps_with_fields(formulas);
+}
+
+expression::Events events_of(const Formulas& formulas, const grids::Grid& grid, bool is_automatic) {
+  std::vector<Scalar> watched = formulas.timed;
+  for (const Scalar& node : formulas.moving_sources) {
+    if (!is_automatic) break;
     // To each point on its way, it is half a wave.
-    const grids::Axis& line = system.grid.axes[node.axis()];
+    const grids::Axis& line = grid.axes[node.axis()];
     Scalar place = node.argument();
     if (!line.periodic)
       place = combine(Operation::min, {combine(Operation::max, {place, line.position(-1)}),
                                        line.position(line.points)});
-    formulas.push_back(combine(Operation::sin, {std::numbers::pi / line.spacing * place}));
+    watched.push_back(combine(Operation::sin, {std::numbers::pi / line.spacing * place}));
   }
-  return {formulas, watched_points(system.grid), is_automatic};
+  return {watched, watched_points(grid), is_automatic};
 }
 
 bool has_timed_conditions(const System& system, int face) {
@@ -101,28 +116,6 @@ bool has_timed_conditions(const System& system) {
     if (has_timed_conditions(system, face)) return true;
   }
   return false;
-}
-
-bool has_moving_jumps(const System& system) {
-  return std::ranges::any_of(expression::nodes_of(formulas_of(system)), is_moving_jump);
-}
-
-bool jumps_with_fields(const System& system) {
-  return expression::jumps_with_fields(formulas_of(system));
-}
-
-bool restricts_fields(const System& system) {
-  using enum Operation;
-  return std::ranges::any_of(expression::nodes_of(formulas_of(system)), [](const Scalar& node) {
-    constexpr std::array partial{sqrt, power, log, asin, acos, bessely, besselk};
-    return node.depends_on().fields && std::ranges::count(partial, node.operation()) > 0;
-  });
-}
-
-bool captures_shocks(const System& system) {
-  return std::ranges::any_of(expression::nodes_of(formulas_of(system)), [](const Scalar& node) {
-    return grids::has_stencil(node, expression::Stencil::limited);
-  });
 }
 
 }  // namespace weft::equations

@@ -55,13 +55,9 @@ Scalar away_from_timed_conditions(const System& system) {
   Scalar weight = 1;
   for (int face = 0; face < grids::faces; ++face) {
     if (!has_timed_conditions(system, face)) continue;
-    const grids::Axis& axis = system.grid.axes[face / 2];
-    const double end = axis.position(face % 2 * (axis.points - 1));
-    const Scalar distance =
-        combine(expression::Operation::abs, {expression::position(face / 2) - end});
-    const int layer = std::min(system.grid.radius(face / 2) + 3, axis.points / 4);
-    weight =
-        weight * combine(expression::Operation::less, {(layer - 0.5) * axis.spacing, distance});
+    const int axis = face / 2;
+    const int layer = std::min(system.grid.radius(axis) + 3, system.grid.axes[axis].points / 4);
+    weight = weight * (1 - lies_near(face, layer, system.grid));
   }
   return weight;
 }
@@ -115,14 +111,13 @@ Scalar squared_jump(const Scalar& rate, const System& system) {
 
 // Fields of one shape mostly share their kernels, from case to case too.
 StepMeasures::StepMeasures(const System& system, grids::Store& store, const Stepper& stepper,
-                           bool is_rough)
+                           bool is_rough, bool is_limited)
     : evaluator_(store, all_copies(stepper), {}) {
   const auto mean_of = [&](const std::vector<Scalar>& scalars) {
     if (std::ranges::count(scalars, Scalar(0)) == std::ssize(scalars)) return expression::Probe();
     return evaluator_.prepare_reduction(scalars, expression::Reduction::mean, "");
   };
   const std::vector<LinearTerms> rows = linearise(system);
-  const bool is_limited = captures_shocks(system);
   std::vector<Scalar> overlooked;
   std::vector<Scalar> noise;
   for (const NamedField& named : system.fields) {

@@ -23,7 +23,8 @@ struct StepMeasure {
 // All members are collective.
 class StepMeasures {
  public:
-  StepMeasures(const System& system, grids::Store& store, const Stepper& stepper, bool is_rough);
+  StepMeasures(const System& system, grids::Store& store, const Stepper& stepper, bool is_rough,
+               bool is_limited);
 
   [[nodiscard]] std::size_t fields() const { return fields_.size(); }
   [[nodiscard]] std::vector<StepMeasure> measure(double time, double step, bool with_gaps) const;

@@ -84,6 +84,15 @@ Scalar update(Form form, const Scalar& rate, int arrays) {
           change);
 }
 
+// From a variable's array for a role to that of the copy which plays it.
+auto renaming(const std::vector<grids::Resident>& state, const std::array<int, roles>& players) {
+  return [&state, players](int array) {
+    const int place = array - state.front().array;
+    if (place < 0 || place >= roles * std::ssize(state)) return array;
+    return array - place % roles + players[place % roles];
+  };
+}
+
 // A value that comes to hold within a step, and makes the field jump, waits for the last stage,
 // because the stages' sum would pass on only a share of the jump. Parameter 2 tells that stage, and
 // parameter 3 is the time of the step's start.
@@ -189,12 +198,7 @@ void Stepper::set_up() {
 
 void Stepper::with_rates_marked(double time, const grids::Strategy& strategy,
                                 const std::function<void()>& look) {
-  const auto rename = [&](int array) {
-    const int place = array - state_.front().array;
-    return place >= 0 && place < roles * std::ssize(state_) && place % roles == start
-               ? array - start
-               : array;
-  };
+  const auto rename = renaming(state_, {u, first, u, first, second});
   std::vector<grids::Pass> passes;
   for (grids::Sweep* sweep :
        std::span(sweeps_of_step_).first(sweeps_of_step_.size() / stages_of(scheme_).size()))
@@ -229,14 +233,9 @@ void Stepper::advance(const Steps& steps, const grids::Strategy& strategy, bool 
       const double end = on_own_side(stage.end == 1 ? steps.time(step + 1)
                                                     : steps.time(step) + stage.end * steps.size);
       const std::array parameters{stage.a * steps.size, stage.b, is_last ? 1.0 : 0.0, beginning};
-      const std::array<int, roles> players{copy_for[stage.from],
-                                           copy_for[is_last ? result : stage.to], copy_for[u],
-                                           copy_for[first], copy_for[second]};
-      const auto rename = [&](int array) {
-        const int place = array - state_.front().array;
-        if (place < 0 || place >= roles * std::ssize(state_)) return array;
-        return array - place % roles + players[place % roles];
-      };
+      const auto rename =
+          renaming(state_, {copy_for[stage.from], copy_for[is_last ? result : stage.to],
+                            copy_for[u], copy_for[first], copy_for[second]});
       for (std::size_t k = 1; k <= sweeps_per_stage; ++k) {
         passes.push_back(
             (*sweep++)->bind(time, k == sweeps_per_stage ? end : time, parameters, rename));
