@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from pytest import approx
-from systems import WITH_FIELDS, bits, system, unit_box
+from systems import WITH_FIELDS, bits, fields, system, unit_box
 
 SCHEMES = ["euler", "rk2", "ssprk3", "rk4"]
 each_scheme = pytest.mark.parametrize("scheme", SCHEMES)
@@ -149,6 +149,74 @@ def test_a_brief_source_adds_all_of_its_heat(weft, source, error):
     result = weft.run(case)
     assert result.last["result"] == approx(1, abs=error)
     assert result.summary["steps"] < 1000
+
+
+# Each adds 1 to every point, at another time. There is an error for the edges of a window.
+MOVING_PULSES = {
+    "Gaussian": ("exp(-1e4 * (t - 1 - 97 * x)^2) * 100 / sqrt(pi)", 1e-5),
+    "window": ("if(97 * x < t < 97 * x + 0.1, 10, 0)", 5e-3),
+    "windows": ("if(mod(t - 1 - 37 * x, 55) < 0.1, 5, 0)", 5e-3),
+    "field in a window": ("(1 + u) * (t > 97 * x) * (t < 97 * x + log(2))", 5e-3),
+    "two ramps": ("10 * tanh(100 * (t - 1 - 97 * x)) - 10 * tanh(100 * (t - 1.05 - 97 * x))", 1e-5),
+    "slowing, on a slope": ("t / 55 - 1 + 2 * t * exp(-(t^2 - 99 - 9e3 * x)^2) / sqrt(pi)", 1e-3),
+}
+
+
+@pytest.mark.parametrize(("source", "error"), MOVING_PULSES.values(), ids=MOVING_PULSES)
+def test_a_moving_pulse_reaches_every_point(weft, source, error):
+    case = ring(f"dt(u) = {source}", points=20, end=110, result="maximum(abs(u - 1))")
+    result = weft.run(case)
+    assert result.last["result"] < error
+    assert result.summary["steps"] < 2500
+
+
+def test_a_small_spot_is_seen_between_the_centre_and_the_corners(weft):
+    case = system(
+        "dt(u) = exp(-((x + 0.1 - t / 70)^2 + (y - 0.3)^2 + (z - 0.2)^2) / 1e-8) / 7e-3 / sqrt(pi)",
+        grid=unit_box(10, 10, 10, periodic="xyz"),
+        time={"end": 100},
+        output=WITH_FIELDS,
+    )
+    assert fields(weft.run(case))["u"][2, 3] == approx(1, abs=1e-5)
+
+
+def test_a_pulse_that_data_delays_is_seen_among_unchecked_steps(weft, tmp_path):
+    np.save(tmp_path / "delay.npy", [10, 50, 50, 90.0])
+    case = ring(
+        "dt(u) = 0.01 * laplacian(u) + exp(-1e6 * (t - delay)^2) * 1e3 / sqrt(pi)",
+        points=16,
+        data={"delay": {"file": str(tmp_path / "delay.npy"), "min": [0], "max": [1]}},
+        initial={"u": "sin(2 * pi * x)"},
+        end=100,
+        result="mean(u)",
+        output=WITH_FIELDS | {"checkpoint": {"every_steps": 10**9}},
+    )
+    whole = weft.run(case)
+    assert whole.last["result"] == approx(1, abs=2e-3)
+    assert bits(weft.run(case, "output.monitors={every_steps=3}", threads=2)) == bits(whole)
+    resumed = weft.run(case, f"time.steps={whole.summary['steps'] // 2}")
+    assert bits(weft.run(case, restart=resumed, ranks=2)) == bits(whole)
+
+
+def test_a_pulse_moves_along_a_boundary(weft):
+    pulse = "exp(-1e6 * (t - 1 - 9.7 * y)^2) * 1e3 / sqrt(pi)"
+    case = system(
+        "dt(u) = 0.01 * laplacian(u)",
+        grid=unit_box(11, 10, periodic="y"),
+        boundary={"xmin": {"u": {"gradient": f"100 * {pulse}"}}, "xmax": {"u": {"gradient": 0}}},
+        time={"end": 11},
+        monitors={"heat": "integral(u)"},
+    )
+    assert weft.run(case).last["heat"] == approx(1, abs=2e-3)
+
+
+def test_a_broad_moving_pulse_costs_no_steps_then_or_later(weft):
+    source = "exp(-(x + 0.5 - t)^2 / 0.01) * 10 / sqrt(pi)"
+    case = ring(f"dt(u) = 0.1 * laplacian(u) + {source}", end=10, result="mean(u)")
+    result = weft.run(case)
+    stable = float(result.stdout.split("at most ")[1].split()[0].rstrip(","))
+    assert result.last["result"] == approx(1, abs=1e-5)
+    assert result.summary["steps"] < 1.01 * 10 / stable
 
 
 @each_scheme

@@ -100,6 +100,13 @@ def test_a_gas_stays_positive(weft, left, right, end):
     assert min(gas["rho"].min(), gas["p"].min()) > 0
 
 
+def test_a_step_that_leaves_a_negative_pressure_is_taken_again(weft):
+    result = weft.run(tube((1, 1, 1e-8), (0.1, -1, 1e-8), 0.2))
+    assert result.summary["checks"]["rejected_steps"] > 0
+    between_shocks = 1.2 * (2 / (1 + np.sqrt(10))) ** 2
+    assert fields(result)["p"][120:130].mean() == approx(between_shocks, 0.02)
+
+
 @pytest.mark.parametrize(
     ("accuracy", "others"),
     [

@@ -24,8 +24,6 @@ constexpr double most_strain = 0.15;
 constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
-// That a moving window lasts at least, over the root of the tolerance: 9 by default under RK4.
-constexpr double steps_per_window = 0.125;
 constexpr double briefest_pulse = 1e-9;  // Of the largest step. A pole is briefer than any.
 constexpr int most_failures = 16;        // Then no step will do, and the solver names the fault.
 
@@ -80,7 +78,7 @@ Accuracy::Accuracy(const input::Value& time, const System& system, const Formula
       restricts_fields_(formulas.restricts_fields),
       forcings_(formulas.timed, end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
-      pulses_(formulas.timed, steps_per_window / std::sqrt(control_.tolerance()), evaluator),
+      pulses_(formulas.timed, control_.tolerance(), evaluator),
       measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_,
                 captures_shocks_) {}
 

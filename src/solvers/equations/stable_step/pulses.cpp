@@ -115,7 +115,7 @@ Scalar time_of(const Scalar& mark) {
   return time;
 }
 
-// What the part loses near this time, and further from it.
+// How far the part stands out at this time from a step before and after, and from further off.
 std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double steps_per_window) {
   // Steps land on the jumps of time alone, so those stay as they are.
   const auto later = [&](double steps, const Scalar& for_jumps) {
@@ -144,7 +144,7 @@ std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double s
 }  // namespace
 
 // One kernel serves all the marks in turn, which keeps it short.
-MovingPulses::MovingPulses(std::span<const Scalar> formulas, double steps_per_window,
+MovingPulses::MovingPulses(std::span<const Scalar> formulas, double tolerance,
                            expression::Evaluator& evaluator) {
   using enum Operation;
   Scalar mark;
@@ -156,6 +156,8 @@ MovingPulses::MovingPulses(std::span<const Scalar> formulas, double steps_per_wi
   const Scalar passes = combine(
       not_equal, {combine(sign, {at(earliest(), mark)}), combine(sign, {at(latest(), mark)})});
   const Scalar passage = time_of(mark);
+  // A window must last for so many steps, since each of its edges errs by a share of one.
+  const double steps_per_window = std::max(1.0, 0.125 / std::sqrt(tolerance));
   Scalars squares;
   for (const Scalar& part : parts_of(formulas)) {
     for (const Scalar& loss : losses_of(part, passage, steps_per_window))

@@ -11,9 +11,8 @@ namespace weft::equations {
 // The constructor and `outrun` are collective.
 class MovingPulses {
  public:
-  // A window must last for so many steps, since each of its edges errs by a share of one. The
-  // evaluator must outlive this.
-  MovingPulses(std::span<const expression::Scalar> formulas, double steps_per_window,
+  // The evaluator must outlive this.
+  MovingPulses(std::span<const expression::Scalar> formulas, double tolerance,
                expression::Evaluator& evaluator);
 
   [[nodiscard]] bool may_exist() const { return marks_ > 0; }
