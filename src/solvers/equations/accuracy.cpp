@@ -24,6 +24,7 @@ constexpr double most_strain = 0.15;
 constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
+constexpr double fewest_cleared = 16;    // Steps, by one look for moving pulses.
 constexpr double briefest_pulse = 1e-9;  // Of the largest step. A pole is briefer than any.
 constexpr int most_failures = 16;        // Then no step will do, and the solver names the fault.
 
@@ -117,6 +118,11 @@ double Accuracy::allowed_step() const {
 Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
   if (steps.follows_switch()) distrust();
   if (state_.tried == 0) {
+    if (!follows_pulses(steps)) {
+      state_.pulse_step = steps.size / 2;
+      distrust();
+      return {0};
+    }
     const std::int64_t unchecked = unchecked_steps(steps);
     if (unchecked == 0) return check_a_step(steps);
     if (is_predictable()) {
@@ -143,7 +149,6 @@ Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
 
 // Before an event, the steps at 8, 4, 2 and 1 from it are checked.
 std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
-  if (steps.size > state_.clear_step) return 0;
   const double distance =
       std::max(1.0, std::round((steps.next_event - steps.time(0)) / steps.size));
   const double checked = std::min(steps_near_event, std::exp2(std::floor(std::log2(distance))));
@@ -151,7 +156,7 @@ std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
       std::min<std::int64_t>(std::llround(std::min(state_.unchecked, distance - checked)),
                              std::min(steps.planned, std::max(steps.count, longest_batch)));
   std::int64_t count = 0;
-  while (count < most && steps.time(count + 1) <= state_.clear_until &&
+  while (count < most && is_clear_of_pulses(steps, count) &&
          !control_.is_too_large(forced_error(steps, count).counted))
     ++count;
   return count;
@@ -220,11 +225,6 @@ bool Accuracy::tries_a_batch(const Steps& batch, std::int64_t wanted) {
 
 Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
   const Steps step = first_of(steps, 1);
-  if (outruns_pulse(step)) {
-    state_.pulse_step = step.size / 2;
-    distrust();
-    return {0};
-  }
   if (step.time(0) >= state_.foreseen_until) {
     for (FieldHistory& history : histories_) history.foresee(0);
   }
@@ -249,7 +249,6 @@ Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
   hold(outcome.limits);
   state_.pulse_step *= 2;
   plan_next_check(step_before, error.counted);
-  if (pulses_.may_exist() && state_.unchecked > 0) clear_of_pulses(step);
   return {1, outcome.is_finite};
 }
 
@@ -301,23 +300,31 @@ void Accuracy::plan_next_check(double step_before, double error) {
       std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 16.0)));
 }
 
-// A pulse's flank comes before its peak, so these two look a little beyond their steps. They stop
-// at an event, where a pulse may turn back.
-bool Accuracy::outruns_pulse(const Steps& step) const {
-  const double to = std::min({step.time(1) + step.size / 2, step.next_event, step.latest});
-  return step.size > briefest_pulse * state_.largest_step &&
-         pulses_.outrun(step.size, std::max(step.time(0), step.earliest), to);
+bool Accuracy::is_clear_of_pulses(const Steps& steps, std::int64_t step) const {
+  return !pulses_.may_exist() ||
+         (steps.size <= state_.clear_step && steps.time(step + 1) <= state_.clear_until);
 }
 
-// For the unchecked steps after this one.
-void Accuracy::clear_of_pulses(const Steps& step) {
-  const double half = step.size / 2;
-  const double from = end_of(step);
-  const double horizon = from + (state_.unchecked + 2) * step.size;
-  const double to = std::min(horizon, events_.next_event(from + half, horizon)) - half;
-  state_.clear_step = 1.25 * step.size;
-  state_.clear_until = to - half;
-  if (pulses_.outrun(step.size, from, to)) distrust();
+// Whether the next step is short enough for them. A look costs several steps, so it is for many
+// if that will do. It goes a little beyond them, since a pulse's flank comes before its peak.
+bool Accuracy::follows_pulses(const Steps& steps) {
+  if (is_clear_of_pulses(steps, 0) || steps.size < briefest_pulse * state_.largest_step)
+    return true;
+  const auto timed = timers_.scope("error in time");
+  const double half = steps.size / 2;
+  const double from = std::max(steps.time(0), steps.earliest);
+  // Of a wave, a look sees only the last quarter period.
+  const double reach = std::min(std::max(fewest_cleared, state_.unchecked + 1) * steps.size,
+                                1 / events_.frequency(from + half));
+  const double to = pulses_.next_turn(from + half, from + half + reach) - half;
+  const double longer = 1.25 * steps.size;
+  if (to - half >= steps.time(1) && !pulses_.outrun(longer, from, to)) {
+    state_.clear_step = longer;
+    state_.clear_until = to - half;
+    return true;
+  }
+  return !pulses_.outrun(steps.size, from,
+                         std::min({steps.time(1) + half, steps.next_event, steps.latest}));
 }
 
 // More than roughness excuses is the sign of a step that was not stable.

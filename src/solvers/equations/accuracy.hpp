@@ -57,8 +57,8 @@ class Accuracy {
     double failures = 0;      // Steps in a row whose results, or their rates, were not finite.
     double foreseen_until = 0;
     // No moving pulse is too brief for a step of this size, up to this time.
-    double clear_step = unlimited;
-    double clear_until = unlimited;
+    double clear_step = 0;
+    double clear_until = 0;
     // The limits in force.
     double pulse_step = unlimited;
     double largest_step = 0;
@@ -81,13 +81,13 @@ class Accuracy {
   StepError error_of(Outcome outcome, const Steps& step);
   void look_ahead(const Steps& step);
   void plan_next_check(double step_before, double error);
-  void clear_of_pulses(const Steps& step);
+  bool follows_pulses(const Steps& steps);
   void pass(const Steps& steps);
   void hold(const Stability& limits);
   void distrust();
   [[nodiscard]] std::int64_t unchecked_steps(const Steps& steps) const;
   [[nodiscard]] StepError forced_error(const Steps& steps, std::int64_t step) const;
-  [[nodiscard]] bool outruns_pulse(const Steps& step) const;
+  [[nodiscard]] bool is_clear_of_pulses(const Steps& steps, std::int64_t step) const;
   // Linear, with coefficients that do not change.
   [[nodiscard]] bool is_predictable() const;
   [[nodiscard]] double allowed_step() const;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <utility>
 
-#include "expression/events.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
 
@@ -55,20 +55,37 @@ Scalar at(const Scalar& time, const Scalar& scalar) {
   });
 }
 
-// Each is zero when a pulse may peak at a point, or a window open or close there.
-Scalars marks_of(std::span<const Scalar> formulas) {
-  using enum Operation;
+// All that lies within what may be brief, and moves.
+Scalars nodes_of_pulses(std::span<const Scalar> formulas) {
   Scalars brief;
   for (const Scalar& node : nodes_of(formulas)) {
     if (!may_be_brief(node)) continue;
-    brief.push_back(node.operation() == divide ? node.arguments()[1] : node);
+    brief.push_back(node.operation() == Operation::divide ? node.arguments()[1] : node);
   }
+  Scalars nodes = nodes_of(brief);
+  std::erase_if(nodes, std::not_fn(moves));
+  return nodes;
+}
+
+// Those of the functions of time alone in them. Events looks only within the likes of abs.
+expression::Events turns_of(const Scalars& nodes) {
+  Scalars paths;
+  for (const Scalar& node : nodes) {
+    for (const Scalar& argument : node.arguments()) {
+      if (!argument.depends_on().position) paths.push_back(magnitude(argument));
+    }
+  }
+  return {paths, {expression::Point{}}, false};
+}
+
+// Each is zero when a pulse may peak at a point, or a window open or close there.
+Scalars marks_of(const Scalars& nodes) {
+  using enum Operation;
   const auto from_last_integer = [](const Scalar& a) {
     return a - combine(floor, {greatest(at(earliest(), a), at(latest(), a))});
   };
   Scalars marks;
-  for (const Scalar& node : nodes_of(brief)) {
-    if (!moves(node)) continue;
+  for (const Scalar& node : nodes) {
     const Scalars& arguments = node.arguments();
     const Operation operation = node.operation();
     if (is_sum(node)) add_new(marks, node);
@@ -147,8 +164,10 @@ std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double s
 MovingPulses::MovingPulses(std::span<const Scalar> formulas, double tolerance,
                            expression::Evaluator& evaluator) {
   using enum Operation;
+  const Scalars nodes = nodes_of_pulses(formulas);
+  turns_ = turns_of(nodes);
   Scalar mark;
-  for (const Scalar& one : marks_of(formulas))
+  for (const Scalar& one : marks_of(nodes))
     mark = combine(select,
                    {combine(equal, {number_of_mark(), static_cast<double>(marks_++)}), one, mark});
   if (!may_exist()) return;
@@ -164,6 +183,10 @@ MovingPulses::MovingPulses(std::span<const Scalar> formulas, double tolerance,
       squares.push_back(passes * loss * loss);
   }
   probe_ = evaluator.prepare_reduction(squares, expression::Reduction::mean, "");
+}
+
+double MovingPulses::next_turn(double from, double to) const {
+  return std::min(to, turns_.next_event(from, to));
 }
 
 bool MovingPulses::outrun(double step, double from, double to) const {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "expression/evaluator.hpp"
+#include "expression/events.hpp"
 
 namespace weft::equations {
 
@@ -16,11 +17,15 @@ class MovingPulses {
                expression::Evaluator& evaluator);
 
   [[nodiscard]] bool may_exist() const { return marks_ > 0; }
+  // The first time, up to `to`, at which one may turn back.
+  [[nodiscard]] double next_turn(double from, double to) const;
   // Whether any that passes a point of the grid between these times is too brief for this step.
+  // There must be no turn between them.
   [[nodiscard]] bool outrun(double step, double from, double to) const;
 
  private:
   int marks_ = 0;
+  expression::Events turns_;
   expression::Probe probe_;
 };
 
