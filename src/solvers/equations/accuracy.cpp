@@ -4,8 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "solvers/equations/events.hpp"
-
 namespace weft::equations {
 namespace {
 
@@ -26,7 +24,9 @@ constexpr double most_strain = 0.15;
 constexpr double most_unchecked_steps = 2000;
 // A pulse may be briefer than a step, so those this near to its mark get a closer look.
 constexpr double steps_near_event = 8;
-constexpr int most_failures = 16;  // Then no step will do, and the solver names the fault.
+constexpr double fewest_cleared = 16;    // Steps, by one look for moving pulses.
+constexpr double briefest_pulse = 1e-9;  // Of the largest step. A pole is briefer than any.
+constexpr int most_failures = 16;        // Then no step will do, and the solver names the fault.
 
 Steps first_of(Steps steps, std::int64_t count) {
   steps.count = count;
@@ -58,25 +58,30 @@ void restore_numbers(const CheckpointReader& checkpoint, const char* name,
 
 }  // namespace
 
-Accuracy::Accuracy(const input::Value& time, const System& system, grids::Store& store,
-                   Stepper& stepper, StableStep& stable_step, const expression::Events& events,
-                   Take take)
+Accuracy::Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+                   grids::Store& store, Stepper& stepper, StableStep& stable_step,
+                   expression::Evaluator& evaluator, const expression::Events& events, Take take,
+                   HasRates has_rates)
     : stepper_(stepper),
       stable_step_(stable_step),
       events_(events),
       take_(std::move(take)),
+      has_rates_(std::move(has_rates)),
       timers_(store.engine().timers),
       order_(order_of(system.scheme)),
       end_(time["end"].real_or(unlimited)),
       usual_tolerance_(stable_step.has_derivatives() ? usual_tolerance(order_)
                                                      : tolerance_without_grid[order_ - 1]),
-      jumps_with_fields_(jumps_with_fields(system)),
-      has_moving_jumps_(has_moving_jumps(system) ||
+      jumps_with_fields_(formulas.jumps_with_fields),
+      has_moving_jumps_(formulas.has_moving_jumps ||
                         (jumps_with_fields_ && stable_step.has_derivatives())),
-      captures_shocks_(captures_shocks(system)),
-      forcings_(timed_formulas(system), end_),
+      captures_shocks_(formulas.captures_shocks),
+      restricts_fields_(formulas.restricts_fields),
+      forcings_(formulas.timed, end_),
       control_(time, {.order = order_, .tolerance = usual_tolerance_, .is_one_step = true}),
-      measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_) {}
+      pulses_(formulas.timed, control_.tolerance(), evaluator),
+      measures_(system, store, stepper, stable_step.has_derivatives() || has_moving_jumps_,
+                captures_shocks_) {}
 
 void Accuracy::start_anew(double time) {
   limits_ = stable_step_.limits(time);
@@ -95,7 +100,7 @@ void Accuracy::hold(const Stability& limits) {
 
 StepLimits Accuracy::limits() const {
   StepLimits limits = limits_;
-  limits.largest_step = state_.largest_step;
+  limits.largest_step = std::min(state_.largest_step, state_.pulse_step);
   limits.stable_step = state_.stable_step;
   limits.courant_rate = state_.courant_rate;
   control_.report(limits);
@@ -107,12 +112,17 @@ bool Accuracy::is_predictable() const {
 }
 
 double Accuracy::allowed_step() const {
-  return std::min(state_.largest_step, limits().accurate_step);
+  return std::min(limits().largest_step, limits().accurate_step);
 }
 
 Accuracy::Taken Accuracy::advance(const Steps& steps, std::int64_t most) {
   if (steps.follows_switch()) distrust();
   if (state_.tried == 0) {
+    if (!follows_pulses(steps)) {
+      state_.pulse_step = steps.size / 2;
+      distrust();
+      return {0};
+    }
     const std::int64_t unchecked = unchecked_steps(steps);
     if (unchecked == 0) return check_a_step(steps);
     if (is_predictable()) {
@@ -146,7 +156,9 @@ std::int64_t Accuracy::unchecked_steps(const Steps& steps) const {
       std::min<std::int64_t>(std::llround(std::min(state_.unchecked, distance - checked)),
                              std::min(steps.planned, std::max(steps.count, longest_batch)));
   std::int64_t count = 0;
-  while (count < most && !control_.is_too_large(forced_error(steps, count).counted)) ++count;
+  while (count < most && is_clear_of_pulses(steps, count) &&
+         !control_.is_too_large(forced_error(steps, count).counted))
+    ++count;
   return count;
 }
 
@@ -177,6 +189,8 @@ Accuracy::Outcome Accuracy::attempt(const Steps& steps, bool with_gaps) {
   outcome.is_finite = std::ranges::all_of(outcome.fields, [](const StepMeasure& field) {
     return std::isfinite(field.size + field.change + field.gap);
   });
+  // No step, however short, leads on from a state such as a gas of negative pressure.
+  if (outcome.is_finite && restricts_fields_) outcome.is_finite = has_rates_(end_of(steps));
   outcome.limits = stable_step_.limits(end_of(steps));
   outcome.is_stable = outcome.is_finite && steps.size <= outcome.limits.stable_step;
   outcome.strain = steps.size * (1 / outcome.limits.stable_step - 1 / state_.stable_step);
@@ -233,6 +247,7 @@ Accuracy::Taken Accuracy::check_a_step(const Steps& steps) {
     histories_[f].accept(outcome.fields[f], step.size);
   state_.strain = std::abs(outcome.strain);
   hold(outcome.limits);
+  state_.pulse_step *= 2;
   plan_next_check(step_before, error.counted);
   return {1, outcome.is_finite};
 }
@@ -283,6 +298,33 @@ void Accuracy::plan_next_check(double step_before, double error) {
       std::min((is_predictable() ? 32 : 8) * std::pow(margin, 3), most_unchecked_steps);
   state_.unchecked =
       std::floor(std::min(longest, state_.steady_steps * std::clamp(margin / 4, 0.5, 16.0)));
+}
+
+bool Accuracy::is_clear_of_pulses(const Steps& steps, std::int64_t step) const {
+  return !pulses_.may_exist() ||
+         (steps.size <= state_.clear_step && steps.time(step + 1) <= state_.clear_until);
+}
+
+// Whether the next step is short enough for them. A look costs several steps, so it is for many
+// if that will do. It goes a little beyond them, since a pulse's flank comes before its peak.
+bool Accuracy::follows_pulses(const Steps& steps) {
+  if (is_clear_of_pulses(steps, 0) || steps.size < briefest_pulse * state_.largest_step)
+    return true;
+  const auto timed = timers_.scope("error in time");
+  const double half = steps.size / 2;
+  const double from = std::max(steps.time(0), steps.earliest);
+  // Of a wave, a look sees only the last quarter period.
+  const double reach = std::min(std::max(fewest_cleared, state_.unchecked + 1) * steps.size,
+                                1 / events_.frequency(from + half));
+  const double to = pulses_.next_turn(from + half, from + half + reach) - half;
+  const double longer = 1.25 * steps.size;
+  if (to - half >= steps.time(1) && !pulses_.outrun(longer, from, to)) {
+    state_.clear_step = longer;
+    state_.clear_until = to - half;
+    return true;
+  }
+  return !pulses_.outrun(steps.size, from,
+                         std::min({steps.time(1) + half, steps.next_event, steps.latest}));
 }
 
 // More than roughness excuses is the sign of a step that was not stable.

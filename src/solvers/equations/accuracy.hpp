@@ -11,8 +11,10 @@
 
 #include <functional>
 
+#include "solvers/equations/events.hpp"
 #include "solvers/equations/forcings.hpp"
 #include "solvers/equations/stable_step.hpp"
+#include "solvers/equations/stable_step/pulses.hpp"
 #include "solvers/equations/step_errors.hpp"
 
 namespace weft::equations {
@@ -22,14 +24,18 @@ class Accuracy {
  public:
   // As Stepper::advance.
   using Take = std::function<void(const Steps& steps, bool keeps)>;
+  // Whether the present state has finite rates at this time.
+  using HasRates = std::function<bool(double time)>;
   struct Taken {
     std::int64_t count = 0;
     bool is_finite = true;  // If not, it may be either.
   };
 
   // `time` is the case's table. All must outlive this.
-  Accuracy(const input::Value& time, const System& system, grids::Store& store, Stepper& stepper,
-           StableStep& stable_step, const expression::Events& events, Take take);
+  Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+           grids::Store& store, Stepper& stepper, StableStep& stable_step,
+           expression::Evaluator& evaluator, const expression::Events& events, Take take,
+           HasRates has_rates);
 
   // Whenever the state has been set.
   void start_anew(double time);
@@ -48,9 +54,13 @@ class Accuracy {
     double unchecked = 0;     // That may come before the next checked step.
     double tried = 0;         // What is left of a batch that has been found calm.
     double strain = 0;        // How much step / stable step changed in each of the last steps.
-    double failures = 0;      // Steps in a row whose results were not finite.
+    double failures = 0;      // Steps in a row whose results, or their rates, were not finite.
     double foreseen_until = 0;
+    // No moving pulse is too brief for a step of this size, up to this time.
+    double clear_step = 0;
+    double clear_until = 0;
     // The limits in force.
+    double pulse_step = unlimited;
     double largest_step = 0;
     double stable_step = 0;
     double courant_rate = 0;
@@ -71,11 +81,13 @@ class Accuracy {
   StepError error_of(Outcome outcome, const Steps& step);
   void look_ahead(const Steps& step);
   void plan_next_check(double step_before, double error);
+  bool follows_pulses(const Steps& steps);
   void pass(const Steps& steps);
   void hold(const Stability& limits);
   void distrust();
   [[nodiscard]] std::int64_t unchecked_steps(const Steps& steps) const;
   [[nodiscard]] StepError forced_error(const Steps& steps, std::int64_t step) const;
+  [[nodiscard]] bool is_clear_of_pulses(const Steps& steps, std::int64_t step) const;
   // Linear, with coefficients that do not change.
   [[nodiscard]] bool is_predictable() const;
   [[nodiscard]] double allowed_step() const;
@@ -84,6 +96,7 @@ class Accuracy {
   StableStep& stable_step_;
   const expression::Events& events_;
   Take take_;
+  HasRates has_rates_;
   Timers& timers_;
   int order_;
   double end_;
@@ -91,8 +104,10 @@ class Accuracy {
   bool jumps_with_fields_;
   bool has_moving_jumps_;
   bool captures_shocks_;
+  bool restricts_fields_;
   Forcings forcings_;
   ErrorControl control_;
+  MovingPulses pulses_;
   StepMeasures measures_;
 
   Stability limits_;

@@ -57,8 +57,10 @@ class EquationsSolver final : public Solver {
           "use fewer points, or run on more machines");
     }
     if (!input["time.step"]) {
-      accuracy_.emplace(input["time"], system_, store_, stepper_, stable_step_, events_,
-                        [this](const Steps& steps, bool keeps) { take(steps, keeps); });
+      accuracy_.emplace(
+          input["time"], system_, formulas_, store_, stepper_, stable_step_, evaluator_, events_,
+          [this](const Steps& steps, bool keeps) { take(steps, keeps); },
+          [this](double time) { return has_finite_rates(time); });
     }
   }
 
@@ -322,6 +324,12 @@ class EquationsSolver final : public Solver {
     engine_.device->synchronize();
   }
 
+  bool has_finite_rates(double time) {
+    bool are_finite = false;
+    stepper_.with_rates_marked(time, strategy_, [&] { are_finite = !first_fault(); });
+    return are_finite;
+  }
+
   void require_finite() {
     const auto timed = engine_.timers.scope("check for divergence");
     if (const auto fault = first_fault()) throw Divergence(describe_fault(*fault));
@@ -362,7 +370,8 @@ class EquationsSolver final : public Solver {
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
-  expression::Events events_ = events_of(system_, !input_["time.step"]);
+  Formulas formulas_{system_};
+  expression::Events events_ = events_of(formulas_, system_.grid, !input_["time.step"]);
   std::optional<Accuracy> accuracy_;  // Of an automatic step.
   FrequencyWatch frequencies_;        // Of a fixed one, which it costs no memory and no steps.
   std::int64_t steps_ = 0;
