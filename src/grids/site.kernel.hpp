@@ -23,6 +23,7 @@ struct Closure {
 struct GridShape {
   double min[3];
   double spacing[3];
+  double leading[3];  // The first 26 bits of the spacing.
   double inverse_spacing[3];
   int points[3];
   int edge[3];  // So many points next to a boundary need more than the central differences.
@@ -136,14 +137,16 @@ struct GridSite {
     }
     return axis == 0 ? index[0] + lanes : spread<T>(index[axis]);
   }
+  // Both products are exact, so a compiler that fuses them changes no bit. Noise, and a jump that
+  // lies on a point, are then the same in every kernel.
   [[nodiscard]] WEFT_FUNCTION T position(int axis) const {
-    return axis == 0 ? shape.min[0] + indices(0) * shape.spacing[0]
-                     : spread<T>(shape.min[axis] + index[axis] * shape.spacing[axis]);
+    const auto at = [&](auto i) {
+      return shape.min[axis] +
+             (i * shape.leading[axis] + i * (shape.spacing[axis] - shape.leading[axis]));
+    };
+    return axis == 0 ? at(indices(0)) : spread<T>(at(index[axis]));
   }
-  // What rounding leaves of a zero differs from kernel to kernel, and noise must not.
-  [[nodiscard]] WEFT_FUNCTION T anchor(int axis) const {
-    return choose(is_less(abs(position(axis)), 1e-9 * shape.spacing[axis]), 0.0, position(axis));
-  }
+  [[nodiscard]] WEFT_FUNCTION T anchor(int axis) const { return position(axis); }
   [[nodiscard]] WEFT_FUNCTION double time() const { return now; }
   [[nodiscard]] WEFT_FUNCTION double parameter(int k) const { return arguments.parameters[k]; }
 

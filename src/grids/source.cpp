@@ -194,8 +194,9 @@ class Writer {
       return fmt::format("{{{:#}}}", fmt::join(values, ", "));
     };
     const std::string constants =
-        fmt::format("{{{}, {}, {},\n            {}, {}, {}}}", list(s.min), list(s.spacing),
-                    list(s.inverse_spacing), list(s.points), list(source_.edge), list(s.stride));
+        fmt::format("{{{}, {}, {}, {},\n            {}, {}, {}}}", list(s.min), list(s.spacing),
+                    list(s.leading), list(s.inverse_spacing), list(s.points), list(source_.edge),
+                    list(s.stride));
     members_ += fmt::format(
         "\n  static WEFT_FUNCTION GridShape shape([[maybe_unused]] const GridShape& given) {{\n    "
         "return {};\n  }}\n",

@@ -1,5 +1,6 @@
 #include "grids/store.hpp"
 
+#include <bit>
 #include <cmath>
 
 namespace weft::grids {
@@ -99,6 +100,8 @@ kernel::GridArguments Store::arguments(Purpose purpose) {
     }
     arguments.shape.min[axis] = line.min;
     arguments.shape.spacing[axis] = line.spacing;
+    arguments.shape.leading[axis] =
+        std::bit_cast<double>(std::bit_cast<std::uint64_t>(line.spacing) >> 27U << 27U);
     arguments.shape.inverse_spacing[axis] = 1 / line.spacing;
     arguments.shape.points[axis] = line.points;
     arguments.shape.stride[axis] = block_.stride(axis);
