@@ -55,7 +55,7 @@ enum class Stencil : std::uint8_t {
   drift,           // Of (w, r): ∂(w / r), likewise.
   cell_mean,       // Between this point and the next.
   at_face,         // The one-sided slope on a face, and zero elsewhere.
-  from_axis,       // Each point's share of the argument on a face that is extrapolated to.
+  from_axis,       // Of (f, side): each point's share of f on a face that is extrapolated to.
   ripple,          // An even difference of high order, where there is room for it.
   ripple_adjoint,  // Its transpose, over the weights of the points.
 

@@ -109,9 +109,9 @@ std::array<Rows, kernel::closure_kinds> closures_of(const Grid& grid, int axis, 
   });
   closures[kernel::of_face] = {difference_weights(1, parts.degree + 2, 0)};
   const std::vector<double> level = difference_weights(1, std::min(grid.accuracy, 4) + 1, 0);
-  closures[kernel::of_axis] = over_weights(
-      std::min<int>(std::ssize(level), (grid.axes[axis].points + 1) / 2),
-      [&](int i, int j) { return i == 0 || j > 0 ? 0 : -level[i] / level[0] * parts.weights[0]; });
+  closures[kernel::of_axis] = over_weights(static_cast<int>(level.size()), [&](int i, int j) {
+    return i == 0 || j > 0 ? 0 : -level[i] / level[0] * parts.weights[0];
+  });
   closures[kernel::of_ripple] = Rows(half, {0});
   closures[kernel::of_ripple_adjoint] =
       over_weights(std::clamp(2 * half, parts.rows, (n + 1) / 2), [&](int i, int j) {

@@ -216,7 +216,7 @@ class Compactor::Sum {
 
   [[nodiscard]] Scalar compact(const Scalar& input) const {
     if (has_stencil(input, Stencil::from_axis) && std::ranges::count(nodes_, input.argument()) > 0)
-      return with_arguments(input, {compact(input.argument())});
+      return with_arguments(input, {compact(input.argument()), input.arguments().back()});
     const auto node = std::ranges::find(nodes_, input);
     return node == nodes_.end() ? input : fluxes_[node - nodes_.begin()].derivative(media_);
   }

@@ -162,10 +162,18 @@ WEFT_FUNCTION auto face_slope(const S& site, auto f) {
                       [] { return typename S::T{}; });
 }
 
-template <int Axis, class S>
-WEFT_FUNCTION auto from_axis(const S& site, auto f) {
-  return closed<Axis>(site, site.arguments.closures[of_axis][Axis], f,
-                      [] { return typename S::T{}; });
+// It is told its side, since on a short axis the shares reach past the middle.
+template <int Axis, class S, class IsHigh>
+WEFT_FUNCTION auto from_axis(const S& site, auto f, IsHigh /*is_high*/) {
+  constexpr int side = is_unit<IsHigh> ? 1 : 0;
+  const Closure& closure = site.arguments.closures[of_axis][Axis];
+  const int last = site.shape.points[Axis] - 1;
+  const int lanes = Axis == 0 ? S::width : 1;
+  const int depth = side == 0 ? site.index[Axis] : last - (site.index[Axis] + lanes - 1);
+  typename S::T share{};
+  if (S::template may_meet_edge<Axis> && depth < closure.rows)
+    share += weight_in<Axis>(site, closure, side, 0) * f(across<Axis>(site, side * last));
+  return share;
 }
 
 template <int Axis, class S>

@@ -25,6 +25,7 @@ struct Axis {
   // Whether the equations take central first differences along it, which are blind to the shortest
   // wave.
   bool has_first_differences = false;
+  bool is_radius = false;  // It ends on an axis of symmetry.
 
   [[nodiscard]] double position(int index) const { return min + index * spacing; }
 };
@@ -44,9 +45,11 @@ struct Grid {
   [[nodiscard]] bool is_bounded(int axis) const { return axis < dimension && !axes[axis].periodic; }
 
   // How far central and upwind differences reach. Between boundaries, first differences of fourth
-  // order cannot be both that accurate and stable (Linders, Lundquist & Nordström 2018).
+  // order cannot be both that accurate and stable (Linders, Lundquist & Nordström 2018). The
+  // volumes next to the centre of a ball are too small for the error of their second differences.
   [[nodiscard]] int radius(int axis) const {
-    return accuracy == 4 && is_bounded(axis) && axes[axis].has_first_differences ? 3 : accuracy / 2;
+    const bool needs_more = axes[axis].has_first_differences || axes[axis].is_radius;
+    return accuracy == 4 && is_bounded(axis) && needs_more ? 3 : accuracy / 2;
   }
   [[nodiscard]] int limited_radius() const { return accuracy == 2 ? 2 : 3; }
   [[nodiscard]] int longest_reach() const { return std::max(accuracy / 2, limited_radius()); }

@@ -106,6 +106,7 @@ def manufactured_axis(seed):
         equations.append(f"dt(a) = change - rate * L * k * {misfit}")
         equations.append("dt(u) = flow * pace - rate * L * (grad(a) - grad(s))")
         exact["u"], centre["u"], held["u"] = known, SLIP, "free"
+        lags = alike("au", lag_of_a_rate(box))  # The few points next to the axis lose an order.
         other = {"a": "free", "u": SLIP | {"normal": f"dot({known}, normal)"}}
     elif kind == "second order":
         equations += ["dt(a) = rate * v", f"dt(v) = rate * (L^2 * {misfit} - 9 * s)"]

@@ -226,6 +226,32 @@ def closed_mixture(seed):
     return Drawn(box, case, ["a", "b"])
 
 
+def water_table(seed):
+    """The pressure balances gravity, which may point any way, in a rough medium."""
+    box = Box.draw(random.Random(f"water table {seed}"), [1, 2, 2, 2, 3])
+    rng = box.rng
+    gravity = [box.number(-1, 1) * (axis not in box.periodic) for axis in box.axes]
+    box.define |= {
+        "k": f"rate * L^2 * {box.rough(rng.choice([10, 1e3, 1e8]))}",
+        "g": box.vector(lambda i: f"{gravity[i]} / L"),
+        "level": " + ".join(f"{g} * {a.upper()}" for g, a in zip(gravity, box.axes, strict=True)),
+    }
+    k = rng.choice(["k", "k * (2 + sin(p))"])
+    tensor = f"dot({k} * {box.anisotropy()}, grad(p) - g)"
+    flux = rng.choice([f"{k} * (grad(p) - g)", f"{k} * grad(p) - g * {k}", tensor])
+    term, more = spelt_divergence(box, "p", flux)
+    return system(
+        f"dt(p) = {term}",
+        *more,
+        define=box.define,
+        grid=box.grid(rng.choice([8, 12, 20] if box.dimension < 3 else [8])),
+        initial={"p": "level"},
+        boundary={face: {"p": rng.choice([{"flux": 0}, {"value": "level"}])} for face in box.faces},
+        time={"steps": 400},
+        exact={"p": "level"},
+    )
+
+
 def wave_system(box, is_elastic, is_first_order, medium):
     """Equations of a velocity v, and of a stress S or a displacement u."""
     box.define |= {"c": "rate * L", "mu": f"density * c^2 * {medium()}", "density": medium()}

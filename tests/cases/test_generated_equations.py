@@ -8,7 +8,13 @@ import numpy as np
 import pytest
 import random_edges as edges
 from pytest import approx
-from random_systems import closed_mixture, manufactured_transport, manufactured_waves, rough_waves
+from random_systems import (
+    closed_mixture,
+    manufactured_transport,
+    manufactured_waves,
+    rough_waves,
+    water_table,
+)
 
 SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:1").split(":")))
 
@@ -38,6 +44,18 @@ def test_noise_is_the_same_in_every_kernel_where_a_coordinate_is_zero(weft):
     assert_keeps_its_totals(weft.run(closed_mixture(87).case))
 
 
+def test_nothing_leaks_through_the_axis_of_a_short_radius(weft):
+    assert np.ptp(weft.run(edges.closed_axis(8)[0]).series["total"]) < 1e-12
+
+
+def test_a_ball_keeps_the_order_at_its_centre(weft):
+    assert_converges(weft, edges.manufactured_axis(13))
+
+
+def test_a_given_slope_adds_no_energy_to_dispersive_waves(weft):
+    assert np.diff(weft.run(edges.free_dispersion(34)).series["square"]).max() < 0
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 class TestRandom:
     def test_transport_keeps_its_order(self, weft, seed):
@@ -52,6 +70,11 @@ class TestRandom:
         assert_keeps_its_totals(result)
         assert np.diff(result.series["square_a"]).max() < 1e-14
         assert weft.run(case, ranks=2 + seed % 2).last == approx(result.last, rel=1e-9)
+
+    def test_a_balance_with_gravity_stays_at_rest(self, weft, seed):
+        case = water_table(seed)
+        # A smooth medium that the grid resolves leaves a truncation error.
+        assert weft.run(case).error("p", "linf") < (0.02 if "tanh" in case else 1e-9)
 
     def test_rough_waves_gain_no_energy(self, weft, seed):
         kinetic = weft.run(rough_waves(seed).case).series["kinetic"]

@@ -51,6 +51,8 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
   for (const Component& component : components) {
     for (const Scalar& node : nodes_of(component.variable.formula))
       grid.has_point_sources |= node.operation() == Operation::delta;
+    for (const int face : faces_of(grid))
+      grid.axes[face / 2].is_radius |= component.impositions[face].is_singular;
   }
   for (const Variable& variable : discretise(plain, with_spread_sources(components, plain))) {
     std::vector<Scalar> open{variable.formula};

@@ -43,7 +43,8 @@ class AxisOfSymmetry {
           (node.is_derivative() && !vanishes_on(face_, node.argument(), grid_, components_))) {
         return node;
       }
-      const Scalar share = grids::difference(axis_, expression::Stencil::from_axis, {node});
+      const Scalar share = grids::difference(axis_, expression::Stencil::from_axis,
+                                             {node, face_ % 2 == 1 ? 1.0 : 0.0});
       return node + choose(lies_near(face_, sharing_points, grid_), share, 0);
     });
   }

@@ -46,15 +46,16 @@ class Expansion {
     return value;
   }
 
-  // A value is a flux's, unless a second derivative needs it at the point itself. So does a third,
-  // if its field's own value overwrites what the flux would add.
+  // A value is a flux's, unless a compact second derivative needs it at the point itself. So does
+  // the outermost of three first ones, if its field's own value overwrites what the flux would add.
   [[nodiscard]] bool is_flux(const Component& component, const Scalar& formula, int face) const {
     const auto is_set = [&](const Scalar& node) {
       const Component* used = find_component(components_, node);
       return used != nullptr && used->variable.conditions[face].is_value == 1;
     };
-    return component.depths[face] < 2 &&
-           !(is_of_second_order(formula, face / 2) && any_node(formula, is_set));
+    const int order = order_along(formula, face / 2);
+    if (component.depths[face] >= 2) return component.depths[face] == 2 && order == 1;
+    return order < 2 || !any_node(formula, is_set);
   }
 
   const grids::Grid& grid_;
