@@ -69,17 +69,6 @@ std::string code_for(const Schedule::Step& step) {
   throw std::logic_error("a reduction cannot be part of a kernel");
 }
 
-// A derivative's argument is the business of whoever supplies that derivative.
-std::vector<bool> steps_in_the_kernel(const Schedule& plan) {
-  std::vector<bool> needed(plan.steps.size());
-  for (const int result : plan.results) needed[result] = true;
-  for (std::size_t i = plan.steps.size(); i-- > 0;) {
-    if (!needed[i] || plan.steps[i].scalar.is_derivative()) continue;
-    for (const int operand : plan.steps[i].operands) needed[operand] = true;
-  }
-  return needed;
-}
-
 // Whether its code is a call for each lane of a pack.
 bool calls_library(const Scalar& scalar) {
   using enum Operation;
@@ -99,7 +88,7 @@ int compile_cost(const Scalar& scalar) {
 Statements emit_statements(std::span<const Scalar> outputs,
                            const std::function<std::string(const Scalar&)>& input) {
   const Schedule plan = schedule(outputs);
-  const std::vector<bool> needed = steps_in_the_kernel(plan);
+  const std::vector<bool> needed = outer_steps(plan);
 
   Statements statements;
   std::vector<Definition> definitions;

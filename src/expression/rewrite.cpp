@@ -7,16 +7,6 @@
 namespace weft::expression {
 namespace {
 
-std::vector<bool> outer_steps(const Schedule& plan) {
-  std::vector<bool> is_outer(plan.steps.size());
-  is_outer[plan.results.front()] = true;
-  for (std::size_t i = plan.steps.size(); i-- > 0;) {
-    if (!is_outer[i] || plan.steps[i].scalar.is_derivative()) continue;
-    for (const int operand : plan.steps[i].operands) is_outer[operand] = true;
-  }
-  return is_outer;
-}
-
 Scalar with_nonzero_arguments(const Scalar& node, std::vector<Scalar> arguments) {
   const Operation operation = node.operation();
   const bool follows_first =

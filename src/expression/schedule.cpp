@@ -47,4 +47,14 @@ Schedule schedule(std::span<const Scalar> scalars) {
   return plan;
 }
 
+std::vector<bool> outer_steps(const Schedule& plan) {
+  std::vector<bool> is_outer(plan.steps.size());
+  for (const int result : plan.results) is_outer[result] = true;
+  for (std::size_t i = plan.steps.size(); i-- > 0;) {
+    if (!is_outer[i] || plan.steps[i].scalar.is_derivative()) continue;
+    for (const int operand : plan.steps[i].operands) is_outer[operand] = true;
+  }
+  return is_outer;
+}
+
 }  // namespace weft::expression

@@ -19,5 +19,7 @@ struct Schedule {
 };
 
 Schedule schedule(std::span<const Scalar> scalars);
+// Which steps the results need outside all derivatives.
+std::vector<bool> outer_steps(const Schedule& plan);
 
 }  // namespace weft::expression

@@ -98,6 +98,12 @@ void add_names(const Formula& formula, std::vector<std::string>& names) {
   for (const Formula& item : formula.items) add_names(item, names);
 }
 
+Expression checked(Expression value, Allowed allowed, const Formula& formula) {
+  check_variables(value, allowed, formula);
+  check_finite(value, formula);
+  return value;
+}
+
 }  // namespace
 
 std::vector<std::string> names_in(const Formula& formula) {
@@ -178,17 +184,11 @@ void Scope::set_boundaries(std::vector<std::string> names) { boundaries_ = std::
 void Scope::set_traction(Expression traction) { traction_ = std::move(traction); }
 
 Expression Scope::compile(const Formula& formula, Allowed allowed) const {
-  Expression value = Lowering(*this).lower(formula);
-  check_variables(value, allowed, formula);
-  check_finite(value, formula);
-  return value;
+  return checked(Lowering(*this).lower(formula), allowed, formula);
 }
 
 Expression Scope::compile_equation(const Formula& formula, Allowed allowed) const {
-  Expression value = Lowering(*this, {}, true).lower(formula);
-  check_variables(value, allowed, formula);
-  check_finite(value, formula);
-  return value;
+  return checked(Lowering(*this, {}, true).lower(formula), allowed, formula);
 }
 
 Expression Scope::compile(const Formula& formula, Shape shape, Allowed allowed) const {

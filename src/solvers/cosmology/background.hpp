@@ -28,6 +28,12 @@ struct Model {
   std::vector<Neutrino> neutrinos;
 };
 
+// Whether there are both photons and baryons. Without either, a universe stands for one that has
+// them, so only the formula gives it the spectrum that is meant.
+inline bool recombines(const Model& model) {
+  return model.omega_photons > 0 && model.omega_baryons > 0;
+}
+
 class Background {
  public:
   explicit Background(Model model);

@@ -151,9 +151,10 @@ Transfers computed_transfers(const LinearTheory& theory, const Settings& setting
                       .phi = column(std::mem_fn(&LinearState::phi)),
                       .cdm = perturbation(std::mem_fn(&LinearState::cdm)),
                       .baryons = perturbation(std::mem_fn(&LinearState::baryons))};
+  const Background background(settings.model);
   for (std::size_t i = first_neutrino_part; const Neutrino& neutrino : settings.model.neutrinos) {
     // Their thermal momenta are the same everywhere, so their number carries the energy.
-    const double density = Background(settings.model).density_of(neutrino, a);
+    const double density = background.density_of(neutrino, a);
     transfers.neutrinos.push_back(perturbation([&](const LinearState& state) {
       const double volume = settings.method.relativistic ? -3 * state.phi : 0;
       return LinearState::Dust{state.parts[i].energy / density + volume, state.parts[i].divergence};

@@ -39,12 +39,6 @@ Transfers transfers_in(const ClassTable& table, const input::Value& key, const N
 // From weft's own linear theory.
 Transfers computed_transfers(const LinearTheory& theory, const Settings& settings);
 
-// Whether there are both photons and baryons. Without either, a universe stands for one that has
-// them, so only the formula gives it the spectrum that is meant.
-inline bool recombines(const Model& model) {
-  return model.omega_photons > 0 && model.omega_baryons > 0;
-}
-
 // From the formula of Eisenstein & Hu (1998, ApJ 496, 605), for all the grid's wavenumbers.
 Transfers fitted_transfers(const Settings& settings);
 

@@ -49,7 +49,7 @@ double electrons_of_helium(double temperature, double others) {
 
 Opacity::Opacity(const Background& background) {
   const Model& model = background.model();
-  if (model.omega_photons == 0 || model.omega_baryons == 0) return;
+  if (!recombines(model)) return;
   const double box = model.boxsize / model.h * megaparsec;
   const double today =
       critical_nuclei * model.omega_baryons * model.h * model.h * (1 - model.helium);

@@ -117,8 +117,9 @@ Model read_model(const Value& table) {
   model.helium = table["YHe"].real_or(model.helium);
   if (cdm.name().ends_with("_m")) {
     model.omega_cdm -= model.omega_baryons;
+    const Background background(model);
     for (const Neutrino& neutrino : model.neutrinos)
-      model.omega_cdm -= Background(model).omega_of(neutrino);
+      model.omega_cdm -= background.omega_of(neutrino);
     if (model.omega_cdm < 0)
       cdm.refuse("the baryons and the massive neutrinos alone weigh more", "raise it");
   }

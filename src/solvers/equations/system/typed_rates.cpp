@@ -80,9 +80,11 @@ class TypedRates {
       const int a = face / 2;
       for (int b = 0; b < grid_.dimension && component.variable.conditions[face].is_value != 1;
            ++b) {
-        if (tensor(a, b) == tensor(b, a)) continue;
+        const Scalar there = tensor(a, b);
+        const Scalar back = tensor(b, a);
+        if (there == back) continue;
         const double length = grids::edge_weights(grid_, a).front() * grid_.axes[a].spacing;
-        const Scalar speed = (tensor(a, b) - tensor(b, a)) / (2 * length);
+        const Scalar speed = (there - back) / (2 * length);
         drift = drift + on_one_face(face, grids::central_difference(b, field), speed);
       }
     }
