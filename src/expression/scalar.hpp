@@ -52,7 +52,7 @@ enum class Stencil : std::uint8_t {
 
   // Only a grid makes these, of the others: see grids/compact.hpp.
   diffusion,       // Of (f, a, r): ∂(a ∂f / r), with no flux through the faces.
-  drift,           // Of (w, r): ∂(w / r), likewise.
+  drift,           // Of (s, a, r): ∂(a s / r), likewise, with a slope s in each cell.
   cell_mean,       // Between this point and the next.
   at_face,         // The one-sided slope on a face, and zero elsewhere.
   from_axis,       // Of (f, side): each point's share of f on a face that is extrapolated to.
@@ -63,6 +63,7 @@ enum class Stencil : std::uint8_t {
   through_cells,     // Of (f, a, w, r): ∂((a ∂f + w) / r), with no flux through the faces.
   conductance,       // Of r: the mean of 1 / r in the cells on both sides.
   conducting_slope,  // Of (f, r): the mean of their slopes, weighted by that.
+  slope_in_medium,   // Of (f, ρ, r): the slope that gives their flux at a resistivity ρ.
   contrast,          // Of r: how much it varies within reach.
 };
 

@@ -31,7 +31,7 @@ double ripple_strength(const Grid& grid, int axis) {
 
 // What all the fluxes of a formula have to pass through.
 struct Media {
-  std::array<std::vector<Conductivity>, 3> along;
+  std::vector<Medium> abrupt;
   std::optional<Strata> strata;
 };
 
@@ -67,6 +67,10 @@ class Compactor::Flux {
     return slopes;
   }
 
+  [[nodiscard]] Scalar coefficient_of(const Scalar& slope) const {
+    return dependence(flux_, slope);
+  }
+
   [[nodiscard]] bool is_linear_in(const Scalar& slope) const {
     return !switches_on(slope) && !coefficient_of(slope).depends_on().derivatives;
   }
@@ -76,9 +80,9 @@ class Compactor::Flux {
   }
 
   // For each slope that is exchanged.
-  const std::vector<Conductivity>& find_conductivities() {
-    for (const Scalar& slope : exchanged_) conductivities_.push_back(conductivity_of(slope));
-    return conductivities_;
+  const std::vector<Medium>& find_media() {
+    for (const Scalar& slope : exchanged_) exchanges_.push_back({slope, conductivity_of(slope)});
+    return exchanges_;
   }
 
   [[nodiscard]] Scalar derivative(const Media& media) const {
@@ -92,11 +96,10 @@ class Compactor::Flux {
       const bool is_layered = media.strata && slope.argument() == media.strata->field();
       sum = sum + ripple_of(slope, is_layered ? 1 - media.strata->is_abrupt() : 1);
     }
-    for (std::size_t i = 0; const Conductivity& medium : conductivities_) {
-      const Scalar& typed = exchanged_[i++].argument();
-      const Scalar f = compact(typed);
+    for (const auto& [slope, medium] : exchanges_) {
+      const Scalar f = compact(slope.argument());
       if (is_plain && medium.factor == 1 && medium.resistance == 1 &&
-          !(grid_.is_bounded(axis_) && givens_.needs_symmetry(node_, typed))) {
+          !(grid_.is_bounded(axis_) && givens_.needs_symmetry(node_, slope.argument()))) {
         return medium.uniform * second_difference(axis_, f);
       }
       sum = sum + medium.uniform *
@@ -133,10 +136,6 @@ class Compactor::Flux {
     return is_central(input) && input.axis() == axis_;
   }
 
-  [[nodiscard]] Scalar coefficient_of(const Scalar& slope) const {
-    return dependence(flux_, slope);
-  }
-
   [[nodiscard]] bool switches_on(const Scalar& slope) const {
     return any_node(
         flux_, [&](const Scalar& node) { return jumps(node) && has(outer_inputs(node), slope); });
@@ -151,19 +150,15 @@ class Compactor::Flux {
 
   // The derivative of the terms that abrupt media carry, which it takes out of `rest`.
   [[nodiscard]] Scalar take_into(const Media& media, Scalar& rest) const {
-    Scalar sum;
-    if (media.strata) {
-      const Strata::Taken taken = media.strata->take(axis_, rest);
-      sum = taken.derivative;
-      rest = taken.rest;
-    }
-    for (const Conductivity& medium : media.along[axis_]) {
+    auto [sum, central] = media.strata ? media.strata->take(axis_, rest) : Strata::Taken{};
+    for (const auto& [diffused, medium] : media.abrupt) {
+      if (diffused.axis() != axis_ || (!rippled_.empty() && !media.strata)) continue;
       const auto [within, outside] = medium.split(rest);
-      if (within == 0 || !rippled_.empty()) continue;
-      sum = sum + difference(axis_, Stencil::drift,
-                             {compact(within) * medium.resistivity, medium.resistance});
+      for (const auto& [uniform, factor, slope] : drifts_of(axis_, compact(within), medium, grid_))
+        sum = sum + uniform * difference(axis_, Stencil::drift, {slope, factor, medium.resistance});
       rest = outside;
     }
+    rest = rest + central;
     return sum;
   }
 
@@ -197,31 +192,50 @@ class Compactor::Flux {
   bool is_divergence_ = false;
   std::vector<Scalar> exchanged_;  // The slopes in it, by how they are taken.
   std::vector<Scalar> rippled_;
-  std::vector<Conductivity> conductivities_;
+  std::vector<Medium> exchanges_;
 };
 
 // The derivatives of one formula, whose fluxes may balance each other.
 class Compactor::Sum {
  public:
   Sum(const Compactor& compactor, const Scalar& formula, const Givens& givens)
-      : grid_(compactor.grid_) {
+      : grid_(compactor.grid_), givens_(givens), formula_(formula) {
     for (const Scalar& input : outer_inputs(formula)) {
       if (!input.is_derivative()) continue;
       nodes_.push_back(input);
       Flux& flux = fluxes_.emplace_back(compactor, input, givens);
-      std::ranges::copy(flux.find_conductivities(), std::back_inserter(media_.along[flux.axis()]));
+      std::ranges::copy(flux.find_media(), std::back_inserter(media_.abrupt));
     }
     if (const auto f = field_under_tensor()) find_strata(*f);
+    std::erase_if(media_.abrupt, [](const Medium& one) { return one.conductivity.abrupt.empty(); });
   }
+
+  [[nodiscard]] const std::vector<Medium>& media() const { return media_.abrupt; }
 
   [[nodiscard]] Scalar compact(const Scalar& input) const {
     if (has_stencil(input, Stencil::from_axis) && std::ranges::count(nodes_, input.argument()) > 0)
       return with_arguments(input, {compact(input.argument()), input.arguments().back()});
     const auto node = std::ranges::find(nodes_, input);
-    return node == nodes_.end() ? input : fluxes_[node - nodes_.begin()].derivative(media_);
+    if (node == nodes_.end()) return input;
+    return beside_kinks(input, fluxes_[node - nodes_.begin()].derivative(media_));
   }
 
  private:
+  // In k ∂f, a central difference would give one side's conductivity the other side's slope.
+  [[nodiscard]] Scalar beside_kinks(const Scalar& slope, const Scalar& central) const {
+    const auto found = std::ranges::find(givens_.media(), slope, &Medium::slope);
+    if (found == givens_.media().end()) return central;
+    const Conductivity& medium = found->conductivity;
+    const auto is_medium = [&](const Scalar& node) {
+      return std::ranges::count(medium.abrupt, node, &Conductivity::Part::value) > 0;
+    };
+    if (!any_node(dependence(formula_, slope), is_medium)) return central;
+    return choose(is_near_a_jump(slope.axis(), medium, grid_),
+                  difference(slope.axis(), Stencil::slope_in_medium,
+                             {slope.argument(), medium.resistivity, medium.resistance}),
+                  central);
+  }
+
   // The one that has all the mixed derivatives, if the fluxes are linear in its slopes.
   [[nodiscard]] std::optional<Scalar> field_under_tensor() const {
     std::optional<Scalar> f;
@@ -238,18 +252,23 @@ class Compactor::Sum {
 
   void find_strata(const Scalar& f) {
     std::array<Conductivity, 3> diagonal;
-    bool is_abrupt = false;
+    Strata::Tensor tensor;
     for (const Flux& flux : fluxes_) {
-      Conductivity& own = diagonal[flux.axis()];
-      if (own.abrupt.empty() &&
-          std::ranges::count(flux.slopes(), central_difference(flux.axis(), f)) > 0)
-        own = flux.conductivity_of(central_difference(flux.axis(), f));
-      is_abrupt |= !own.abrupt.empty();
+      for (const Scalar& slope : flux.slopes()) {
+        if (slope.argument() != f) continue;
+        tensor[flux.axis()][slope.axis()] = flux.coefficient_of(slope);
+        if (slope.axis() != flux.axis() || !diagonal[flux.axis()].abrupt.empty()) continue;
+        diagonal[flux.axis()] = flux.conductivity_of(slope);
+        media_.abrupt.push_back({slope, diagonal[flux.axis()]});
+      }
     }
-    if (is_abrupt) media_.strata.emplace(grid_, f, diagonal);
+    if (!std::ranges::all_of(diagonal, [](const Conductivity& one) { return one.abrupt.empty(); }))
+      media_.strata.emplace(grid_, f, tensor, diagonal);
   }
 
   const Grid& grid_;
+  const Givens& givens_;
+  Scalar formula_;
   std::vector<Scalar> nodes_;
   std::vector<Flux> fluxes_;  // For each of those.
   Media media_;
@@ -272,6 +291,10 @@ Scalar Compactor::compact(const Scalar& formula, const Givens& givens) const {
   if (!formula.depends_on().derivatives) return formula;
   const Sum sum(*this, formula, givens);
   return with_outer_inputs(formula, [&](const Scalar& input) { return sum.compact(input); });
+}
+
+std::vector<Medium> Compactor::media_in(const Scalar& formula, const Givens& givens) const {
+  return Sum(*this, formula, givens).media();
 }
 
 Scalar Compactor::flux_on(int face, const Scalar& derivative, const Givens& givens) const {

@@ -15,7 +15,7 @@
 #include <span>
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/medium.hpp"
 
 namespace weft::grids {
 
@@ -38,6 +38,8 @@ class Givens {
   [[nodiscard]] virtual bool needs_symmetry(const Scalar& /*node*/, const Scalar& /*f*/) const {
     return false;
   }
+  // Those of other equations.
+  [[nodiscard]] virtual std::span<const Medium> media() const { return {}; }
 };
 
 class Compactor {
@@ -46,6 +48,8 @@ class Compactor {
   Compactor(const Grid& grid, std::span<const Scalar> formulas);
 
   [[nodiscard]] Scalar compact(const Scalar& formula, const Givens& givens) const;
+  // Those through which the formula's fluxes diffuse.
+  [[nodiscard]] std::vector<Medium> media_in(const Scalar& formula, const Givens& givens) const;
   // The flux that the compact form of a derivative has on a face, along the axis.
   [[nodiscard]] Scalar flux_on(int face, const Scalar& derivative, const Givens& givens) const;
   // What a unit of flux along the axis, on that face, adds to its derivative.

@@ -16,11 +16,11 @@ inline constexpr bool is_unit = requires { F::is_unit; };
 
 // What flows to a point from another, but for the resistance.
 template <class Factor>
-WEFT_FUNCTION auto drive(auto own, auto other, auto own_factor, auto other_factor) {
+WEFT_FUNCTION auto drive(auto rise, auto own_factor, auto other_factor) {
   if constexpr (is_unit<Factor>) {
-    return other - own;
+    return rise;
   } else {
-    return 0.5 * (own_factor + other_factor) * (other - own);
+    return 0.5 * (own_factor + other_factor) * rise;
   }
 }
 
@@ -41,8 +41,9 @@ WEFT_FUNCTION auto in_series(const auto& site, auto resistance) {
   });
 }
 
-// The same exchange between pairs as inside, with the closure's weights.
-template <int Axis, class S, class Factor>
+// The same exchange between pairs as inside, with the closure's weights. With IsSlope, f is what
+// the field gains in each cell.
+template <int Axis, bool IsSlope, class S, class Factor>
 WEFT_FUNCTION typename S::T diffusion_near(const S& site, const Closure& closure, int side, auto f,
                                            Factor factor, auto resistance) {
   using T = typename S::T;
@@ -53,14 +54,17 @@ WEFT_FUNCTION typename S::T diffusion_near(const S& site, const Closure& closure
   WEFT_ROLLED
   for (int direction = -1; direction <= 1; direction += 2) {
     T total{};
+    T rise{};
     WEFT_ROLLED
     for (int step = 1; step < closure.columns; ++step) {
       const int column = direction > 0 ? step : closure.columns - 1 - step;
       const T apart = (column - here) * direction;
       const auto is_beyond = is_less(0.0, apart);
-      total = choose(is_beyond, total + resistance(at(direction > 0 ? column - 1 : column)), 0.0);
+      const auto cell = at(direction > 0 ? column - 1 : column);
+      total = choose(is_beyond, total + resistance(cell), 0.0);
+      rise = IsSlope ? choose(is_beyond, rise + direction * f(cell), 0.0) : f(at(column)) - f(site);
       const T flow = weight_in<Axis>(site, closure, side, column) * apart / total *
-                     drive<Factor>(f(site), f(at(column)), factor(site), factor(at(column)));
+                     drive<Factor>(rise, factor(site), factor(at(column)));
       sum += choose(is_beyond, flow, 0.0);
     }
   }
@@ -76,7 +80,7 @@ WEFT_FUNCTION auto diffusion(const S& site, auto f, Factor factor, Resistance re
   const Closure& closure = site.arguments.closures[of_diffusion][Axis];
   const double scale = site.shape.inverse_spacing[Axis] * site.shape.inverse_spacing[Axis];
   const auto from = [&]<int J>(Count<J>) {
-    return drive<Factor>(f(site), neighbour<Axis, J>(site, f), factor(site),
+    return drive<Factor>(neighbour<Axis, J>(site, f) - f(site), factor(site),
                          neighbour_or_unit<Axis, J>(site, factor));
   };
   const auto inside = [&] {
@@ -107,22 +111,32 @@ WEFT_FUNCTION auto diffusion(const S& site, auto f, Factor factor, Resistance re
     });
   } else {
     return near_edges<Axis>(site, closure.rows, inside, [&](int side) {
-      return diffusion_near<Axis>(site, closure, side, f, factor, resistance);
+      return diffusion_near<Axis, false>(site, closure, side, f, factor, resistance);
     });
   }
 }
 
-// Its `number` tells that it is as cheap as an array.
-template <int Axis>
-struct Indices {
-  static constexpr int number = -1;
-  WEFT_FUNCTION auto operator()(const auto& site) const { return site.indices(Axis); }
-};
-
-// ∂(w / resistance), between the same pairs, so that it can balance diffusion exactly.
-template <int Axis>
-WEFT_FUNCTION auto drift(const auto& site, auto w, auto resistance) {
-  return site.shape.spacing[Axis] * diffusion<Axis>(site, Indices<Axis>{}, w, resistance);
+// ∂(factor × slope / resistance), between the same pairs, so that it can balance diffusion exactly.
+template <int Axis, class S, class Factor>
+WEFT_FUNCTION auto drift(const S& site, auto slope, Factor factor, auto resistance) {
+  constexpr int r = S::template radius<Axis>;
+  const Closure& closure = site.arguments.closures[of_diffusion][Axis];
+  const auto flux = [&]<int J, int Direction>(Count<J>, Count<Direction>) {
+    return drive<Factor>(in_series<Axis, J, Direction>(site, slope), factor(site),
+                         neighbour_or_unit<Axis, J * Direction>(site, factor)) /
+           in_series<Axis, J, Direction>(site, resistance);
+  };
+  const auto inside = [&] {
+    return sum_up_to<r>([&]<int J>(Count<J> j) {
+      constexpr double weight = weights::central(r, J, 2) * J;
+      return weight * site.shape.inverse_spacing[Axis] *
+             (flux(j, Count<1>{}) - flux(j, Count<-1>{}));
+    });
+  };
+  return near_edges<Axis>(site, closure.rows, inside, [&](int side) {
+    return site.shape.spacing[Axis] *
+           diffusion_near<Axis, true>(site, closure, side, slope, factor, resistance);
+  });
 }
 
 // Between this point and the next. Of stored values it is their mean.

@@ -83,7 +83,8 @@ class GridEvaluator::Measurement {
  public:
   Measurement(GridEvaluator& evaluator, const Scalars& scalars)
       : evaluator_(evaluator), arguments{evaluator.store_.arguments(Purpose::measuring)} {
-    Planner planner(evaluator.store_, evaluator.residents_, evaluator.defined_, Purpose::measuring);
+    Planner planner(evaluator.store_, evaluator.residents_, evaluator.defined_, Purpose::measuring,
+                    evaluator.media_);
     for (const Scalar& scalar : scalars) values.push_back(planner.lower(scalar));
     preparations_.emplace(evaluator.store_, planner.preparations(), Purpose::measuring);
     source_ = measure_source(values, evaluator.store_.grid(), arguments);
@@ -139,8 +140,11 @@ class GridEvaluator::Output final : public Sampler {
 };
 
 GridEvaluator::GridEvaluator(Store& store, std::vector<Resident> residents,
-                             std::vector<Variable> defined)
-    : store_(store), residents_(std::move(residents)), defined_(std::move(defined)) {}
+                             std::vector<Variable> defined, std::vector<Medium> media)
+    : store_(store),
+      residents_(std::move(residents)),
+      defined_(std::move(defined)),
+      media_(std::move(media)) {}
 
 expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduction reduction,
                                                    const std::string& boundary) {

@@ -15,7 +15,8 @@ class GridEvaluator final : public expression::Evaluator {
   using Scalars = std::vector<Scalar>;
   using Point = expression::Point;
 
-  GridEvaluator(Store& store, std::vector<Resident> residents, std::vector<Variable> defined);
+  GridEvaluator(Store& store, std::vector<Resident> residents, std::vector<Variable> defined,
+                std::vector<Medium> media = {});
 
   // Sums are trapezoidal.
   expression::Probe prepare_reduction(const Scalars& scalars, expression::Reduction reduction,
@@ -36,6 +37,7 @@ class GridEvaluator final : public expression::Evaluator {
   Runner runner_{store_};
   std::vector<Resident> residents_;
   std::vector<Variable> defined_;
+  std::vector<Medium> media_;
 };
 
 }  // namespace weft::grids

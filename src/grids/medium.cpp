@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
-#include "expression/host_function.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/schedule.hpp"
 #include "grids/differences.hpp"
@@ -16,7 +14,6 @@ using expression::any_node;
 using expression::Operation;
 using expression::Stencil;
 
-constexpr int samples = 4096;
 constexpr double abrupt_ratio = 2;             // Between neighbours.
 constexpr double least_conductivity = 1e-150;  // Its reciprocal can still be squared.
 
@@ -35,76 +32,69 @@ bool may_be_rough(const Scalar& scalar) {
   });
 }
 
-struct Range {
-  double least = std::numeric_limits<double>::infinity();
-  double greatest = -least;
-  bool is_steep = false;
-};
+// Whether it changes twofold from some point to the next.
+bool is_steep(int axis, const Scalar& part, const Grid& grid) {
+  const Scalar position = expression::position(axis);
+  const double spacing = grid.axes[axis].spacing;
+  const Scalar step = choose(lies_near(2 * axis, 2, grid), spacing, -spacing);
+  const auto [least, greatest] = range_of(replaced(part, position, position + step) / part, grid);
+  return greatest > abrupt_ratio || least < 1 / abrupt_ratio;
+}
 
-// From samples, many of them on the faces. It is not known of what may change, or is in a file.
-std::optional<Range> range_of(const Scalar& scalar, int axis, const Grid& grid) {
-  if (scalar.depends_on().time || any_node(scalar, &Scalar::is_input)) return std::nullopt;
-  const expression::HostFunction evaluate({&scalar, 1});
-  const auto at = [&](expression::Point point) {
-    evaluate(point, 0, point);
-    return point[0];
-  };
-  Range range;
-  for (int sample = 0; sample < samples; ++sample) {
-    expression::Point point{};
-    for (int a = 0; a < grid.dimension; ++a) {
-      const int last = grid.axes[a].points - 1;
-      const double share = std::clamp(1.2 * scattered(sample, a) - 0.1, 0.0, 1.0);
-      point[a] = grid.axes[a].position(static_cast<int>(std::round(share * last)));
-    }
-    const double value = at(point);
-    const Axis& line = grid.axes[axis];
-    point[axis] += point[axis] > line.position(line.points / 2 - 1) ? -line.spacing : line.spacing;
-    const double ratio = at(point) / value;
-    range = {std::min(range.least, value), std::max(range.greatest, value),
-             range.is_steep || ratio > abrupt_ratio || ratio < 1 / abrupt_ratio};
+using Part = Conductivity::Part;
+
+// What does not vary along the axis stays in one piece.
+void add_factors(int axis, const Part& part, std::vector<Part>& factors) {
+  using enum Operation;
+  const std::vector<Scalar>& operands = part.value.arguments();
+  const Operation operation = part.value.operation();
+  const bool is_product = operation == negate || operation == divide ||
+                          (operation == multiply && operands[0] != operands[1]);
+  if (!is_product || !varies_along(axis, part.value)) return factors.push_back(part);
+  add_factors(axis, {operands[0], part.divides}, factors);
+  const Scalar second = operation == negate ? -1 : operands[1];
+  add_factors(axis, {second, part.divides != (operation == divide)}, factors);
+}
+
+std::vector<Part> factors_of(int axis, const Scalar& product) {
+  std::vector<Part> factors;
+  add_factors(axis, {product}, factors);
+  return factors;
+}
+
+void include(Scalar& product, const Scalar& part, bool divides) {
+  product = divides ? product / part : product * part;
+}
+
+// Stored values are sharpened where they are smooth, so that the mean of two points is that over
+// their cell to fourth order.
+Scalar mean_over_cells(int axis, Scalar values, const Grid& grid) {
+  using enum Operation;
+  if (!is_formula(values) && grid.accuracy > 2) {
+    const double spacing = grid.axes[axis].spacing;
+    const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);
+    const Scalar is_smooth = combine(less, {combine(abs, {excess}), 0.01 * combine(abs, {values})});
+    values = choose(is_smooth, values - excess, values);
   }
-  return range;
+  return difference(axis, Stencil::cell_mean, {values});
 }
 
 class Splitter {
  public:
   Splitter(int axis, const Grid& grid) : axis_(axis), grid_(grid) {}
 
-  void take(const Scalar& part, bool divides) {
-    const std::vector<Scalar>& operands = part.arguments();
-    const Operation operation = part.operation();
-    if (!varies_along(axis_, part)) {
-      include(result_.uniform, part, divides);
-    } else if (operation == Operation::negate) {
-      result_.uniform = -result_.uniform;
-      take(operands[0], divides);
-    } else if ((operation == Operation::multiply && operands[0] != operands[1]) ||
-               operation == Operation::divide) {
-      take(operands[0], divides);
-      take(operands[1], divides != (operation == Operation::divide));
-    } else {
-      take_whole(part, divides);
-    }
-  }
-
   Conductivity finish() {
     if (medium_ == 1) return result_;
-    Scalar resistivity =
+    result_.resistivity =
         1 / combine(Operation::max, {combine(Operation::abs, {medium_}), least_conductivity});
-    result_.resistivity = resistivity;
-    if (!is_formula(resistivity) && grid_.accuracy > 2) resistivity = sharpened(resistivity);
-    result_.resistance = difference(axis_, Stencil::cell_mean, {resistivity});
+    result_.resistance = mean_over_cells(axis_, result_.resistivity, grid_);
     return result_;
   }
 
- private:
-  static void include(Scalar& product, const Scalar& part, bool divides) {
-    product = divides ? product / part : product * part;
-  }
-
-  void take_whole(const Scalar& part, bool divides) {
-    const std::optional<Range> range = range_of(part, axis_, grid_);
+  void take(const Scalar& part, bool divides) {
+    if (!varies_along(axis_, part)) return include(result_.uniform, part, divides);
+    const bool is_known = !part.depends_on().time && !any_node(part, &Scalar::is_input);
+    const auto range = is_known ? std::optional(range_of(part, grid_)) : std::nullopt;
     const bool is_rough = may_be_rough(part);
     // A smooth factor must stay clear of zero, which rounding may hide.
     const double margin = is_rough || divides ? 0 : 1e-14;
@@ -119,25 +109,19 @@ class Splitter {
     } else {
       return include(result_.factor, part, divides);
     }
-    if (is_rough || range->is_steep) result_.abrupt.push_back({part, divides});
+    if (is_rough || is_steep(axis_, part, grid_)) result_.abrupt.push_back({part, divides});
   }
 
-  // Where it is smooth, so that the mean of two points is that over their cell to fourth order.
-  [[nodiscard]] Scalar sharpened(const Scalar& resistivity) const {
-    const double spacing = grid_.axes[axis_].spacing;
-    const Scalar excess = spacing * spacing / 12 * second_difference(axis_, resistivity);
-    const Scalar is_smooth =
-        combine(Operation::less, {combine(Operation::abs, {excess}), 0.01 * resistivity});
-    return choose(is_smooth, resistivity - excess, resistivity);
-  }
-
+ private:
   int axis_;
   const Grid& grid_;
   Conductivity result_;
   Scalar medium_ = 1;
 };
 
-Conductivity::Terms terms_with(const Conductivity::Part& part, const Scalar& sum) {
+}  // namespace
+
+Conductivity::Terms terms_with(const Part& part, const Scalar& sum) {
   using enum Operation;
   const auto is_part = [&](const Scalar& node) { return node == part.value; };
   std::vector<Conductivity::Terms> steps;
@@ -166,8 +150,6 @@ Conductivity::Terms terms_with(const Conductivity::Part& part, const Scalar& sum
   return steps.back();
 }
 
-}  // namespace
-
 Conductivity::Terms Conductivity::split(const Scalar& flux) const {
   if (abrupt.empty()) return {0, flux};
   Terms terms{flux, 0};
@@ -178,16 +160,47 @@ Conductivity::Terms Conductivity::split(const Scalar& flux) const {
   return terms.within == 0 ? Terms{0, flux} : terms;
 }
 
+std::vector<Drift> drifts_of(int axis, const Scalar& terms, const Conductivity& medium,
+                             const Grid& grid) {
+  using enum Operation;
+  if (terms == 0) return {};
+  if (const Operation operation = terms.operation(); operation == add || operation == subtract) {
+    const std::vector<Scalar>& parts = terms.arguments();
+    std::vector<Drift> drifts = drifts_of(axis, parts[0], medium, grid);
+    std::ranges::copy(drifts_of(axis, operation == add ? parts[1] : -parts[1], medium, grid),
+                      std::back_inserter(drifts));
+    return drifts;
+  }
+  Scalar sampled = medium.resistivity;
+  Drift drift;
+  for (const auto& [part, divides] : factors_of(axis, terms)) {
+    const bool is_given = !part.depends_on().fields && !part.depends_on().derivatives;
+    const bool is_sampled = (is_given && may_be_rough(part)) ||
+                            std::ranges::count(medium.abrupt, part, &Part::value) > 0;
+    include(!varies_along(axis, part) ? drift.uniform : (is_sampled ? sampled : drift.factor), part,
+            divides);
+  }
+  drift.slope = mean_over_cells(axis, sampled, grid);
+  return {drift};
+}
+
 Conductivity conductivity_along(int axis, const Scalar& coefficient, const Grid& grid) {
   Splitter splitter(axis, grid);
-  splitter.take(coefficient, false);
+  for (const auto& [part, divides] : factors_of(axis, coefficient)) splitter.take(part, divides);
   return splitter.finish();
 }
 
-bool is_formula(const Scalar& scalar) {
-  return !any_node(scalar, [](const Scalar& node) {
-    return node.is_input() || node.operation() == Operation::noise;
-  });
+// At accuracy 2 there is no order to lose by taking a slight change for one.
+Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid) {
+  if (medium.resistance == 1) return 0;
+  const Scalar shrinkage = conductance_of(axis, medium) * medium.resistivity;
+  const Scalar contrast = larger(difference(axis, Stencil::contrast, {medium.resistance}),
+                                 larger(shrinkage, 1 / shrinkage));
+  return combine(Operation::less, {grid.accuracy == 2 ? 1.05 : 1.5, contrast});
+}
+
+Scalar conductance_of(int axis, const Conductivity& medium) {
+  return medium.resistance == 1 ? 1 : difference(axis, Stencil::conductance, {medium.resistance});
 }
 
 }  // namespace weft::grids

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/formula_range.hpp"
 
 namespace weft::grids {
 
@@ -31,9 +31,32 @@ struct Conductivity {
   [[nodiscard]] Terms split(const Scalar& flux) const;
 };
 
+// Those that have one factor.
+Conductivity::Terms terms_with(const Conductivity::Part& part, const Scalar& sum);
+
 Conductivity conductivity_along(int axis, const Scalar& coefficient, const Grid& grid);
 
-// Whether a kernel can evaluate it between the points.
-bool is_formula(const Scalar& scalar);
+// A term of a flux, as uniform × factor × slope / resistance. Its rough factors are averaged over
+// each cell as the resistance is, so that it is right whether they cancel that or not.
+struct Drift {
+  Scalar uniform = 1;
+  Scalar factor = 1;
+  Scalar slope;
+};
+
+// Of the terms that lie within the medium.
+std::vector<Drift> drifts_of(int axis, const Scalar& terms, const Conductivity& medium,
+                             const Grid& grid);
+
+// At a point: the mean of the conductances of its two cells, and whether a central difference there
+// would span a jump.
+Scalar conductance_of(int axis, const Conductivity& medium);
+Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid);
+
+// An abrupt medium through which a field diffuses, and in which it therefore has kinks.
+struct Medium {
+  Scalar slope;  // The field's central difference.
+  Conductivity conductivity;
+};
 
 }  // namespace weft::grids

@@ -6,8 +6,8 @@
 #include "expression/rewrite.hpp"
 #include "grids/compact.hpp"
 #include "grids/differences.hpp"
-#include "grids/medium.hpp"
 #include "grids/point_weights.hpp"
+#include "grids/tilts.hpp"
 
 namespace weft::grids {
 namespace {
@@ -47,6 +47,12 @@ bool imposes_anything(const Variable& variable) {
   });
 }
 
+struct InMedia final : Givens {
+  std::vector<Medium> known;
+
+  [[nodiscard]] std::span<const Medium> media() const override { return known; }
+};
+
 }  // namespace
 
 int reach_of(const Scalar& derivative, const Grid& grid, int axis) {
@@ -55,16 +61,19 @@ int reach_of(const Scalar& derivative, const Grid& grid, int axis) {
 }
 
 Planner::Planner(Store& store, std::span<const Resident> residents,
-                 std::span<const Variable> defined, Purpose purpose)
-    : store_(store), residents_(residents), defined_(defined), purpose_(purpose) {}
+                 std::span<const Variable> defined, Purpose purpose, std::span<const Medium> media)
+    : store_(store), residents_(residents), defined_(defined), purpose_(purpose), media_(media) {}
 
 Scalar Planner::lower(const Scalar& formula) {
   const Scalar expanded = expand(formula);
   if (purpose_ == Purpose::stepping) return in_arrays(hoist(expanded, false));
   const Scalar spread = with_spread_sources(expanded, store_.grid());
   if (!spread.depends_on().derivatives) return in_arrays(spread);
-  const Scalar plain = without_zeros(spread);
-  return in_arrays(Compactor(store_.grid(), {&plain, 1}).compact(plain, {}));
+  const Scalar plain = with_tilts_apart(without_zeros(spread), store_.grid());
+  InMedia givens;
+  for (const auto& [slope, conductivity] : media_)
+    givens.known.push_back({expand(slope), conductivity});
+  return in_arrays(Compactor(store_.grid(), {&plain, 1}).compact(plain, givens));
 }
 
 std::array<Condition, faces> Planner::lower(const std::array<Condition, faces>& conditions) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "grids/medium.hpp"
 #include "grids/store.hpp"
 
 namespace weft::grids {
@@ -41,7 +42,7 @@ class Planner {
   // For stepping, costly functions of position alone are stored once, as `constants`. A resident
   // may be defined too, point by point, in terms of the residents' arrays.
   Planner(Store& store, std::span<const Resident> residents, std::span<const Variable> defined,
-          Purpose purpose);
+          Purpose purpose, std::span<const Medium> media = {});
 
   // For stepping, it must already be compact, with its sources spread.
   Scalar lower(const Scalar& formula);
@@ -79,6 +80,7 @@ class Planner {
   std::span<const Resident> residents_;
   std::span<const Variable> defined_;
   Purpose purpose_;
+  std::span<const Medium> media_;
   std::map<const Variable*, Scalar> expanded_;
   std::vector<Intermediate> intermediates_;
   int scratch_arrays_ = 0;

@@ -40,6 +40,7 @@ StencilKind kind_of(const Scalar& derivative) {
     case Stencil::ripple: return {"ripple", 3, {of_ripple}};
     case Stencil::ripple_adjoint: return {"ripple_adjoint", 3, {of_ripple_adjoint}};
     case Stencil::through_cells: return {"through_cells", 16, {of_integral}};
+    case Stencil::slope_in_medium: return {"slope_in_medium", 20, {}};
     case Stencil::conductance: return {"conductance", 3, {}};
     case Stencil::conducting_slope: return {"conducting_slope", 7, {}};
     case Stencil::contrast: return {"contrast", 4, {of_first}};

@@ -13,8 +13,6 @@ namespace {
 using expression::Operation;
 using expression::Stencil;
 
-constexpr double abrupt_contrast = 4;
-
 // The length that each point stands for in an integral, over the halves of its cells.
 Scalar relative_length(const Grid& grid, int axis) {
   if (!grid.is_bounded(axis)) return 1;
@@ -35,8 +33,11 @@ Scalar with_offset(const Scalar& slope, const Scalar& flux) {
   for (const Scalar& node : nodes_of(flux)) {
     const bool is_sum =
         node.operation() == Operation::add || node.operation() == Operation::subtract;
-    if (is_sum && !replaced(node, slope, 0).depends_on().derivatives &&
-        std::ranges::count(node.arguments(), slope) == 1 &&
+    if (!is_sum || std::ranges::count(node.arguments(), slope) != 1) continue;
+    const auto is_own = [&](const Scalar& part) {
+      return part.is_derivative() || part == slope.argument();
+    };
+    if (!any_node(replaced(node, slope, 0), is_own) &&
         dependence(replaced(flux, node, 0), slope) == 0) {
       return node;
     }
@@ -46,55 +47,59 @@ Scalar with_offset(const Scalar& slope, const Scalar& flux) {
 
 }  // namespace
 
-Strata::Strata(const Grid& grid, Scalar f, std::array<Conductivity, 3> diagonal)
-    : grid_(grid), f_(std::move(f)), diagonal_(std::move(diagonal)) {
-  if (grid.accuracy == 2) return;
-  Scalar contrast;
-  for (int axis = 0; axis < grid.dimension; ++axis) {
-    if (diagonal_[axis].resistance != 1)
-      contrast =
-          larger(contrast, difference(axis, Stencil::contrast, {diagonal_[axis].resistance}));
-  }
-  is_abrupt_ = combine(Operation::less, {abrupt_contrast, contrast});
-}
-
-Scalar Strata::conductance(int axis) const {
-  const Scalar& resistance = diagonal_[axis].resistance;
-  return resistance == 1 ? 1 : difference(axis, Stencil::conductance, {resistance});
+Strata::Strata(const Grid& grid, Scalar f, Tensor tensor, std::array<Conductivity, 3> diagonal)
+    : grid_(grid), f_(std::move(f)), tensor_(std::move(tensor)), diagonal_(std::move(diagonal)) {
+  for (int axis = 0; axis < grid.dimension; ++axis)
+    is_abrupt_ =
+        grid.accuracy == 2 ? 1 : larger(is_abrupt_, is_near_a_jump(axis, diagonal_[axis], grid));
 }
 
 // Of the diagonal, from its value at a point to that of the cells on both sides.
-Scalar Strata::shrinkage(int axis) const { return conductance(axis) * diagonal_[axis].resistivity; }
+Scalar Strata::shrinkage(int axis) const {
+  return conductance_of(axis, diagonal_[axis]) * diagonal_[axis].resistivity;
+}
 
-Strata::Taken Strata::take(int axis, const Scalar& flux) const {
+// Gravity may also stand in terms of its own, as in dot(K, grad(p)) + dot(K, g).
+std::array<Scalar, 3> Strata::terms_by_column(int axis, Scalar& flux) const {
+  std::array<Scalar, 3> terms;
+  for (int column = 0; column < grid_.dimension; ++column) {
+    const Scalar driver = with_offset(central_difference(column, f_), flux);
+    terms[column] = without_zeros(dependence(flux, driver) * driver);
+    flux = replaced(flux, driver, 0);
+  }
+  for (int turn = 1; turn <= grid_.dimension; ++turn) {
+    const int column = (axis + turn) % grid_.dimension;
+    const Scalar& entry = tensor_[axis][column];
+    if (!entry.depends_on().position) continue;
+    const auto [within, outside] = terms_with({entry}, flux);
+    if (within.depends_on().fields) continue;
+    terms[column] = terms[column] + within;
+    flux = outside;
+  }
+  return terms;
+}
+
+Strata::Taken Strata::take(int axis, Scalar& flux) const {
   const Conductivity& own = diagonal_[axis];
-  Scalar rest = flux;
-  Scalar taken;
-  Scalar drift;
+  const std::array<Scalar, 3> terms = terms_by_column(axis, flux);
+  const Scalar all = terms[0] + terms[1] + terms[2];
+  if (all == 0) return {};
+
+  const Scalar slope = central_difference(axis, f_);
+  Scalar across = own.resistivity * replaced(terms[axis], slope, 0);
   for (int other = 0; other < grid_.dimension; ++other) {
     if (other == axis) continue;
-    const Scalar slope = central_difference(other, f_);
-    const Scalar driver = with_offset(slope, rest);
-    const Scalar entry = dependence(rest, driver);
-    if (entry == 0) continue;
     const Scalar weighted =
         difference(other, Stencil::conducting_slope, {f_, diagonal_[other].resistance});
-    drift = drift + entry * combine(Operation::min, {shrinkage(axis), shrinkage(other)}) /
-                        conductance(axis) * replaced(driver, slope, weighted);
-    taken = taken + entry * driver;
-    rest = replaced(rest, driver, 0);
+    across = across + combine(Operation::min, {shrinkage(axis), shrinkage(other)}) /
+                          conductance_of(axis, own) *
+                          replaced(terms[other], central_difference(other, f_), weighted);
   }
-  const Scalar slope = central_difference(axis, f_);
-  const Scalar entry = dependence(rest, slope);
-  const auto [within, outside] = own.split(replaced(rest, slope, 0));
-  taken = without_zeros(taken + entry * slope + within);
-  if (taken == 0) return {0, flux};
-
   const Scalar weight = is_abrupt_ * relative_length(grid_, axis);
-  const Scalar factor = without_zeros(weight * own.resistivity * entry);
-  drift = without_zeros(weight * (drift + own.resistivity * within));
-  return {difference(axis, Stencil::through_cells, {f_, factor, drift, own.resistance}),
-          without_zeros((1 - is_abrupt_) * taken) + outside};
+  const Scalar factor = weight * own.resistivity * dependence(terms[axis], slope);
+  return {difference(axis, Stencil::through_cells,
+                     {f_, without_zeros(factor), without_zeros(weight * across), own.resistance}),
+          without_zeros((1 - is_abrupt_) * all)};
 }
 
 }  // namespace weft::grids

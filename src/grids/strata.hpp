@@ -13,28 +13,30 @@ namespace weft::grids {
 
 class Strata {
  public:
-  // `diagonal` is that of the tensor which acts on the gradient of f.
-  Strata(const Grid& grid, Scalar f, std::array<Conductivity, 3> diagonal);
+  using Tensor = std::array<std::array<Scalar, 3>, 3>;
+
+  // The tensor acts on the gradient of f.
+  Strata(const Grid& grid, Scalar f, Tensor tensor, std::array<Conductivity, 3> diagonal);
 
   [[nodiscard]] const Scalar& field() const { return f_; }
-  // Of a flux that is linear in the slopes of f: the derivative of what passes through the cells,
-  // with nothing through the faces, and what is left of the flux.
   struct Taken {
-    Scalar derivative;
-    Scalar rest;
+    Scalar derivative;  // Of what passes through the cells, with nothing through the faces.
+    Scalar central;     // The flux elsewhere.
   };
-  [[nodiscard]] Taken take(int axis, const Scalar& flux) const;
+  // Takes the tensor's terms out of a flux that is linear in the slopes of f.
+  Taken take(int axis, Scalar& flux) const;
   // 1 where the cells take over, and 0 elsewhere.
   [[nodiscard]] const Scalar& is_abrupt() const { return is_abrupt_; }
 
  private:
-  [[nodiscard]] Scalar conductance(int axis) const;
+  std::array<Scalar, 3> terms_by_column(int axis, Scalar& flux) const;
   [[nodiscard]] Scalar shrinkage(int axis) const;
 
   const Grid& grid_;
   Scalar f_;
+  Tensor tensor_;
   std::array<Conductivity, 3> diagonal_;
-  Scalar is_abrupt_ = 1;
+  Scalar is_abrupt_;
 };
 
 }  // namespace weft::grids

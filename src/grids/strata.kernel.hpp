@@ -19,21 +19,21 @@ WEFT_FUNCTION auto lacks_cell(const S& site, int by) {
 
 // Of the cells below and above a point. At a boundary the one cell stands for both.
 template <int Axis, class S>
-WEFT_FUNCTION auto resistances_around(const S& site, auto resistance) {
-  const auto below = clamped<Axis>(site, -1, resistance)[0];
-  const auto above = clamped<Axis>(site, 0, resistance)[0];
+WEFT_FUNCTION auto cells_around(const S& site, auto f) {
+  const auto below = clamped<Axis>(site, -1, f)[0];
+  const auto above = clamped<Axis>(site, 0, f)[0];
   return Array<typename S::T, 2>{below, choose(lacks_cell<Axis>(site, 0), below, above)};
 }
 
 template <int Axis, class S>
 WEFT_FUNCTION auto conductance(const S& site, auto resistance) {
-  const auto cells = resistances_around<Axis>(site, resistance);
+  const auto cells = cells_around<Axis>(site, resistance);
   return 0.5 * (cells[0] + cells[1]) / (cells[0] * cells[1]);
 }
 
 template <int Axis, class S>
 WEFT_FUNCTION auto conducting_slope(const S& site, auto f, auto resistance) {
-  const auto cells = resistances_around<Axis>(site, resistance);
+  const auto cells = cells_around<Axis>(site, resistance);
   const auto below = f(site) - clamped<Axis>(site, -1, f)[0];
   const auto above = clamped<Axis>(site, 1, f)[0] - f(site);
   const auto mean = (below * cells[1] + above * cells[0]) / (cells[0] + cells[1]);
@@ -41,40 +41,65 @@ WEFT_FUNCTION auto conducting_slope(const S& site, auto f, auto resistance) {
          choose(lacks_cell<Axis>(site, -1), above, choose(lacks_cell<Axis>(site, 0), below, mean));
 }
 
-// A boundary point gives all of its factor and drift to its one cell, and any other point half.
+// The derivative of the flux drive(side) / resistance, with none through the faces.
 template <int Axis, class S>
-WEFT_FUNCTION auto through_cells(const S& site, auto f, auto factor, auto drift, auto resistance) {
+WEFT_FUNCTION auto over_cells(const S& site, auto resistance, auto drive) {
   using T = typename S::T;
-  const double scale = site.shape.inverse_spacing[Axis];
-  const auto cells = resistances_around<Axis>(site, resistance);
-  const auto own = clamped<Axis, 3>(site, 0, f, factor, drift);
-  const auto outflow = [&](int side) {
-    const auto other = clamped<Axis, 3>(site, 2 * side - 1, f, factor, drift);
-    const T drive =
-        scale * (other[0] - own[0]) * (other[1] + own[1]) + (2 * side - 1) * (other[2] + own[2]);
-    return choose(lacks_cell<Axis>(site, side - 1), 0.0, 0.5 * drive / cells[side]);
+  const auto cells = cells_around<Axis>(site, resistance);
+  const auto flux = [&](int side) {
+    return choose(lacks_cell<Axis>(site, side - 1), 0.0, drive(side) / cells[side]);
   };
   const Closure& lengths = site.arguments.closures[of_integral][Axis];
   const T length = near_edges<Axis>(
       site, lengths.rows, [] { return spread<T>(1.0); },
       [&](int side) { return spread<T>(weight_in<Axis>(site, lengths, side, 1)); });
-  return scale * (outflow(0) + outflow(1)) / length;
+  return site.shape.inverse_spacing[Axis] * (flux(1) - flux(0)) / length;
 }
 
-// The greatest resistance over the least, among the cells that a central difference spans.
+// Of the cell below a point, or above it.
+template <int Axis>
+WEFT_FUNCTION auto mean_on(int side, const auto& site, auto f) {
+  return 0.5 * (f(site) + clamped<Axis>(site, 2 * side - 1, f)[0]);
+}
+
+template <int Axis>
+WEFT_FUNCTION auto through_cells(const auto& site, auto f, auto factor, auto across,
+                                 auto resistance) {
+  return over_cells<Axis>(site, resistance, [&](int side) {
+    const int by = 2 * side - 1;
+    const auto slope =
+        by * site.shape.inverse_spacing[Axis] * (clamped<Axis>(site, by, f)[0] - f(site));
+    return mean_on<Axis>(side, site, factor) * slope + mean_on<Axis>(side, site, across);
+  });
+}
+
+// The flux of the cell that is more like the point, over the point's own conductivity.
+template <int Axis>
+WEFT_FUNCTION auto slope_in_medium(const auto& site, auto f, auto resistivity, auto resistance) {
+  const auto cells = cells_around<Axis>(site, resistance);
+  const auto own = resistivity(site);
+  const auto weight = [&](int side) {
+    const auto likeness = min(own, cells[side]) / max(own, cells[side]);
+    const auto square = likeness * likeness;
+    return choose(lacks_cell<Axis>(site, side - 1), 0.0, square * square * square + 1e-100);
+  };
+  const auto below = (f(site) - clamped<Axis>(site, -1, f)[0]) * (own / cells[0]);
+  const auto above = (clamped<Axis>(site, 1, f)[0] - f(site)) * (own / cells[1]);
+  return site.shape.inverse_spacing[Axis] * (weight(0) * below + weight(1) * above) /
+         (weight(0) + weight(1));
+}
+
+// The greatest ratio of two neighbouring cells, among those that a central difference spans.
 template <int Axis, class S>
 WEFT_FUNCTION auto contrast(const S& site, auto resistance) {
   using T = typename S::T;
   constexpr int r = S::template radius<Axis>;
   const auto over = [](int first, int end, auto cell) {
-    T least = cell(first);
-    T greatest = least;
+    T greatest = spread<T>(1.0);
     WEFT_ROLLED
-    for (int i = first + 1; i < end; ++i) {
-      least = min(least, cell(i));
-      greatest = max(greatest, cell(i));
-    }
-    return greatest / least;
+    for (int i = first + 1; i < end; ++i)
+      greatest = max(greatest, max(cell(i), cell(i - 1)) / min(cell(i), cell(i - 1)));
+    return greatest;
   };
   const Closure& closure = site.arguments.closures[of_first][Axis];
   return near_edges<Axis>(

@@ -17,6 +17,7 @@ def test_a_water_table_at_rest_stays_so_in_any_layers(weft, accuracy):
         "d": "div(k * (1 + d^2) * (grad(d) + g))",
         "e": "div(steep * grad(e) + steep * g)",
         "f": "div(dot(k * tilted, grad(f) + g))",
+        "h": "div(dot(layers, grad(h))) + div(dot(layers, g))",
     }
     level = "-0.3 * x - y"
     case = system(
@@ -26,12 +27,32 @@ def test_a_water_table_at_rest_stays_so_in_any_layers(weft, accuracy):
             "steep": "1000^(-(1 + tanh(60 * (y - 0.5))) / 2)",
             "g": [0.3, 1],
             "tilted": TILTED,
+            "layers": "if(x < 0.43, tilted, [[0.1, -0.05], [-0.05, 0.7]])",
         },
         grid=unit_box(15, 21, accuracy=accuracy),
         initial=alike(rates, level),
-        boundary={"default": alike(rates, {"flux": 0}) | {"b": {"value": level}}},
+        boundary={"default": alike(rates, {"flux": 0}) | alike("bh", {"value": level})},
         time={"steps": 200, "step": 1e-4},
         exact=alike(rates, level),
+    )
+    result = weft.run(case)
+    for name in rates:
+        assert result.error(name, "linf") < 1e-12, name
+
+
+@each_accuracy(2, 4)
+def test_a_uniform_solute_stays_so_where_the_porosity_jumps(weft, accuracy):
+    rates = {
+        "a": "div(porosity * 1e-3 * grad(a)) - div(porosity * u * a)",
+        "b": f"div(porosity * (dot(1e-3 * {TILTED}, grad(b)) - u * b))",
+    }
+    case = system(
+        *(f"dt({name}) = ({text}) / porosity" for name, text in rates.items()),
+        define={"porosity": "if(0.31 < x < 0.68, 0.05, 0.4)", "u": ["1 / porosity", 0]},
+        grid=unit_box(30, 8, periodic="xy", accuracy=accuracy),
+        initial=alike(rates, 1),
+        time={"steps": 100, "step": 1e-4},
+        exact=alike(rates, 1),
     )
     result = weft.run(case)
     for name in rates:
@@ -121,3 +142,86 @@ def test_a_lake_stays_at_rest_over_a_step(weft):
         monitors={"speed": "maximum(norm(u))"},
     )
     assert weft.run(case).last["speed"] < 1e-12
+
+
+@each_accuracy(2, 4)
+def test_a_potential_step_gives_boltzmanns_ratio(weft, accuracy):
+    rates = {
+        "a": "div(D * (grad(a) + a * grad(V) / kT))",
+        "b": "2 * laplacian(b) + div(2 / kT * b * grad(V))",
+    }
+    case = system(
+        *(f"dt({name}) = {text}" for name, text in rates.items()),
+        define={"V": "5 + if(x < 0.5, 0, 0.3) + 0.025 * x", "kT": 0.025, "D": "1 + x"},
+        grid=unit_box(21, accuracy=accuracy),
+        initial=alike(rates, 1),
+        boundary={"default": alike(rates, {"flux": 0})},
+        time={"end": 3},
+        monitors={f"ratio_{f}": f"at({f}, [0.9]) / at({f}, [0.1])" for f in rates}
+        | {f"total_{f}": f"integral({f})" for f in rates},
+    )
+    result = weft.run(case)
+    last = result.last
+    assert result.summary["steps"] < 20000
+    for name in rates:
+        assert last[f"ratio_{name}"] == approx(np.exp(-12.8), rel=1e-5), name
+        assert last[f"total_{name}"] == approx(1, abs=1e-11), name
+
+
+@each_accuracy(4)
+def test_a_flux_has_no_spike_at_an_interface(weft, accuracy):
+    case = system(
+        "dt(p) = -div(q)",
+        "q = -k * grad(p)",
+        "dt(work) = k * dot(grad(p), grad(p))",
+        "dt(c) = -limited_div(q * c, c, norm(q))",
+        define={"k": "if(x < 0.4125, 1, 0.01)", "s": "-x - 99 * max(0, x - 0.4125)"},
+        grid=unit_box(41, accuracy=accuracy),
+        initial={"p": "s", "c": 1},
+        boundary={"default": {"p": {"value": "s"}, "c": {"value": 1}, "work": "free"}},
+        time={"end": 0.01},
+        monitors={
+            "flux": "maximum(abs(q.x - 1))",
+            "heat": "maximum(abs(k * work / 0.01 - 1))",
+            "tracer": "maximum(abs(c - 1))",
+        },
+    )
+    last = weft.run(case).last
+    assert max(last["flux"], last["heat"], last["tracer"]) < 0.02
+
+
+def test_a_slope_survives_the_seam_of_a_periodic_axis(weft):
+    means = {
+        "ddx(h + 0.3 * x)": 0.3,
+        "ddx(2 * (h - 0.3 * x * y) + sin(2 * pi * x))": -0.3,
+        "ddx(0.3 * x + if(x < 0.4, 0, 1))": 0.3,
+        "ddx(if(x < 0.5, x, 3 * x - 1))": 2,
+        "ddx(abs(x - 0.2))": 0.6,
+        "ddx(h + mod(x, 0.5))": 0,
+        "ddx(h + exp(-30 * (x - 0.4)^2))": 0,
+        "ddx((2 + sin(2 * pi * x)) * (x < 0.4))": 0,
+        "laplacian(h + 0.3 * x)^2": 0,
+    }
+    case = system(
+        "dt(h) = 0",
+        *(f"dt(f{i}) = {text}" for i, text in enumerate(means)),
+        grid=unit_box(20, 5, periodic="x"),
+        boundary={"default": alike(["h", *(f"f{i}" for i in range(len(means)))], "free")},
+        time={"steps": 1, "step": 1},
+        monitors={f"mean{i}": f"mean(f{i})" for i in range(len(means))},
+    )
+    last = weft.run(case).last
+    for i, (text, mean) in enumerate(means.items()):
+        assert last[f"mean{i}"] == approx(mean, abs=1e-7), text
+
+
+def test_a_kink_in_a_formula_has_its_curvature(weft):
+    case = system(
+        "dt(T) = laplacian(T) - laplacian(s)",
+        define={"s": "abs(x - 0.43) + max(0, x - 0.7)"},
+        grid=unit_box(21),
+        boundary={"default": {"T": {"value": "s"}}},
+        time={"end": 3},
+        exact={"T": "s"},
+    )
+    assert weft.run(case).error("T", "linf") < 1e-10

@@ -365,7 +365,7 @@ class EquationsSolver final : public Solver {
   Store store_{engine_, own_block(system_, engine_.ranks), system_.fields_per_message};
   Runner runner_{store_};
   Stepper stepper_{store_, system_, !input_["time.step"]};
-  GridEvaluator evaluator_{store_, stepper_.state(), system_.shown};
+  GridEvaluator evaluator_{store_, stepper_.state(), system_.shown, system_.media};
   expression::Probe totals_ = evaluator_.prepare_reduction(magnitudes_of(stepper_.state()),
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};

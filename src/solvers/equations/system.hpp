@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/medium.hpp"
 #include "input/case.hpp"
 #include "simulation/solver.hpp"
 
@@ -27,6 +27,7 @@ struct System {
   // For monitors and output: all defined ones, as they were typed, and the advanced ones whose
   // boundary values are not in their arrays.
   std::vector<grids::Variable> shown;
+  std::vector<grids::Medium> media;  // For those too.
   // For the times at which things happen: all components and their conditions, as they were typed.
   std::vector<grids::Variable> typed;
   // For bounds on the step: the rate of each advanced variable as it was typed, in those alone. A

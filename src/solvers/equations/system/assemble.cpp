@@ -6,11 +6,13 @@
 #include "expression/rewrite.hpp"
 #include "grids/differences.hpp"
 #include "grids/point_weights.hpp"
+#include "grids/tilts.hpp"
 #include "solvers/equations/system/axis.hpp"
 #include "solvers/equations/system/definitions.hpp"
 #include "solvers/equations/system/discretise.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/imposition.hpp"
+#include "solvers/equations/system/potentials.hpp"
 #include "solvers/equations/system/transport.hpp"
 #include "solvers/equations/system/typed_rates.hpp"
 
@@ -54,7 +56,8 @@ void tell_of_differences(grids::Grid& grid, std::span<const Component> component
     for (const int face : faces_of(grid))
       grid.axes[face / 2].is_radius |= component.impositions[face].is_singular;
   }
-  for (const Variable& variable : discretise(plain, with_spread_sources(components, plain))) {
+  for (const Variable& variable :
+       discretise(plain, with_spread_sources(components, plain)).variables) {
     std::vector<Scalar> open{variable.formula};
     for (std::size_t i = 0; i < open.size(); ++i) {
       for (const Scalar& node : outer_inputs(open[i])) {
@@ -106,13 +109,19 @@ void pass_on_fluxes(const grids::Grid& grid, std::span<Component> components) {
 
 void assemble(System& system, std::span<const Component> components) {
   std::vector<Component> kept = with_definitions(system.grid, components);
+  for (Component& component : kept)
+    component.variable.formula = with_tilts_apart(component.variable.formula, system.grid);
   pass_on_fluxes(system.grid, kept);
   follow_the_winds(kept);
   choose_impositions(system.grid, kept);
   tell_of_differences(system.grid, kept);
   kept = with_spread_sources(kept, system.grid);
 
-  const std::vector<Variable> stepped = discretise(system.grid, kept);
+  std::vector<Component> fitted = kept;
+  for (Component& component : fitted)
+    component.variable.formula = with_potentials_fitted(component.variable, system.grid);
+  const auto [stepped, media] = discretise(system.grid, fitted);
+  system.media = media;
   system.rates = typed_rates(system.grid, components, kept, stepped);
   for (std::size_t i = 0; i < kept.size(); ++i) {
     (kept[i].owner->is_advanced ? system.advanced : system.defined).push_back(stepped[i]);

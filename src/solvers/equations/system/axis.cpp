@@ -6,7 +6,7 @@
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/differences.hpp"
-#include "grids/medium.hpp"
+#include "grids/formula_range.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/samples_on_faces.hpp"
 #include "solvers/equations/system/transport.hpp"

@@ -40,8 +40,13 @@ Scalar slope_of(int axis, const Scalar& f) {
 class Equation final : public grids::Givens {
  public:
   Equation(const grids::Grid& grid, const grids::Compactor& compactor,
-           std::span<const Component> components, const Component& own)
-      : grid_(grid), compactor_(compactor), components_(components), own_(own) {}
+           std::span<const Component> components, const Component& own,
+           std::vector<grids::Medium> media = {})
+      : grid_(grid),
+        compactor_(compactor),
+        components_(components),
+        own_(own),
+        media_(std::move(media)) {}
 
   [[nodiscard]] grids::Variable discretised() const {
     grids::Variable variable = own_.variable;
@@ -74,6 +79,8 @@ class Equation final : public grids::Givens {
       return choose(condition.is_value, condition.amount, input);
     });
   }
+
+  [[nodiscard]] std::span<const grids::Medium> media() const override { return media_; }
 
   // By the chain rule.
   [[nodiscard]] Scalar slope(int face, const Scalar& f, const Difference& own) const override {
@@ -249,19 +256,40 @@ class Equation final : public grids::Givens {
   const grids::Compactor& compactor_;
   std::span<const Component> components_;
   const Component& own_;
+  std::vector<grids::Medium> media_;
 };
 
 }  // namespace
 
-std::vector<grids::Variable> discretise(const grids::Grid& grid,
-                                        std::span<const Component> components) {
+Discretised discretise(const grids::Grid& grid, std::span<const Component> components) {
   std::vector<Scalar> formulas;
   for (const Component& component : components) formulas.push_back(component.variable.formula);
   const grids::Compactor compactor(grid, formulas);
-  std::vector<grids::Variable> variables;
-  for (const Component& component : components)
-    variables.push_back(Equation(grid, compactor, components, component).discretised());
-  return variables;
+  std::vector<std::vector<grids::Medium>> media;
+  Discretised result;
+  for (const Component& component : components) {
+    media.push_back(compactor.media_in(component.variable.formula,
+                                       Equation(grid, compactor, components, component)));
+    std::ranges::copy_if(media.back(), std::back_inserter(result.media),
+                         [](const grids::Medium& medium) {
+                           return !medium.conductivity.resistivity.depends_on().fields &&
+                                  !medium.slope.argument().depends_on().derivatives;
+                         });
+  }
+  // The fluxes that keep a field's energy bounded are in the first equation that diffuses it.
+  std::vector<Scalar> seen;
+  for (std::size_t i = 0; const Component& component : components) {
+    std::vector<grids::Medium> others = result.media;
+    for (const grids::Medium& own : media[i++]) {
+      const Scalar& f = own.slope.argument();
+      if (f == component.variable.field || std::ranges::count(seen, own.slope) == 0)
+        std::erase_if(others, [&](const grids::Medium& one) { return one.slope.argument() == f; });
+      seen.push_back(own.slope);
+    }
+    result.variables.push_back(
+        Equation(grid, compactor, components, component, others).discretised());
+  }
+  return result;
 }
 
 }  // namespace weft::equations

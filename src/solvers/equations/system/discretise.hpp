@@ -3,13 +3,19 @@
 
 #include <span>
 
+#include "grids/medium.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
 
-// For each component, its formula, and the conditions that are left to be set at the boundary
-// points. The components have their definitions and their impositions.
-std::vector<grids::Variable> discretise(const grids::Grid& grid,
-                                        std::span<const Component> components);
+struct Discretised {
+  // For each component, its formula, and the conditions that are left to be set at the boundary
+  // points.
+  std::vector<grids::Variable> variables;
+  std::vector<grids::Medium> media;
+};
+
+// The components have their definitions and their impositions.
+Discretised discretise(const grids::Grid& grid, std::span<const Component> components);
 
 }  // namespace weft::equations

@@ -1,0 +1,13 @@
+// A formula such as the bed -0.01 x need not repeat along a periodic axis. Differences across the
+// seam would meet a cliff there, which cancels its slope.
+#pragma once
+
+#include "grids/variable.hpp"
+
+namespace weft::grids {
+
+// Takes such slopes out of the gradients. A formula of pieces that each repeat, such as a step,
+// does jump back at the seam, and so does any flux.
+Scalar with_tilts_apart(const Scalar& formula, const Grid& grid);
+
+}  // namespace weft::grids
