@@ -148,8 +148,17 @@ class Compactor::Flux {
                                  [&](const Scalar& input) { return is_slope(input); }));
   }
 
-  // The derivative of the terms that abrupt media carry, which it takes out of `rest`.
+  // The derivative of the terms that abrupt media carry, which it takes out of `rest`. A wave's
+  // flux stays central, to sum by parts with its other half.
   [[nodiscard]] Scalar take_into(const Media& media, Scalar& rest) const {
+    if (media.abrupt.empty()) return 0;
+    Scalar waves;
+    for (const Scalar& partner : givens_.partners(axis_)) {
+      const auto [within, outside] = terms_with({partner}, rest);
+      if (within.depends_on().derivatives) continue;
+      waves = waves + within;
+      rest = outside;
+    }
     auto [sum, central] = media.strata ? media.strata->take(axis_, rest) : Strata::Taken{};
     for (const auto& [diffused, medium] : media.abrupt) {
       if (diffused.axis() != axis_ || (!rippled_.empty() && !media.strata)) continue;
@@ -158,7 +167,7 @@ class Compactor::Flux {
         sum = sum + uniform * difference(axis_, Stencil::drift, {slope, factor, medium.resistance});
       rest = outside;
     }
-    rest = rest + central;
+    rest = rest + central + waves;
     return sum;
   }
 

@@ -38,6 +38,8 @@ class Givens {
   [[nodiscard]] virtual bool needs_symmetry(const Scalar& /*node*/, const Scalar& /*f*/) const {
     return false;
   }
+  // The fields with which the equation's own makes waves of first order along an axis.
+  [[nodiscard]] virtual std::vector<Scalar> partners(int /*axis*/) const { return {}; }
   // Those of other equations.
   [[nodiscard]] virtual std::span<const Medium> media() const { return {}; }
 };

@@ -225,3 +225,20 @@ def test_a_kink_in_a_formula_has_its_curvature(weft):
         exact={"T": "s"},
     )
     assert weft.run(case).error("T", "linf") < 1e-10
+
+
+@each_accuracy(2)
+def test_slightly_viscous_waves_in_layers_lose_energy(weft, accuracy):
+    case = system(
+        "dt(v) = ddx(S + 1e-6 * mu * ddx(v))",
+        "dt(S) = mu * ddx(v)",
+        "dt(w) = ddx(mu * (strain + 1e-6 * ddx(w)))",
+        "dt(strain) = ddx(w)",
+        define={"mu": "if(0.33 < x < 0.71, 0.02, 1)"},
+        grid=unit_box(30, periodic="x", accuracy=accuracy),
+        initial=alike("vw", "noise(1)"),
+        time={"steps": 5000},
+        monitors={"energy": "mean(v^2 + S^2 / mu + w^2 + mu * strain^2)"},
+        output={"monitors": {"every_steps": 50}},
+    )
+    assert np.diff(weft.run(case).series["energy"]).max() < 0

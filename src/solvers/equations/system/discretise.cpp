@@ -82,6 +82,16 @@ class Equation final : public grids::Givens {
 
   [[nodiscard]] std::span<const grids::Medium> media() const override { return media_; }
 
+  [[nodiscard]] std::vector<Scalar> partners(int axis) const override {
+    std::vector<Scalar> fields;
+    for (const Component& other : components_) {
+      if (&other != &own_ &&
+          slope_coefficient(other.variable.formula, axis, own_.variable.field) != 0)
+        fields.push_back(other.variable.field);
+    }
+    return fields;
+  }
+
   // By the chain rule.
   [[nodiscard]] Scalar slope(int face, const Scalar& f, const Difference& own) const override {
     Scalar sum = sensitivity(f, expression::position(face / 2));
@@ -259,35 +269,55 @@ class Equation final : public grids::Givens {
   std::vector<grids::Medium> media_;
 };
 
+// A medium, and the equation whose fluxes pass through it.
+struct Diffusion {
+  grids::Medium medium;
+  const Component* owner;
+};
+
+// Whether the component must keep central slopes of the diffusing field, to bound the energy: in
+// those fluxes themselves, and in the other half of a wave.
+bool is_part_of(const Diffusion& diffusion, const Component& component) {
+  const Scalar factor = dependence(component.variable.formula, diffusion.medium.slope);
+  const auto is_component = [&](const Scalar& node) { return node == component.variable.field; };
+  return &component == diffusion.owner || any_node(diffusion.medium.slope, is_component) ||
+         (factor != 0 && !factor.depends_on().fields &&
+          any_node(diffusion.owner->variable.formula, is_component));
+}
+
+std::vector<Diffusion> diffusions_in(std::span<const Component> components, const grids::Grid& grid,
+                                     const grids::Compactor& compactor) {
+  std::vector<Diffusion> all;
+  for (const Component& owner : components) {
+    const Equation equation(grid, compactor, components, owner);
+    for (const grids::Medium& medium : compactor.media_in(owner.variable.formula, equation)) {
+      const auto is_alike = [&](const Diffusion& one) { return one.medium.slope == medium.slope; };
+      if (medium.conductivity.resistivity.depends_on().fields ||
+          medium.slope.argument().depends_on().derivatives)
+        continue;
+      if (medium.slope.argument() == owner.variable.field) std::erase_if(all, is_alike);
+      if (std::ranges::none_of(all, is_alike)) all.push_back({medium, &owner});
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 Discretised discretise(const grids::Grid& grid, std::span<const Component> components) {
   std::vector<Scalar> formulas;
   for (const Component& component : components) formulas.push_back(component.variable.formula);
   const grids::Compactor compactor(grid, formulas);
-  std::vector<std::vector<grids::Medium>> media;
+  const std::vector<Diffusion> diffusions = diffusions_in(components, grid, compactor);
   Discretised result;
+  for (const Diffusion& diffusion : diffusions) result.media.push_back(diffusion.medium);
   for (const Component& component : components) {
-    media.push_back(compactor.media_in(component.variable.formula,
-                                       Equation(grid, compactor, components, component)));
-    std::ranges::copy_if(media.back(), std::back_inserter(result.media),
-                         [](const grids::Medium& medium) {
-                           return !medium.conductivity.resistivity.depends_on().fields &&
-                                  !medium.slope.argument().depends_on().derivatives;
-                         });
-  }
-  // The fluxes that keep a field's energy bounded are in the first equation that diffuses it.
-  std::vector<Scalar> seen;
-  for (std::size_t i = 0; const Component& component : components) {
-    std::vector<grids::Medium> others = result.media;
-    for (const grids::Medium& own : media[i++]) {
-      const Scalar& f = own.slope.argument();
-      if (f == component.variable.field || std::ranges::count(seen, own.slope) == 0)
-        std::erase_if(others, [&](const grids::Medium& one) { return one.slope.argument() == f; });
-      seen.push_back(own.slope);
+    std::vector<grids::Medium> media;
+    for (const Diffusion& diffusion : diffusions) {
+      if (!is_part_of(diffusion, component)) media.push_back(diffusion.medium);
     }
     result.variables.push_back(
-        Equation(grid, compactor, components, component, others).discretised());
+        Equation(grid, compactor, components, component, media).discretised());
   }
   return result;
 }
