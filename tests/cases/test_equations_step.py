@@ -159,12 +159,28 @@ MOVING_PULSES = {
     "field in a window": ("(1 + u) * (t > 97 * x) * (t < 97 * x + log(2))", 5e-3),
     "two ramps": ("10 * tanh(100 * (t - 1 - 97 * x)) - 10 * tanh(100 * (t - 1.05 - 97 * x))", 1e-5),
     "slowing, on a slope": ("t / 55 - 1 + 2 * t * exp(-(t^2 - 99 - 9e3 * x)^2) / sqrt(pi)", 1e-3),
+    "rise from zero": ("if(s > 0, 1e4 * s * exp(-100 * s), 0)", 2e-2),
+    "fall to zero": ("if(s < 0, -1e4 * s * exp(100 * s), 0)", 2e-2),
+    "two exponentials": ("2e3 * (exp(-1e3 * max(0, s)) - exp(-2e3 * max(0, s)))", 2e-2),
+    "smooth, zero at its middle": ("2e6 * s^2 * exp(-1e4 * s^2) / sqrt(pi)", 1e-4),
+    "jump and decay": ("if(s > 0, 100 * exp(-100 * s), 0)", 1e-2),
+    "train": ("exp(-1e4 * (mod(t - 37 * x, 11) - 3)^2) * 10 / sqrt(pi)", 3e-2),
+    "delay in a field": ("exp(-1e4 * (t - delay)^2) * 100 / sqrt(pi)", 1e-4),
+    "log-normal": ("exp(-1e6 * log(t / (10 + 50 * x))^2) * 100 / (1 + 5 * x) / sqrt(pi)", 1e-4),
 }
 
 
 @pytest.mark.parametrize(("source", "error"), MOVING_PULSES.values(), ids=MOVING_PULSES)
 def test_a_moving_pulse_reaches_every_point(weft, source, error):
-    case = ring(f"dt(u) = {source}", points=20, end=110, result="maximum(abs(u - 1))")
+    case = ring(
+        f"dt(u) = {source}",
+        "dt(delay) = 0",
+        points=20,
+        define={"s": "t - 10 - 47 * x"},
+        initial={"delay": "10 + 47 * x"},
+        end=110,
+        result="maximum(abs(u - 1))",
+    )
     result = weft.run(case)
     assert result.last["result"] < error
     assert result.summary["steps"] < 2500

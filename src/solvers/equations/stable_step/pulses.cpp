@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "expression/rewrite.hpp"
@@ -21,6 +22,10 @@ using Scalars = std::vector<Scalar>;
 // smooth and slow, 1/4 at a kink, and 1 if it is briefer than a step.
 constexpr double steps_to_foot = 4;
 constexpr double most_lost = 0.6;
+// In steps from a mark, since a pulse may start from zero there. They can be far
+// apart, since any sample on a brief pulse's rise is more than is left of it a step later. Any
+// closer, the rounding in the likes of s / (1 - exp(-s)) would pass for a pulse.
+constexpr std::array offsets{0.125, 2e-4};
 constexpr int secant_iterations = 4;
 
 // The probe's parameters.
@@ -37,8 +42,11 @@ void add_new(Scalars& scalars, const Scalar& scalar) {
   if (std::ranges::count(scalars, scalar) == 0) scalars.push_back(scalar);
 }
 
+// Fields count as functions of position, with the values that they have now.
 bool moves(const Scalar& node) {
-  return node.depends_on() == expression::Variables{.position = true, .time = true};
+  const expression::Variables& used = node.depends_on();
+  return used.time && (used.position || used.fields) && !used.normal && !used.derivatives &&
+         !used.reductions;
 }
 
 bool is_sum(const Scalar& node) {
@@ -47,6 +55,12 @@ bool is_sum(const Scalar& node) {
 
 bool may_be_brief(const Scalar& node) {
   return moves(node) && (jumps(node) || may_bend_sharply(node));
+}
+
+bool is_abrupt(const Scalar& node) {
+  using enum Operation;
+  return moves(node) &&
+         (jumps(node) || std::ranges::count(std::array{abs, min, max}, node.operation()) > 0);
 }
 
 Scalar at(const Scalar& time, const Scalar& scalar) {
@@ -72,10 +86,20 @@ expression::Events turns_of(const Scalars& nodes) {
   Scalars paths;
   for (const Scalar& node : nodes) {
     for (const Scalar& argument : node.arguments()) {
-      if (!argument.depends_on().position) paths.push_back(magnitude(argument));
+      if (argument.depends_on().time && !moves(argument)) paths.push_back(magnitude(argument));
     }
   }
   return {paths, {expression::Point{}}, false};
+}
+
+// A sawtooth hides its zeros from a look at both ends, so its last teeth are taken one by one.
+Scalar on_tooth(int from_last, const Scalar& mark) {
+  return rewrite(mark, [&](const Scalar& node, Scalars arguments) {
+    if (node.operation() != Operation::floor || !moves(node))
+      return with_arguments(node, std::move(arguments));
+    const Scalar last = at(latest(), node);
+    return last - from_last * combine(Operation::sign, {last - at(earliest(), node)});
+  });
 }
 
 // Each is zero when a pulse may peak at a point, or a window open or close there.
@@ -85,37 +109,46 @@ Scalars marks_of(const Scalars& nodes) {
     return a - combine(floor, {greatest(at(earliest(), a), at(latest(), a))});
   };
   Scalars marks;
+  const auto add_mark = [&](const Scalar& mark) {
+    for (const int from_last : {0, 1}) add_new(marks, on_tooth(from_last, mark));
+  };
   for (const Scalar& node : nodes) {
     const Scalars& arguments = node.arguments();
     const Operation operation = node.operation();
-    if (is_sum(node)) add_new(marks, node);
+    if (is_sum(node)) add_mark(node);
     if (operation == less || operation == less_equal || operation == min || operation == max)
-      add_new(marks, arguments[0] - arguments[1]);
-    if (operation == floor) add_new(marks, from_last_integer(arguments[0]));
-    if (operation == sin || operation == cos)
-      add_new(marks, from_last_integer(2 * std::numbers::inv_pi * arguments[0]));
+      add_mark(arguments[0] - arguments[1]);
+    if (operation == log) add_mark(arguments[0] - 1);
+    if (operation == floor) add_mark(from_last_integer(arguments[0]));
+    if (operation == sin || operation == cos || operation == tan)
+      add_mark(from_last_integer(2 * std::numbers::inv_pi * arguments[0]));
   }
   return marks;
 }
 
-// With numbers for the fields, which may stand between the two edges of a window.
-Scalar without_fields(const Scalar& formula) {
-  double number = 1;
-  return rewrite(formula, [&](const Scalar& node, Scalars arguments) -> Scalar {
-    if (node.is_field() || node.operation() == Operation::normal) return number *= 0.9;
-    return node.is_derivative() ? arguments[0] : with_arguments(node, std::move(arguments));
-  });
-}
-
 // Each term counts by itself too, lest a larger one hide it.
-Scalars parts_of(std::span<const Scalar> formulas) {
+Scalars parts_of(std::span<const Scalar> formulas, const Scalars& nodes_of_pulses) {
+  const Scalars within = nodes_of(nodes_of_pulses);
+  const auto is_other_field = [&](const Scalar& node) {
+    return node.is_field() && std::ranges::count(within, node) == 0;
+  };
+  const auto is_known = [&](const Scalar& node) {
+    return moves(node) && !any_node(node, is_other_field);
+  };
   Scalars parts;
   const auto add = [&](const Scalar& part) {
-    if (moves(part) && any_node(part, may_be_brief)) add_new(parts, without_tails(part));
+    if (is_known(part) && any_node(part, may_be_brief)) add_new(parts, without_tails(part));
   };
-  for (const Scalar& formula : formulas) add(without_fields(formula));
+  // Numbers stand for the other fields, which may come between the two edges of a window.
+  for (const Scalar& formula : formulas) {
+    double number = 1;
+    add(rewrite(formula, [&](const Scalar& node, Scalars arguments) -> Scalar {
+      if (is_other_field(node) || node.operation() == Operation::normal) return number *= 0.9;
+      return node.is_derivative() ? arguments[0] : with_arguments(node, std::move(arguments));
+    }));
+  }
   for (const Scalar& node : nodes_of(formulas)) {
-    if (is_sum(node) || !moves(node)) std::ranges::for_each(node.arguments(), add);
+    if (is_sum(node) || !is_known(node)) std::ranges::for_each(node.arguments(), add);
   }
   return parts;
 }
@@ -132,28 +165,48 @@ Scalar time_of(const Scalar& mark) {
   return time;
 }
 
-// How far the part stands out at this time from a step before and after, and from further off.
+// How far the part stands out around this time from a step before and after, and from further off.
 std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double steps_per_window) {
   // Steps land on the jumps of time alone, so those stay as they are.
-  const auto later = [&](double steps, const Scalar& for_jumps) {
+  const auto later = [&](const Scalar& shift, const Scalar& for_jumps) {
     return rewrite(part, [&](const Scalar& node, Scalars arguments) {
-      if (node.operation() == Operation::time) return time + steps * step_size();
+      if (node.operation() == Operation::time) return time + shift;
       if (jumps(node)) return at(moves(node) ? time + for_jumps : time, node);
       return with_arguments(node, std::move(arguments));
     });
   };
+  // A logarithm of time has no value before the start.
+  const auto beside = [&](const Scalar& shift, const Scalar& for_jumps) {
+    return if_finite(later(shift, for_jumps), 0);
+  };
+  // Without a jump or a kink, a pulse cannot keep to one side of its mark.
+  const bool is_smooth = !any_node(part, is_abrupt);
+  Scalars close;
+  for (const double offset : offsets) {
+    const Scalar shift = offset * step_size();
+    close.push_back(beside(shift, shift));
+    if (!is_smooth) close.push_back(beside(-shift, -shift));
+  }
   const Scalar instant = 1e-8 * step_size() + 1e-14 * magnitude(time);
+  for (const Scalar& side : {-instant, instant})
+    add_new(close, if_finite(later(0, side), close[0]));
+  const Scalar high = std::accumulate(close.begin() + 1, close.end(), close[0], greatest);
+  const Scalar low = std::accumulate(close.begin() + 1, close.end(), close[0], least);
   const Scalar window = steps_per_window * step_size();
-  const Scalar high = greatest(later(0, -instant), later(0, instant));
-  const Scalar low = least(later(0, -instant), later(0, instant));
-  const Scalar before = later(-1, -window);
-  const Scalar after = later(1, window);
-  const Scalar near =
-      greatest(greatest(high - greatest(before, after), least(before, after) - low), 0);
+  const auto lost_within = [&](const Scalar& shift) {
+    const Scalar before = beside(-shift, -window);
+    const Scalar after = beside(shift, window);
+    return greatest(greatest(high - greatest(before, after), least(before, after) - low), 0);
+  };
+  Scalar near = lost_within(step_size());
+  // What starts or ends abruptly errs as a window does, so it must last as long.
+  if (!is_smooth) near = greatest(near, least(high - low, lost_within(window)));
   Scalar far = near;
   // A spot's whole width counts for its jumps, so that the points which it grazes weigh little.
-  for (const double side : {-1, 1})
-    far = greatest(far, magnitude(later(side * steps_to_foot, side * 1e3 * window) - high));
+  for (const double side : {-1, 1}) {
+    const Scalar foot = beside(side * steps_to_foot * step_size(), side * 1e3 * window);
+    far = greatest(far, magnitude(foot - high));
+  }
   const Scalar rounding = 1e-9 * magnitude(high);
   return {if_finite(greatest(near - rounding, 0), 0), if_finite(far, 0)};
 }
@@ -178,7 +231,7 @@ MovingPulses::MovingPulses(std::span<const Scalar> formulas, double tolerance,
   // A window must last for so many steps, since each of its edges errs by a share of one.
   const double steps_per_window = std::max(1.0, 0.125 / std::sqrt(tolerance));
   Scalars squares;
-  for (const Scalar& part : parts_of(formulas)) {
+  for (const Scalar& part : parts_of(formulas, nodes)) {
     for (const Scalar& loss : losses_of(part, passage, steps_per_window))
       squares.push_back(passes * loss * loss);
   }
