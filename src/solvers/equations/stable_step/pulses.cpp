@@ -137,7 +137,7 @@ Scalars parts_of(std::span<const Scalar> formulas, const Scalars& nodes_of_pulse
   };
   Scalars parts;
   const auto add = [&](const Scalar& part) {
-    if (is_known(part) && any_node(part, may_be_brief)) add_new(parts, without_tails(part));
+    if (is_known(part) && any_node(part, may_be_brief)) add_new(parts, part);
   };
   // Numbers stand for the other fields, which may come between the two edges of a window.
   for (const Scalar& formula : formulas) {
@@ -167,9 +167,10 @@ Scalar time_of(const Scalar& mark) {
 
 // How far the part stands out around this time from a step before and after, and from further off.
 std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double steps_per_window) {
+  const Scalar body = without_tails(part);
   // Steps land on the jumps of time alone, so those stay as they are.
   const auto later = [&](const Scalar& shift, const Scalar& for_jumps) {
-    return rewrite(part, [&](const Scalar& node, Scalars arguments) {
+    return rewrite(body, [&](const Scalar& node, Scalars arguments) {
       if (node.operation() == Operation::time) return time + shift;
       if (jumps(node)) return at(moves(node) ? time + for_jumps : time, node);
       return with_arguments(node, std::move(arguments));
