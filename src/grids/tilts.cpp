@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/differences.hpp"
@@ -14,9 +15,6 @@ namespace {
 using expression::Operation;
 using expression::Stencil;
 
-// Of a formula's range. Less than this is the tail of a bump.
-constexpr double least_rise = 0.05;
-
 class Seam {
  public:
   Seam(int axis, const Grid& grid)
@@ -26,25 +24,26 @@ class Seam {
   [[nodiscard]] Scalar tilt_of(const Scalar& f) const {
     using enum Operation;
     if (!any_node(f, [&](const Scalar& node) { return node == position_; })) return 0;
-    if (can_be_sampled(f) && !rises(f, 1e-6)) return 0;
     const std::vector<Scalar>& parts = f.arguments();
     const auto is_uniform = [](const Scalar& part) {
       return !part.depends_on().fields && !part.depends_on().position;
     };
     const Operation operation = f.operation();
     if (operation == negate) return -tilt_of(parts[0]);
-    if (operation == add || operation == subtract)
-      return combine(operation, {tilt_of(parts[0]), tilt_of(parts[1])});
+    if (operation == add || operation == subtract) {
+      const bool rises_cancel = can_be_sampled(f) && !rises(f) && rises(parts[0]);
+      return rises_cancel ? 0 : combine(operation, {tilt_of(parts[0]), tilt_of(parts[1])});
+    }
     if ((operation == multiply || operation == divide) && is_uniform(parts[1]))
       return without_zeros(combine(operation, {tilt_of(parts[0]), parts[1]}));
     if (operation == multiply && is_uniform(parts[0]))
       return without_zeros(parts[0] * tilt_of(parts[1]));
 
-    if (!can_be_sampled(f) || !rises(f, least_rise)) return 0;
+    const Scalar slope = dependence(f, position_);
+    const bool is_straight = can_be_sampled(f) && slope != 0 && dependence(slope, position_) == 0;
+    if (!is_straight || !(f.depends_on().time || rises(f))) return 0;
     const auto [low, high] = ends_for(f);
-    const bool has_sloping_pieces =
-        rises(piece_at(low, f), least_rise) || rises(piece_at(high, f), least_rise);
-    return has_sloping_pieces ? rise_of(f) / (high - low) : 0;
+    return rise_of(f) / (high - low);
   }
 
  private:
@@ -61,21 +60,18 @@ class Seam {
     return replaced(f, position_, place);
   }
 
-  [[nodiscard]] Scalar piece_at(double place, const Scalar& f) const {
-    return rewrite(f, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      return jumps(node) ? at(place, node) : with_arguments(node, std::move(arguments));
-    });
-  }
-
   [[nodiscard]] Scalar rise_of(const Scalar& f) const {
     const auto [low, high] = ends_for(f);
     return at(high, f) - at(low, f);
   }
 
-  [[nodiscard]] bool rises(const Scalar& f, double share) const {
-    const Extremes values = range_of(f, grid_);
-    const double rise = range_of(combine(Operation::abs, {rise_of(f)}), grid_).greatest;
-    return rise > share * (values.greatest - values.least) + 1e-12 * std::abs(values.greatest);
+  [[nodiscard]] bool rises(const Scalar& f) const {
+    const auto size = [&](const Scalar& part) {
+      return range_of(combine(Operation::abs, {replaced(part, expression::current_time(), 0.37)}),
+                      grid_)
+          .greatest;
+    };
+    return size(rise_of(f)) > 1e-6 * size(f - at(grid_.axes[axis_].min, f));
   }
 
   int axis_;

@@ -6,8 +6,8 @@
 
 namespace weft::grids {
 
-// Takes such slopes out of the gradients. A formula of pieces that each repeat, such as a step,
-// does jump back at the seam, and so does any flux.
+// Takes the slopes of straight terms, and of those with straight pieces, out of the gradients. All
+// else wraps round, and so does any flux.
 Scalar with_tilts_apart(const Scalar& formula, const Grid& grid);
 
 }  // namespace weft::grids

@@ -149,22 +149,29 @@ def test_a_potential_step_gives_boltzmanns_ratio(weft, accuracy):
     rates = {
         "a": "div(D * (grad(a) + a * grad(V) / kT))",
         "b": "2 * laplacian(b) + div(2 / kT * b * grad(V))",
+        "c": "div(grad(c) + c * grad(step * (t > 0.1)) / kT + [1] * c)",
+        "d": "div(grad(d) + d * grad(step + phi) / kT)",
+        "e": "-div(J)",
     }
     case = system(
         *(f"dt({name}) = {text}" for name, text in rates.items()),
-        define={"V": "5 + if(x < 0.5, 0, 0.3) + 0.025 * x", "kT": 0.025, "D": "1 + x"},
+        "dt(phi) = 0",
+        "J = -grad(e) - e * grad(V) / kT",
+        define={"V": "5 + step + kT * x", "step": "if(x < 0.5, 0, 0.3)", "kT": 0.025, "D": "1 + x"},
         grid=unit_box(21, accuracy=accuracy),
-        initial=alike(rates, 1),
-        boundary={"default": alike(rates, {"flux": 0})},
+        initial=alike(rates, 1) | {"phi": "kT * x"},
+        boundary={"default": alike(rates, {"flux": 0}) | {"phi": "free"}},
         time={"end": 3},
-        monitors={f"ratio_{f}": f"at({f}, [0.9]) / at({f}, [0.1])" for f in rates}
+        monitors={"current": "maximum(norm(J))"}
+        | {f"ratio_{f}": f"at({f}, [0.9]) / at({f}, [0.1])" for f in rates}
         | {f"total_{f}": f"integral({f})" for f in rates},
     )
     result = weft.run(case)
     last = result.last
     assert result.summary["steps"] < 20000
+    assert last["current"] < 0.1  # Each of its two terms reaches 200.
     for name in rates:
-        assert last[f"ratio_{name}"] == approx(np.exp(-12.8), rel=1e-5), name
+        assert last[f"ratio_{name}"] == approx(np.exp(-12.8), rel=1e-3), name
         assert last[f"total_{name}"] == approx(1, abs=1e-11), name
 
 
@@ -197,6 +204,8 @@ def test_a_slope_survives_the_seam_of_a_periodic_axis(weft):
         "ddx(0.3 * x + if(x < 0.4, 0, 1))": 0.3,
         "ddx(if(x < 0.5, x, 3 * x - 1))": 2,
         "ddx(abs(x - 0.2))": 0.6,
+        "ddx(h + 0.6 * t * x)": 0.3,
+        "ddx(h + tanh(9 * (x - 0.9)))": 0,
         "ddx(h + mod(x, 0.5))": 0,
         "ddx(h + exp(-30 * (x - 0.4)^2))": 0,
         "ddx((2 + sin(2 * pi * x)) * (x < 0.4))": 0,

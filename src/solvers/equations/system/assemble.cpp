@@ -117,18 +117,22 @@ void assemble(System& system, std::span<const Component> components) {
   tell_of_differences(system.grid, kept);
   kept = with_spread_sources(kept, system.grid);
 
+  Potentials potentials(system.grid);
   std::vector<Component> fitted = kept;
   for (Component& component : fitted)
-    component.variable.formula = with_potentials_fitted(component.variable, system.grid);
+    component.variable.formula = potentials.in_rate(component.variable.formula);
   const auto [stepped, media] = discretise(system.grid, fitted);
   system.media = media;
+  system.defined = potentials.definitions();
   system.rates = typed_rates(system.grid, components, kept, stepped);
   for (std::size_t i = 0; i < kept.size(); ++i) {
     (kept[i].owner->is_advanced ? system.advanced : system.defined).push_back(stepped[i]);
     if (const auto shown = as_shown(kept[i], system.grid)) system.shown.push_back(*shown);
   }
   for (const Component& component : components) {
-    if (!component.owner->is_advanced) system.shown.push_back(component.variable);
+    if (component.owner->is_advanced) continue;
+    system.shown.emplace_back(component.variable).formula =
+        potentials.in_flux(component.variable.formula);
   }
   for (std::optional<Scalar>& initial : system.initial) {
     if (initial) initial = grids::with_spread_sources(*initial, system.grid);
