@@ -101,6 +101,8 @@ def manufactured_axis(seed):
         nested = f"({nested.format('a')} - ({nested.format('s')}))", []
         misfit, equations = rng.choice([nested, (f"({misfit} - n * k * (a - s) / r^2)", equations)])
     exact, lags, centre = {"a": "s"}, {}, {"a": {"value" if kind == "swirl" else "gradient": 0}}
+    if kind == "swirl" and box.define["n"] == 2:
+        lags["a"] = lag_of_a_rate(box)  # The few points next to the centre lose an order.
     held, other = {"a": {"value": "s"}}, {"a": {"gradient": "dot(grad(s), normal)"}}
     if kind == "first order":
         equations.append(f"dt(a) = change - rate * L * k * {misfit}")
