@@ -47,6 +47,20 @@ def heat(*points, periodic="", accuracy):
     )
 
 
+def layered(*points, periodic="", accuracy):
+    """A tensor and a drift in an abrupt medium, whose flux heats another field."""
+    return system(
+        "dt(p) = div(dot(k * tilted, grad(p) + g) - k * g * p) / 100",
+        "dt(w) = k * dot(grad(p), grad(p)) / 100",
+        define={"k": "if(x + y < 0.9, 1, 0.02)", "tilted": [[1, 0.5], [0.5, 0.7]], "g": [1, 2]},
+        grid=unit_box(*points, periodic=periodic, accuracy=accuracy),
+        initial={"p": "noise(1)"},
+        boundary={"default": {"p": {"flux": 0}, "w": "free"}},
+        time={"steps": 7, "step": 1e-4, "scheme": "euler"},
+        output=WITH_FIELDS,
+    )
+
+
 PLANE = coupled(45, 67, periodic="x", accuracy=4, scheme="rk4")
 BLOCK = heat(19, 37, 23, accuracy=2)
 QUICK = {"plane": (2, PLANE), "block": (3, BLOCK)}
@@ -57,6 +71,8 @@ SLOW = {
     "torus": (2, coupled(33, 71, periodic="xy", accuracy=2, scheme="euler")),
     "cube": (3, coupled(21, 35, 29, accuracy=4, scheme="rk2")),
     "channel": (3, coupled(17, 41, 19, periodic="xz", accuracy=2, scheme="ssprk3")),
+    "layers": (2, layered(45, 37, accuracy=4)),
+    "periodic layers": (2, layered(37, 45, periodic="y", accuracy=2)),
     "periodic block": (3, heat(9, 43, 31, periodic="xyz", accuracy=8)),
 }
 each_case = pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def test_values_and_slopes(weft, device):
         "erfc(x)": special.erfc(X),
         "ddx(erfc(x))": -2 / np.sqrt(np.pi) * np.exp(-(X**2)),
         "mod(-x, 0.7071)": np.mod(-X, 0.7071),
-        "ddx(mod(3 * x, -2))": 3,
+        "mod(3 * x, -2.1213)": np.mod(3 * X, -2.1213),
         "j0(x) + 2 * j1(-x)": special.j0(X) - 2 * special.j1(X),
         "y0(x) + 2 * y1(x)": special.y0(X) + 2 * special.y1(X),
     }

@@ -7,6 +7,7 @@
 
 #include "expression/host_function.hpp"
 #include "expression/limited_flux.hpp"
+#include "grids/differences.hpp"
 #include "grids/evaluator.hpp"
 #include "grids/face_fluxes.hpp"
 #include "grids/point_weights.hpp"
@@ -316,6 +317,23 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAGrid) {
   };
   expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, set_up), GetParam(),
                            Spills::forbidden);
+}
+
+TEST_P(GpuCompilers, TakeAbruptMedia) {
+  const auto set_up = [](Engine& engine) {
+    Store store(engine, block_of(2, 4));
+    const Scalar u = field("u");
+    const Scalar k = 1 + 9 * combine(Operation::less, {expression::position(0), 0.5});
+    const Scalar along = derivative(0, u) + derivative(1, u);
+    const std::vector residents{Resident{u, store.add()}};
+    GridEvaluator(store, residents, {},
+                  {{derivative(0, u), conductivity_along(0, k, store.grid())}})
+        .prepare_output({derivative(0, k * along + k * u) + derivative(1, k * along),
+                         k * derivative(0, u),
+                         difference(0, expression::Stencil::from_axis, {u, 1})});
+  };
+  expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, set_up), GetParam(),
+                           Spills::allowed);
 }
 
 TEST_P(GpuCompilers, TakeLongExpressionsAndNumbersThatAreNotFinite) {
