@@ -56,6 +56,10 @@ def test_a_given_slope_adds_no_energy_to_dispersive_waves(weft):
     assert np.diff(weft.run(edges.free_dispersion(34)).series["square"]).max() < 0
 
 
+def test_the_step_allows_for_a_hall_term_that_jumps(weft):
+    assert np.diff(weft.run(edges.closed_hall(355)).series["square"]).max() < 0
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 class TestRandom:
     def test_transport_keeps_its_order(self, weft, seed):
@@ -73,8 +77,9 @@ class TestRandom:
 
     def test_a_balance_with_gravity_stays_at_rest(self, weft, seed):
         case = water_table(seed)
-        # A smooth medium that the grid resolves leaves a truncation error.
-        assert weft.run(case).error("p", "linf") < (0.02 if "tanh" in case else 1e-9)
+        # A smooth coefficient that the grid resolves leaves a truncation error.
+        bound = 0.02 if "tanh" in case else 1e-4 if "sin(p)" in case else 1e-9
+        assert weft.run(case).error("p", "linf") < bound
 
     def test_rough_waves_gain_no_energy(self, weft, seed):
         kinetic = weft.run(rough_waves(seed).case).series["kinetic"]

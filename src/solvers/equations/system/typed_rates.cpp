@@ -49,7 +49,7 @@ class TypedRates {
         if (response != 0) rate = rate + on_one_face(face, field, response);
       }
     }
-    return rate + drift_along_faces(component, rate);
+    return rate + hall_drift(component, rate);
   }
 
  private:
@@ -63,8 +63,9 @@ class TypedRates {
     });
   }
 
-  // The antisymmetric part of a tensor cancels inside, but carries its field along a closed face.
-  [[nodiscard]] Scalar drift_along_faces(const Component& component, const Scalar& rate) const {
+  // The antisymmetric part of a tensor cancels where it is uniform. It carries its field along its
+  // own contours, and along a closed face.
+  [[nodiscard]] Scalar hall_drift(const Component& component, const Scalar& rate) const {
     const Scalar& field = component.variable.field;
     const auto tensor = [&](int a, int b) {
       Scalar sum;
@@ -76,16 +77,20 @@ class TypedRates {
       return without_zeros(sum);
     };
     Scalar drift;
-    for (const int face : faces_of(grid_)) {
-      const int a = face / 2;
-      for (int b = 0; b < grid_.dimension && component.variable.conditions[face].is_value != 1;
-           ++b) {
+    for (int a = 0; a < grid_.dimension; ++a) {
+      for (int b = 0; b < grid_.dimension; ++b) {
         const Scalar there = tensor(a, b);
         const Scalar back = tensor(b, a);
         if (there == back) continue;
-        const double length = grids::edge_weights(grid_, a).front() * grid_.axes[a].spacing;
-        const Scalar speed = (there - back) / (2 * length);
-        drift = drift + on_one_face(face, grids::central_difference(b, field), speed);
+        const Scalar hall = (there - back) / 2;
+        const Scalar slope = grids::central_difference(b, field);
+        if (hall.depends_on().position && !hall.depends_on().fields)
+          drift = drift + grids::central_difference(a, hall) * slope;
+        for (int face = 2 * a; face < 2 * a + 2 && grid_.is_bounded(a); ++face) {
+          if (component.variable.conditions[face].is_value == 1) continue;
+          const double length = grids::edge_weights(grid_, a).front() * grid_.axes[a].spacing;
+          drift = drift + on_one_face(face, slope, hall / length);
+        }
       }
     }
     return drift;
