@@ -109,6 +109,8 @@ def manufactured_axis(seed):
         equations.append("dt(u) = flow * pace - rate * L * (grad(a) - grad(s))")
         exact["u"], centre["u"], held["u"] = known, SLIP, "free"
         lags = alike("au", lag_of_a_rate(box))  # The few points next to the axis lose an order.
+        if box.define["n"] == 2:  # In a ball they do so at accuracy 2 as well.
+            lags = alike("au", 0.5)
         other = {"a": "free", "u": SLIP | {"normal": f"dot({known}, normal)"}}
     elif kind == "second order":
         equations += ["dt(a) = rate * v", f"dt(v) = rate * (L^2 * {misfit} - 9 * s)"]
