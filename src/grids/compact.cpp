@@ -141,9 +141,17 @@ class Compactor::Flux {
         flux_, [&](const Scalar& node) { return jumps(node) && has(outer_inputs(node), slope); });
   }
 
+  // A slope that only drives a drift here need not follow the tensor of its own equation.
+  [[nodiscard]] bool needs_central_form(const Scalar& slope) const {
+    const bool only_drives =
+        std::ranges::count(givens_.media(), slope, &Medium::slope) > 0 &&
+        std::ranges::all_of(slopes(), [&](const Scalar& one) { return is_slope(one); });
+    return has(compactor_.mixed_, slope.argument()) && !only_drives;
+  }
+
   [[nodiscard]] bool is_exchanged(const Scalar& slope) const {
     return has_stencil(node_, Stencil::second) ||
-           (!has(compactor_.mixed_, slope.argument()) && !switches_on(slope) &&
+           (!needs_central_form(slope) && !switches_on(slope) &&
             std::ranges::none_of(outer_inputs(coefficient_of(slope)),
                                  [&](const Scalar& input) { return is_slope(input); }));
   }

@@ -44,6 +44,10 @@ def test_noise_is_the_same_in_every_kernel_where_a_coordinate_is_zero(weft):
     assert_keeps_its_totals(weft.run(closed_mixture(87).case))
 
 
+def test_a_drift_down_a_field_under_a_rough_tensor_stays_bounded(weft):
+    assert weft.run(closed_mixture(428).case).series["square_b"].max() < 1.2
+
+
 def test_nothing_leaks_through_the_axis_of_a_short_radius(weft):
     assert np.ptp(weft.run(edges.closed_axis(8)[0]).series["total"]) < 1e-12
 
@@ -73,6 +77,7 @@ class TestRandom:
         result = weft.run(case)
         assert_keeps_its_totals(result)
         assert np.diff(result.series["square_a"]).max() < 1e-14
+        assert result.series["square_b"].max() < 10 * result.series["square_b"][0]
         assert weft.run(case, ranks=2 + seed % 2).last == approx(result.last, rel=1e-9)
 
     def test_a_balance_with_gravity_stays_at_rest(self, weft, seed):
