@@ -62,9 +62,7 @@ class Compactor::Flux {
 
   // What it takes central differences of, along any axis.
   [[nodiscard]] std::vector<Scalar> slopes() const {
-    std::vector<Scalar> slopes = is_divergence_ ? outer_inputs(flux_) : std::vector<Scalar>();
-    std::erase_if(slopes, [](const Scalar& input) { return !is_central(input); });
-    return slopes;
+    return is_divergence_ ? central_differences_in(flux_) : std::vector<Scalar>();
   }
 
   [[nodiscard]] Scalar coefficient_of(const Scalar& slope) const {

@@ -2,6 +2,7 @@
 // differentiated exactly.
 #pragma once
 
+#include "expression/rewrite.hpp"
 #include "grids/face_fluxes.hpp"
 #include "grids/variable.hpp"
 
@@ -27,6 +28,13 @@ inline bool has_stencil(const Scalar& node, expression::Stencil stencil) {
 inline bool is_central(const Scalar& node) {
   return has_stencil(node, expression::Stencil::central) ||
          has_stencil(node, expression::Stencil::of_flux);
+}
+
+// Those outside all other derivatives.
+inline std::vector<Scalar> central_differences_in(const Scalar& formula) {
+  std::vector<Scalar> slopes = outer_inputs(formula);
+  std::erase_if(slopes, std::not_fn(is_central));
+  return slopes;
 }
 
 // How many of its arguments it reads at neighbours: all but a wind, or the flux at a boundary.

@@ -193,7 +193,7 @@ Conductivity conductivity_along(int axis, const Scalar& coefficient, const Grid&
 // At accuracy 2 there is no order to lose by taking a slight change for one.
 Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid) {
   if (medium.resistance == 1) return 0;
-  const Scalar shrinkage = conductance_of(axis, medium) * medium.resistivity;
+  const Scalar shrinkage = shrinkage_of(axis, medium);
   const Scalar contrast = larger(difference(axis, Stencil::contrast, {medium.resistance}),
                                  larger(shrinkage, 1 / shrinkage));
   return combine(Operation::less, {grid.accuracy == 2 ? 1.05 : 1.5, contrast});
@@ -201,6 +201,10 @@ Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid) {
 
 Scalar conductance_of(int axis, const Conductivity& medium) {
   return medium.resistance == 1 ? 1 : difference(axis, Stencil::conductance, {medium.resistance});
+}
+
+Scalar shrinkage_of(int axis, const Conductivity& medium) {
+  return conductance_of(axis, medium) * medium.resistivity;
 }
 
 }  // namespace weft::grids

@@ -52,6 +52,8 @@ std::vector<Drift> drifts_of(int axis, const Scalar& terms, const Conductivity& 
 // would span a jump.
 Scalar conductance_of(int axis, const Conductivity& medium);
 Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid);
+// That mean, over the point's own conductivity.
+Scalar shrinkage_of(int axis, const Conductivity& medium);
 
 // An abrupt medium through which a field diffuses, and in which it therefore has kinks.
 struct Medium {

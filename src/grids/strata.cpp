@@ -54,11 +54,6 @@ Strata::Strata(const Grid& grid, Scalar f, Tensor tensor, std::array<Conductivit
         grid.accuracy == 2 ? 1 : larger(is_abrupt_, is_near_a_jump(axis, diagonal_[axis], grid));
 }
 
-// Of the diagonal, from its value at a point to that of the cells on both sides.
-Scalar Strata::shrinkage(int axis) const {
-  return conductance_of(axis, diagonal_[axis]) * diagonal_[axis].resistivity;
-}
-
 // Gravity may also stand in terms of its own, as in dot(K, grad(p)) + dot(K, g).
 std::array<Scalar, 3> Strata::terms_by_column(int axis, Scalar& flux) const {
   std::array<Scalar, 3> terms;
@@ -91,7 +86,8 @@ Strata::Taken Strata::take(int axis, Scalar& flux) const {
     if (other == axis) continue;
     const Scalar weighted =
         difference(other, Stencil::conducting_slope, {f_, diagonal_[other].resistance});
-    across = across + combine(Operation::min, {shrinkage(axis), shrinkage(other)}) /
+    across = across + combine(Operation::min,
+                              {shrinkage_of(axis, own), shrinkage_of(other, diagonal_[other])}) /
                           conductance_of(axis, own) *
                           replaced(terms[other], central_difference(other, f_), weighted);
   }

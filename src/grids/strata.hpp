@@ -30,7 +30,6 @@ class Strata {
 
  private:
   std::array<Scalar, 3> terms_by_column(int axis, Scalar& flux) const;
-  [[nodiscard]] Scalar shrinkage(int axis) const;
 
   const Grid& grid_;
   Scalar f_;

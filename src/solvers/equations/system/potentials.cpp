@@ -13,6 +13,7 @@ namespace weft::equations {
 namespace {
 
 using expression::Operation;
+using grids::central_differences_in;
 
 constexpr double highest_energy = 300;  // For its exponential to stay in range.
 
@@ -20,8 +21,9 @@ bool are_alike(const Scalar& a, const Scalar& b, const grids::Grid& grid) {
   const auto size = [&](const Scalar& f) {
     return range_of(combine(Operation::abs, {f}), grid).greatest;
   };
+  if (a == b) return true;
   const double largest = size(a);
-  return a == b || (largest > 0 && size(a - b) < 1e-12 * largest);
+  return largest > 0 && size(a - b) < 1e-12 * largest;
 }
 
 // If the fields and the time cancel out of it.
@@ -69,12 +71,6 @@ Potential terms_of(const Scalar& sum) {
     rest.push_back(terms.rest);
   }
   return {without_zeros(combine(operation, jumping)), without_zeros(combine(operation, rest))};
-}
-
-std::vector<Scalar> central_differences_in(const Scalar& formula) {
-  std::vector<Scalar> slopes = outer_inputs(formula);
-  std::erase_if(slopes, std::not_fn(grids::is_central));
-  return slopes;
 }
 
 }  // namespace
