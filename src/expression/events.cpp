@@ -32,10 +32,7 @@ bool is_switch(const Scalar& node) {
   return is_known_ahead(node) && is_one_of(node, {less, less_equal, sign, floor});
 }
 
-bool is_kink(const Scalar& node) {
-  using enum Operation;
-  return is_known_ahead(node) && is_one_of(node, {abs, min, max});
-}
+bool is_kink(const Scalar& node) { return is_known_ahead(node) && kinks(node); }
 
 bool may_be_brief(const Scalar& node) { return is_switch(node) || may_bend_sharply(node); }
 

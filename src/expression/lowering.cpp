@@ -49,10 +49,7 @@ Expression apply_across_jumps(Term term) {
   constexpr const char* stand_in = "jump in position";
   std::vector<Scalar> hidden;
   const Rule hide = [&](const Scalar& node, std::vector<Scalar> arguments) {
-    const Operation operation = node.operation();
-    const bool has_kink =
-        operation == Operation::abs || operation == Operation::min || operation == Operation::max;
-    if (!(jumps(node) || has_kink) || !node.depends_on().position)
+    if (!(jumps(node) || kinks(node)) || !node.depends_on().position)
       return with_arguments(node, std::move(arguments));
     hidden.push_back(node);
     return field(stand_in, static_cast<int>(hidden.size()) - 1);

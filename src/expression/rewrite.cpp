@@ -79,6 +79,11 @@ Scalar replaced(const Scalar& scalar, const Scalar& part, const Scalar& by) {
   });
 }
 
+bool kinks(const Scalar& node) {
+  using enum Operation;
+  return std::ranges::count(std::array{abs, min, max}, node.operation()) > 0;
+}
+
 bool jumps(const Scalar& node) {
   using enum Operation;
   const Operation operation = node.operation();

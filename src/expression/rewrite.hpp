@@ -34,5 +34,7 @@ Scalar without_zeros(const Scalar& scalar);
 Scalar replaced(const Scalar& scalar, const Scalar& part, const Scalar& by);
 // Whether it is a comparison, a sign or a floor.
 bool jumps(const Scalar& node);
+// Whether it is an abs, a min or a max.
+bool kinks(const Scalar& node);
 
 }  // namespace weft::expression

@@ -61,6 +61,7 @@ enum class Stencil : std::uint8_t {
 
   // And these: see grids/strata.hpp.
   through_cells,     // Of (f, a, w, r): ∂((a ∂f + w) / r), with no flux through the faces.
+  own_mean,          // Of (in, f): f in the next cell, from its points where `in` holds.
   conductance,       // Of r: the mean of 1 / r in the cells on both sides.
   conducting_slope,  // Of (f, r): the mean of their slopes, weighted by that.
   slope_in_medium,   // Of (f, ρ, r): the slope that gives their flux at a resistivity ρ.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "expression/rewrite.hpp"
 #include "expression/schedule.hpp"
@@ -16,6 +17,7 @@ using expression::Stencil;
 
 constexpr double abrupt_ratio = 2;             // Between neighbours.
 constexpr double least_conductivity = 1e-150;  // Its reciprocal can still be squared.
+constexpr std::size_t most_layers = 12;        // Each takes arrays of its own.
 
 bool varies_along(int axis, const Scalar& scalar) {
   return any_node(scalar, [&](const Scalar& node) {
@@ -43,7 +45,6 @@ bool is_steep(int axis, const Scalar& part, const Grid& grid) {
 
 using Part = Conductivity::Part;
 
-// What does not vary along the axis stays in one piece.
 void add_factors(int axis, const Part& part, std::vector<Part>& factors) {
   using enum Operation;
   const std::vector<Scalar>& operands = part.value.arguments();
@@ -56,27 +57,79 @@ void add_factors(int axis, const Part& part, std::vector<Part>& factors) {
   add_factors(axis, {second, part.divides != (operation == divide)}, factors);
 }
 
-std::vector<Part> factors_of(int axis, const Scalar& product) {
-  std::vector<Part> factors;
-  add_factors(axis, {product}, factors);
-  return factors;
-}
-
 void include(Scalar& product, const Scalar& part, bool divides) {
   product = divides ? product / part : product * part;
 }
 
+// Between the points it has no value, nor therefore has whatever holds it.
+const Scalar& one_at_points() {
+  static const Scalar one = expression::tabulated("one", 1, [](const auto&) { return 1.0; });
+  return one;
+}
+
+// The outermost one that a kernel can evaluate between the points.
+std::optional<Scalar> condition_in(int axis, const Scalar& values) {
+  using enum Operation;
+  const std::vector<Scalar> nodes = nodes_of(with_outer_inputs(
+      values, [](const Scalar& input) { return input.is_derivative() ? one_at_points() : input; }));
+  for (const Scalar& node : nodes | std::views::reverse) {
+    if (node.operation() < less || node.operation() > select) continue;
+    const Scalar& condition = node.operation() == select ? node.argument() : node;
+    if (is_formula(condition) && varies_along(axis, condition)) return condition;
+  }
+  return std::nullopt;
+}
+
+// A part of the grid in which a medium has one formula.
+struct Layer {
+  Scalar is_within;
+  Scalar values;
+};
+
+std::vector<Layer> layers_of(int axis, const Scalar& values) {
+  std::vector<Layer> layers{{1, values}};
+  if (any_node(values, [](const Scalar& node) { return node == one_at_points(); })) return layers;
+  for (std::size_t i = 0; i < layers.size() && layers.size() < most_layers;) {
+    const auto [is_within, formula] = layers[i];
+    const auto condition = is_formula(formula) ? std::nullopt : condition_in(axis, formula);
+    if (!condition) {
+      ++i;
+      continue;
+    }
+    layers[i] = {choose(*condition, is_within, 0), replaced(formula, *condition, 1)};
+    layers.push_back({choose(*condition, 0, is_within), replaced(formula, *condition, 0)});
+  }
+  return layers;
+}
+
+// Each layer counts for its share of the cell, with the fields and the data on its own side.
+Scalar mean_of_layers(int axis, std::span<const Layer> layers) {
+  const auto mean = [&](const Scalar& f) { return difference(axis, Stencil::cell_mean, {f}); };
+  if (layers.size() == 1) return mean(layers[0].values);
+  Scalar formulas;
+  Scalar sum;
+  for (const auto& [is_within, values] : layers) {
+    if (is_formula(values)) {
+      formulas = formulas + choose(is_within, values, 0);
+    } else {
+      const Scalar share = mean(is_within);
+      sum =
+          sum + choose(share, share * difference(axis, Stencil::own_mean, {is_within, values}), 0);
+    }
+  }
+  return formulas == 0 ? sum : sum + mean(formulas);
+}
+
 // Stored values are sharpened where they are smooth, so that the mean of two points is that over
 // their cell to fourth order.
-Scalar mean_over_cells(int axis, Scalar values, const Grid& grid) {
+Scalar mean_over_cells(int axis, const Scalar& values, const Grid& grid) {
   using enum Operation;
-  if (!is_formula(values) && grid.accuracy > 2) {
-    const double spacing = grid.axes[axis].spacing;
-    const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);
-    const Scalar is_smooth = combine(less, {combine(abs, {excess}), 0.01 * combine(abs, {values})});
-    values = choose(is_smooth, values - excess, values);
-  }
-  return difference(axis, Stencil::cell_mean, {values});
+  const Scalar mean = mean_of_layers(axis, layers_of(axis, values));
+  if (is_formula(values) || grid.accuracy == 2) return mean;
+  const double spacing = grid.axes[axis].spacing;
+  const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);
+  const Scalar is_smooth = combine(less, {combine(abs, {excess}), 0.01 * combine(abs, {values})});
+  return mean - difference(axis, Stencil::cell_mean, {choose(is_smooth, excess, 0)});
 }
 
 class Splitter {
@@ -120,6 +173,14 @@ class Splitter {
 };
 
 }  // namespace
+
+std::vector<Part> factors_of(int axis, const Scalar& product) {
+  std::vector<Part> factors;
+  add_factors(axis, {product}, factors);
+  return factors;
+}
+
+Scalar at_points(const Scalar& scalar) { return one_at_points() * scalar; }
 
 Conductivity::Terms terms_with(const Part& part, const Scalar& sum) {
   using enum Operation;

@@ -31,6 +31,12 @@ struct Conductivity {
   [[nodiscard]] Terms split(const Scalar& flux) const;
 };
 
+// The same, but a medium that holds it is not sampled between the points.
+Scalar at_points(const Scalar& scalar);
+
+// What does not vary along the axis stays in one piece.
+std::vector<Conductivity::Part> factors_of(int axis, const Scalar& product);
+
 // Those that have one factor.
 Conductivity::Terms terms_with(const Conductivity::Part& part, const Scalar& sum);
 

@@ -35,6 +35,7 @@ StencilKind kind_of(const Scalar& derivative) {
     case Stencil::diffusion: return {"diffusion", 9, {of_diffusion}};
     case Stencil::drift: return {"drift", 9, {of_diffusion}};
     case Stencil::cell_mean: return {"cell_mean", 2, {}};
+    case Stencil::own_mean: return {"own_mean", 4, {}};
     case Stencil::at_face: return {"face_slope", 0, {of_face}};
     case Stencil::from_axis: return {"from_axis", 0, {of_axis}};
     case Stencil::ripple: return {"ripple", 3, {of_ripple}};

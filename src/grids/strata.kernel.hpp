@@ -25,6 +25,16 @@ WEFT_FUNCTION auto cells_around(const S& site, auto f) {
   return Array<typename S::T, 2>{below, choose(lacks_cell<Axis>(site, 0), below, above)};
 }
 
+// A layer that lies between two points takes the values of both.
+template <int Axis>
+WEFT_FUNCTION auto own_mean(const auto& site, auto is_within, auto f) {
+  const auto here = f(site);
+  const auto next = clamped<Axis>(site, 1, f)[0];
+  const auto enters = clamped<Axis>(site, 1, is_within)[0] - is_within(site);
+  return choose(is_less(0.0, enters), next,
+                choose(is_less(enters, 0.0), here, 0.5 * (here + next)));
+}
+
 template <int Axis, class S>
 WEFT_FUNCTION auto conductance(const S& site, auto resistance) {
   const auto cells = cells_around<Axis>(site, resistance);

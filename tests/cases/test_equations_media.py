@@ -175,6 +175,105 @@ def test_a_potential_step_gives_boltzmanns_ratio(weft, accuracy):
         assert last[f"total_{name}"] == approx(1, abs=1e-11), name
 
 
+@each_accuracy(2, 4)
+def test_a_potential_step_may_come_from_a_file_and_meet_any_temperature(weft, accuracy):
+    x = np.linspace(0, 1, 401)
+    np.save(weft.folder / "bands.npy", 7 + np.where(x < 0.512, 0, 6) + x)
+    drifts = {
+        "filed": "grad(bands)",
+        "annealed": "grad(V) / cooling",
+        "heated": "grad(V) * 600 / T",
+        "negative": "-grad(-V) * 600 / T",
+    }
+    case = system(
+        *(f"dt({f}) = div(D * (grad({f}) + {f} * ({drift})))" for f, drift in drifts.items()),
+        "dt(T) = 0.1 * laplacian(T) + 30 * (600 - T)",
+        define={
+            "V": "if(x < 0.512, 0, 6) + x",
+            "cooling": "1 + exp(-30 * t)",
+            "D": "exp(20 - 12000 / T)",
+        },
+        data={"bands": {"file": "bands.npy", "min": [0], "max": [1]}},
+        grid=unit_box(41, accuracy=accuracy),
+        initial=alike(drifts, 1) | {"T": "500 + 50 * cos(pi * x)"},
+        boundary={"default": alike([*drifts, "T"], {"flux": 0})},
+        time={"end": 3},
+        monitors={f"ratio_{f}": f"at({f}, [0.8]) / at({f}, [0.1])" for f in drifts}
+        | {f"total_{f}": f"integral({f})" for f in drifts},
+    )
+    last = weft.run(case).last
+    for name in drifts:
+        assert last[f"ratio_{name}"] == approx(np.exp(-6.7), rel=1e-3), name
+        assert last[f"total_{name}"] == approx(1, abs=1e-11), name
+
+
+@each_accuracy(2, 4)
+def test_a_wall_of_potential_keeps_a_step_beside_it_and_lets_nothing_in(weft, accuracy):
+    x = np.linspace(0, 1, 401)
+    np.save(weft.folder / "bands.npy", np.where(x < 0.41, 0, 3) + np.where(x < 0.81, 0, 800))
+    potentials = {"filed": "bands", "typed": "if(x < 0.41, 0, 3) + if(x < 0.81, 0, 800)"}
+    case = system(
+        *(f"dt({f}) = div(grad({f}) + {f} * grad({V}))" for f, V in potentials.items()),
+        data={"bands": {"file": "bands.npy", "min": [0], "max": [1]}},
+        grid=unit_box(21, accuracy=accuracy),
+        initial=alike(potentials, 1),
+        boundary={"default": alike(potentials, {"flux": 0})},
+        time={"end": 1.5},
+        output=WITH_FIELDS,
+    )
+    for name, c in fields(weft.run(case)).items():
+        assert c[12] / c[2] == approx(np.exp(-3), rel=1e-3), name
+        assert c[17:] == approx([0] * 4, abs=1e-6), name
+
+
+@each_accuracy(2, 4)
+def test_a_potential_drives_a_drift_however_high_it_is(weft, accuracy):
+    case = system(
+        "dt(c) = 1e-3 * div(grad(c) + c * grad(if(x < 0.1, 1e3 * x - 3, 1e3 * x)))",
+        grid=unit_box(2001, accuracy=accuracy),
+        initial={"c": "exp(-((x - 0.8) / 0.03)^2)"},
+        boundary={"default": {"c": {"flux": 0}}},
+        time={"end": 0.5},
+        monitors={"centre": "integral(x * c) / integral(c)"},
+    )
+    assert weft.run(case).last["centre"] == approx(0.3, abs=5e-3)
+
+
+@each_accuracy(2, 4)
+def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(weft, accuracy):
+    """Kirchhoff's transform gives the flux, for a film between two points and for two halves."""
+    media = {
+        "film": "if(abs(x - 0.525) < 0.01, 1e-3, 1 + film)",
+        "halves": "if(x < 0.4125, 1 + halves, 0.01 * (2 - halves))",
+        "summed": "(x < 0.4125) * (1 + summed) + (x >= 0.4125) * 0.01 * (2 - summed)",
+        "on": "if(x < 0.4, 1 + on, 0.01 * (2 - on))",
+    }
+    case = system(
+        *(f"dt({f}) = div(({k}) * grad({f})) / if(x < 0.45, 1, 0.02)" for f, k in media.items()),
+        grid=unit_box(21, accuracy=accuracy),
+        initial=alike(media, "1 - x"),
+        boundary={"xmin": alike(media, {"value": 1}), "xmax": alike(media, {"value": 0})},
+        time={"end": 6},
+        output=WITH_FIELDS,
+    )
+    found = fields(weft.run(case))
+    flux = np.linspace(0, 0.1, 100001)
+
+    def after(length, hot):
+        return np.sqrt((1 + hot) ** 2 - 2 * flux * length) - 1
+
+    def through_halves(jump):
+        level = after(jump, 1)
+        return 0.01 * (2 * level - level**2 / 2) - flux * (1 - jump)
+
+    beyond = after(0.515, 1) - flux * 0.02 / 1e-3
+    misfits = {"film": beyond + beyond**2 / 2 - flux * 0.465, "on": through_halves(0.4)}
+    for name, misfit in (misfits | alike(["halves", "summed"], through_halves(0.4125))).items():
+        exact = flux[np.argmax(misfit < 0)]
+        level = found[name][2]
+        assert (1.5 - level - level**2 / 2) / 0.1 == approx(exact, rel=0.01), name
+
+
 @each_accuracy(4)
 def test_a_flux_has_no_spike_at_an_interface(weft, accuracy):
     case = system(

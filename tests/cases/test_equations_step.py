@@ -166,6 +166,7 @@ MOVING_PULSES = {
     "jump and decay": ("if(s > 0, 100 * exp(-100 * s), 0)", 1e-2),
     "train": ("exp(-1e4 * (mod(t - 37 * x, 11) - 3)^2) * 10 / sqrt(pi)", 3e-2),
     "delay in a field": ("exp(-1e4 * (t - delay)^2) * 100 / sqrt(pi)", 1e-4),
+    "expanded square": ("exp(-1e4 * (t^2 - 2 * t * d + d^2)) * 100 / sqrt(pi)", 1e-4),
     "log-normal": ("exp(-1e6 * log(t / (10 + 50 * x))^2) * 100 / (1 + 5 * x) / sqrt(pi)", 1e-4),
 }
 
@@ -176,7 +177,7 @@ def test_a_moving_pulse_reaches_every_point(weft, source, error):
         f"dt(u) = {source}",
         "dt(delay) = 0",
         points=20,
-        define={"s": "t - 10 - 47 * x"},
+        define={"d": "10 + 47 * x", "s": "t - 10 - 47 * x"},
         initial={"delay": "10 + 47 * x"},
         end=110,
         result="maximum(abs(u - 1))",

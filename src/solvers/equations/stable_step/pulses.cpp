@@ -8,6 +8,7 @@
 #include <numeric>
 #include <utility>
 
+#include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
 
@@ -57,11 +58,7 @@ bool may_be_brief(const Scalar& node) {
   return moves(node) && (jumps(node) || may_bend_sharply(node));
 }
 
-bool is_abrupt(const Scalar& node) {
-  using enum Operation;
-  return moves(node) &&
-         (jumps(node) || std::ranges::count(std::array{abs, min, max}, node.operation()) > 0);
-}
+bool is_abrupt(const Scalar& node) { return moves(node) && (jumps(node) || kinks(node)); }
 
 Scalar at(const Scalar& time, const Scalar& scalar) {
   return rewrite(scalar, [&](const Scalar& node, Scalars arguments) {
@@ -115,7 +112,12 @@ Scalars marks_of(const Scalars& nodes) {
   for (const Scalar& node : nodes) {
     const Scalars& arguments = node.arguments();
     const Operation operation = node.operation();
-    if (is_sum(node)) add_mark(node);
+    if (is_sum(node)) {
+      add_mark(node);
+      // An expanded square touches zero without passing it.
+      if (const Scalar rate = dependence(node, expression::current_time()); moves(rate))
+        add_mark(rate);
+    }
     if (operation == less || operation == less_equal || operation == min || operation == max)
       add_mark(arguments[0] - arguments[1]);
     if (operation == log) add_mark(arguments[0] - 1);

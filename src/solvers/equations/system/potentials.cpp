@@ -6,7 +6,7 @@
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/differences.hpp"
-#include "grids/formula_range.hpp"
+#include "grids/medium.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
@@ -15,15 +15,28 @@ namespace {
 using expression::Operation;
 using grids::central_differences_in;
 
-constexpr double highest_energy = 300;  // For its exponential to stay in range.
+constexpr double highest_energy = 250;  // For its exponential to stay in range.
+constexpr double deepest_energy = 200;  // Leaves room for a well that no sample met.
+
+bool is_given(const Scalar& f) {
+  const expression::Variables& used = f.depends_on();
+  return !used.fields && !used.derivatives && !used.normal &&
+         !any_node(f, [](const Scalar& node) { return node.operation() == Operation::delta; });
+}
+
+double size_of(const Scalar& f, const grids::Grid& grid) {
+  return range_of(combine(Operation::abs, {f}), grid).greatest;
+}
+
+Scalar is_below(double size, const Scalar& f) {
+  return combine(Operation::less, {combine(Operation::abs, {f}), size});
+}
 
 bool are_alike(const Scalar& a, const Scalar& b, const grids::Grid& grid) {
-  const auto size = [&](const Scalar& f) {
-    return range_of(combine(Operation::abs, {f}), grid).greatest;
-  };
   if (a == b) return true;
-  const double largest = size(a);
-  return largest > 0 && size(a - b) < 1e-12 * largest;
+  if (!is_given(a - b) || (a - b).depends_on().time) return false;
+  const double largest = size_of(a, grid);
+  return largest > 0 && size_of(a - b, grid) < 1e-12 * largest;
 }
 
 // If the fields and the time cancel out of it.
@@ -41,12 +54,53 @@ std::optional<Scalar> as_formula(const Scalar& ratio, const grids::Grid& grid) {
   return are_alike(formula, least, grid) ? least : formula;
 }
 
+// The b of ∂c + b c ∂V, unless it depends on c.
+std::optional<Scalar> mobility_ratio(int axis, const Scalar& field, const Scalar& drift,
+                                     const Scalar& diffusivity, const grids::Grid& grid) {
+  using Part = grids::Conductivity::Part;
+  std::vector<Part> factors;
+  for (const Part& part : grids::factors_of(axis, drift / (field * diffusivity))) {
+    const auto inverse = std::ranges::find_if(factors, [&](const Part& other) {
+      return other.value == part.value && other.divides != part.divides;
+    });
+    if (inverse == factors.end()) {
+      factors.push_back(part);
+    } else {
+      factors.erase(inverse);
+    }
+  }
+  Scalar ratio = 1;
+  for (const auto& [value, divides] : factors) ratio = divides ? ratio / value : ratio * value;
+  if (!ratio.depends_on().derivatives && dependence(ratio, field) == 0) return ratio;
+  return as_formula(ratio, grid);
+}
+
+bool is_step(const Scalar& node) { return jumps(node) && node.depends_on().position; }
+
+bool may_jump(const Scalar& potential) {
+  return any_node(potential, is_step) || any_node(potential, &Scalar::is_data);
+}
+
+// Whether some cell rises far more than those around it.
+bool has_cliff(const Scalar& potential, const grids::Grid& grid) {
+  for (int axis = 0; axis < grid.dimension; ++axis) {
+    const double spacing = grid.axes[axis].spacing;
+    const auto rise = [&](int cell) {
+      return grids::shifted(axis, (cell + 1) * spacing, potential) -
+             grids::shifted(axis, cell * spacing, potential);
+    };
+    const Scalar excess = (rise(0) - rise(-2)) * (rise(0) - rise(2));
+    if (range_of(excess, grid).greatest > std::pow(size_of(rise(0), grid) / 2, 2)) return true;
+  }
+  return false;
+}
+
 struct Potential {
   Scalar jumping;
   Scalar rest;
 };
 
-Potential terms_of(const Scalar& sum) {
+Potential terms_of(const Scalar& sum, const grids::Grid& grid) {
   using enum Operation;
   const Operation operation = sum.operation();
   const bool is_linear =
@@ -56,17 +110,15 @@ Potential terms_of(const Scalar& sum) {
                            [](const Scalar& a) { return a.constant().has_value(); })) ||
       (operation == divide && sum.arguments()[1].constant());
   if (!is_linear) {
-    const auto is_step = [](const Scalar& node) {
-      return jumps(node) && node.depends_on().position;
-    };
-    return grids::can_be_sampled(sum) && any_node(sum, is_step) ? Potential{sum, 0}
-                                                                : Potential{0, sum};
+    const bool is_abrupt =
+        may_jump(sum) && is_given(sum) && (any_node(sum, is_step) || has_cliff(sum, grid));
+    return is_abrupt ? Potential{sum, 0} : Potential{0, sum};
   }
   std::vector<Scalar> jumping;
   std::vector<Scalar> rest;
   for (const Scalar& part : sum.arguments()) {
     const bool scales = operation >= multiply && part.constant();
-    const Potential terms = scales ? Potential{part, part} : terms_of(part);
+    const Potential terms = scales ? Potential{part, part} : terms_of(part, grid);
     jumping.push_back(terms.jumping);
     rest.push_back(terms.rest);
   }
@@ -75,22 +127,43 @@ Potential terms_of(const Scalar& sum) {
 
 }  // namespace
 
-Potentials::Potentials(const grids::Grid& grid)
-    : grid_(grid),
-      one_(expression::tabulated("one", grid.dimension, [](const auto&) { return 1.0; })) {}
-
-// Data is taken at the points. Sampled between them, a cell could conduct far better than its point
+// Sampled between the points, a cell could conduct far better than its point
 // can hold, and be stiff.
 Scalar Potentials::boltzmann_factor(const Scalar& field, const Scalar& energy) {
   for (const Fit& fit : fits_) {
     if (fit.field == field && are_alike(fit.energy, energy, grid_)) return fit.boltzmann;
   }
-  const auto [least, greatest] = range_of(energy, grid_);
-  const Scalar depth = std::min((least + greatest) / 2, least + highest_energy) - energy;
-  const Scalar exponent =
-      combine(Operation::max, {combine(Operation::min, {depth, highest_energy}), -highest_energy});
-  return fits_.emplace_back(Fit{field, energy, combine(Operation::exp, {one_ * exponent})})
+  const Scalar exponent = combine(
+      Operation::max, {combine(Operation::min, {-energy, highest_energy}), -highest_energy});
+  return fits_
+      .emplace_back(Fit{field, energy, combine(Operation::exp, {grids::at_points(exponent)})})
       .boltzmann;
+}
+
+// ∂c + b c ∂V.
+Scalar Potentials::fitted_slope(int axis, const Scalar& field, const Scalar& ratio,
+                                const Scalar& potential) {
+  const auto [lowest, highest] = range_of(potential, grid_);
+  const Scalar height = potential - choose(combine(Operation::less, {ratio, 0}), highest, lowest);
+  Scalar energy = ratio * height;
+  bool may_leave_range = true;
+  if (is_given(energy) && !energy.depends_on().time) {
+    const double half = range_of(energy, grid_).greatest / 2;
+    may_leave_range = half > deepest_energy;
+    energy = energy - std::min(half, deepest_energy);
+  }
+  // What Boltzmann's factor leaves out: a ratio that varies, and the slope where it is cut off.
+  Scalar drift = without_zeros(-height * derivative(axis, ratio));
+  if (may_leave_range) {
+    Scalar force = without_zeros(ratio * derivative(axis, potential));
+    // Differences of data span its cliffs.
+    if (force.depends_on().derivatives)
+      force = choose(is_below(2 / grid_.axes[axis].spacing, force), force, 0);
+    drift = choose(is_below(highest_energy, energy), drift, force);
+  }
+  const Scalar boltzmann = boltzmann_factor(field, energy);
+  return boltzmann * grids::central_difference(axis, field / boltzmann) +
+         without_zeros(field * drift);
 }
 
 // The flux `drift`, if its force has a jump that acts on the field whose slope is in `diffusion`.
@@ -100,15 +173,14 @@ std::optional<Scalar> Potentials::fitted(const Scalar& drift, const Scalar& forc
   const int axis = force.axis();
   const Scalar& field = slope.argument();
   if (slope.axis() != axis || !field.is_field()) return std::nullopt;
-  const auto [jumping, rest] = terms_of(force.argument());
-  if (jumping == 0 || dependence(drift, force) == 0) return std::nullopt;
+  if (!may_jump(force.argument()) || dependence(drift, force) == 0) return std::nullopt;
   const Scalar diffusivity = dependence(diffusion, slope) / weight;
-  const auto ratio = as_formula(dependence(drift, force) / (field * diffusivity), grid_);
+  const auto ratio = mobility_ratio(axis, field, dependence(drift, force), diffusivity, grid_);
   if (!ratio) return std::nullopt;
+  const auto [jumping, rest] = terms_of(force.argument(), grid_);
+  if (jumping == 0) return std::nullopt;
 
-  const Scalar boltzmann = boltzmann_factor(field, *ratio * jumping);
-  const Scalar whole = boltzmann * grids::central_difference(axis, field / boltzmann) -
-                       without_zeros(field * jumping * derivative(axis, *ratio));
+  const Scalar whole = fitted_slope(axis, field, *ratio, jumping);
   const bool varies = rest.depends_on().fields || rest.depends_on().position;
   const Scalar flux = replaced(drift, force, varies ? grids::central_difference(axis, rest) : 0);
   return drift == diffusion ? replaced(flux, slope, whole) : flux + diffusivity * (whole - slope);
@@ -163,7 +235,7 @@ Scalar Potentials::in_rate(const Scalar& rate) {
     if (!grids::is_central(node)) return node;
     Scalar flux = in_flux(node.argument());
     for (const Scalar& force : central_differences_in(flux)) {
-      if (terms_of(force.argument()).jumping != 0) flux = with_other_diffusion(node, force, flux);
+      if (may_jump(force.argument())) flux = with_other_diffusion(node, force, flux);
     }
     return with_arguments(node, {flux});
   });

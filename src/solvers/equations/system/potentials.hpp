@@ -14,7 +14,7 @@ using grids::Scalar;
 
 class Potentials {
  public:
-  explicit Potentials(const grids::Grid& grid);
+  explicit Potentials(const grids::Grid& grid) : grid_(grid) {}
 
   // A rate, with its definitions in place. Drift and diffusion may be one derivative in it, or two.
   Scalar in_rate(const Scalar& rate);
@@ -32,11 +32,11 @@ class Potentials {
 
   std::optional<Scalar> fitted(const Scalar& drift, const Scalar& force, const Scalar& diffusion,
                                double weight, const Scalar& slope);
+  Scalar fitted_slope(int axis, const Scalar& field, const Scalar& ratio, const Scalar& potential);
   Scalar boltzmann_factor(const Scalar& field, const Scalar& energy);
   Scalar with_drifts_in_medium(const Scalar& flux, const Fit& fit);
 
   const grids::Grid& grid_;
-  Scalar one_;  // As data.
   std::vector<Fit> fits_;
   std::vector<grids::Variable> definitions_;
 };
