@@ -124,7 +124,7 @@ Scalar mean_of_layers(int axis, std::span<const Layer> layers) {
 // their cell to fourth order.
 Scalar mean_over_cells(int axis, const Scalar& values, const Grid& grid) {
   using enum Operation;
-  const Scalar mean = mean_of_layers(axis, layers_of(axis, values));
+  Scalar mean = mean_of_layers(axis, layers_of(axis, values));
   if (is_formula(values) || grid.accuracy == 2) return mean;
   const double spacing = grid.axes[axis].spacing;
   const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);

@@ -51,36 +51,30 @@ WEFT_FUNCTION auto conducting_slope(const S& site, auto f, auto resistance) {
          choose(lacks_cell<Axis>(site, -1), above, choose(lacks_cell<Axis>(site, 0), below, mean));
 }
 
-// The derivative of the flux drive(side) / resistance, with none through the faces.
-template <int Axis, class S>
-WEFT_FUNCTION auto over_cells(const S& site, auto resistance, auto drive) {
-  using T = typename S::T;
-  const auto cells = cells_around<Axis>(site, resistance);
-  const auto flux = [&](int side) {
-    return choose(lacks_cell<Axis>(site, side - 1), 0.0, drive(side) / cells[side]);
-  };
-  const Closure& lengths = site.arguments.closures[of_integral][Axis];
-  const T length = near_edges<Axis>(
-      site, lengths.rows, [] { return spread<T>(1.0); },
-      [&](int side) { return spread<T>(weight_in<Axis>(site, lengths, side, 1)); });
-  return site.shape.inverse_spacing[Axis] * (flux(1) - flux(0)) / length;
-}
-
 // Of the cell below a point, or above it.
 template <int Axis>
 WEFT_FUNCTION auto mean_on(int side, const auto& site, auto f) {
   return 0.5 * (f(site) + clamped<Axis>(site, 2 * side - 1, f)[0]);
 }
 
-template <int Axis>
-WEFT_FUNCTION auto through_cells(const auto& site, auto f, auto factor, auto across,
-                                 auto resistance) {
-  return over_cells<Axis>(site, resistance, [&](int side) {
+// With no flux through the faces.
+template <int Axis, class S>
+WEFT_FUNCTION auto through_cells(const S& site, auto f, auto factor, auto across, auto resistance) {
+  using T = typename S::T;
+  const auto cells = cells_around<Axis>(site, resistance);
+  const auto flux = [&](int side) {
     const int by = 2 * side - 1;
     const auto slope =
         by * site.shape.inverse_spacing[Axis] * (clamped<Axis>(site, by, f)[0] - f(site));
-    return mean_on<Axis>(side, site, factor) * slope + mean_on<Axis>(side, site, across);
-  });
+    const auto drive =
+        mean_on<Axis>(side, site, factor) * slope + mean_on<Axis>(side, site, across);
+    return choose(lacks_cell<Axis>(site, side - 1), 0.0, drive / cells[side]);
+  };
+  const Closure& lengths = site.arguments.closures[of_integral][Axis];
+  const T length = near_edges<Axis>(
+      site, lengths.rows, [] { return spread<T>(1.0); },
+      [&](int side) { return spread<T>(weight_in<Axis>(site, lengths, side, 1)); });
+  return site.shape.inverse_spacing[Axis] * (flux(1) - flux(0)) / length;
 }
 
 // The flux of the cell that is more like the point, over the point's own conductivity.

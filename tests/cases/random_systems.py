@@ -3,7 +3,8 @@
 import random
 from dataclasses import dataclass, field
 
-from systems import system
+import numpy as np
+from systems import alike, system
 
 AXES = "xyz"
 
@@ -249,6 +250,60 @@ def water_table(seed):
         boundary={face: {"p": rng.choice([{"flux": 0}, {"value": "level"}])} for face in box.faces},
         time={"steps": 400},
         exact={"p": "level"},
+    )
+
+
+def layered_solution(seed, folder):
+    """Layers whose conductivity follows the fields, and steps in a potential. `p` balances gravity
+    and `c` has Boltzmann's profile. `a` and `b` start as noise, and `b` drifts as it cools."""
+    box = Box.draw(random.Random(f"layers {seed}"), [1, 2, 2, 2, 3])
+    rng = box.rng
+
+    def region():
+        slanted = " + ".join(f"{box.number(0.3, 1)} * {a.upper()}" for a in box.axes)
+        film = f"abs({rng.choice(box.axes).upper()} - {box.number(0, 1)}) < 0.02"
+        return rng.choice([f"{slanted} < {box.number(0.05, 0.6)}", film, f"{box.smooth()} > 0.2"])
+
+    np.save(folder / "steps.npy", np.repeat(rng.sample([0.0, 2, 5, 7], 3), 50))
+    steps = {"file": "steps.npy", "min": [box.origin], "max": [box.origin + box.length]}
+    gravity = [box.number(-1, 1) * (axis not in box.periodic) for axis in box.axes]
+    box.define |= {
+        "one": region(),
+        "two": region(),
+        "ratio": rng.choice([10, 1e3, 1e8]),
+        "V": rng.choice(["steps", f"if(one, {box.number(1, 9)}, 0)", f"4 * ({region()})"]),
+        "g": box.vector(lambda i: f"{gravity[i]} / L"),
+        "level": " + ".join(f"{g} * {a.upper()}" for g, a in zip(gravity, box.axes, strict=True)),
+    }
+    layers = rng.choice(
+        ["if(one, 1 + {0}^2, (2 + sin({0})) / ratio)", "if(one, 1 / ratio, if(two, 2, 1 + {0}^2))"]
+    )
+    cooling = rng.choice(["(1 + exp(-9 * rate * t))", "(1 + a / 4)"])
+    forces = {
+        "a": "grad(a)",
+        "b": f"grad(b) + b * grad(V) / {cooling}",
+        "c": f"grad(c) + c * grad({rng.choice([0, -70])} - 300 * V) / -T",
+        "p": "grad(p) - g",
+    }
+    equations = ["dt(T) = 0"]
+    for name, force in forces.items():
+        k = f"rate * L^2 * {layers.format(rng.choice(['a', name]))}"
+        term, more = spelt_divergence(box, name, f"{k} * ({force})")
+        equations += [f"dt({name}) = {term}", *more]
+    noise = {"a": "1 + noise(1) / 2", "b": "1 + noise(2) / 2"}
+    exact = {"c": "exp(-V)", "p": "level"}
+    return system(
+        *equations,
+        define=box.define,
+        data={"steps": steps | {"axes": [rng.choice(box.axes)]}},
+        grid=box.grid(rng.choice([8, 12, 20] if box.dimension < 3 else [8])),
+        initial=noise | exact | {"T": 300},
+        boundary={face: alike(forces, {"flux": 0}) | {"T": "free"} for face in box.faces},
+        time={"steps": 400},
+        exact=exact,
+        monitors={f"total_{f}": f"mean({f})" for f in noise}
+        | {f"square_{f}": f"mean({f}^2)" for f in noise},
+        output={"monitors": {"every_steps": 40}},
     )
 
 

@@ -207,6 +207,22 @@ def test_a_potential_step_may_come_from_a_file_and_meet_any_temperature(weft, ac
         assert last[f"total_{name}"] == approx(1, abs=1e-11), name
 
 
+def test_a_drift_over_a_step_may_switch_or_saturate(weft):
+    drifts = {"late": "late * if(t < 2, 1, 2)", "full": "full / (1 + full / 1e20)"}
+    case = system(
+        *(f"dt({f}) = div(grad({f}) + {drift} * grad(V))" for f, drift in drifts.items()),
+        define={"V": "if(x < 0.512, 0, 0.2)"},
+        grid=unit_box(21),
+        initial={"late": 1, "full": 1e20},
+        boundary={"default": alike(drifts, {"flux": 0})},
+        time={"end": 4},
+        monitors={f"fall_{f}": f"log(at({f}, [0.1]) / at({f}, [0.9]))" for f in drifts},
+    )
+    last = weft.run(case).last
+    assert last["fall_late"] == approx(0.4, rel=1e-6)
+    assert last["fall_full"] == approx(0.1, rel=0.01)
+
+
 @each_accuracy(2, 4)
 def test_a_wall_of_potential_keeps_a_step_beside_it_and_lets_nothing_in(weft, accuracy):
     x = np.linspace(0, 1, 401)

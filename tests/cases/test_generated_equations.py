@@ -10,6 +10,7 @@ import random_edges as edges
 from pytest import approx
 from random_systems import (
     closed_mixture,
+    layered_solution,
     manufactured_transport,
     manufactured_waves,
     rough_waves,
@@ -85,6 +86,15 @@ class TestRandom:
         # A smooth coefficient that the grid resolves leaves a truncation error.
         bound = 0.02 if "tanh" in case else 1e-4 if "sin(p)" in case else 1e-9
         assert weft.run(case).error("p", "linf") < bound
+
+    def test_layers_and_potentials_keep_totals_and_balances(self, weft, seed):
+        case = layered_solution(seed, weft.folder)
+        result = weft.run(case)
+        assert_keeps_its_totals(result)
+        assert np.diff(result.series["square_a"]).max() < 1e-14
+        assert result.series["square_b"].max() < 100 * result.series["square_b"][0]
+        assert max(result.error(name, "linf") for name in "cp") < 1e-9
+        assert weft.run(case, ranks=2 + seed % 2).last == approx(result.last, rel=1e-9, abs=1e-9)
 
     def test_rough_waves_gain_no_energy(self, weft, seed):
         kinetic = weft.run(rough_waves(seed).case).series["kinetic"]

@@ -1,6 +1,7 @@
 #include "solvers/equations/system/potentials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "expression/chain_rule.hpp"
@@ -39,7 +40,7 @@ bool are_alike(const Scalar& a, const Scalar& b, const grids::Grid& grid) {
   return largest > 0 && size_of(a - b, grid) < 1e-12 * largest;
 }
 
-// If the fields and the time cancel out of it.
+// If the fields and the time cancel out of it, in any units.
 std::optional<Scalar> as_formula(const Scalar& ratio, const grids::Grid& grid) {
   const auto sample = [&](double number) {
     return rewrite(ratio, [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
@@ -50,7 +51,9 @@ std::optional<Scalar> as_formula(const Scalar& ratio, const grids::Grid& grid) {
   };
   const Scalar formula = sample(0.7);
   const double least = range_of(formula, grid).least;
-  if (!std::isfinite(least) || !are_alike(formula, sample(1.3), grid)) return std::nullopt;
+  const auto agrees = [&](double number) { return are_alike(formula, sample(number), grid); };
+  if (!std::isfinite(least) || !std::ranges::all_of(std::array{1e-30, 1.3, 1e30}, agrees))
+    return std::nullopt;
   return are_alike(formula, least, grid) ? least : formula;
 }
 
@@ -71,8 +74,10 @@ std::optional<Scalar> mobility_ratio(int axis, const Scalar& field, const Scalar
   }
   Scalar ratio = 1;
   for (const auto& [value, divides] : factors) ratio = divides ? ratio / value : ratio * value;
-  if (!ratio.depends_on().derivatives && dependence(ratio, field) == 0) return ratio;
-  return as_formula(ratio, grid);
+  const auto may_cancel = [&](const Scalar& node) {
+    return node == field || node.is_derivative() || is_marker(node);
+  };
+  return any_node(ratio, may_cancel) ? as_formula(ratio, grid) : ratio;
 }
 
 bool is_step(const Scalar& node) { return jumps(node) && node.depends_on().position; }
@@ -127,8 +132,8 @@ Potential terms_of(const Scalar& sum, const grids::Grid& grid) {
 
 }  // namespace
 
-// Sampled between the points, a cell could conduct far better than its point
-// can hold, and be stiff.
+// Sampled between the points, a cell could conduct far better than its point can hold, and be
+// stiff.
 Scalar Potentials::boltzmann_factor(const Scalar& field, const Scalar& energy) {
   for (const Fit& fit : fits_) {
     if (fit.field == field && are_alike(fit.energy, energy, grid_)) return fit.boltzmann;
