@@ -23,16 +23,6 @@ bool can_be_sampled(const Scalar& scalar) {
          });
 }
 
-Scalar shifted(int axis, double distance, const Scalar& scalar) {
-  return expression::tabulated(
-      "shifted", 3,
-      [=, evaluate = expression::HostFunction({&scalar, 1})](expression::Point point) {
-        point[axis] += distance;
-        evaluate(point, 0, point);
-        return point[0];
-      });
-}
-
 Extremes range_of(const Scalar& scalar, const Grid& grid) {
   const int samples = scalar.depends_on().position ? 4096 : 1;
   const expression::HostFunction evaluate({&scalar, 1});

@@ -12,9 +12,6 @@ bool is_formula(const Scalar& scalar);
 // Whether the host can evaluate it from a position and a time alone.
 bool can_be_sampled(const Scalar& scalar);
 
-// For the host: what it is so much further along an axis. It may hold data.
-Scalar shifted(int axis, double distance, const Scalar& scalar);
-
 struct Extremes {
   double least = std::numeric_limits<double>::infinity();
   double greatest = -least;

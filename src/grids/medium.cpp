@@ -17,7 +17,7 @@ using expression::Stencil;
 
 constexpr double abrupt_ratio = 2;             // Between neighbours.
 constexpr double least_conductivity = 1e-150;  // Its reciprocal can still be squared.
-constexpr std::size_t most_layers = 12;        // Each takes arrays of its own.
+constexpr std::size_t most_layers = 16;        // Each takes arrays of its own.
 
 bool varies_along(int axis, const Scalar& scalar) {
   return any_node(scalar, [&](const Scalar& node) {
@@ -80,15 +80,34 @@ std::optional<Scalar> condition_in(int axis, const Scalar& values) {
   return std::nullopt;
 }
 
+// With a choice among its values for each sign or floor.
+Scalar with_steps_as_conditions(const Scalar& values, const Grid& grid) {
+  using enum Operation;
+  return rewrite(values, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    if (node.is_derivative()) return node;
+    const Operation operation = node.operation();
+    if ((operation != sign && operation != floor) || !can_be_sampled(node))
+      return with_arguments(node, std::move(arguments));
+    if (operation == sign) return choose(combine(less, {node.argument(), 0}), -1, 1);
+    const auto [least, greatest] = range_of(node, grid);
+    Scalar choice = node;
+    for (int rise = 0; rise <= greatest - least && greatest - least < most_layers; ++rise)
+      choice = choose(combine(equal, {node, least + rise}), least + rise, choice);
+    return choice;
+  });
+}
+
 // A part of the grid in which a medium has one formula.
 struct Layer {
   Scalar is_within;
   Scalar values;
 };
 
-std::vector<Layer> layers_of(int axis, const Scalar& values) {
-  std::vector<Layer> layers{{1, values}};
-  if (any_node(values, [](const Scalar& node) { return node == one_at_points(); })) return layers;
+std::vector<Layer> layers_of(int axis, const Scalar& values, const Grid& grid) {
+  if (is_formula(values) ||
+      any_node(values, [](const Scalar& node) { return node == one_at_points(); }))
+    return {{1, values}};
+  std::vector<Layer> layers{{1, with_steps_as_conditions(values, grid)}};
   for (std::size_t i = 0; i < layers.size() && layers.size() < most_layers;) {
     const auto [is_within, formula] = layers[i];
     const auto condition = is_formula(formula) ? std::nullopt : condition_in(axis, formula);
@@ -124,7 +143,7 @@ Scalar mean_of_layers(int axis, std::span<const Layer> layers) {
 // their cell to fourth order.
 Scalar mean_over_cells(int axis, const Scalar& values, const Grid& grid) {
   using enum Operation;
-  Scalar mean = mean_of_layers(axis, layers_of(axis, values));
+  Scalar mean = mean_of_layers(axis, layers_of(axis, values, grid));
   if (is_formula(values) || grid.accuracy == 2) return mean;
   const double spacing = grid.axes[axis].spacing;
   const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);

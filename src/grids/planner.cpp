@@ -71,8 +71,11 @@ Scalar Planner::lower(const Scalar& formula) {
   if (!spread.depends_on().derivatives) return in_arrays(spread);
   const Scalar plain = with_tilts_apart(without_zeros(spread), store_.grid());
   InMedia givens;
-  for (const auto& [slope, conductivity] : media_)
-    givens.known.push_back({expand(slope), conductivity});
+  givens.known.assign(media_.begin(), media_.end());
+  for (auto& [slope, medium] : givens.known) {
+    for (Scalar* part : {&slope, &medium.resistance, &medium.resistivity}) *part = expand(*part);
+    for (Conductivity::Part& part : medium.abrupt) part.value = expand(part.value);
+  }
   return in_arrays(Compactor(store_.grid(), {&plain, 1}).compact(plain, givens));
 }
 

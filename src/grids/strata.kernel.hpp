@@ -84,8 +84,9 @@ WEFT_FUNCTION auto slope_in_medium(const auto& site, auto f, auto resistivity, a
   const auto own = resistivity(site);
   const auto weight = [&](int side) {
     const auto likeness = min(own, cells[side]) / max(own, cells[side]);
-    const auto square = likeness * likeness;
-    return choose(lacks_cell<Axis>(site, side - 1), 0.0, square * square * square + 1e-100);
+    // A cell that is half of another medium must count for nothing.
+    const auto fourth = (likeness * likeness) * (likeness * likeness);
+    return choose(lacks_cell<Axis>(site, side - 1), 0.0, fourth * fourth * fourth + 1e-100);
   };
   const auto below = (f(site) - clamped<Axis>(site, -1, f)[0]) * (own / cells[0]);
   const auto above = (clamped<Axis>(site, 1, f)[0] - f(site)) * (own / cells[1]);

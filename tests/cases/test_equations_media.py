@@ -183,6 +183,8 @@ def test_a_potential_step_may_come_from_a_file_and_meet_any_temperature(weft, ac
         "filed": "grad(bands)",
         "annealed": "grad(V) / cooling",
         "heated": "grad(V) * 600 / T",
+        "ramped": "grad(bands * min(1, 10 * t))",
+        "within": "grad(600 * bands / T)",
         "negative": "-grad(-V) * 600 / T",
     }
     case = system(
@@ -260,6 +262,8 @@ def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(wef
     """Kirchhoff's transform gives the flux, for a film between two points and for two halves."""
     media = {
         "film": "if(abs(x - 0.525) < 0.01, 1e-3, 1 + film)",
+        "signs": "1 + signs + (1e-3 - 1 - signs) * (sign(x - 0.515) - sign(x - 0.535)) / 2",
+        "floors": "1 + floors + (1e-3 - 1 - floors) * (floor(x + 0.485) - floor(x + 0.465))",
         "halves": "if(x < 0.4125, 1 + halves, 0.01 * (2 - halves))",
         "summed": "(x < 0.4125) * (1 + summed) + (x >= 0.4125) * 0.01 * (2 - summed)",
         "on": "if(x < 0.4, 1 + on, 0.01 * (2 - on))",
@@ -283,11 +287,32 @@ def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(wef
         return 0.01 * (2 * level - level**2 / 2) - flux * (1 - jump)
 
     beyond = after(0.515, 1) - flux * 0.02 / 1e-3
-    misfits = {"film": beyond + beyond**2 / 2 - flux * 0.465, "on": through_halves(0.4)}
-    for name, misfit in (misfits | alike(["halves", "summed"], through_halves(0.4125))).items():
+    misfits = alike(["film", "signs", "floors"], beyond + beyond**2 / 2 - flux * 0.465)
+    misfits |= alike(["halves", "summed"], through_halves(0.4125)) | {"on": through_halves(0.4)}
+    for name, misfit in misfits.items():
         exact = flux[np.argmax(misfit < 0)]
         level = found[name][2]
         assert (1.5 - level - level**2 / 2) / 0.1 == approx(exact, rel=0.01), name
+
+
+@each_accuracy(2, 4)
+def test_a_flux_through_media_that_follow_the_fields_is_level(weft, accuracy):
+    case = system(
+        "dt(T) = -div(q)",
+        "q = -if(x < 0.41, 1 + T, 0.1 * (1 + 2 * T)) * grad(T)",
+        "dt(c) = -div(J)",
+        "J = -grad(c) - c * grad(if(x < 0.61, 0, 3)) / (1 + T)",
+        grid=unit_box(41, accuracy=accuracy),
+        boundary={
+            "xmin": {"T": {"value": 0}, "c": {"flux": -1}},
+            "xmax": alike("Tc", {"value": 1}),
+        },
+        time={"end": 60},
+        output=WITH_FIELDS,
+    )
+    found = fields(weft.run(case))
+    assert found["q"].ravel() == approx([-0.3158] * 41, rel=0.05)
+    assert found["J"].ravel() == approx([1] * 41, rel=0.2)
 
 
 @each_accuracy(4)

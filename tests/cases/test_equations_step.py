@@ -167,6 +167,7 @@ MOVING_PULSES = {
     "train": ("exp(-1e4 * (mod(t - 37 * x, 11) - 3)^2) * 10 / sqrt(pi)", 3e-2),
     "delay in a field": ("exp(-1e4 * (t - delay)^2) * 100 / sqrt(pi)", 1e-4),
     "expanded square": ("exp(-1e4 * (t^2 - 2 * t * d + d^2)) * 100 / sqrt(pi)", 1e-4),
+    "expanded window": ("if(t^2 + d^2 < 2 * t * d + 0.01, 5, 0)", 5e-3),
     "log-normal": ("exp(-1e6 * log(t / (10 + 50 * x))^2) * 100 / (1 + 5 * x) / sqrt(pi)", 1e-4),
 }
 
@@ -185,6 +186,20 @@ def test_a_moving_pulse_reaches_every_point(weft, source, error):
     result = weft.run(case)
     assert result.last["result"] < error
     assert result.summary["steps"] < 2500
+
+
+def test_a_spot_that_swings_may_be_written_as_an_expanded_square(weft):
+    case = ring(
+        "dt(u) = exp(-1e6 * (x^2 - 2 * x * X + X^2))",
+        points=20,
+        define={"X": "0.48 + 0.5 * sin(t / 10)"},
+        end=100,
+        result="mean(u)",
+        output=WITH_FIELDS,
+    )
+    path = 0.48 + 0.5 * np.sin(np.linspace(0, 10, 10**5))
+    doses = [100 * np.exp(-1e6 * (i / 20 - path) ** 2).mean() for i in range(20)]
+    assert fields(weft.run(case))["u"] == approx(doses, rel=1e-3)
 
 
 def test_a_small_spot_is_seen_between_the_centre_and_the_corners(weft):

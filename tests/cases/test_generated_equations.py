@@ -23,7 +23,7 @@ SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:1").split(":")))
 def assert_converges(weft, drawn):
     """A part of the error may happen to be small on a coarse grid, so a finer one may be needed."""
     fine, lagging = weft.run(drawn.case), list(drawn.fields)
-    for cells in (48, 96):
+    for cells in (48, 96, 192):
         coarse, fine = fine, weft.run(drawn.case, f"grid.points={drawn.box.points(cells)}")
         for name in lagging.copy():
             order = drawn.order - drawn.lags.get(name, 0)

@@ -99,6 +99,24 @@ Scalar on_tooth(int from_last, const Scalar& mark) {
   });
 }
 
+// An expanded square touches zero without passing it, but its rates pass it: that with time, and
+// those with the functions of time in it.
+Scalars rates_of(const Scalar& sum) {
+  const auto is_square = [](const Scalar& node) {
+    return node.operation() == Operation::multiply && moves(node) &&
+           node.arguments()[0] == node.arguments()[1];
+  };
+  if (any_node(sum, is_square)) return {};
+  Scalars rates;
+  for (const Scalar& node : nodes_of(sum)) {
+    const bool is_path =
+        node.operation() == Operation::time || node.operation() >= Operation::power;
+    if (!is_path || !node.depends_on().time || moves(node)) continue;
+    if (const Scalar rate = dependence(sum, node); moves(rate)) rates.push_back(rate);
+  }
+  return rates;
+}
+
 // Each is zero when a pulse may peak at a point, or a window open or close there.
 Scalars marks_of(const Scalars& nodes) {
   using enum Operation;
@@ -109,17 +127,16 @@ Scalars marks_of(const Scalars& nodes) {
   const auto add_mark = [&](const Scalar& mark) {
     for (const int from_last : {0, 1}) add_new(marks, on_tooth(from_last, mark));
   };
+  const auto add_zeros = [&](const Scalar& sum) {
+    add_mark(sum);
+    std::ranges::for_each(rates_of(sum), add_mark);
+  };
   for (const Scalar& node : nodes) {
     const Scalars& arguments = node.arguments();
     const Operation operation = node.operation();
-    if (is_sum(node)) {
-      add_mark(node);
-      // An expanded square touches zero without passing it.
-      if (const Scalar rate = dependence(node, expression::current_time()); moves(rate))
-        add_mark(rate);
-    }
+    if (is_sum(node)) add_zeros(node);
     if (operation == less || operation == less_equal || operation == min || operation == max)
-      add_mark(arguments[0] - arguments[1]);
+      add_zeros(arguments[0] - arguments[1]);
     if (operation == log) add_mark(arguments[0] - 1);
     if (operation == floor) add_mark(from_last_integer(arguments[0]));
     if (operation == sin || operation == cos || operation == tan)

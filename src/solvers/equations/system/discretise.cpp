@@ -292,7 +292,7 @@ std::vector<Diffusion> diffusions_in(std::span<const Component> components, cons
     const Equation equation(grid, compactor, components, owner);
     for (const grids::Medium& medium : compactor.media_in(owner.variable.formula, equation)) {
       const auto is_alike = [&](const Diffusion& one) { return one.medium.slope == medium.slope; };
-      if (medium.conductivity.resistivity.depends_on().fields ||
+      if (medium.conductivity.resistivity.depends_on().derivatives ||
           medium.slope.argument().depends_on().derivatives)
         continue;
       if (medium.slope.argument() == owner.variable.field) std::erase_if(all, is_alike);

@@ -87,17 +87,33 @@ bool may_jump(const Scalar& potential) {
 }
 
 // Whether some cell rises far more than those around it.
-bool has_cliff(const Scalar& potential, const grids::Grid& grid) {
+bool has_cliff(const Scalar& data, const grids::Grid& grid) {
   for (int axis = 0; axis < grid.dimension; ++axis) {
     const double spacing = grid.axes[axis].spacing;
     const auto rise = [&](int cell) {
-      return grids::shifted(axis, (cell + 1) * spacing, potential) -
-             grids::shifted(axis, cell * spacing, potential);
+      return expression::tabulated("rise", 3, [&, cell](expression::Point point) {
+        const expression::DataTable& at = *data.label().table;
+        point[axis] += cell * spacing;
+        const double before = at(point);
+        point[axis] += spacing;
+        return at(point) - before;
+      });
     };
     const Scalar excess = (rise(0) - rise(-2)) * (rise(0) - rise(2));
     if (range_of(excess, grid).greatest > std::pow(size_of(rise(0), grid) / 2, 2)) return true;
   }
   return false;
+}
+
+// V / T is 1 / T times V, if T is a field.
+std::pair<Scalar, Scalar> without_scale(int axis, const Scalar& product) {
+  Scalar scale = 1;
+  Scalar potential = 1;
+  for (const auto& [value, divides] : grids::factors_of(axis, product)) {
+    Scalar& part = value.depends_on().fields && !may_jump(value) ? scale : potential;
+    part = divides ? part / value : part * value;
+  }
+  return {scale, scale == 1 ? product : potential};
 }
 
 struct Potential {
@@ -115,8 +131,9 @@ Potential terms_of(const Scalar& sum, const grids::Grid& grid) {
                            [](const Scalar& a) { return a.constant().has_value(); })) ||
       (operation == divide && sum.arguments()[1].constant());
   if (!is_linear) {
-    const bool is_abrupt =
-        may_jump(sum) && is_given(sum) && (any_node(sum, is_step) || has_cliff(sum, grid));
+    const bool is_abrupt = is_given(sum) && any_node(sum, [&](const Scalar& node) {
+                             return is_step(node) || (node.is_data() && has_cliff(node, grid));
+                           });
     return is_abrupt ? Potential{sum, 0} : Potential{0, sum};
   }
   std::vector<Scalar> jumping;
@@ -180,14 +197,18 @@ std::optional<Scalar> Potentials::fitted(const Scalar& drift, const Scalar& forc
   if (slope.axis() != axis || !field.is_field()) return std::nullopt;
   if (!may_jump(force.argument()) || dependence(drift, force) == 0) return std::nullopt;
   const Scalar diffusivity = dependence(diffusion, slope) / weight;
-  const auto ratio = mobility_ratio(axis, field, dependence(drift, force), diffusivity, grid_);
+  const auto [scale, potential] = without_scale(axis, force.argument());
+  const auto ratio =
+      mobility_ratio(axis, field, scale * dependence(drift, force), diffusivity, grid_);
   if (!ratio) return std::nullopt;
-  const auto [jumping, rest] = terms_of(force.argument(), grid_);
+  const auto [jumping, rest] = terms_of(potential, grid_);
   if (jumping == 0) return std::nullopt;
 
   const Scalar whole = fitted_slope(axis, field, *ratio, jumping);
   const bool varies = rest.depends_on().fields || rest.depends_on().position;
-  const Scalar flux = replaced(drift, force, varies ? grids::central_difference(axis, rest) : 0);
+  const Scalar smooth_force = scale * (varies ? grids::central_difference(axis, rest) : 0) +
+                              potential * derivative(axis, scale);
+  const Scalar flux = replaced(drift, force, without_zeros(smooth_force));
   return drift == diffusion ? replaced(flux, slope, whole) : flux + diffusivity * (whole - slope);
 }
 
