@@ -65,6 +65,11 @@ def test_the_step_allows_for_a_hall_term_that_jumps(weft):
     assert np.diff(weft.run(edges.closed_hall(355)).series["square"]).max() < 0
 
 
+def test_the_step_allows_for_the_mode_that_a_free_end_binds(weft):
+    kinetic = weft.run(rough_waves(912).case).series["kinetic"]
+    assert kinetic.max() == kinetic[0]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 class TestRandom:
     def test_transport_keeps_its_order(self, weft, seed):

@@ -45,7 +45,7 @@ StableStep::StableStep(const input::Case& input, const System& system,
                        expression::Evaluator& evaluator)
     : scheme_(system.scheme), end_(input["time.end"].real_or(unlimited)) {
   const std::vector<LinearTerms> rows = linearise(system);
-  const Rates rates = bound_rates(rows, system.grid, system.scheme);
+  const Rates rates = bound_rates(rows, system);
   has_undamped_waves_ = rates.has_undamped_waves;
   has_derivatives_ = std::ranges::any_of(
       system.rates, [](const Scalar& rate) { return rate.depends_on().derivatives; });

@@ -33,6 +33,8 @@ struct System {
   // For bounds on the step: the rate of each advanced variable as it was typed, in those alone. A
   // condition that acts through it adds a node `at_face` of a variable and its coefficient.
   std::vector<expression::Scalar> rates;
+  // Along each axis, whether a condition acts through the fluxes of a wave of first order.
+  std::array<bool, 3> has_weak_ends{};
 
   // For each advanced variable, its value at time zero, which holds no field, and where that was
   // given. It is empty for one that comes from `initial.from`.

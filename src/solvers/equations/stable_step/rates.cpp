@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numbers>
 #include <numeric>
 
 namespace weft::equations {
@@ -66,15 +67,18 @@ struct Coupling {
 
 class Bounds {
  public:
-  Bounds(std::vector<LinearTerms> rows, const grids::Grid& grid, Scheme scheme)
-      : grid_(grid), scheme_(scheme), matrix_(rows.size(), std::vector<Coupling>(rows.size())) {
+  Bounds(std::vector<LinearTerms> rows, const System& system)
+      : grid_(system.grid),
+        scheme_(system.scheme),
+        has_weak_ends_(system.has_weak_ends),
+        matrix_(rows.size(), std::vector<Coupling>(rows.size())) {
     for (int row = 0; row < std::ssize(rows); ++row) {
       for (LinearTerm term : rows[row]) {
         const auto is_partner = [&](const LinearTerm& back) {
           return back.variable == row && is_medium(back.coefficient);
         };
         if (term.variable != row && std::ranges::any_of(rows[term.variable], is_partner)) {
-          term.coefficient = with_neighbours(term, grid);
+          term.coefficient = with_neighbours(term, grid_);
         }
         add(matrix_[row][term.variable], term.differences, term.coefficient);
       }
@@ -144,10 +148,13 @@ class Bounds {
   // The highest frequency that the first derivatives give by themselves.
   [[nodiscard]] Scalar transport_in(const Group& members) const {
     std::array<double, 3> symbol{};
+    std::array<double, 3> of_waves{};
     for (int axis = 0; axis < grid_.dimension; ++axis) {
       Differences along;
       along.first[axis] = 1;
       symbol[axis] = along.largest_symbol(grid_);
+      // A weak end binds a mode that is so much faster at accuracy 2, and a little less above.
+      of_waves[axis] = symbol[axis] * (has_weak_ends_[axis] ? std::numbers::sqrt2 : 1);
     }
     Scalar highest;
     for (const Group& group : groups_among(members, by(&Coupling::transport))) {
@@ -156,7 +163,8 @@ class Bounds {
       for (int a = 0; a < grid_.dimension; ++a) {
         drift = drift + times(symbol[a], size_of(mean_speed(group, a)));
         for (int b = a; b < grid_.dimension; ++b) {
-          square = square + times((a == b ? 1 : 2) * symbol[a] * symbol[b], spread(group, a, b));
+          square =
+              square + times((a == b ? 1 : 2) * of_waves[a] * of_waves[b], spread(group, a, b));
         }
       }
       highest = larger(highest, drift + root_of(square));
@@ -261,13 +269,14 @@ class Bounds {
 
   const grids::Grid& grid_;
   Scheme scheme_;
+  std::array<bool, 3> has_weak_ends_;
   std::vector<std::vector<Coupling>> matrix_;
 };
 
 }  // namespace
 
-Rates bound_rates(std::vector<LinearTerms> rows, const grids::Grid& grid, Scheme scheme) {
-  return Bounds(std::move(rows), grid, scheme).rates();
+Rates bound_rates(std::vector<LinearTerms> rows, const System& system) {
+  return Bounds(std::move(rows), system).rates();
 }
 
 }  // namespace weft::equations

@@ -21,6 +21,6 @@ struct Rates {
   bool has_undamped_waves = false;
 };
 
-Rates bound_rates(std::vector<LinearTerms> rows, const grids::Grid& grid, Scheme scheme);
+Rates bound_rates(std::vector<LinearTerms> rows, const System& system);
 
 }  // namespace weft::equations

@@ -105,6 +105,12 @@ void pass_on_fluxes(const grids::Grid& grid, std::span<Component> components) {
   }
 }
 
+bool is_weak_in_first_order(const Component& component, int face) {
+  const grids::Variable& variable = component.variable;
+  return component.impositions[face].is_weak || (variable.conditions[face].is_flux != 0 &&
+                                                 !is_of_second_order(variable.formula, face / 2));
+}
+
 }  // namespace
 
 void assemble(System& system, std::span<const Component> components) {
@@ -127,6 +133,8 @@ void assemble(System& system, std::span<const Component> components) {
   system.rates = typed_rates(system.grid, components, kept, stepped);
   for (std::size_t i = 0; i < kept.size(); ++i) {
     (kept[i].owner->is_advanced ? system.advanced : system.defined).push_back(stepped[i]);
+    for (const int face : faces_of(system.grid))
+      system.has_weak_ends[face / 2] |= is_weak_in_first_order(kept[i], face);
     if (const auto shown = as_shown(kept[i], system.grid)) system.shown.push_back(*shown);
   }
   for (const Component& component : components) {
