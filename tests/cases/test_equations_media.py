@@ -312,7 +312,9 @@ def test_a_flux_through_media_that_follow_the_fields_is_level(weft, accuracy):
     )
     found = fields(weft.run(case))
     assert found["q"].ravel() == approx([-0.3158] * 41, rel=0.05)
-    assert found["J"].ravel() == approx([1] * 41, rel=0.2)
+    current = found["J"].ravel()
+    assert current[25:27] == approx([1, 1], rel=0.3)  # Beside the jump.
+    assert np.delete(current, [25, 26]) == approx([1] * 39, rel=0.1)
 
 
 @each_accuracy(4)
