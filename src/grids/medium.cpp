@@ -57,10 +57,6 @@ void add_factors(int axis, const Part& part, std::vector<Part>& factors) {
   add_factors(axis, {second, part.divides != (operation == divide)}, factors);
 }
 
-void include(Scalar& product, const Scalar& part, bool divides) {
-  product = divides ? product / part : product * part;
-}
-
 // Between the points it has no value, nor therefore has whatever holds it.
 const Scalar& one_at_points() {
   static const Scalar one = expression::tabulated("one", 1, [](const auto&) { return 1.0; });
@@ -197,6 +193,10 @@ std::vector<Part> factors_of(int axis, const Scalar& product) {
   std::vector<Part> factors;
   add_factors(axis, {product}, factors);
   return factors;
+}
+
+void include(Scalar& product, const Scalar& part, bool divides) {
+  product = divides ? product / part : product * part;
 }
 
 Scalar at_points(const Scalar& scalar) { return one_at_points() * scalar; }

@@ -36,6 +36,8 @@ Scalar at_points(const Scalar& scalar);
 
 // What does not vary along the axis stays in one piece.
 std::vector<Conductivity::Part> factors_of(int axis, const Scalar& product);
+// Puts such a factor into a product.
+void include(Scalar& product, const Scalar& part, bool divides);
 
 // Those that have one factor.
 Conductivity::Terms terms_with(const Conductivity::Part& part, const Scalar& sum);

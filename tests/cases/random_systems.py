@@ -74,9 +74,18 @@ class Box:
             for a in self.axes
         )
 
+    def slanted(self):
+        return " + ".join(f"{self.number(0.3, 1)} * {a.upper()}" for a in self.axes)
+
+    def gravity(self):
+        """Definitions of g, and of the level whose gradient it is."""
+        parts = [self.number(-1, 1) * (axis not in self.periodic) for axis in self.axes]
+        level = " + ".join(f"{g} * {a.upper()}" for g, a in zip(parts, self.axes, strict=True))
+        return {"g": self.vector(lambda i: f"{parts[i]} / L"), "level": level}
+
     def rough(self, contrast):
         """Positive, and at most 1."""
-        slanted = " + ".join(f"{self.number(0.3, 1)} * {a.upper()}" for a in self.axes)
+        slanted = self.slanted()
         return self.rng.choice(
             [
                 f"{contrast}^(-(1 + noise({self.rng.randrange(99)})) / 2)",
@@ -231,11 +240,10 @@ def water_table(seed):
     """The pressure balances gravity, which may point any way, in a rough medium."""
     box = Box.draw(random.Random(f"water table {seed}"), [1, 2, 2, 2, 3])
     rng = box.rng
-    gravity = [box.number(-1, 1) * (axis not in box.periodic) for axis in box.axes]
+    gravity = box.gravity()
     box.define |= {
         "k": f"rate * L^2 * {box.rough(rng.choice([10, 1e3, 1e8]))}",
-        "g": box.vector(lambda i: f"{gravity[i]} / L"),
-        "level": " + ".join(f"{g} * {a.upper()}" for g, a in zip(gravity, box.axes, strict=True)),
+        **gravity,
     }
     k = rng.choice(["k", "k * (2 + sin(p))"])
     tensor = f"dot({k} * {box.anisotropy()}, grad(p) - g)"
@@ -260,20 +268,19 @@ def layered_solution(seed, folder):
     rng = box.rng
 
     def region():
-        slanted = " + ".join(f"{box.number(0.3, 1)} * {a.upper()}" for a in box.axes)
+        slanted = box.slanted()
         film = f"abs({rng.choice(box.axes).upper()} - {box.number(0, 1)}) < 0.02"
         return rng.choice([f"{slanted} < {box.number(0.05, 0.6)}", film, f"{box.smooth()} > 0.2"])
 
     np.save(folder / "steps.npy", np.repeat(rng.sample([0.0, 2, 5, 7], 3), 50))
     steps = {"file": "steps.npy", "min": [box.origin], "max": [box.origin + box.length]}
-    gravity = [box.number(-1, 1) * (axis not in box.periodic) for axis in box.axes]
+    gravity = box.gravity()
     box.define |= {
         "one": region(),
         "two": region(),
         "ratio": rng.choice([10, 1e3, 1e8]),
         "V": rng.choice(["steps", f"if(one, {box.number(1, 9)}, 0)", f"4 * ({region()})"]),
-        "g": box.vector(lambda i: f"{gravity[i]} / L"),
-        "level": " + ".join(f"{g} * {a.upper()}" for g, a in zip(gravity, box.axes, strict=True)),
+        **gravity,
     }
     layers = rng.choice(
         ["if(one, 1 + {0}^2, (2 + sin({0})) / ratio)", "if(one, 1 / ratio, if(two, 2, 1 + {0}^2))"]

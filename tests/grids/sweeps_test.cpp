@@ -329,7 +329,7 @@ TEST_P(GpuCompilers, TakeAbruptMedia) {
     GridEvaluator(store, residents, {},
                   {{derivative(0, u), conductivity_along(0, k, store.grid())}})
         .prepare_output({derivative(0, k * along + k * u) + derivative(1, k * along),
-                         k * derivative(0, u),
+                         k * derivative(0, u), difference(0, expression::Stencil::own_mean, {k, u}),
                          difference(0, expression::Stencil::from_axis, {u, 1})});
   };
   expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, set_up), GetParam(),

@@ -73,7 +73,7 @@ std::optional<Scalar> mobility_ratio(int axis, const Scalar& field, const Scalar
     }
   }
   Scalar ratio = 1;
-  for (const auto& [value, divides] : factors) ratio = divides ? ratio / value : ratio * value;
+  for (const auto& [value, divides] : factors) grids::include(ratio, value, divides);
   const auto may_cancel = [&](const Scalar& node) {
     return node == field || node.is_derivative() || is_marker(node);
   };
@@ -110,8 +110,8 @@ std::pair<Scalar, Scalar> without_scale(int axis, const Scalar& product) {
   Scalar scale = 1;
   Scalar potential = 1;
   for (const auto& [value, divides] : grids::factors_of(axis, product)) {
-    Scalar& part = value.depends_on().fields && !may_jump(value) ? scale : potential;
-    part = divides ? part / value : part * value;
+    const bool scales = value.depends_on().fields && !may_jump(value);
+    grids::include(scales ? scale : potential, value, divides);
   }
   return {scale, scale == 1 ? product : potential};
 }
