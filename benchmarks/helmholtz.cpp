@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "bench/operator_bench.hpp"
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "linear/algebra.hpp"
 
 namespace weft {

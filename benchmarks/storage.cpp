@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "linear/algebra.hpp"
 #include "mesh/box.hpp"
 

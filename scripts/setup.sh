@@ -36,15 +36,15 @@ build=build
 configure() {
   install_packages g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin \
     libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev libhypre-dev \
-    libhdf5-openmpi-dev libpng-dev libxxhash-dev libboost-context-dev librandom123-dev libfftw3-dev \
-    libptscotch-dev libfabric-dev
+    libhdf5-openmpi-dev libcairo2-dev fonts-dejavu-core libxxhash-dev libboost-context-dev \
+    librandom123-dev libptscotch-dev libfabric-dev
   cmake -S . -B "$build" -G Ninja --log-level=WARNING "$@"
 }
 
 configure_with_tests() {
   install_packages libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
     python3-numpy python3-scipy python3-h5py python3-healpy python3-jsonschema \
-    python3-matplotlib python3-pil dpkg-dev file git locales ccache
+    python3-matplotlib python3-pil python3-meshio dpkg-dev file git locales ccache
   # With it, a build for another MPI compiles only the layers that see MPI.
   export CCACHE_DIR=$PWD/build/ccache CCACHE_BASEDIR=$PWD CCACHE_DEPEND=1
   # g++ is a tenth faster if it seldom collects its garbage.

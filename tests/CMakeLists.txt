@@ -116,7 +116,7 @@ set_tests_properties(own_kernels PROPERTIES ENVIRONMENT "${test_environment}" TI
 # The portable build's own sources, linked ahead of those that they replace. This compiles, lints and
 # tests them without a second whole build, and fails to link if they lack a function.
 if(NOT WEFT_PORTABLE)
-  file(GLOB stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/without_*.cpp)
+  file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/without_*.cpp)
   add_executable(weft_without_options ${PROJECT_SOURCE_DIR}/src/app/main.cpp ${stand_ins})
   target_link_libraries(weft_without_options PRIVATE weft_app)
   weft_set_warnings(weft_without_options)

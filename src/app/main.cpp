@@ -6,7 +6,7 @@
 
 #include "api/solvers.hpp"
 #include "app/command_line.hpp"
-#include "formats/hdf5_session.hpp"
+#include "formats/hdf5/hdf5_session.hpp"
 #include "simulation/stop_signals.hpp"
 
 // This runs before the libraries' own initialisers, of which UCX's takes over SIGHUP.

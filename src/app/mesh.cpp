@@ -6,9 +6,9 @@
 
 #include "app/commands.hpp"
 #include "base/errors.hpp"
-#include "formats/mesh_file.hpp"
-#include "formats/nmsh.hpp"
-#include "formats/vtk.hpp"
+#include "formats/meshes/mesh_file.hpp"
+#include "formats/nek/nmsh.hpp"
+#include "formats/paraview/vtk.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/quality.hpp"

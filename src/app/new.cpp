@@ -7,7 +7,7 @@
 #include "app/commands.hpp"
 #include "base/embedded.hpp"
 #include "base/spelling.hpp"
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 
 namespace weft {
 

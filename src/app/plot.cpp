@@ -6,7 +6,7 @@
 
 #include "app/commands.hpp"
 #include "base/spelling.hpp"
-#include "formats/pictures/chart.hpp"
+#include "pictures/chart.hpp"
 #include "simulation/folder/unlisted_run.hpp"
 #include "simulation/monitor_file.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "simulation/memory_limit.hpp"
 
 namespace weft {

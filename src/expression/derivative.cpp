@@ -3,9 +3,9 @@
 #include <numbers>
 
 #include "expression/chain_rule.hpp"
+#include "expression/evaluation_order.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/scalar.hpp"
-#include "expression/schedule.hpp"
 
 namespace weft::expression {
 namespace {
@@ -68,7 +68,7 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
 
 Scalar sensitivity(const Scalar& f, const Scalar& field) {
   std::vector<Scalar> slope_of_step;
-  for (const auto& [scalar, operands] : schedule({&f, 1}).steps) {
+  for (const auto& [scalar, operands] : evaluation_order({&f, 1}).steps) {
     std::vector<Scalar> slopes;
     slopes.reserve(operands.size());
     for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
@@ -89,7 +89,7 @@ std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {
   if (!of.depends_on().position) return 0;
 
   std::vector<Scalar> slope_of_step;
-  for (const auto& [scalar, operands] : schedule({&of, 1}).steps) {
+  for (const auto& [scalar, operands] : evaluation_order({&of, 1}).steps) {
     if (scalar.operation() == Operation::noise || scalar.is_data()) return std::nullopt;
 
     std::vector<Scalar> slopes;

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "expression/evaluation_order.hpp"
 #include "expression/operations.hpp"
-#include "expression/schedule.hpp"
 #include "kernel/functions.hpp"
 
 namespace weft::expression {
 
 HostFunction::HostFunction(std::span<const Scalar> outputs) {
-  const Schedule plan = schedule(outputs);
+  const EvaluationOrder plan = evaluation_order(outputs);
   outputs_ = plan.results;
   for (const auto& [scalar, operands] : plan.steps) {
     const Variables& needs = scalar.depends_on();

@@ -8,10 +8,10 @@
 #include "base/limits.hpp"
 #include "base/spelling.hpp"
 #include "expression/builtins.hpp"
+#include "expression/evaluation_order.hpp"
 #include "expression/hints.hpp"
 #include "expression/measures.hpp"
 #include "expression/rewrite.hpp"
-#include "expression/schedule.hpp"
 
 namespace weft::expression {
 namespace {
@@ -176,7 +176,7 @@ Expression Lowering::lower_call(const Syntax& syntax, Term term) {
 
 // Only derivatives make more operations than the text has, and each can multiply them.
 void Lowering::count_operations(const Expression& value, const Place& place) {
-  const std::size_t count = schedule(value.components).steps.size();
+  const std::size_t count = evaluation_order(value.components).steps.size();
   operations_ += count;
   if (count > limits::operations || operations_ > 5 * limits::operations) refuse_expansion(place);
 }

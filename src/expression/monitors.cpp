@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "expression/schedule.hpp"
+#include "expression/evaluation_order.hpp"
 
 namespace weft::expression {
 namespace {
@@ -16,7 +16,7 @@ struct Batch {
 };
 
 // Innermost first, and otherwise in the order written.
-std::vector<Batch> batches_of(const Schedule& plan) {
+std::vector<Batch> batches_of(const EvaluationOrder& plan) {
   std::vector<Batch> batches;
   std::vector<int> depths;
   for (const auto& [scalar, operands] : plan.steps) {
@@ -42,7 +42,7 @@ std::vector<Batch> batches_of(const Schedule& plan) {
 // Rebuilds steps with a parameter in place of each measured number.
 class Substitution {
  public:
-  explicit Substitution(const Schedule& plan) : plan_(plan) {}
+  explicit Substitution(const EvaluationOrder& plan) : plan_(plan) {}
 
   Scalar operator()(int step) {
     const auto& [scalar, operands] = plan_.steps[step];
@@ -63,7 +63,7 @@ class Substitution {
   [[nodiscard]] const std::vector<int>& replaced() const { return replaced_; }
 
  private:
-  const Schedule& plan_;
+  const EvaluationOrder& plan_;
   std::map<int, Scalar> rebuilt_;
   std::vector<int> replaced_;
 };
@@ -89,7 +89,7 @@ Monitors::Monitors(const std::vector<Monitor>& monitors, Evaluator& evaluator) {
     names_.push_back(monitor.name);
     values.push_back(monitor.value);
   }
-  const Schedule plan = schedule(values);
+  const EvaluationOrder plan = evaluation_order(values);
   slot_count_ = plan.steps.size();
 
   for (const Batch& batch : batches_of(plan)) {

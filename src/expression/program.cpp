@@ -7,9 +7,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "expression/evaluation_order.hpp"
 #include "expression/layout.hpp"
 #include "expression/operations.hpp"
-#include "expression/schedule.hpp"
 
 namespace weft::expression {
 namespace {
@@ -31,7 +31,7 @@ std::string noise_call(const Label& noise) {
 }
 
 // The code for a step that is not an input. Step i is held in the variable `vi`.
-std::string code_for(const Schedule::Step& step) {
+std::string code_for(const EvaluationOrder::Step& step) {
   const Label& label = step.scalar.label();
   const std::vector<int>& v = step.operands;
   const auto call = [&](std::string_view name) {
@@ -87,7 +87,7 @@ int compile_cost(const Scalar& scalar) {
 
 Statements emit_statements(std::span<const Scalar> outputs,
                            const std::function<std::string(const Scalar&)>& input) {
-  const Schedule plan = schedule(outputs);
+  const EvaluationOrder plan = evaluation_order(outputs);
   const std::vector<bool> needed = outer_steps(plan);
 
   Statements statements;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expression/schedule.hpp"
+#include "expression/evaluation_order.hpp"
 
 namespace weft::expression {
 namespace {
@@ -20,7 +20,8 @@ Scalar with_nonzero_arguments(const Scalar& node, std::vector<Scalar> arguments)
 
 std::vector<Scalar> nodes_of(std::span<const Scalar> scalars) {
   std::vector<Scalar> nodes;
-  for (const Schedule::Step& step : schedule(scalars).steps) nodes.push_back(step.scalar);
+  for (const EvaluationOrder::Step& step : evaluation_order(scalars).steps)
+    nodes.push_back(step.scalar);
   return nodes;
 }
 
@@ -40,7 +41,7 @@ Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments) {
 }
 
 Scalar rewrite(const Scalar& scalar, const Rule& rule) {
-  const Schedule plan = schedule({&scalar, 1});
+  const EvaluationOrder plan = evaluation_order({&scalar, 1});
   std::vector<Scalar> results;
   for (const auto& [node, operands] : plan.steps) {
     std::vector<Scalar> arguments;
@@ -52,7 +53,7 @@ Scalar rewrite(const Scalar& scalar, const Rule& rule) {
 }
 
 std::vector<Scalar> outer_inputs(const Scalar& scalar) {
-  const Schedule plan = schedule({&scalar, 1});
+  const EvaluationOrder plan = evaluation_order({&scalar, 1});
   std::vector<Scalar> inputs;
   for (std::size_t i = 0; const bool is_outer : outer_steps(plan)) {
     const Scalar& node = plan.steps[i++].scalar;
@@ -62,7 +63,7 @@ std::vector<Scalar> outer_inputs(const Scalar& scalar) {
 }
 
 Scalar with_outer_inputs(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& rule) {
-  const std::vector<bool> is_outer = outer_steps(schedule({&scalar, 1}));
+  const std::vector<bool> is_outer = outer_steps(evaluation_order({&scalar, 1}));
   std::size_t step = 0;
   return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (!is_outer[step++]) return node;

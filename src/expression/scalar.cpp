@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "expression/schedule.hpp"
+#include "expression/evaluation_order.hpp"
 #include "kernel/functions.hpp"
 
 namespace weft::expression {
@@ -80,7 +80,7 @@ bool Scalar::operator==(const Scalar& other) const {
   if (node_ == other.node_) return true;
   if (hash() != other.hash()) return false;
   // Plain recursion would visit a shared node once for each path to it.
-  const Schedule both = schedule(std::array{*this, other});
+  const EvaluationOrder both = evaluation_order(std::array{*this, other});
   return both.results[0] == both.results[1];
 }
 

@@ -50,7 +50,7 @@ enum class Stencil : std::uint8_t {
   upwind,   // From `advect`: arguments[1] is the wind along the axis.
   limited,  // Like upwind, but it does not oscillate at a jump. Only the wind's sign matters.
 
-  // Only a grid makes these, of the others: see grids/compact.hpp.
+  // Only a grid makes these, of the others: see grids/stencils/compact.hpp.
   diffusion,       // Of (f, a, r): ∂(a ∂f / r), with no flux through the faces.
   drift,           // Of (s, a, r): ∂(a s / r), likewise, with a slope s in each cell.
   cell_mean,       // Between this point and the next.
@@ -59,7 +59,7 @@ enum class Stencil : std::uint8_t {
   ripple,          // An even difference of high order, where there is room for it.
   ripple_adjoint,  // Its transpose, over the weights of the points.
 
-  // And these: see grids/strata.hpp.
+  // And these: see grids/stencils/strata.hpp.
   through_cells,     // Of (f, a, w, r): ∂((a ∂f + w) / r), with no flux through the faces.
   own_mean,          // Of (in, f): f in the next cell, from its points where `in` holds.
   conductance,       // Of r: the mean of 1 / r in the cells on both sides.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "grids/grid.hpp"
+#include "grids/blocks/grid.hpp"
 
 namespace weft {
 

@@ -1,10 +1,9 @@
 // Takes the place of all that needs HDF5 in a build without it, where no such file can be opened.
 #include "base/errors.hpp"
-#include "formats/array_file.hpp"
-#include "formats/checkpoint.hpp"
-#include "formats/grid_hdf5.hpp"
-#include "formats/hdf5_session.hpp"
-#include "formats/lattice_hdf5.hpp"
+#include "formats/hdf5/checkpoint.hpp"
+#include "formats/hdf5/grid_hdf5.hpp"
+#include "formats/hdf5/hdf5_session.hpp"
+#include "formats/tables/array_file.hpp"
 
 namespace weft {
 namespace {
@@ -12,11 +11,6 @@ namespace {
 [[noreturn]] void refuse(const std::filesystem::path& path = {}) {
   throw InputError({.file = path.string()}, "this weft was built without checkpoints",
                    "use a build with MPI and HDF5");
-}
-
-[[noreturn]] void refuse_lattice(const std::filesystem::path& path) {
-  throw InputError({.file = path.string()}, "this weft was built without HDF5",
-                   "use Gadget-2 files, or a build with MPI and HDF5");
 }
 
 }  // namespace
@@ -30,7 +24,7 @@ class CheckpointFile {};
 
 void keep_hdf5_open() {}
 
-bool has_checkpoints() { return false; }
+bool has_hdf5() { return false; }
 
 CheckpointWriter::CheckpointWriter(std::filesystem::path path, const Communicator&)
     : path_(std::move(path)) {
@@ -83,31 +77,6 @@ std::vector<grids::Axis> read_snapshot_axes(const std::filesystem::path& path,
 bool read_snapshot_field(const std::filesystem::path& path, const std::string&, int,
                          std::span<const grids::Box>, const BoxValues&, const Communicator&) {
   refuse(path);
-}
-
-void write_lattice_field(const std::filesystem::path& path, int, std::span<const grids::Box>,
-                         const std::vector<BoxValues>&, double, const Communicator&) {
-  refuse_lattice(path);
-}
-LatticeShape read_lattice_shape(const std::filesystem::path& path, const Communicator&) {
-  refuse_lattice(path);
-}
-void read_lattice_field(const std::filesystem::path& path, int, std::span<const grids::Box>,
-                        const std::vector<BoxValues>&, const Communicator&) {
-  refuse_lattice(path);
-}
-void write_lattice_particles(const std::filesystem::path& path, const ParticleSlab&, double, bool,
-                             double, const Communicator&) {
-  refuse_lattice(path);
-}
-LatticeParticles describe_lattice_particles(const std::filesystem::path& path,
-                                            const Communicator&) {
-  refuse_lattice(path);
-}
-void read_lattice_particles(const std::filesystem::path& path, std::int64_t, std::int64_t,
-                            const std::function<void(std::span<const Particle>)>&,
-                            const Communicator&) {
-  refuse_lattice(path);
 }
 
 }  // namespace weft

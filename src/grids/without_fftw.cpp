@@ -1,5 +1,5 @@
 // Takes the place of transforms/fftw.cpp in a build without FFTW.
-#include "grids/transforms/transforms.hpp"
+#include "grids/cube/transforms/transforms.hpp"
 
 namespace weft::grids {
 

@@ -1,7 +1,7 @@
 // Particles as a kernel sees them, and the cloud-in-cell weights that tie each to the lattice.
 #pragma once
 
-#include "grids/cube.kernel.hpp"
+#include "grids/cube/cube.kernel.hpp"
 #include "kernel/pick.hpp"
 
 namespace weft::kernel {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "grids/cube.hpp"
+#include "grids/cube/cube.hpp"
 #include "particles/sort.kernel.hpp"
 
 namespace weft {

@@ -1,2 +1,2 @@
-weft_layer(simulation USES elements grids formats input LIBRARIES nlohmann_json::nlohmann_json
+weft_layer(simulation USES elements pictures input LIBRARIES nlohmann_json::nlohmann_json
            PkgConfig::xxhash)

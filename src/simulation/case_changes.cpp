@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "simulation/summary.hpp"
 
 namespace weft {

@@ -1,8 +1,8 @@
 // Tells the values of a [data] table in a CSV file from its labels, and finds where they lie.
 #pragma once
 
-#include "formats/array_file.hpp"
-#include "formats/csv.hpp"
+#include "formats/tables/array_file.hpp"
+#include "formats/tables/csv.hpp"
 #include "input/value.hpp"
 
 namespace weft {

@@ -1,7 +1,7 @@
 // Turns a solver's estimates of its error in time into the step that meets the tolerance.
 #pragma once
 
-#include "formats/checkpoint.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "input/keys.hpp"
 #include "input/value.hpp"
 #include "simulation/checks.hpp"

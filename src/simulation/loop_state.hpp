@@ -7,8 +7,8 @@
 #include <string>
 
 #include "base/log.hpp"
-#include "formats/checkpoint.hpp"
-#include "formats/pictures/axes.hpp"
+#include "formats/hdf5/checkpoint.hpp"
+#include "pictures/axes.hpp"
 #include "simulation/case_changes.hpp"
 #include "simulation/folder/output_folder.hpp"
 #include "simulation/step_control.hpp"

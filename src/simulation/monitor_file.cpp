@@ -15,7 +15,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 
 namespace weft {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/axes.hpp"
 #include "expression/tokens.hpp"
-#include "formats/csv.hpp"
+#include "formats/tables/csv.hpp"
 
 namespace weft {
 namespace {

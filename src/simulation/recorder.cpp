@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "simulation/timing.hpp"
 
 namespace weft {
@@ -57,7 +57,7 @@ bool Recorder::Output::is_due(const Moment& moment) const {
 }
 
 bool Recorder::checkpoint_is_due(const Moment& moment) const {
-  if (!has_checkpoints() || last_checkpoint_ == moment.now.step) return false;
+  if (!has_hdf5() || last_checkpoint_ == moment.now.step) return false;
   return moment.stopping || (moment.finished && checkpoint_.schedule.enabled()) ||
          checkpoint_put_off_ || checkpoint_.is_due(moment);
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "simulation/report.hpp"
 #include "simulation/stop_signals.hpp"
 
@@ -75,7 +75,7 @@ std::unique_ptr<CheckpointReader> CaseRun::examine_folder(const RunOptions& opti
   if (!folder_) return nullptr;
   if (options.earlier == EarlierRun::refuse) folder_->require_no_earlier_run();
   if (options.earlier != EarlierRun::restart) return nullptr;
-  if (!has_checkpoints()) {
+  if (!has_hdf5()) {
     throw InputError({.key = "--restart"}, "this weft was built without checkpoints",
                      "use a build with MPI and HDF5, or start afresh with --overwrite");
   }
@@ -98,7 +98,7 @@ void CaseRun::keep_settings(const std::vector<std::string>& earlier, CaseFile fi
 void CaseRun::log_start(const CaseFile& file) const {
   const Log& log = simulation_->engine.log;
   log_description(file, *simulation_);
-  if (!has_checkpoints() && simulation_->settings.checkpoint.enabled()) {
+  if (!has_hdf5() && simulation_->settings.checkpoint.enabled()) {
     log("This weft was built without checkpoints: it writes none, and cannot restart the run");
   }
   if (!simulation_->restarted) return;

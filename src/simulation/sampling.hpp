@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "expression/expression.hpp"
-#include "formats/pictures/picture.hpp"
+#include "pictures/picture.hpp"
 
 namespace weft {
 

@@ -239,9 +239,9 @@ std::string TimeLoop::position() const {
 Ending TimeLoop::ended_cleanly() const {
   if (moment_.finished) return {Status::finished, moment_.now, "Finished at " + position()};
   return {Status::stopped, moment_.now,
-          fmt::format(
-              "Stopped {} at {}{}", was_asked_ ? why_asked_ : "for time.wall_minutes", position(),
-              has_checkpoints() && recorder_ != nullptr ? "; continue with --restart" : "")};
+          fmt::format("Stopped {} at {}{}", was_asked_ ? why_asked_ : "for time.wall_minutes",
+                      position(),
+                      has_hdf5() && recorder_ != nullptr ? "; continue with --restart" : "")};
 }
 
 std::string TimeLoop::diagnosis() const {

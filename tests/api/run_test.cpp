@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "api/cases.hpp"
-#include "formats/checkpoint.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "formats/scratch.hpp"
 
 namespace weft::test {
@@ -99,7 +99,7 @@ TEST_F(OwnRun, ReadsAUniverseButCannotWriteIt) {
 }
 
 TEST_F(OwnRun, CallsBackBeforeOutputsAndRestartsToTheSameBits) {
-  if (!has_checkpoints()) GTEST_SKIP();
+  if (!has_hdf5()) GTEST_SKIP();
   std::vector<std::int64_t> called;
   const auto stir = [&](weft::Run& run) {
     called.push_back(run.step());

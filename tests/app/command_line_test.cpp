@@ -52,7 +52,7 @@ TEST_F(Commands, RunTakesItsOptionsInAnyOrderAndTheLastSettingWins) {
   EXPECT_EQ(summary["monitors"]["pair"], 5.0);
 
   EXPECT_EQ(weft({"run", "decay.toml"}), 2);
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   ASSERT_EQ(weft({"run", "decay.toml", "--restart", "--device", "emulated"}), 0) << errors;
   summary = nlohmann::json::parse(read("decay.out/summary.json"));
   EXPECT_EQ(summary["first_step"], 4);

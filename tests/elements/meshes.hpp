@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 #include "mesh/box.hpp"
 #include "mesh/geometry.hpp"
 

@@ -1,11 +1,11 @@
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 
 #include <gmock/gmock.h>
 
-#include "elements/boundary.hpp"
-#include "elements/courant.hpp"
 #include "elements/meshes.hpp"
-#include "elements/poisson.hpp"
+#include "elements/operators/courant.hpp"
+#include "elements/solvers/poisson.hpp"
+#include "elements/space/boundary.hpp"
 
 namespace weft {
 namespace {
@@ -142,7 +142,7 @@ TEST(Schedule, NoTwoRunsOfAStageShareANode) {
     corners.push_back({node(0, 0), node(1, 0), node(0, 1), node(1, 1)});
   }
   for (const int workers : {1, 2, 3, 100}) {
-    const BatchSchedule schedule = schedule_batches(*engine.device, batches, workers, corners, 35);
+    const BatchOrder schedule = order_batches(*engine.device, batches, workers, corners, 35);
     const auto order = schedule.batches.to_host();
     const auto starts = schedule.run_starts.to_host();
     EXPECT_THAT(order, testing::UnorderedElementsAreArray(batches));

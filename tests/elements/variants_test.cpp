@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "elements/meshes.hpp"
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"

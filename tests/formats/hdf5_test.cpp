@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "formats/hdf5_datasets.hpp"
+#include "formats/hdf5/hdf5_datasets.hpp"
 #include "scratch.hpp"
 
 namespace weft::hdf5 {

@@ -1,4 +1,4 @@
-#include "formats/mesh_file.hpp"
+#include "formats/meshes/mesh_file.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/gmsh_types.hpp"
+#include "formats/meshes/gmsh_types.hpp"
 #include "mesh/basis.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/numbering.hpp"

@@ -3,13 +3,13 @@
 #include <numbers>
 #include <numeric>
 
-#include "formats/checkpoint.hpp"
-#include "formats/pictures/canvas.hpp"
-#include "formats/pictures/font.hpp"
-#include "formats/pictures/picture.hpp"
-#include "formats/pictures/slice.hpp"
-#include "formats/vtk.hpp"
+#include "formats/hdf5/checkpoint.hpp"
+#include "formats/paraview/vtk.hpp"
 #include "mesh/box.hpp"
+#include "pictures/canvas.hpp"
+#include "pictures/font.hpp"
+#include "pictures/picture.hpp"
+#include "pictures/slice.hpp"
 #include "scratch.hpp"
 
 namespace weft {
@@ -25,7 +25,7 @@ class CheckpointOnRanks : public ScratchTest {
 
   void SetUp() override {
     ScratchTest::SetUp();
-    if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+    if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   }
 
   static std::vector<double> rows_for(const std::vector<std::int64_t>& ids) {

@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "formats/checkpoint.hpp"
-#include "formats/class_table.hpp"
-#include "formats/csv.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "formats/scratch.hpp"
+#include "formats/tables/csv.hpp"
+#include "solvers/cosmology/formats/class_table.hpp"
 
 namespace weft {
 namespace {
@@ -79,7 +79,7 @@ TEST_F(AnyTable, MayBeUtf16ButMayNotSpaceItsThousands) {
 using AnyDamage = ScratchTest;
 
 TEST_F(AnyDamage, ToACheckpointIsFoundOrHarmless) {
-  if (!has_checkpoints()) GTEST_SKIP();
+  if (!has_hdf5()) GTEST_SKIP();
   const std::vector<std::int64_t> ids{0, 1, 2};
   const std::vector<double> rows{1, 2, 3, 4, 5, 6};
   CheckpointWriter writer(folder / "whole.h5", ranks);

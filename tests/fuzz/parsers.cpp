@@ -5,15 +5,15 @@
 
 #include "api/solvers.hpp"
 #include "base/text.hpp"
-#include "formats/array_file.hpp"
-#include "formats/class_table.hpp"
-#include "formats/csv.hpp"
-#include "formats/gadget.hpp"
-#include "formats/mesh_file.hpp"
-#include "formats/stored_flow.hpp"
+#include "formats/meshes/mesh_file.hpp"
+#include "formats/nek/stored_flow.hpp"
+#include "formats/tables/array_file.hpp"
+#include "formats/tables/csv.hpp"
 #include "input/toml_text.hpp"
 #include "simulation/case_file.hpp"
 #include "simulation/settings.hpp"
+#include "solvers/cosmology/formats/class_table.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/settings.hpp"
 
 namespace weft::test {

@@ -1,12 +1,12 @@
-#include "grids/fourier.hpp"
+#include "grids/cube/fourier.hpp"
 
 #include <gmock/gmock.h>
 
 #include <numbers>
 #include <random>
 
-#include "grids/transforms/arguments.kernel.hpp"
-#include "grids/transforms/cufft.hpp"
+#include "grids/cube/transforms/arguments.kernel.hpp"
+#include "grids/cube/transforms/cufft.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
@@ -256,14 +256,14 @@ void expect_compiles(const std::string& architecture, std::initializer_list<Size
       kernels_asked_for(architecture, Survey::none, [&](Engine& engine) {
         for (const Size& size : sizes) {
           const Cube cube(engine, size.side, size.precision);
-          const std::string rows = "grids/transforms/rows.kernel.hpp";
+          const std::string rows = "grids/cube/transforms/rows.kernel.hpp";
           own_engine().make(cube);
           std::ignore = cube.kernel<kernel::RegroupArguments<void>>(rows, "Regroup");
           std::ignore = cube.kernel<kernel::TidyArguments<void>>(rows, "TidyPlanes");
         }
       });
   std::erase_if(kernels, [](const KernelRequest& request) {
-    return !request.source.file.starts_with("grids/transforms");
+    return !request.source.file.starts_with("grids/cube/transforms");
   });
   EXPECT_EQ(kernels.size(), 6 * sizes.size());
   expect_compiles_for_gpus(kernels, architecture, Spills::forbidden);

@@ -1,4 +1,4 @@
-#include "grids/halo.hpp"
+#include "grids/blocks/halo.hpp"
 
 #include <gmock/gmock.h>
 

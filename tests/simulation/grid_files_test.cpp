@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/vtk.hpp"
-#include "formats/xdmf.hpp"
+#include "formats/paraview/vtk.hpp"
+#include "formats/paraview/xdmf.hpp"
 #include "in_scratch_folder.hpp"
 #include "ode_solver.hpp"
 #include "simulation/case_file.hpp"
@@ -51,7 +51,7 @@ std::vector<double> pattern(const Block& block, const Box& box, double offset) {
   return values;
 }
 
-class PatternSampler : public grids::Sampler {
+class PatternSampler : public grids::Readout {
  public:
   explicit PatternSampler(const Block& block) : block_(block) {}
   void update(double time) override { time_ = time; }
@@ -67,7 +67,7 @@ class PatternSampler : public grids::Sampler {
 class GridFilesOnRanks : public test::InScratchFolder {
  protected:
   void SetUp() override {
-    if (!has_checkpoints()) GTEST_SKIP() << "this build has no HDF5";
+    if (!has_hdf5()) GTEST_SKIP() << "this build has no HDF5";
   }
 
   [[nodiscard]] Block block_of(const Grid& grid, int cut_axis) const {

@@ -48,7 +48,7 @@ class RunOnRanks : public test::InScratchFolder {
     return OutputFolder("out", "decay.toml", ranks).checkpoint_steps();
   }
   void expect_checkpoints(const std::vector<std::int64_t>& steps) const {
-    EXPECT_EQ(checkpoints(), has_checkpoints() ? steps : std::vector<std::int64_t>());
+    EXPECT_EQ(checkpoints(), has_hdf5() ? steps : std::vector<std::int64_t>());
   }
   [[nodiscard]] nlohmann::json summary() const {
     return nlohmann::json::parse(read("out/summary.json"));
@@ -65,7 +65,7 @@ TEST_F(RunOnRanks, AnEstimatedStepIsTheSameHoweverItIsGroupedOrRestarted) {
   run(watched + "ode.tile=100", overwrite);
   EXPECT_EQ(read("out/monitors.csv"), series);
   for (const int step : {0, 7, 14, 70}) {
-    if (!has_checkpoints()) break;
+    if (!has_hdf5()) break;
     run(watched + fmt::format("time.steps={}", step), overwrite);
     run(watched, restart);
     EXPECT_EQ(read("out/monitors.csv"), series) << step;
@@ -115,7 +115,7 @@ TEST_F(RunOnRanks, WritesEachOutputOnItsOwnSchedule) {
 }
 
 TEST_F(RunOnRanks, RestartsExactlyFromAnyStep) {
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   for (const char* rule : {"time.step=0.03", "time.cfl=0.4"}) {
     const Settings settings{rule, "output.fields={every=0.25}"};
     const Summary whole = run(settings, overwrite);
@@ -131,7 +131,7 @@ TEST_F(RunOnRanks, RestartsExactlyFromAnyStep) {
 }
 
 TEST_F(RunOnRanks, RestartPassesOverADamagedCheckpointAndTrimsBackToTheOneBefore) {
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   const Settings settings{"output.checkpoint={every_steps=30}", "output.fields={every_steps=20}"};
   run(settings + "tuning.ode=plain");
   write("out/checkpoints/step_000000100.h5", "damaged");
@@ -147,7 +147,7 @@ TEST_F(RunOnRanks, RestartPassesOverADamagedCheckpointAndTrimsBackToTheOneBefore
 }
 
 TEST_F(RunOnRanks, ASignalOnOneRankOrTheWallClockStopsAllWithACheckpoint) {
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   const Settings settings{"output.checkpoint=false"};
   EXPECT_EQ(run(settings + "time.wall_minutes=1e-9").status, Status::stopped);
   EXPECT_THAT(checkpoints(), ElementsAre(0));
@@ -161,7 +161,7 @@ TEST_F(RunOnRanks, ASignalOnOneRankOrTheWallClockStopsAllWithACheckpoint) {
 }
 
 TEST_F(RunOnRanks, DivergenceNamesItsCauseAndKeepsAGoodCheckpoint) {
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   const Settings settings{"ode.rate=-1000", "time.end=1000", "time.step=0.2",
                           "output.checkpoint={every_steps=1}"};
   EXPECT_THAT([&] { run(settings); },
@@ -221,7 +221,7 @@ TEST_F(RunOnRanks, OverwritesOnlyOnRequestAndOnlyItsOwnFiles) {
 }
 
 TEST_F(RunOnRanks, AFailureToWriteReachesAllRanks) {
-  if (!has_checkpoints()) GTEST_SKIP() << "built without checkpoints";
+  if (!has_hdf5()) GTEST_SKIP() << "built without checkpoints";
   run({"time.steps=2"});
   const std::vector solvers{test::ode_solver()};
   CaseRun run({"decay.toml"}, solvers, {.output = "out", .earlier = overwrite}, ranks);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elements/discontinuous/packs.kernel.hpp"
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 
 namespace weft {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
 #include "simulation/folder/folder_lock.hpp"
 #include "simulation/folder/input_files.hpp"
 #include "simulation/settings.hpp"

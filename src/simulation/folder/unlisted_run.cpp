@@ -9,8 +9,8 @@
 #include <map>
 #include <string>
 
-#include "formats/files.hpp"
-#include "formats/name_pattern.hpp"
+#include "formats/files/files.hpp"
+#include "formats/files/name_pattern.hpp"
 
 namespace weft {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "formats/ledger.hpp"
+#include "formats/files/ledger.hpp"
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 // What both solvers on elements need to watch their errors.
 #pragma once
 
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 #include "expression/events.hpp"
 #include "input/case.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "mesh/inner_walls.hpp"
 #include "mesh/lattice.hpp"
 #include "mesh/locate.hpp"

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 #include "exchange/route.hpp"
-#include "formats/stored_flow.hpp"
+#include "formats/nek/stored_flow.hpp"
 
 namespace weft {
 

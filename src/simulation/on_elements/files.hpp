@@ -1,9 +1,9 @@
 // The mesh and the fields of an element solver in a checkpoint.
 #pragma once
 
-#include "elements/space.hpp"
-#include "formats/checkpoint.hpp"
-#include "formats/stored_flow.hpp"
+#include "elements/space/space.hpp"
+#include "formats/hdf5/checkpoint.hpp"
+#include "formats/nek/stored_flow.hpp"
 #include "input/value.hpp"
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "elements/one_sided.hpp"
+#include "elements/sampling/one_sided.hpp"
 #include "mesh/geometry.hpp"
 #include "simulation/on_elements/files.hpp"
 

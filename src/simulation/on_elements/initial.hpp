@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "elements/evaluator.hpp"
+#include "elements/sampling/evaluator.hpp"
 #include "input/case.hpp"
 #include "simulation/on_elements/field_transfer.hpp"
 #include "simulation/solver.hpp"

@@ -7,7 +7,7 @@
 
 #include "base/axes.hpp"
 #include "expression/host_function.hpp"
-#include "formats/mesh_file.hpp"
+#include "formats/meshes/mesh_file.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/box.hpp"
 #include "mesh/partition.hpp"

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "formats/nek_series.hpp"
-#include "formats/pictures/picture.hpp"
-#include "formats/stored_flow.hpp"
-#include "formats/vtk.hpp"
+#include "formats/nek/nek_series.hpp"
+#include "formats/nek/stored_flow.hpp"
+#include "formats/paraview/vtk.hpp"
+#include "pictures/picture.hpp"
 
 namespace weft {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "elements/evaluator.hpp"
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
+#include "elements/sampling/evaluator.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "base/errors.hpp"
-#include "formats/joint_file.hpp"
+#include "formats/files/joint_file.hpp"
 #include "mesh/entities.hpp"
 #include "mesh/graph.hpp"
 #include "runtime/cache.hpp"

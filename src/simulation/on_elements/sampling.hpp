@@ -1,7 +1,7 @@
 // Passes an element solver's fields to and from the host, point by point.
 #pragma once
 
-#include "elements/evaluator.hpp"
+#include "elements/sampling/evaluator.hpp"
 #include "simulation/sampling.hpp"
 
 namespace weft {

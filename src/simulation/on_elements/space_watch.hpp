@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "elements/resolution.hpp"
-#include "formats/checkpoint.hpp"
+#include "elements/operators/resolution.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "simulation/checks.hpp"
 
 namespace weft {

@@ -6,8 +6,8 @@
 
 #include "base/axes.hpp"
 #include "expression/tokens.hpp"
-#include "formats/files.hpp"
-#include "formats/vtk.hpp"
+#include "formats/files/files.hpp"
+#include "formats/paraview/vtk.hpp"
 #include "simulation/on_elements/files.hpp"
 
 namespace weft {

@@ -1,10 +1,10 @@
 // Running means of an element solver's fields, their covariances and any expressions.
 #pragma once
 
-#include "elements/averages.hpp"
-#include "elements/evaluator.hpp"
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
+#include "elements/sampling/evaluator.hpp"
+#include "elements/space/averages.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
 #include "simulation/case_changes.hpp"
 #include "simulation/solver.hpp"
 

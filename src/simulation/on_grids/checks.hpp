@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/grid_values.hpp"
-#include "grids/grid.hpp"
+#include "grids/blocks/grid.hpp"
 #include "ranks/communicator.hpp"
 #include "simulation/checks.hpp"
 

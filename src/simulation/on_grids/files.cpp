@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
-#include "formats/grid_hdf5.hpp"
-#include "formats/pictures/grid_picture.hpp"
-#include "formats/vtk.hpp"
-#include "formats/xdmf.hpp"
+#include "formats/hdf5/grid_hdf5.hpp"
+#include "formats/paraview/vtk.hpp"
+#include "formats/paraview/xdmf.hpp"
+#include "pictures/grid_picture.hpp"
 #include "simulation/on_grids/sampling.hpp"
 #include "simulation/on_grids/transfer.hpp"
 
@@ -135,12 +135,12 @@ std::vector<expression::Scalar> components_of(const std::vector<NamedField>& fie
 }
 
 GridOutput::GridOutput(Engine& engine, const grids::Block& block, std::vector<NamedField> fields,
-                       std::unique_ptr<grids::Sampler> sampler)
+                       std::unique_ptr<grids::Readout> sampler)
     : engine_(engine), block_(block), fields_(std::move(fields)), sampler_(std::move(sampler)) {}
 
 void GridOutput::write(Ledger& ledger, double time) {
   const GridSnapshot snapshot = take_snapshot(block_, fields_, *sampler_, time);
-  if (has_checkpoints()) {
+  if (has_hdf5()) {
     XdmfSeries(ledger, "fields.xdmf").write(snapshot);
   } else {
     VtkSeries(ledger, "fields.pvd").write(snapshot);
@@ -149,7 +149,7 @@ void GridOutput::write(Ledger& ledger, double time) {
 }
 
 NamePatterns GridOutput::file_names() const {
-  if (has_checkpoints()) return {{"fields.png"}, {"fields.xdmf"}, {"fields/", "+([0-9]).h5"}};
+  if (has_hdf5()) return {{"fields.png"}, {"fields.xdmf"}, {"fields/", "+([0-9]).h5"}};
   return {{"fields.png"}, {"fields.pvd"}, {"fields/", "+([0-9]).vti"}};
 }
 

@@ -5,11 +5,11 @@
 #include <memory>
 #include <vector>
 
-#include "formats/checkpoint.hpp"
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
-#include "grids/block.hpp"
-#include "grids/sampler.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
+#include "formats/hdf5/checkpoint.hpp"
+#include "grids/blocks/block.hpp"
+#include "grids/sampling/readout.hpp"
 #include "simulation/solver.hpp"
 
 namespace weft {
@@ -43,7 +43,7 @@ class GridOutput {
  public:
   // The sampler gives the fields' components, in order. The engine and the block must outlive this.
   GridOutput(Engine& engine, const grids::Block& block, std::vector<NamedField> fields,
-             std::unique_ptr<grids::Sampler> sampler);
+             std::unique_ptr<grids::Readout> sampler);
   // Updates the sampler, adds a snapshot to the series, and draws fields.png.
   void write(Ledger& ledger, double time);
   [[nodiscard]] NamePatterns file_names() const;
@@ -52,7 +52,7 @@ class GridOutput {
   Engine& engine_;
   const grids::Block& block_;
   std::vector<NamedField> fields_;
-  std::unique_ptr<grids::Sampler> sampler_;
+  std::unique_ptr<grids::Readout> sampler_;
 };
 
 void trim_grid_output(Ledger& ledger, double time);

@@ -1,6 +1,6 @@
 #include "simulation/on_grids/sampling.hpp"
 
-#include "formats/pictures/grid_picture.hpp"
+#include "pictures/grid_picture.hpp"
 
 namespace weft {
 namespace {
@@ -41,7 +41,7 @@ std::vector<grids::Box> slabs_in_grid(const grids::Block& block) {
 }
 
 GridSnapshot take_snapshot(const grids::Block& block, const std::vector<NamedField>& fields,
-                           grids::Sampler& sampler, double time) {
+                           grids::Readout& sampler, double time) {
   sampler.update(time);
   GridSnapshot snapshot{block.grid(), time, slabs_in_grid(block)};
   for (int next = 0; const NamedField& field : fields) {
@@ -60,7 +60,7 @@ Sampling grid_sampling(const grids::Block& block, const MakeSampler& make_sample
                        const Communicator& ranks) {
   const auto prepare_values =
       [&block, make_sampler](const expression::Expression& value) -> Sampling::Values {
-    const std::shared_ptr<grids::Sampler> sampler = make_sampler(value.components);
+    const std::shared_ptr<grids::Readout> sampler = make_sampler(value.components);
     return [&block, sampler, count = value.components.size()](double time) {
       sampler->update(time);
       OwnValues values(count, std::vector<double>(block.box().count()));
@@ -71,7 +71,7 @@ Sampling grid_sampling(const grids::Block& block, const MakeSampler& make_sample
   };
   const auto prepare_picture = [&block, make_sampler,
                                 ranks](const NamedField& scalar) -> Sampling::Painter {
-    const std::shared_ptr<grids::Sampler> sampler = make_sampler(scalar.value.components);
+    const std::shared_ptr<grids::Readout> sampler = make_sampler(scalar.value.components);
     return [&block, sampler, scalar, ranks](const Shot& shot) {
       write_picture(shot, take_snapshot(block, {scalar}, *sampler, shot.time), ranks);
     };

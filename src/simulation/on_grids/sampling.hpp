@@ -4,14 +4,14 @@
 #include <memory>
 
 #include "formats/grid_values.hpp"
-#include "grids/block.hpp"
-#include "grids/sampler.hpp"
+#include "grids/blocks/block.hpp"
+#include "grids/sampling/readout.hpp"
 #include "simulation/sampling.hpp"
 
 namespace weft {
 
 using MakeSampler =
-    std::function<std::unique_ptr<grids::Sampler>(const std::vector<expression::Scalar>&)>;
+    std::function<std::unique_ptr<grids::Readout>(const std::vector<expression::Scalar>&)>;
 
 Sampling grid_sampling(const grids::Block& block, const MakeSampler& make_sampler,
                        const Communicator& ranks);
@@ -19,7 +19,7 @@ Sampling grid_sampling(const grids::Block& block, const MakeSampler& make_sample
 // Collective. Updates the sampler, which gives the fields' components in order. The result refers
 // to it.
 GridSnapshot take_snapshot(const grids::Block& block, const std::vector<NamedField>& fields,
-                           grids::Sampler& sampler, double time);
+                           grids::Readout& sampler, double time);
 
 // Between the block's indices and the grid's.
 grids::Box in_block(const grids::Block& block, const grids::Box& box);

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "grids/closures.hpp"
+#include "grids/stencils/closures.hpp"
 
 namespace weft {
 namespace {

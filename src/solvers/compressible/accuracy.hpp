@@ -1,7 +1,7 @@
 // Estimates the error of a step by taking it again in two halves, and checks the balance of mass.
 #pragma once
 
-#include "elements/resolution.hpp"
+#include "elements/operators/resolution.hpp"
 #include "simulation/error_control.hpp"
 #include "simulation/on_elements/space_watch.hpp"
 #include "solvers/compressible/stepper.hpp"

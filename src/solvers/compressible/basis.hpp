@@ -1,7 +1,7 @@
 // The small tables of the reference element that the kernels of a compressible flow read.
 #pragma once
 
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 #include "solvers/compressible/problem.hpp"
 
 namespace weft::compressible {

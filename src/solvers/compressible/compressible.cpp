@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "elements/one_sided.hpp"
+#include "elements/sampling/one_sided.hpp"
 #include "simulation/on_elements/checks.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elements/discontinuous/faces.hpp"
-#include "elements/evaluator.hpp"
+#include "elements/sampling/evaluator.hpp"
 #include "solvers/compressible/problem.hpp"
 
 namespace weft::compressible {

@@ -1,7 +1,7 @@
 // What the solver works out from the conserved variables as expressions.
 #pragma once
 
-#include "elements/evaluator.hpp"
+#include "elements/sampling/evaluator.hpp"
 #include "solvers/compressible/problem.hpp"
 
 namespace weft::compressible {

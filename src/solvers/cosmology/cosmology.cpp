@@ -6,7 +6,7 @@
 #include <iterator>
 #include <ostream>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "simulation/memory_limit.hpp"
 #include "simulation/on_grids/checks.hpp"
 #include "simulation/on_grids/files.hpp"

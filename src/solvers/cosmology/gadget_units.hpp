@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "formats/gadget.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/universe.hpp"
 
 namespace weft::cosmology {

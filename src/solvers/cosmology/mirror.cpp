@@ -66,7 +66,7 @@ expression::Probe Mirror::prepare_points(const Scalars& scalars,
   return refreshing(evaluator_.prepare_points(scalars, points, place));
 }
 
-class Mirror::RefreshingSampler final : public grids::Sampler {
+class Mirror::RefreshingSampler final : public grids::Readout {
  public:
   RefreshingSampler(Mirror& mirror, const Scalars& scalars)
       : mirror_(mirror), sampler_(mirror.evaluator_.prepare_output(scalars)) {}
@@ -81,10 +81,10 @@ class Mirror::RefreshingSampler final : public grids::Sampler {
 
  private:
   Mirror& mirror_;
-  std::unique_ptr<grids::Sampler> sampler_;
+  std::unique_ptr<grids::Readout> sampler_;
 };
 
-std::unique_ptr<grids::Sampler> Mirror::prepare_output(const Scalars& scalars) {
+std::unique_ptr<grids::Readout> Mirror::prepare_output(const Scalars& scalars) {
   prepare();
   return std::make_unique<RefreshingSampler>(*this, scalars);
 }

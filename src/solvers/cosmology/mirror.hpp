@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "grids/evaluator.hpp"
+#include "grids/sampling/evaluator.hpp"
 #include "simulation/solver.hpp"
 #include "solvers/cosmology/gravity.hpp"
 #include "solvers/cosmology/mirror.kernel.hpp"
@@ -31,7 +31,7 @@ class Mirror final : public expression::Evaluator {
   expression::Probe prepare_points(const Scalars& scalars,
                                    std::span<const expression::Point> points,
                                    const Place& place) override;
-  std::unique_ptr<grids::Sampler> prepare_output(const Scalars& scalars);
+  std::unique_ptr<grids::Readout> prepare_output(const Scalars& scalars);
 
  private:
   class RefreshingSampler;

@@ -1,7 +1,7 @@
 // Copies a field of the cube to an array of a grid's block.
 #pragma once
 
-#include "grids/cube.kernel.hpp"
+#include "grids/cube/cube.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
 #include "solvers/cosmology/gravity.hpp"
 
 namespace weft::cosmology {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/checkpoint.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "solvers/cosmology/initial.hpp"
 #include "solvers/cosmology/universe.hpp"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "grids/fourier.hpp"
+#include "grids/cube/fourier.hpp"
 #include "particles/particles.hpp"
 #include "solvers/cosmology/background.hpp"
 #include "solvers/cosmology/linear/theory.hpp"

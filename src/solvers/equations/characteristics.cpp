@@ -6,7 +6,7 @@
 #include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/face_fluxes.hpp"
+#include "grids/stencils/face_fluxes.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {

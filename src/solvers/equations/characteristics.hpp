@@ -7,7 +7,7 @@
 namespace weft::equations {
 
 // Gives each node of `limited_div` the laws that its flux depends on, and their Jacobian: see
-// grids/face_fluxes.hpp.
+// grids/stencils/face_fluxes.hpp.
 void couple_conservation_laws(System& system);
 
 }  // namespace weft::equations

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "grids/evaluator.hpp"
-#include "grids/faults.hpp"
-#include "grids/strategy.hpp"
+#include "grids/blocks/faults.hpp"
+#include "grids/sampling/evaluator.hpp"
+#include "grids/sweeps/strategy.hpp"
 #include "simulation/memory_limit.hpp"
 #include "simulation/on_grids/checks.hpp"
 #include "simulation/on_grids/files.hpp"

@@ -5,7 +5,7 @@
 
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
-#include "grids/differences.hpp"
+#include "grids/stencils/differences.hpp"
 
 namespace weft::equations {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "solvers/equations/stable_step/initial_maxima.hpp"
 #include "solvers/equations/stable_step/rates.hpp"
-#include "solvers/equations/stable_step/samples.hpp"
 
 namespace weft::equations {
 namespace {

@@ -1,7 +1,7 @@
 // Compares the copies of the state that a Stepper holds, field by field.
 #pragma once
 
-#include "grids/evaluator.hpp"
+#include "grids/sampling/evaluator.hpp"
 #include "solvers/equations/stepper.hpp"
 
 namespace weft::equations {

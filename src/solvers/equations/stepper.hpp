@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "grids/strategy.hpp"
+#include "grids/sweeps/strategy.hpp"
 #include "solvers/equations/system.hpp"
 
 namespace weft::equations {

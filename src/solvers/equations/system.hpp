@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "grids/medium.hpp"
+#include "grids/stencils/medium.hpp"
 #include "input/case.hpp"
 #include "simulation/solver.hpp"
 

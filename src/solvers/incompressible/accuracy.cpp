@@ -32,16 +32,16 @@ int order_of(const Problem& problem) {
 
 }  // namespace
 
-Accuracy::Accuracy(const Setting& setting, const input::Value& time)
-    : setting_(setting),
-      order_(order_of(setting.problem)),
-      may_surprise_(Given{setting.problem.expressions}.depends_on().time ||
-                    !expression::thresholds_of(setting.problem.expressions).empty()),
-      may_chatter_(expression::jumps_with_fields(setting.problem.expressions)),
-      sources_(setting),
-      resolution_(setting.space),
+Accuracy::Accuracy(const Context& context, const input::Value& time)
+    : context_(context),
+      order_(order_of(context.problem)),
+      may_surprise_(Given{context.problem.expressions}.depends_on().time ||
+                    !expression::thresholds_of(context.problem.expressions).empty()),
+      may_chatter_(expression::jumps_with_fields(context.problem.expressions)),
+      sources_(context),
+      resolution_(context.space),
       control_(time, {.order = order_, .steps_between_estimates = 12}),
-      pasts_(1 + setting.problem.scalars.size()) {}
+      pasts_(1 + context.problem.scalars.size()) {}
 
 bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
                        double substeps_cfl, Coupling* coupling) {
@@ -56,8 +56,8 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
     unevenness_ = unevenness;
     return true;
   }
-  const auto timed = setting_.space.engine().timers.scope("error in time");
-  const Problem& problem = setting_.problem;
+  const auto timed = context_.space.engine().timers.scope("error in time");
+  const Problem& problem = context_.problem;
   // Substeps follow what the flow carries past the nodes.
   const double discount =
       std::pow(std::max(1.0, substeps_cfl / StepLimits().usual_cfl), -std::min(order_, 2));
@@ -96,7 +96,7 @@ bool Accuracy::accepts(const Flow& flow, const Step& step, const Solves& solves,
 // A field that starts within rounding of a threshold must not stall the run.
 double Accuracy::first_step(double time) const {
   return std::max(0.1 * sources_.time_to_threshold(time),
-                  1e-9 * std::max(time, setting_.problem.end));
+                  1e-9 * std::max(time, context_.problem.end));
 }
 
 // Beyond what the solves, rounding and the elements leave, since an error in time need not be
@@ -108,7 +108,7 @@ Gap Accuracy::gap_of(const History& field, const Flow& flow, const Step& step, d
   const Resolution::Comparison extrapolation{{known.data(), &known[1], &known[2]},
                                              {weights[0], weights[1], weights[2]},
                                              step.size / flow.steps[0]};
-  const double rounding = setting_.problem.in_single ? 1e-6 : 1e-14;
+  const double rounding = context_.problem.in_single ? 1e-6 : 1e-14;
   const auto measure = [&](bool beyond_tails) {
     Gap sums = resolution_.gap(field.values[0], {0, known[0].layout().components}, extrapolation,
                                beyond_tails);
@@ -134,7 +134,7 @@ double Accuracy::relative(const Gap& gap, const Past& past) const {
 }
 
 void Accuracy::watch_space(const Flow& flow, const Step& step, MomentumEquation* momentum) {
-  const auto timed = setting_.space.engine().timers.scope("checks");
+  const auto timed = context_.space.engine().timers.scope("checks");
   if (backflow_.is_due(flow))
     backflow_.sample(momentum->coupling().mean_speed(flow.velocity.values[0]), step.next_time);
   if (in_space_.is_due_after(step.size)) in_space_.sample(watched(flow, momentum), step.next_time);
@@ -152,9 +152,9 @@ void Accuracy::report(Checks& checks, const Flow& flow, MomentumEquation* moment
 }
 
 SpaceWatch::State Accuracy::watched(const Flow& flow, MomentumEquation* momentum) {
-  const Problem& problem = setting_.problem;
+  const Problem& problem = context_.problem;
   const auto rounding_of = [&](const Field& field) {
-    return problem.in_single ? 1e-5 * setting_.algebra.largest_magnitude(field) : 0;
+    return problem.in_single ? 1e-5 * context_.algebra.largest_magnitude(field) : 0;
   };
   SpaceWatch::State state;
   if (momentum != nullptr) {
@@ -163,7 +163,7 @@ SpaceWatch::State Accuracy::watched(const Flow& flow, MomentumEquation* momentum
     const double least =
         std::max({1e3 * speed_noise_, pasts_[0].remnant(), momentum->parasitic_speed(flow)});
     state.fields.push_back(
-        {"u", &u, {0, setting_.space.dimension()}, std::max(least, rounding_of(u))});
+        {"u", &u, {0, context_.space.dimension()}, std::max(least, rounding_of(u))});
     Coupling& coupling = momentum->coupling();
     if (flow.age > 0)
       state.imbalance = {coupling.unbalanced_speed(u), std::max(coupling.mean_speed(u), least)};
@@ -192,7 +192,7 @@ void Accuracy::restore(const CheckpointReader& checkpoint) {
   control_.restore(checkpoint);
   backflow_.restore(checkpoint);
   std::vector<std::string> names{"u"};
-  for (const auto& scalar : setting_.problem.scalars) names.push_back(scalar.name);
+  for (const auto& scalar : context_.problem.scalars) names.push_back(scalar.name);
   in_space_.restore(checkpoint, names);
   if (!checkpoint.has(saved_accuracy)) return;
   const std::vector<double> values = checkpoint.read_reals(saved_accuracy);

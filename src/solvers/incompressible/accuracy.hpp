@@ -4,7 +4,7 @@
 // alike, and a scheme of order k errs by about (frequency × step)^k of the change.
 #pragma once
 
-#include "elements/resolution.hpp"
+#include "elements/operators/resolution.hpp"
 #include "simulation/error_control.hpp"
 #include "simulation/on_elements/space_watch.hpp"
 #include "solvers/incompressible/backflow_watch.hpp"
@@ -17,7 +17,7 @@ namespace weft::incompressible {
 class Accuracy {
  public:
   // `time` is the case's table.
-  Accuracy(const Setting& setting, const input::Value& time);
+  Accuracy(const Context& context, const input::Value& time);
 
   // Of a step that is solved, and not yet ended. Any substeps have covered this CFL number.
   // `coupling` is null if the velocity is frozen.
@@ -50,14 +50,14 @@ class Accuracy {
   [[nodiscard]] double relative(const Gap& gap, const Past& past) const;
   SpaceWatch::State watched(const Flow& flow, MomentumEquation* momentum);
 
-  Setting setting_;
+  Context context_;
   int order_;
   bool may_surprise_;  // Its expressions can change abruptly, so every step gets an estimate.
   bool may_chatter_;
   SourceWatch sources_;
   Resolution resolution_;
-  SpaceWatch in_space_{setting_.space, resolution_};
-  BackflowWatch backflow_{setting_};
+  SpaceWatch in_space_{context_.space, resolution_};
+  BackflowWatch backflow_{context_};
   ErrorControl control_;
   std::vector<Past> pasts_;  // Of the velocity, and of each scalar.
   double unmeasured_time_ = 0;

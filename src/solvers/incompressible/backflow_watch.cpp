@@ -29,8 +29,8 @@ std::vector<expression::Scalar> flux_densities(int dimension, const expression::
 
 }  // namespace
 
-BackflowWatch::BackflowWatch(const Setting& setting)
-    : problem_(setting.problem), dimension_(setting.space.dimension()) {
+BackflowWatch::BackflowWatch(const Context& context)
+    : problem_(context.problem), dimension_(context.space.dimension()) {
   if (problem_.is_frozen || std::ranges::none_of(problem_.conditions, &Condition::ignores_backflow))
     return;
   const std::vector<bool> is_closed =
@@ -39,7 +39,7 @@ BackflowWatch::BackflowWatch(const Setting& setting)
   for (int i = 0; i < std::ssize(is_closed); ++i) {
     if (is_closed[i]) continue;
     openings_.push_back(
-        {i, setting.evaluator.prepare_reduction(densities, expression::Reduction::integral,
+        {i, context.evaluator.prepare_reduction(densities, expression::Reduction::integral,
                                                 problem_.conditions[i].name)});
   }
 }

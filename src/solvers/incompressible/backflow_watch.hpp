@@ -5,14 +5,14 @@
 // flows that run both ways through an open end, which a constant pressure leaves exact.
 #pragma once
 
-#include "formats/checkpoint.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "solvers/incompressible/flow.hpp"
 
 namespace weft::incompressible {
 
 class BackflowWatch {
  public:
-  explicit BackflowWatch(const Setting& setting);
+  explicit BackflowWatch(const Context& context);
 
   [[nodiscard]] bool is_due(const Flow& flow) const;
   // Collective. It takes the root mean square of the speed.

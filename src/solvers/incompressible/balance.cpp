@@ -1,6 +1,6 @@
 #include "solvers/incompressible/balance.hpp"
 
-#include "elements/one_sided.hpp"
+#include "elements/sampling/one_sided.hpp"
 #include "mesh/geometry.hpp"
 
 namespace weft::incompressible {
@@ -29,15 +29,15 @@ std::vector<expression::Scalar> flows_of(const Given& velocity, const expression
 
 }  // namespace
 
-Balance::Balance(const Setting& setting, const Chamber& chamber, int number)
-    : space_(setting.space),
+Balance::Balance(const Context& context, const Chamber& chamber, int number)
+    : space_(context.space),
       anchor_(chamber.anchor),
       inside_(std::make_unique<Field>(space_.device(), space_.layout(), chamber.ones)) {
   const std::string inside = fmt::format("chamber {}", number);
-  setting.evaluator.add_field(inside, *inside_);
-  for (const Condition& condition : setting.problem.conditions) {
+  context.evaluator.add_field(inside, *inside_);
+  for (const Condition& condition : context.problem.conditions) {
     if (condition.type != BoundaryType::velocity) continue;
-    parts_.push_back({&condition, setting.evaluator.prepare_reduction(
+    parts_.push_back({&condition, context.evaluator.prepare_reduction(
                                       flows_of(condition.velocity, expression::field(inside)),
                                       expression::Reduction::integral, condition.name)});
   }

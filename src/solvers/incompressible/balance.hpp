@@ -1,7 +1,7 @@
 // Refuses given velocities that would fill or drain a chamber without an outflow.
 #pragma once
 
-#include "elements/chambers.hpp"
+#include "elements/space/chambers.hpp"
 #include "solvers/incompressible/flow.hpp"
 
 namespace weft::incompressible {
@@ -10,7 +10,7 @@ namespace weft::incompressible {
 class Balance {
  public:
   // Each chamber has a number of its own.
-  Balance(const Setting& setting, const Chamber& chamber, int number);
+  Balance(const Context& context, const Chamber& chamber, int number);
 
   // Throws an InputError, which names the boundary with the most of the excess.
   void check(double time) const;

@@ -2,29 +2,29 @@
 
 #include <algorithm>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 
-Coefficient::Coefficient(const Setting& setting, const Given& given, bool must_be_a_field)
-    : setting_(setting), given_(given) {
+Coefficient::Coefficient(const Context& context, const Given& given, bool must_be_a_field)
+    : context_(context), given_(given) {
   const auto number = given ? given.components[0].constant() : 0.0;
   number_ = number.value_or(0);
   if (number && !must_be_a_field) return;
-  assign_ = setting.evaluator.prepare_local(given.components);
-  integrate_ = setting.evaluator.prepare_integration(1);
-  inverse_mass_ = operators::inverse_mass(setting.space);
-  local_ = setting.space.local_field();
-  mean_ = setting.space.field();
-  integral_ = setting.space.field();
+  assign_ = context.evaluator.prepare_local(given.components);
+  integrate_ = context.evaluator.prepare_integration(1);
+  inverse_mass_ = operators::inverse_mass(context.space);
+  local_ = context.space.local_field();
+  mean_ = context.space.field();
+  integral_ = context.space.field();
 }
 
 bool Coefficient::update(double time) {
   if (is_final_ || !is_a_field()) return false;
   assign_(local_, time);
   integrate_(integral_, local_);
-  setting_.algebra.weigh(mean_, *inverse_mass_, integral_);
+  context_.algebra.weigh(mean_, *inverse_mass_, integral_);
   const expression::Variables used = given_.depends_on();
   is_final_ = !used.time && !used.fields;
   return true;
@@ -33,8 +33,8 @@ bool Coefficient::update(double time) {
 void Coefficient::check(double time) {
   if (!update(time)) return;
   is_final_ = false;
-  const Space& space = setting_.space;
-  require_finite(space, setting_.algebra, mean_, given_.place);
+  const Space& space = context_.space;
+  require_finite(space, context_.algebra, mean_, given_.place);
 
   std::vector<double> deficits(space.nodes());
   for (auto node = space.node_of_point().begin(); const double value : on_host()) {
@@ -51,11 +51,11 @@ void Coefficient::check(double time) {
 }
 
 double Coefficient::largest() const {
-  return is_a_field() ? setting_.algebra.largest_magnitude(local_) : number_;
+  return is_a_field() ? context_.algebra.largest_magnitude(local_) : number_;
 }
 
 std::vector<double> Coefficient::on_host() const {
-  const Space& space = setting_.space;
+  const Space& space = context_.space;
   return is_a_field() ? space.local_values(local_)
                       : std::vector(space.mesh().points.size(), number_);
 }

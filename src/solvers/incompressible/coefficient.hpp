@@ -10,7 +10,7 @@ namespace weft::incompressible {
 class Coefficient {
  public:
   // One that is not given is zero.
-  Coefficient(const Setting& setting, const Given& given, bool must_be_a_field = false);
+  Coefficient(const Context& context, const Given& given, bool must_be_a_field = false);
 
   // Tells whether the fields may have changed.
   bool update(double time);
@@ -31,7 +31,7 @@ class Coefficient {
   [[nodiscard]] std::vector<double> on_host() const;
 
  private:
-  Setting setting_;
+  Context context_;
   const Given& given_;
   double number_ = 0;
   Assignment assign_;

@@ -1,6 +1,6 @@
 #include "solvers/incompressible/contrast.hpp"
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "elements/chambers.hpp"
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
+#include "elements/space/chambers.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -69,7 +69,7 @@ void Coupling::update(bool has_changed) {
   lubrication_.update(stokes_.rate(), has_changed);
 
   if (has_changed) contrast_.forget();
-  if (!viscosity.is_a_field() || setting_.problem.eddy_viscosity) return;
+  if (!viscosity.is_a_field() || context_.problem.eddy_viscosity) return;
   if (viscosity.largest() * largest_stiffness_ > stokes_.rate() &&
       contrast_.lag_rate() > stokes_.rate())
     turn_on();
@@ -146,7 +146,7 @@ double Coupling::target_for(double first, const Field& u, const Field& p, const 
   algebra_.combine(response_, {1.0 * u, -1.0 * previous});
   const double size = unit * algebra_.norm(u);
   const double change = unit * algebra_.norm(response_);
-  const Problem& problem = setting_.problem;
+  const Problem& problem = context_.problem;
   return std::max({std::min(0.1 * problem.pressure.tolerance * size, 1e-4 * first),
                    0.1 * problem.velocity.tolerance * change, 1e-13 * size, least_norm,
                    rounding_of(p, load)});
@@ -249,7 +249,7 @@ void Coupling::prepare_residual() {
   if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
   for (Field* field : {&residual_, &change_}) *field = space_.field();
 
-  find_weights_ = {space_.device(), {"elements/diffusion.kernel.hpp", "Mobility"}};
+  find_weights_ = {space_.device(), {"elements/solvers/diffusion.kernel.hpp", "Mobility"}};
   stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
 }
 
@@ -279,20 +279,20 @@ void Coupling::restore(const CheckpointReader& checkpoint) {
   restore_escalation(checkpoint, saved_coupling, escalation_);
 }
 
-Coupling::Coupling(const Setting& setting, const FlowConditions& conditions, Stokes& stokes)
-    : setting_(setting),
+Coupling::Coupling(const Context& context, const FlowConditions& conditions, Stokes& stokes)
+    : context_(context),
       stokes_(stokes),
       mass_(operators::mass(space_)),
       inverse_mass_(operators::inverse_mass(space_)),
       fixed_(conditions.nodes().fixed),
       wall_density_(area_over_volume(
-          space_, setting.problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity}))),
+          space_, context.problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity}))),
       free_outflow_density_(
-          setting.problem.has_full_stress
-              ? area_over_volume(space_, setting.problem.boundaries_of({BoundaryType::outflow}))
+          context.problem.has_full_stress
+              ? area_over_volume(space_, context.problem.boundaries_of({BoundaryType::outflow}))
               : 0),
       contrast_(space_, stokes.viscosity()),
-      lubrication_(space_, anchored_nodes(space_, setting.problem.open_boundaries()), 1,
+      lubrication_(space_, anchored_nodes(space_, context.problem.open_boundaries()), 1,
                    [this](double rate) { return lubrication(rate); }),
       escalation_(patience_before_low_order(space_, 24, 48), [this] { return make_method(true); }) {
   if (!stokes.is_split()) return;

@@ -14,7 +14,7 @@ namespace weft::incompressible {
 // All members that are not const are collective.
 class Coupling {
  public:
-  Coupling(const Setting& setting, const FlowConditions& conditions, Stokes& stokes);
+  Coupling(const Context& context, const FlowConditions& conditions, Stokes& stokes);
 
   // As a step begins, with Flow::age.
   void begin_step(std::int64_t age);
@@ -64,9 +64,9 @@ class Coupling {
   std::unique_ptr<KrylovSolver> make_method(bool knows_walls);
   [[nodiscard]] HelmholtzTerms lubrication(double rate) const;
 
-  Setting setting_;
-  Space& space_ = setting_.space;
-  const Algebra& algebra_ = setting_.algebra;
+  Context context_;
+  Space& space_ = context_.space;
+  const Algebra& algebra_ = context_.algebra;
   Stokes& stokes_;
   std::shared_ptr<Field> mass_;
   std::shared_ptr<Field> inverse_mass_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "mesh/geometry.hpp"
 
 namespace weft::incompressible {

@@ -1,7 +1,7 @@
 // The eddy viscosities of large-eddy simulation, as expressions of the velocity's gradient.
 #pragma once
 
-#include "elements/space.hpp"
+#include "elements/space/space.hpp"
 #include "input/value.hpp"
 
 namespace weft::incompressible {

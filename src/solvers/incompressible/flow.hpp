@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "elements/evaluator.hpp"
+#include "elements/sampling/evaluator.hpp"
 #include "linear/escalation.hpp"
 #include "solvers/incompressible/bdf_ext.hpp"
 #include "solvers/incompressible/problem.hpp"
@@ -11,7 +11,7 @@
 namespace weft::incompressible {
 
 // What the parts of a step are built from. All of it outlives them.
-struct Setting {
+struct Context {
   Space& space;
   const Algebra& algebra;
   ElementEvaluator& evaluator;

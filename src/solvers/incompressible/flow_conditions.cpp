@@ -47,26 +47,26 @@ std::vector<double> inverse_areas(const Space& space, const std::vector<bool>& i
 
 }  // namespace
 
-FlowConditions::FlowConditions(const Setting& setting)
-    : setting_(setting),
-      nodes_(constrained_nodes(setting.space, setting.problem)),
-      constraints_(setting.space.device(), nodes_, setting.space.dimension()),
-      flux_(setting.space, setting.problem.boundaries_of({velocity})),
-      given_(setting.space, setting.evaluator, velocities_on(velocity, setting.problem),
-             setting.problem.boundaries_of({wall})),
-      tangential_(setting.space, setting.evaluator, velocities_on(normal_outflow, setting.problem),
-                  setting.problem.boundaries_of({wall, velocity})),
-      pressure_load_(setting.space, setting.evaluator, pressures(setting.problem)) {
-  const Space& space = setting.space;
+FlowConditions::FlowConditions(const Context& context)
+    : context_(context),
+      nodes_(constrained_nodes(context.space, context.problem)),
+      constraints_(context.space.device(), nodes_, context.space.dimension()),
+      flux_(context.space, context.problem.boundaries_of({velocity})),
+      given_(context.space, context.evaluator, velocities_on(velocity, context.problem),
+             context.problem.boundaries_of({wall})),
+      tangential_(context.space, context.evaluator, velocities_on(normal_outflow, context.problem),
+                  context.problem.boundaries_of({wall, velocity})),
+      pressure_load_(context.space, context.evaluator, pressures(context.problem)) {
+  const Space& space = context.space;
   if (!tangential_.empty()) held_ = space.field(space.dimension());
   if (!given_.empty()) {
-    for (const Chamber& chamber : sealed_chambers(space, setting.problem.open_boundaries()))
-      balances_.emplace_back(setting, chamber, static_cast<int>(balances_.size()));
+    for (const Chamber& chamber : sealed_chambers(space, context.problem.open_boundaries()))
+      balances_.emplace_back(context, chamber, static_cast<int>(balances_.size()));
   }
   if (pressure_load_.empty()) return;
   outflow_pressure_ = space.field();
   inverse_area_ = {space.device(), space.layout(),
-                   inverse_areas(space, setting.problem.open_boundaries())};
+                   inverse_areas(space, context.problem.open_boundaries())};
 }
 
 void FlowConditions::impose(Field& u, double time) {
@@ -74,9 +74,9 @@ void FlowConditions::impose(Field& u, double time) {
     constraints_.apply(u);
   } else {
     tangential_.assign(held_, time);
-    setting_.algebra.combine(u, {1.0 * u, -1.0 * held_});
+    context_.algebra.combine(u, {1.0 * u, -1.0 * held_});
     constraints_.apply(u);
-    setting_.algebra.combine(u, {1.0 * u, 1.0 * held_});
+    context_.algebra.combine(u, {1.0 * u, 1.0 * held_});
   }
   given_.assign(u, time);
 }
@@ -85,16 +85,16 @@ void FlowConditions::impose(Field& u, double time) {
 void FlowConditions::add_outflow_pressure(Field& pressure, double time) {
   if (pressure_load_.empty()) return;
   pressure_load_.assign(outflow_pressure_, time);
-  setting_.algebra.weigh(outflow_pressure_, inverse_area_, outflow_pressure_);
-  setting_.algebra.combine(pressure, {1.0 * pressure, 1.0 * outflow_pressure_});
+  context_.algebra.weigh(outflow_pressure_, inverse_area_, outflow_pressure_);
+  context_.algebra.combine(pressure, {1.0 * pressure, 1.0 * outflow_pressure_});
 }
 
 void FlowConditions::check(double time) const {
-  const auto& [space, algebra, evaluator, problem] = setting_;
+  const auto& [space, algebra, evaluator, problem] = context_;
   const auto finite = [this](const Field& field, Given Condition::* given) {
     return [this, &field, given](int boundary) {
-      require_finite(setting_.space, setting_.algebra, field,
-                     (setting_.problem.conditions[boundary].*given).place);
+      require_finite(context_.space, context_.algebra, field,
+                     (context_.problem.conditions[boundary].*given).place);
     };
   };
   Field p = space.field();

@@ -1,7 +1,7 @@
 // Imposes the boundary conditions on the velocity and the pressure.
 #pragma once
 
-#include "elements/boundary_values.hpp"
+#include "elements/sampling/boundary_values.hpp"
 #include "solvers/incompressible/balance.hpp"
 
 namespace weft::incompressible {
@@ -10,7 +10,7 @@ namespace weft::incompressible {
 // collective.
 class FlowConditions {
  public:
-  explicit FlowConditions(const Setting& setting);
+  explicit FlowConditions(const Context& context);
 
   void impose(Field& u, double time);
   // The pressure must be zero on the outflows as it comes in.
@@ -29,7 +29,7 @@ class FlowConditions {
   [[nodiscard]] const ConstrainedNodes& nodes() const { return nodes_; }
 
  private:
-  Setting setting_;
+  Context context_;
   ConstrainedNodes nodes_;
   Constraints<double> constraints_;
   BoundaryFlux flux_;

@@ -1,6 +1,6 @@
 #include "solvers/incompressible/flow_rate.hpp"
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "mesh/geometry.hpp"
 #include "simulation/on_elements/files.hpp"
 
@@ -28,21 +28,21 @@ bool may_jump(const Problem& problem) {
 
 }  // namespace
 
-FlowRateControl::FlowRateControl(const Setting& setting, const FlowRate& wish, Stokes& stokes,
+FlowRateControl::FlowRateControl(const Context& context, const FlowRate& wish, Stokes& stokes,
                                  Coupling& coupling)
-    : setting_(setting),
+    : context_(context),
       wish_(wish),
       stokes_(stokes),
       coupling_(coupling),
       target_(wish.target.components),
-      area_(setting.space.volume() / length_along(wish.axis, setting.space)),
-      direction_(along(wish.axis, setting.space, std::vector(setting.space.nodes(), 1.0), 1)),
-      shares_(along(wish.axis, setting.space, setting.space.mass(), 1 / setting.space.volume())),
-      unit_pressure_(setting.space.field()),
-      unit_velocity_(setting.space.field(setting.space.dimension())) {}
+      area_(context.space.volume() / length_along(wish.axis, context.space)),
+      direction_(along(wish.axis, context.space, std::vector(context.space.nodes(), 1.0), 1)),
+      shares_(along(wish.axis, context.space, context.space.mass(), 1 / context.space.volume())),
+      unit_pressure_(context.space.field()),
+      unit_velocity_(context.space.field(context.space.dimension())) {}
 
 void FlowRateControl::prepare(double time) {
-  const auto& [space, algebra, evaluator, problem] = setting_;
+  const auto& [space, algebra, evaluator, problem] = context_;
   if (!std::isfinite(target(time)))
     throw InputError(wish_.target.place, "it is not finite at the start", "mend the expression");
 
@@ -62,7 +62,7 @@ void FlowRateControl::respond(bool is_coupled) {
   require_converged(stokes_.respond_with_velocity(unit_velocity_, unit_pressure_, &direction_),
                     "u");
   if (is_coupled) {
-    const Field at_rest = setting_.space.field(setting_.space.dimension());
+    const Field at_rest = context_.space.field(context_.space.dimension());
     require_converged(
         coupling_.iterate(unit_velocity_, unit_pressure_, {direction_}, at_rest).pressure, "p");
   }
@@ -77,18 +77,18 @@ double FlowRateControl::target(double time) const {
 }
 
 void FlowRateControl::add_force(Field& predicted) const {
-  setting_.algebra.combine(predicted, {1.0 * predicted, force_ * direction_});
+  context_.algebra.combine(predicted, {1.0 * predicted, force_ * direction_});
 }
 
 void FlowRateControl::add_mean_flow(Field& velocity, double time) const {
-  setting_.algebra.combine(velocity, {1.0 * velocity, target(time) * direction_});
+  context_.algebra.combine(velocity, {1.0 * velocity, target(time) * direction_});
 }
 
 void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step) {
-  const auto timed = setting_.space.engine().timers.scope("flow rate");
-  const Algebra& algebra = setting_.algebra;
+  const auto timed = context_.space.engine().timers.scope("flow rate");
+  const Algebra& algebra = context_.algebra;
   if (unit_rate_ != stokes_.rate() || was_coupled_ != coupling_.is_on() ||
-      may_jump(setting_.problem))
+      may_jump(context_.problem))
     respond(coupling_.is_on());
   const std::vector<double> means = algebra.dots(shares_, {&velocity, &unit_velocity_});
   const double change = (target(step.next_time) - means[0]) / means[1];
@@ -101,8 +101,8 @@ void FlowRateControl::save(CheckpointWriter& checkpoint) const {
   checkpoint.write_reals(
       "flow_rate.state",
       std::array<double, 4>{1.0 * wish_.axis, force_, unit_rate_, was_coupled_ ? 1.0 : 0.0});
-  save_field(checkpoint, "flow_rate.pressure", setting_.space, unit_pressure_);
-  save_field(checkpoint, "flow_rate.response", setting_.space, unit_velocity_);
+  save_field(checkpoint, "flow_rate.pressure", context_.space, unit_pressure_);
+  save_field(checkpoint, "flow_rate.response", context_.space, unit_velocity_);
 }
 
 void FlowRateControl::restore(const CheckpointReader& checkpoint) {
@@ -113,8 +113,8 @@ void FlowRateControl::restore(const CheckpointReader& checkpoint) {
   if (!checkpoint.has("flow_rate.pressure")) return;
   unit_rate_ = state.at(2);
   was_coupled_ = state.at(3) != 0;
-  restore_field(checkpoint, "flow_rate.pressure", setting_.space, unit_pressure_);
-  restore_field(checkpoint, "flow_rate.response", setting_.space, unit_velocity_);
+  restore_field(checkpoint, "flow_rate.pressure", context_.space, unit_pressure_);
+  restore_field(checkpoint, "flow_rate.response", context_.space, unit_velocity_);
 }
 
 }  // namespace weft::incompressible

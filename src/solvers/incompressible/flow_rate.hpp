@@ -10,7 +10,7 @@ namespace weft::incompressible {
 // much of its response to a unit force as the flow rate lacks. All members are collective.
 class FlowRateControl {
  public:
-  FlowRateControl(const Setting& setting, const FlowRate& wish, Stokes& stokes, Coupling& coupling);
+  FlowRateControl(const Context& context, const FlowRate& wish, Stokes& stokes, Coupling& coupling);
 
   // Before the first step. Throws an InputError if no flow can pass along the axis.
   void prepare(double time);
@@ -28,7 +28,7 @@ class FlowRateControl {
   void respond(bool is_coupled);
   [[nodiscard]] double target(double time) const;
 
-  Setting setting_;
+  Context context_;
   const FlowRate& wish_;
   Stokes& stokes_;
   Coupling& coupling_;

@@ -8,7 +8,7 @@ namespace weft::incompressible {
 // All members that are not const are collective.
 class Gain {
  public:
-  Gain(const Setting& setting, const Source& source);
+  Gain(const Context& context, const Source& source);
 
   // Sets `result` to its mean at each node, and tells whether there is any.
   bool evaluate(Field& result, double time);
@@ -18,7 +18,7 @@ class Gain {
   void check(double time, Field& scratch);
 
  private:
-  Setting setting_;
+  Context context_;
   Place place_;
   Assignment assign_;
   Integration integrate_;

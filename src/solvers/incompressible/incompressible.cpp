@@ -110,7 +110,7 @@ class IncompressibleSolver final : public Solver {
 
   void save(CheckpointWriter& checkpoint) const override {
     save_mesh_identity(checkpoint, space_);
-    save_flow(checkpoint, setting_, flow_);
+    save_flow(checkpoint, context_, flow_);
     stepper_->save(checkpoint);
     if (statistics_) statistics_->save(checkpoint);
   }
@@ -129,7 +129,7 @@ class IncompressibleSolver final : public Solver {
           "keep it, or start a new run, with initial.from naming the checkpoint");
     }
     if (!input_["statistics"]) refuse_to_lose_statistics(input_, checkpoint);
-    restore_flow(checkpoint, setting_, flow_, time);
+    restore_flow(checkpoint, context_, flow_, time);
     prepare(time);
     stepper_->restore(checkpoint);
     if (statistics_) statistics_->restore(checkpoint, time);
@@ -231,9 +231,9 @@ class IncompressibleSolver final : public Solver {
   Algebra algebra_{engine_};
   Space space_{engine_, mesh_};
   ElementEvaluator evaluator_{space_, algebra_};
-  Setting setting_{space_, algebra_, evaluator_,
+  Context context_{space_, algebra_, evaluator_,
                    with_stress_for_curved_symmetry(problem_, space_, input_)};
-  std::unique_ptr<Stepper> stepper_ = std::make_unique<Stepper>(setting_, input_["time"]);
+  std::unique_ptr<Stepper> stepper_ = std::make_unique<Stepper>(context_, input_["time"]);
   MomentumEquation* momentum_ = stepper_->momentum();
   Flow flow_{space_, problem_};
   std::vector<Iterations> iterations_{{"pressure"}, {"velocity"}};

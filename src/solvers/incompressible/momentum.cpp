@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "simulation/on_elements/files.hpp"
 #include "simulation/on_elements/initial.hpp"
 
@@ -20,7 +20,7 @@ ByBoundary gradients_on_outflows(const Problem& problem, int dimension) {
 }  // namespace
 
 void MomentumEquation::predict(Flow& flow, const Step& step) {
-  transport_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, stokes_.scratch());
+  convection_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, stokes_.scratch());
 }
 
 void MomentumEquation::guess(Flow& flow, const Step& step) {
@@ -195,22 +195,22 @@ void MomentumEquation::restore(const CheckpointReader& checkpoint) {
   if (flow_rate_) flow_rate_->restore(checkpoint);
 }
 
-MomentumEquation::MomentumEquation(const Setting& setting, CourantRate& courant_rate,
+MomentumEquation::MomentumEquation(const Context& context, CourantRate& courant_rate,
                                    Characteristics* characteristics)
-    : setting_(setting),
+    : context_(context),
       courant_rate_(courant_rate),
-      conditions_(setting),
-      transport_(setting, "u", characteristics,
-                 gradients_on_outflows(problem_, space_.dimension())),
-      force_(setting, problem_.force),
-      stokes_(setting, conditions_, force_.local() != nullptr),
-      coupling_(setting, conditions_, stokes_),
+      conditions_(context),
+      convection_(context, "u", characteristics,
+                  gradients_on_outflows(problem_, space_.dimension())),
+      force_(context, problem_.force),
+      stokes_(context, conditions_, force_.local() != nullptr),
+      coupling_(context, conditions_, stokes_),
       predicted_(space_.field(space_.dimension())),
       mean_force_(problem_.force.gain ? space_.field(space_.dimension()) : Field()),
       first_load_(problem_.is_nonlinear ? space_.field(space_.dimension()) : Field()),
       last_pressure_(space_.field()),
       earlier_pressure_(space_.field()) {
-  if (problem_.flow_rate) flow_rate_.emplace(setting, *problem_.flow_rate, stokes_, coupling_);
+  if (problem_.flow_rate) flow_rate_.emplace(context, *problem_.flow_rate, stokes_, coupling_);
 }
 
 }  // namespace weft::incompressible

@@ -1,16 +1,16 @@
 // ∂u/∂t + u·∇u = -∇p + ∇·(ν (∇u + ∇uᵀ)) - drag u + force, with ∇·u = 0.
 #pragma once
 
+#include "solvers/incompressible/convection.hpp"
 #include "solvers/incompressible/flow_rate.hpp"
 #include "solvers/incompressible/gain.hpp"
-#include "solvers/incompressible/transport.hpp"
 
 namespace weft::incompressible {
 
 // All members are collective.
 class MomentumEquation {
  public:
-  MomentumEquation(const Setting& setting, CourantRate& courant_rate,
+  MomentumEquation(const Context& context, CourantRate& courant_rate,
                    Characteristics* characteristics);
 
   // A step is these four. After the second, expressions see the extrapolated velocity. The third
@@ -42,13 +42,13 @@ class MomentumEquation {
   void set_outflow_pressure(Flow& flow, const Step& step);
   [[noreturn]] void diverge(const char* field, const Field& velocity) const;
 
-  Setting setting_;
-  Space& space_ = setting_.space;
-  const Algebra& algebra_ = setting_.algebra;
-  const Problem& problem_ = setting_.problem;
+  Context context_;
+  Space& space_ = context_.space;
+  const Algebra& algebra_ = context_.algebra;
+  const Problem& problem_ = context_.problem;
   CourantRate& courant_rate_;
   FlowConditions conditions_;
-  Transport transport_;
+  Convection convection_;
   Gain force_;
   Stokes stokes_;
   Coupling coupling_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "elements/solve_options.hpp"
+#include "elements/solvers/solve_options.hpp"
 #include "expression/expression.hpp"
 #include "simulation/solver.hpp"
 

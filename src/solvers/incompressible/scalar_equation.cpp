@@ -1,6 +1,6 @@
 #include "solvers/incompressible/scalar_equation.hpp"
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 #include "expression/chain_rule.hpp"
 #include "simulation/on_elements/initial.hpp"
 
@@ -56,12 +56,12 @@ ByBoundary gradients_at_inflows(const Problem& flow, const ScalarProblem& proble
 }  // namespace
 
 void ScalarEquation::predict(History& scalar, const Field& velocity, const Step& step) {
-  transport_.predict(predicted_, scalar, velocity, step, scratch_);
+  convection_.predict(predicted_, scalar, velocity, step, scratch_);
 }
 
 void ScalarEquation::guess(History& scalar, const Step& step) {
   scalar.begin_step();
-  setting_.algebra.combine(scalar.values[0], weighted(step.extrapolation, scalar.known()));
+  context_.algebra.combine(scalar.values[0], weighted(step.extrapolation, scalar.known()));
   values_.assign(scalar.values[0], step.next_time);
 }
 
@@ -72,7 +72,7 @@ void ScalarEquation::update_coefficients(const Step& step) {
       (!std::exchange(has_absorbed_, true) || has_new_sink || loss_.varies())) {
     loss_.assign(absorption_, step.next_time);
     if (sink_.is_a_field())
-      setting_.algebra.combine(absorption_, {1.0 * absorption_, 1.0 * *sink_.integral()});
+      context_.algebra.combine(absorption_, {1.0 * absorption_, 1.0 * *sink_.integral()});
     has_changed = true;
   }
   solver_.update(step.difference.rate + sink_.number_or(0), has_changed);
@@ -80,8 +80,8 @@ void ScalarEquation::update_coefficients(const Step& step) {
 
 // (∇v, κ ∇T) + (v, (rate + sink) T) + ∮ v loss T = (v, predicted + gain) + ∮ v load
 Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
-  const auto timed = setting_.space.engine().timers.scope("scalars");
-  const Algebra& algebra = setting_.algebra;
+  const auto timed = context_.space.engine().timers.scope("scalars");
+  const Algebra& algebra = context_.algebra;
   update_coefficients(step);
   if (gain_.evaluate(scratch_, step.next_time))
     algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
@@ -94,7 +94,7 @@ Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
   // A solve spreads the fault everywhere, so the place is where the step before it was worst.
   algebra.combine(scratch_, {1.0 * scalar.known()[0], -1.0 * scalar.known()[1]});
   throw Divergence(fmt::format("{} is not finite; it changed fastest near {}", problem_.name,
-                               describe_worst_place(setting_.space, scratch_)));
+                               describe_worst_place(context_.space, scratch_)));
 }
 
 double ScalarEquation::damping(double time) {
@@ -104,7 +104,7 @@ double ScalarEquation::damping(double time) {
 
 void ScalarEquation::check_inputs(double time) {
   const auto require = [&](const Place& place) {
-    require_finite(setting_.space, setting_.algebra, scratch_, place);
+    require_finite(context_.space, context_.algebra, scratch_, place);
   };
   diffusivity_.check(time);
   gain_.check(time, scratch_);
@@ -115,28 +115,28 @@ void ScalarEquation::check_inputs(double time) {
                [&](int boundary) { require(problem_.conditions[boundary].gradient.place); });
 }
 
-ScalarEquation::ScalarEquation(const Setting& setting, const ScalarProblem& problem,
+ScalarEquation::ScalarEquation(const Context& context, const ScalarProblem& problem,
                                Characteristics* characteristics)
-    : setting_(setting),
+    : context_(context),
       problem_(problem),
-      mass_(operators::mass(setting.space)),
-      transport_(setting, problem.name, characteristics,
-                 gradients_at_inflows(setting.problem, problem)),
-      diffusivity_(setting, problem.diffusivity),
-      gain_(setting, problem.source),
-      sink_(setting, problem.source.loss),
-      fixed_(fixed_nodes(setting.space, has_value(problem))),
-      values_(setting.space, setting.evaluator, given_values(problem)),
-      load_(setting.space, setting.evaluator, flux_parts(problem, Part::load)),
-      loss_(setting.space, setting.evaluator, flux_parts(problem, Part::loss)),
-      absorption_(loss_.empty() && !sink_.is_a_field() ? Field() : setting.space.field()),
-      solver_(setting.space, setting.algebra,
+      mass_(operators::mass(context.space)),
+      convection_(context, problem.name, characteristics,
+                  gradients_at_inflows(context.problem, problem)),
+      diffusivity_(context, problem.diffusivity),
+      gain_(context, problem.source),
+      sink_(context, problem.source.loss),
+      fixed_(fixed_nodes(context.space, has_value(problem))),
+      values_(context.space, context.evaluator, given_values(problem)),
+      load_(context.space, context.evaluator, flux_parts(problem, Part::load)),
+      loss_(context.space, context.evaluator, flux_parts(problem, Part::loss)),
+      absorption_(loss_.empty() && !sink_.is_a_field() ? Field() : context.space.field()),
+      solver_(context.space, context.algebra,
               {.diffusivity = diffusivity_.number_or(1),
                .varying = diffusivity_.local(),
                .mean_varying = diffusivity_.mean(),
                .absorption = absorption_.size() > 0 ? &absorption_ : nullptr},
-              fixed_, setting.problem.scalar),
-      predicted_(setting.space.field()),
-      scratch_(setting.space.field()) {}
+              fixed_, context.problem.scalar),
+      predicted_(context.space.field()),
+      scratch_(context.space.field()) {}
 
 }  // namespace weft::incompressible

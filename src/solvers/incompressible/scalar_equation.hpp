@@ -1,17 +1,17 @@
 // ∂T/∂t + u·∇T = ∇·(κ ∇T) + source, for one scalar.
 #pragma once
 
-#include "elements/diffusion.hpp"
+#include "elements/solvers/diffusion.hpp"
 #include "solvers/incompressible/coefficient.hpp"
+#include "solvers/incompressible/convection.hpp"
 #include "solvers/incompressible/gain.hpp"
-#include "solvers/incompressible/transport.hpp"
 
 namespace weft::incompressible {
 
 // All members are collective.
 class ScalarEquation {
  public:
-  ScalarEquation(const Setting& setting, const ScalarProblem& problem,
+  ScalarEquation(const Context& context, const ScalarProblem& problem,
                  Characteristics* characteristics);
 
   // A step is these three. After the second, expressions see the scalar's extrapolated value.
@@ -29,10 +29,10 @@ class ScalarEquation {
  private:
   void update_coefficients(const Step& step);
 
-  Setting setting_;
+  Context context_;
   const ScalarProblem& problem_;
   std::shared_ptr<Field> mass_;
-  Transport transport_;
+  Convection convection_;
   Coefficient diffusivity_;
   Gain gain_;
   Coefficient sink_;  // The loss of its source.

@@ -5,9 +5,9 @@
 
 namespace weft::incompressible {
 
-SourceWatch::SourceWatch(const Setting& setting) : fields_(1 + setting.problem.scalars.size()) {
+SourceWatch::SourceWatch(const Context& context) : fields_(1 + context.problem.scalars.size()) {
   using expression::Scalar;
-  const Problem& problem = setting.problem;
+  const Problem& problem = context.problem;
   std::vector<Scalar> unknowns;
   std::vector<Scalar> rates;
   std::vector<Scalar> overlooked;
@@ -35,8 +35,8 @@ SourceWatch::SourceWatch(const Setting& setting) : fields_(1 + setting.problem.s
       approaches.push_back(combine(expression::Operation::abs, {part}));
   }
   if (approaches.empty()) return;
-  overlooked_ = setting.evaluator.prepare_reduction(overlooked, expression::Reduction::mean, "");
-  approaches_ = setting.evaluator.prepare_reduction(approaches, expression::Reduction::mean, "");
+  overlooked_ = context.evaluator.prepare_reduction(overlooked, expression::Reduction::mean, "");
+  approaches_ = context.evaluator.prepare_reduction(approaches, expression::Reduction::mean, "");
 }
 
 std::vector<double> SourceWatch::overlooked(double time) const {

@@ -12,7 +12,7 @@ inline std::string name_before(const std::string& field) { return field + " befo
 // All members are collective.
 class SourceWatch {
  public:
-  explicit SourceWatch(const Setting& setting);
+  explicit SourceWatch(const Context& context);
 
   // During a step: the mean rate that it has passed over, for the velocity and for each scalar.
   [[nodiscard]] std::vector<double> overlooked(double time) const;

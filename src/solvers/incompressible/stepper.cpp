@@ -18,7 +18,7 @@ bool Stepper::advance(Flow& flow, const Steps& steps, Solves& solves) {
     flow.age = 0;
     accuracy_.start_anew();
   }
-  const Step step(flow, setting_.problem.time_order, steps);
+  const Step step(flow, context_.problem.time_order, steps);
   if (characteristics_) characteristics_->follow(flow.velocity, step);
   if (momentum_) momentum_->predict(flow, step);
   for (auto& [i, equation] : scalars_)
@@ -51,18 +51,18 @@ void Stepper::end_step(Flow& flow, const Step& step, bool is_accepted) {
 
 void Stepper::update_eddy_viscosity(double time) {
   if (!model_) return;
-  const auto timed = setting_.space.engine().timers.scope("eddy viscosity");
+  const auto timed = context_.space.engine().timers.scope("eddy viscosity");
   model_(eddy_viscosity_, time);
 }
 
 StepLimits Stepper::limits(const Flow& flow, double time) {
-  const auto timed = setting_.space.engine().timers.scope("CFL number");
+  const auto timed = context_.space.engine().timers.scope("CFL number");
   StepLimits limits{.courant_rate = courant_rate_(flow.velocity.values[0])};
   if (characteristics_) {
     limits.safe_cfl = safe_cfl_with_substeps;
     limits.usual_cfl = usual_cfl_with_substeps;
   }
-  const Problem& problem = setting_.problem;
+  const Problem& problem = context_.problem;
   const double stiffness = stiffness_ ? stiffness_(time, {})[0] : *problem.stiffness.constant();
   const double filter_rate = problem.filter ? problem.filter->rate : 0;
   limits.largest_step = stable_phase / std::max(stiffness, filter_rate);
@@ -98,19 +98,19 @@ void Stepper::save(CheckpointWriter& checkpoint) {
   accuracy_.save(checkpoint);
   if (momentum_) momentum_->save(checkpoint);
   for (auto& [i, equation] : scalars_)
-    save_escalation(checkpoint, setting_.problem.scalars[i].name, equation.escalation());
+    save_escalation(checkpoint, context_.problem.scalars[i].name, equation.escalation());
 }
 
 void Stepper::restore(const CheckpointReader& checkpoint) {
   accuracy_.restore(checkpoint);
   if (momentum_) momentum_->restore(checkpoint);
   for (auto& [i, equation] : scalars_)
-    restore_escalation(checkpoint, setting_.problem.scalars[i].name, equation.escalation());
+    restore_escalation(checkpoint, context_.problem.scalars[i].name, equation.escalation());
 }
 
-Stepper::Stepper(const Setting& setting, const input::Value& time)
-    : setting_(setting), courant_rate_(setting.space, setting.algebra), accuracy_(setting, time) {
-  const auto& [space, algebra, evaluator, problem] = setting;
+Stepper::Stepper(const Context& context, const input::Value& time)
+    : context_(context), courant_rate_(context.space, context.algebra), accuracy_(context, time) {
+  const auto& [space, algebra, evaluator, problem] = context;
   if (problem.eddy_viscosity) {
     filter_width_ = {space.device(), space.layout(), filter_widths(space)};
     eddy_viscosity_ = space.field();
@@ -119,11 +119,11 @@ Stepper::Stepper(const Setting& setting, const input::Value& time)
     model_ = evaluator.prepare_assignment(problem.eddy_viscosity.components);
   }
   if (problem.follows_characteristics)
-    characteristics_ = std::make_unique<Characteristics>(setting, courant_rate_);
+    characteristics_ = std::make_unique<Characteristics>(context, courant_rate_);
   if (!problem.is_frozen)
-    momentum_ = std::make_unique<MomentumEquation>(setting, courant_rate_, characteristics_.get());
+    momentum_ = std::make_unique<MomentumEquation>(context, courant_rate_, characteristics_.get());
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
-    if (!problem.scalars[i].is_frozen) scalars_.emplace_back(i, setting, characteristics_.get());
+    if (!problem.scalars[i].is_frozen) scalars_.emplace_back(i, context, characteristics_.get());
   }
   if (!problem.stiffness.constant())
     stiffness_ =

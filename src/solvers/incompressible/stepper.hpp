@@ -13,7 +13,7 @@ namespace weft::incompressible {
 class Stepper {
  public:
   // `time` is the case's table.
-  Stepper(const Setting& setting, const input::Value& time);
+  Stepper(const Context& context, const input::Value& time);
 
   // Once the flow is set or restored. Throws an InputError for an input that is amiss at this time.
   void prepare(double time);
@@ -34,8 +34,8 @@ class Stepper {
  private:
   // One that is not frozen.
   struct Carried {
-    Carried(std::size_t number, const Setting& setting, Characteristics* characteristics)
-        : index(number), equation(setting, setting.problem.scalars[number], characteristics) {}
+    Carried(std::size_t number, const Context& context, Characteristics* characteristics)
+        : index(number), equation(context, context.problem.scalars[number], characteristics) {}
 
     std::size_t index;
     ScalarEquation equation;
@@ -44,7 +44,7 @@ class Stepper {
   void end_step(Flow& flow, const Step& step, bool is_accepted);
   double first_step(double time);
 
-  Setting setting_;
+  Context context_;
   CourantRate courant_rate_;
   Field filter_width_;
   Field eddy_viscosity_;

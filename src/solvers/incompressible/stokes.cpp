@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "elements/operators.hpp"
+#include "elements/operators/operators.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -79,7 +79,7 @@ void Stokes::add_viscous_force(std::vector<Term> terms, const std::vector<Term>&
   algebra_.combine(u, velocity);
   vorticity_.zero();
   curl_of_velocity_->add(
-      vorticity_, slopes_across_ ? 1 : *setting_.problem.viscosity.components[0].constant(), u);
+      vorticity_, slopes_across_ ? 1 : *context_.problem.viscosity.components[0].constant(), u);
   algebra_.weigh(vorticity_, *inverse_mass_, vorticity_);
 
   scratch_.zero();
@@ -156,17 +156,17 @@ void Stokes::prepare(double time) {
   update(time, 1e9 * (1 + drag_.largest()));
 }
 
-Stokes::Stokes(const Setting& setting, const FlowConditions& conditions, bool has_local_load)
-    : setting_(setting),
+Stokes::Stokes(const Context& context, const FlowConditions& conditions, bool has_local_load)
+    : context_(context),
       conditions_(conditions),
       mass_(operators::mass(space_)),
       inverse_mass_(operators::inverse_mass(space_)),
-      viscosity_(setting, setting.problem.viscosity, setting.problem.has_full_stress),
-      drag_(setting, setting.problem.force.loss),
+      viscosity_(context, context.problem.viscosity, context.problem.has_full_stress),
+      drag_(context, context.problem.force.loss),
       face_size_(norm_of_node_faces(space_)),
       divergence_(operators::weak_divergence(space_)),
       gradient_(operators::gradient(space_)),
-      poisson_(space_, algebra_, setting.problem.open_boundaries(), setting.problem.pressure,
+      poisson_(space_, algebra_, context.problem.open_boundaries(), context.problem.pressure,
                drag_.local()),
       viscous_(space_, algebra_,
                {.components = space_.dimension(),
@@ -174,13 +174,13 @@ Stokes::Stokes(const Setting& setting, const FlowConditions& conditions, bool ha
                 .varying = viscosity_.local(),
                 .mean_varying = viscosity_.mean(),
                 .absorption = drag_.integral()},
-               conditions.nodes(), setting.problem.velocity),
+               conditions.nodes(), context.problem.velocity),
       scratch_(space_.field(space_.dimension())),
       source_(space_.field()) {
   const int dimension = space_.dimension();
-  const bool varies = !setting.problem.viscosity.components[0].constant();
+  const bool varies = !context.problem.viscosity.components[0].constant();
   // A curl has no divergence, so with constant coefficients it acts only through the boundaries.
-  if (!setting.problem.conditions.empty() || varies || drag_.is_a_field()) {
+  if (!context.problem.conditions.empty() || varies || drag_.is_a_field()) {
     const int components = operators::curl_components(dimension, dimension);
     curl_of_velocity_.emplace(varies ? operators::varying_curl(space_)
                                      : operators::curl(space_, dimension));

@@ -1,8 +1,8 @@
 // The implicit part of a step:  (rate + drag) u - ∇·(ν (∇u + ∇uᵀ)) + ∇p = load,  with ∇·u = 0.
 #pragma once
 
-#include "elements/diffusion.hpp"
-#include "elements/poisson.hpp"
+#include "elements/solvers/diffusion.hpp"
+#include "elements/solvers/poisson.hpp"
 #include "solvers/incompressible/coefficient.hpp"
 #include "solvers/incompressible/flow_conditions.hpp"
 
@@ -23,7 +23,7 @@ enum class ViscousForm : std::uint8_t { rotational, as_solved };
 // boundary values. All members are collective.
 class Stokes {
  public:
-  Stokes(const Setting& setting, const FlowConditions& conditions, bool has_local_load);
+  Stokes(const Context& context, const FlowConditions& conditions, bool has_local_load);
 
   // Throws an InputError for a coefficient that is amiss at this time.
   void prepare(double time);
@@ -68,9 +68,9 @@ class Stokes {
   const ElementOperator<double>& varying_divergence(const Field& weights, bool input_is_local);
   void load_velocity(const Field& p, const Field* load);
 
-  Setting setting_;
-  Space& space_ = setting_.space;
-  const Algebra& algebra_ = setting_.algebra;
+  Context context_;
+  Space& space_ = context_.space;
+  const Algebra& algebra_ = context_.algebra;
   Timers& timers_ = space_.engine().timers;
   const FlowConditions& conditions_;
   std::shared_ptr<Field> mass_;

@@ -33,19 +33,19 @@ void for_each_stored_field(auto& flow, const Problem& problem, const auto& visit
 }
 
 // In a checkpoint without an age, the tendencies hold the force and the sources too.
-void take_out_sources(const Setting& setting, Flow& flow, double time) {
+void take_out_sources(const Context& context, Flow& flow, double time) {
   std::vector<std::pair<History*, const Given*>> fields{
-      {&flow.velocity, &setting.problem.force.whole}};
+      {&flow.velocity, &context.problem.force.whole}};
   for (std::size_t i = 0; i < flow.scalars.size(); ++i)
-    fields.emplace_back(&flow.scalars[i], &setting.problem.scalars[i].source.whole);
+    fields.emplace_back(&flow.scalars[i], &context.problem.scalars[i].source.whole);
   for (std::size_t j = 1; j <= flow.steps.size(); ++j) {
     time -= flow.steps[j - 1];
     for (const auto& [field, source] : fields) std::swap(field->values[0], field->values[j]);
     for (const auto& [field, source] : fields) {
       if (!*source) continue;
       Field& spare = field->values.back();
-      setting.evaluator.prepare_assignment(source->components)(spare, time);
-      setting.algebra.combine(field->tendencies[j], {1.0 * field->tendencies[j], -1.0 * spare});
+      context.evaluator.prepare_assignment(source->components)(spare, time);
+      context.algebra.combine(field->tendencies[j], {1.0 * field->tendencies[j], -1.0 * spare});
     }
     for (const auto& [field, source] : fields) std::swap(field->values[0], field->values[j]);
   }
@@ -53,31 +53,31 @@ void take_out_sources(const Setting& setting, Flow& flow, double time) {
 
 }  // namespace
 
-void save_flow(CheckpointWriter& checkpoint, const Setting& setting, const Flow& flow) {
+void save_flow(CheckpointWriter& checkpoint, const Context& context, const Flow& flow) {
   checkpoint.write_reals("earlier_steps", flow.steps);
   checkpoint.write_integer(age_key, flow.age);
-  for (const auto& [mark, applies] : marks_of(setting.problem)) {
+  for (const auto& [mark, applies] : marks_of(context.problem)) {
     if (applies) checkpoint.write_integer(mark, 1);
   }
-  for_each_stored_field(flow, setting.problem, [&](const std::string& name, const Field& field) {
-    save_field(checkpoint, name, setting.space, field);
+  for_each_stored_field(flow, context.problem, [&](const std::string& name, const Field& field) {
+    save_field(checkpoint, name, context.space, field);
   });
 }
 
-void restore_flow(const CheckpointReader& checkpoint, const Setting& setting, Flow& flow,
+void restore_flow(const CheckpointReader& checkpoint, const Context& context, Flow& flow,
                   double time) {
   const auto is_as_saved = [&](const auto& mark) {
     return checkpoint.has(mark.first) == mark.second;
   };
   // Otherwise the scheme starts anew.
-  if (std::ranges::all_of(marks_of(setting.problem), is_as_saved)) {
+  if (std::ranges::all_of(marks_of(context.problem), is_as_saved)) {
     flow.steps = checkpoint.read_reals("earlier_steps");
     flow.age = checkpoint.has(age_key) ? checkpoint.read_integer(age_key) : std::ssize(flow.steps);
   }
-  for_each_stored_field(flow, setting.problem, [&](const std::string& name, Field& field) {
-    restore_field(checkpoint, name, setting.space, field);
+  for_each_stored_field(flow, context.problem, [&](const std::string& name, Field& field) {
+    restore_field(checkpoint, name, context.space, field);
   });
-  if (!checkpoint.has(age_key)) take_out_sources(setting, flow, time);
+  if (!checkpoint.has(age_key)) take_out_sources(context, flow, time);
 }
 
 }  // namespace weft::incompressible

@@ -6,8 +6,8 @@
 namespace weft::incompressible {
 
 // Both are collective.
-void save_flow(CheckpointWriter& checkpoint, const Setting& setting, const Flow& flow);
-void restore_flow(const CheckpointReader& checkpoint, const Setting& setting, Flow& flow,
+void save_flow(CheckpointWriter& checkpoint, const Context& context, const Flow& flow);
+void restore_flow(const CheckpointReader& checkpoint, const Context& context, Flow& flow,
                   double time);
 
 }  // namespace weft::incompressible

@@ -1,6 +1,6 @@
 // A mock of libcufft, built from NVIDIA's own header. It sums each transform directly, in the
 // host's memory, and refuses what cuFFT's manual forbids or leaves undefined.
-#include "grids/transforms/cufft.hpp"
+#include "grids/cube/transforms/cufft.hpp"
 
 #include <cufft.h>
 

@@ -9,7 +9,7 @@
 #include "simulation/case_file.hpp"
 #include "simulation/in_scratch_folder.hpp"
 #include "solvers/equations/equations.hpp"
-#include "solvers/equations/stable_step/samples.hpp"
+#include "solvers/equations/stable_step/initial_maxima.hpp"
 
 namespace weft::equations {
 namespace {

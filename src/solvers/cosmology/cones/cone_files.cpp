@@ -9,7 +9,7 @@
 #include <numbers>
 #include <system_error>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "solvers/cosmology/cones/sky_maps.hpp"
 
 namespace weft::cosmology {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "formats/ledger.hpp"
-#include "formats/name_pattern.hpp"
+#include "formats/files/ledger.hpp"
+#include "formats/files/name_pattern.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 
 namespace weft::cosmology {

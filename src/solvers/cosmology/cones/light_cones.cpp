@@ -2,7 +2,7 @@
 #include <optional>
 #include <set>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "solvers/cosmology/cones/cone_files.hpp"
 #include "solvers/cosmology/cones/particle_shells.hpp"
 #include "solvers/cosmology/cones/sky_maps.hpp"

@@ -7,10 +7,10 @@
 
 #include <vector>
 
-#include "formats/gadget.hpp"
-#include "formats/ledger.hpp"
+#include "formats/files/ledger.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 #include "solvers/cosmology/cones/crossings.kernel.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
 
 namespace weft::cosmology {
 

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "exchange/route.hpp"
-#include "formats/healpix_fits.hpp"
-#include "formats/shell_maps.hpp"
+#include "solvers/cosmology/formats/healpix_fits.hpp"
+#include "solvers/cosmology/formats/shell_maps.hpp"
 
 namespace weft::cosmology {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "formats/ledger.hpp"
+#include "formats/files/ledger.hpp"
 #include "solvers/cosmology/cones/cone.hpp"
 #include "solvers/cosmology/cones/pixels.kernel.hpp"
 #include "solvers/cosmology/gravity.hpp"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/gadget.hpp"
-#include "formats/lattice_hdf5.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
+#include "solvers/cosmology/formats/lattice_hdf5.hpp"
 #include "solvers/cosmology/gadget_units.hpp"
 #include "solvers/cosmology/initial/sources.hpp"
 

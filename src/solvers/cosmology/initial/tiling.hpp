@@ -7,8 +7,8 @@
 #include <functional>
 #include <optional>
 
-#include "formats/gadget.hpp"
 #include "particles/particles.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
 
 namespace weft::cosmology {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/class_table.hpp"
+#include "solvers/cosmology/formats/class_table.hpp"
 #include "solvers/cosmology/linear/theory.hpp"
 
 namespace weft::cosmology {

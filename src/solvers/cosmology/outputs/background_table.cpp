@@ -7,7 +7,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "solvers/cosmology/output.hpp"
 
 namespace weft::cosmology {

@@ -1,7 +1,7 @@
 // Sums the power of Fourier modes in bins of their wavenumber.
 #pragma once
 
-#include "grids/cube.kernel.hpp"
+#include "grids/cube/cube.kernel.hpp"
 #include "kernel/atomics.hpp"
 #include "kernel/functions.hpp"
 

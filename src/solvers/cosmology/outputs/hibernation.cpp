@@ -4,7 +4,7 @@
 
 #include <ostream>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"
 

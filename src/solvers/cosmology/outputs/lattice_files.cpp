@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "formats/lattice_hdf5.hpp"
+#include "solvers/cosmology/formats/lattice_hdf5.hpp"
 
 namespace weft::cosmology {
 

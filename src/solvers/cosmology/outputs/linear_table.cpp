@@ -9,7 +9,7 @@
 #include <numbers>
 #include <sstream>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 #include "solvers/cosmology/initial/linear_spectra.hpp"
 
 namespace weft::cosmology {

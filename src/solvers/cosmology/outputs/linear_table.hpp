@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "formats/pictures/chart.hpp"
+#include "pictures/chart.hpp"
 #include "solvers/cosmology/universe.hpp"
 
 namespace weft::cosmology {

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 
 namespace weft::cosmology {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/pictures/log_map.hpp"
+#include "pictures/log_map.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
 #include "solvers/cosmology/outputs/linear_table.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"

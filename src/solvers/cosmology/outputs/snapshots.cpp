@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "formats/gadget.hpp"
+#include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/gadget_units.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"

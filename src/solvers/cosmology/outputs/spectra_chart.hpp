@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/pictures/chart.hpp"
+#include "pictures/chart.hpp"
 
 namespace weft::cosmology {
 

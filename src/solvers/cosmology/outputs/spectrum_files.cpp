@@ -8,7 +8,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "formats/files.hpp"
+#include "formats/files/files.hpp"
 
 namespace weft::cosmology {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "formats/checkpoint.hpp"
+#include "formats/hdf5/checkpoint.hpp"
 #include "solvers/cosmology/linear/theory.hpp"
 #include "solvers/cosmology/settings.hpp"
 #include "solvers/cosmology/settings/cones.hpp"
@@ -292,7 +292,7 @@ Settings read_settings(const input::Case& input) {
       .downgrade_factor = read_downgrade_factor(table["downgrade factor"], settings.side)};
   settings.hibernation = {.base = hibernation_base(table),
                           .redshifts = read_redshifts(table["hibernation redshifts"])};
-  if (!has_checkpoints()) refuse_hdf5_outputs(table, settings);
+  if (!has_hdf5()) refuse_hdf5_outputs(table, settings);
   settings.cones = read_cones(table, settings, start + table["lightcone file base"].string());
   return settings;
 }

@@ -8,8 +8,8 @@
 #include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/closures.hpp"
-#include "grids/differences.hpp"
+#include "grids/stencils/closures.hpp"
+#include "grids/stencils/differences.hpp"
 
 namespace weft::equations {
 namespace {

@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "expression/rewrite.hpp"
-#include "grids/differences.hpp"
-#include "grids/point_weights.hpp"
-#include "grids/tilts.hpp"
+#include "grids/stencils/differences.hpp"
+#include "grids/stencils/point_weights.hpp"
+#include "grids/stencils/tilts.hpp"
 #include "solvers/equations/system/axis.hpp"
+#include "solvers/equations/system/carrying.hpp"
 #include "solvers/equations/system/definitions.hpp"
 #include "solvers/equations/system/discretise.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/imposition.hpp"
 #include "solvers/equations/system/potentials.hpp"
-#include "solvers/equations/system/transport.hpp"
 #include "solvers/equations/system/typed_rates.hpp"
 
 namespace weft::equations {

@@ -5,11 +5,11 @@
 
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/differences.hpp"
-#include "grids/formula_range.hpp"
+#include "grids/stencils/differences.hpp"
+#include "grids/stencils/formula_range.hpp"
+#include "solvers/equations/system/carrying.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/samples_on_faces.hpp"
-#include "solvers/equations/system/transport.hpp"
 
 namespace weft::equations {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/blocks/variable.hpp"
 #include "solvers/equations/system/fields.hpp"
 
 namespace weft::equations {

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "expression/rewrite.hpp"
+#include "solvers/equations/system/carrying.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/samples_on_faces.hpp"
-#include "solvers/equations/system/transport.hpp"
 
 namespace weft::equations {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/compact.hpp"
-#include "grids/differences.hpp"
+#include "grids/stencils/compact.hpp"
+#include "grids/stencils/differences.hpp"
 #include "solvers/equations/system/axis.hpp"
+#include "solvers/equations/system/carrying.hpp"
 #include "solvers/equations/system/divergence.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/imposition.hpp"
-#include "solvers/equations/system/transport.hpp"
 
 namespace weft::equations {
 namespace {

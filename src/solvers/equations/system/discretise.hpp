@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "grids/medium.hpp"
+#include "grids/stencils/medium.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {

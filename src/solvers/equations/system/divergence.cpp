@@ -6,8 +6,8 @@
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/syntax.hpp"
-#include "grids/differences.hpp"
-#include "solvers/equations/system/transport.hpp"
+#include "grids/stencils/differences.hpp"
+#include "solvers/equations/system/carrying.hpp"
 
 namespace weft::equations {
 namespace {

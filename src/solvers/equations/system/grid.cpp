@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/axes.hpp"
-#include "grids/block.hpp"
+#include "grids/blocks/block.hpp"
 
 namespace weft::equations {
 namespace {

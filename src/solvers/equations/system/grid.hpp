@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "grids/grid.hpp"
+#include "grids/blocks/grid.hpp"
 #include "input/case.hpp"
 
 namespace weft::equations {

@@ -8,9 +8,9 @@
 #include "base/axes.hpp"
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
+#include "solvers/equations/system/carrying.hpp"
 #include "solvers/equations/system/grid.hpp"
 #include "solvers/equations/system/samples_on_faces.hpp"
-#include "solvers/equations/system/transport.hpp"
 
 namespace weft::equations {
 namespace {

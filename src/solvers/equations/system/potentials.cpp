@@ -6,8 +6,8 @@
 
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/differences.hpp"
-#include "grids/medium.hpp"
+#include "grids/stencils/differences.hpp"
+#include "grids/stencils/medium.hpp"
 #include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {

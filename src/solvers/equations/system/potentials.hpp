@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "grids/variable.hpp"
+#include "grids/blocks/variable.hpp"
 
 namespace weft::equations {
 

@@ -5,7 +5,7 @@
 
 #include "expression/host_function.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/medium.hpp"
+#include "grids/stencils/medium.hpp"
 
 namespace weft::equations {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
-#include "grids/closures.hpp"
-#include "grids/differences.hpp"
+#include "grids/stencils/closures.hpp"
+#include "grids/stencils/differences.hpp"
 #include "solvers/equations/system/definitions.hpp"
 #include "solvers/equations/system/grid.hpp"
 

@@ -13,7 +13,7 @@ using Formulas = std::array<std::string, 3>;
 
 // Something that a Neko case leaves to Fortran, or to a file that is not there.
 struct Need {
-  std::vector<std::string> keys;  // Setting any of these meets it. The first is suggested.
+  std::vector<std::string> keys;  // Context any of these meets it. The first is suggested.
   std::string reason;
   std::string sample = "...";
 };

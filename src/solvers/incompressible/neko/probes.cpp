@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "formats/csv.hpp"
+#include "formats/tables/csv.hpp"
 #include "mesh/geometry.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "formats/stored_flow.hpp"
+#include "formats/nek/stored_flow.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
 namespace weft::incompressible::neko {

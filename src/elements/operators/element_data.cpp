@@ -1,0 +1,164 @@
+#include "elements/operators/element_data.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+// In the order of kernel::Metric::load and kernel::Conductance::load.
+void append(std::vector<double>& values, const NodeMetric& metric, Geometry geometry,
+            int dimension) {
+  if (geometry == Geometry::metric) {
+    for (int a = 0; a < dimension; ++a) {
+      for (int i = 0; i < dimension; ++i) values.push_back(metric.cofactor[a][i]);
+    }
+  } else {
+    for (int a = 0; a < dimension; ++a) values.push_back(conductance(metric, a, a));
+    for (int b = 1; b < dimension; ++b) {
+      for (int a = 0; a < b; ++a) values.push_back(conductance(metric, a, b));
+    }
+  }
+  if (geometry == Geometry::metric || dimension == 2) values.push_back(metric.jacobian);
+}
+
+std::vector<double> geometry_values(const Space& space, int element, ElementShape shape,
+                                    Geometry geometry) {
+  const int dimension = space.dimension();
+  std::vector<double> values;
+  if (shape == ElementShape::trilinear) {
+    const Trilinear terms = space.maps().trilinear(element);
+    for (int set = 0; set < 1 << dimension; ++set) {
+      values.insert(values.end(), terms[set].begin(), terms[set].begin() + dimension);
+    }
+    return values;
+  }
+  for (const NodeMetric& metric : space.maps().metrics(element)) {
+    append(values, metric, geometry, dimension);
+    if (shape != ElementShape::curved) return values;
+  }
+  if (space.lanes() > 1) return values;
+  // Without packs, neighbouring work-items take neighbouring nodes, whose like values then lie
+  // together.
+  const int nodes = space.mesh().nodes_per_element();
+  Matrix by_node(nodes, static_cast<int>(values.size()) / nodes);
+  by_node.values = std::move(values);
+  return transposed(by_node).values;
+}
+
+// In the layout of kernel::LineMatrix.
+std::vector<double> with_halves(const Matrix& matrix) {
+  std::vector<double> values = matrix.values;
+  for (const double sign : {1, -1}) {
+    for (int i = 0; 2 * i < matrix.rows; ++i) {
+      for (int j = 0; 2 * j < matrix.columns; ++j) {
+        values.push_back((matrix(i, j) + sign * matrix(i, matrix.columns - 1 - j)) / 2);
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+template <class Real>
+ElementData<Real> interleave(const Space& space, const std::function<ElementShape(int)>& shape_of,
+                             const std::function<std::vector<double>(int, ElementShape)>& values) {
+  const int width = space.pack_lanes<Real>();
+  // Idle lanes repeat the last element, so that their arithmetic stays finite.
+  const auto element_in = [&](int first, int lane) {
+    return std::min(first + lane, space.elements() - 1);
+  };
+
+  std::vector<kernel::PackRecord> records;
+  std::map<ElementShape, Index> sizes;
+  Index total = 0;
+  for (int first = 0; first < space.elements(); first += width) {
+    ElementShape shape = ElementShape::rectangular;
+    for (int lane = 0; lane < width; ++lane)
+      shape = std::max(shape, shape_of(element_in(first, lane)));
+    // A bulk copy moves 16 bytes at a time, from an address that is a multiple of that.
+    if (!sizes.contains(shape))
+      sizes[shape] = (std::ssize(values(first, shape)) * width + 3) / 4 * 4;
+    records.push_back({total, shape});
+    total += sizes[shape];
+  }
+
+  ElementData<Real> data{{space.device(), records}, {space.device(), total}};
+  for (int first = 0; const auto& [offset, shape] : records) {
+    std::vector<Real> pack(sizes[shape]);
+    for (int lane = 0; lane < width; ++lane) {
+      const std::vector<double> own = values(element_in(first, lane), shape);
+      for (std::size_t k = 0; k < own.size(); ++k)
+        pack[k * width + lane] = static_cast<Real>(own[k]);
+    }
+    data.values.upload(pack, offset);
+    first += width;
+  }
+  return data;
+}
+
+template <class Real>
+std::shared_ptr<ElementData<Real>> geometry_data(Space& space, Geometry geometry, Stored stored) {
+  const auto shape_of = [&](int element) {
+    const ElementShape shape = space.maps().shape(element);
+    const bool is_stored = stored == Stored::all ||
+                           (stored == Stored::unless_affine && shape == ElementShape::trilinear);
+    return is_stored ? ElementShape::curved : shape;
+  };
+  const auto name = fmt::format("geometry {} {} {}", type_name<Real>, static_cast<int>(geometry),
+                                static_cast<int>(stored));
+  return space.shared<ElementData<Real>>(name, [&] {
+    return interleave<Real>(space, shape_of, [&](int element, ElementShape shape) {
+      return geometry_values(space, element, shape, geometry);
+    });
+  });
+}
+
+Matrix stiffness_matrix(const ElementMaps& maps) {
+  const Matrix& derivative = maps.derivative();
+  Matrix stiffness(derivative.rows, derivative.rows);
+  for (int i = 0; i < stiffness.rows; ++i) {
+    for (int j = 0; j < stiffness.rows; ++j) {
+      for (int k = 0; k < stiffness.rows; ++k) {
+        stiffness(i, j) += derivative(k, i) * maps.rule().weights[k] * derivative(k, j);
+      }
+    }
+  }
+  return stiffness;
+}
+
+template <class Real>
+BasisData<Real>::BasisData(const Space& space, const SecondPoints& second) {
+  const ElementMaps& maps = space.maps();
+  Matrix stiffness = stiffness_matrix(maps);
+  for (int i = 0; i < stiffness.rows; ++i) {
+    for (int j = 0; j < stiffness.rows; ++j) stiffness(i, j) /= maps.rule().weights[i];
+  }
+  const auto matrix = [&](const std::optional<Matrix>& given) {
+    return given ? keep(space.device(), with_halves(*given)) : nullptr;
+  };
+  view_ = {.nodes = keep(space.device(), maps.rule().nodes),
+           .weights = keep(space.device(), maps.rule().weights),
+           .derivative = {matrix(maps.derivative())},
+           .derivative_transposed = {matrix(transposed(maps.derivative()))},
+           .stiffness = {matrix(stiffness)},
+           .interpolation = {matrix(second.interpolation)},
+           .slope = {matrix(second.slope)},
+           .projection = {matrix(second.projection)},
+           .derivative_there = {matrix(second.derivative_there)}};
+}
+
+template <class Real>
+const Real* BasisData<Real>::keep(Device& device, const std::vector<double>& values) {
+  return tables_.emplace_back(device, std::vector<Real>(values.begin(), values.end())).data();
+}
+
+template class BasisData<float>;
+template class BasisData<double>;
+template ElementData<float> interleave(
+    const Space&, const std::function<ElementShape(int)>&,
+    const std::function<std::vector<double>(int, ElementShape)>&);
+template std::shared_ptr<ElementData<float>> geometry_data(Space&, Geometry, Stored);
+template std::shared_ptr<ElementData<double>> geometry_data(Space&, Geometry, Stored);
+
+}  // namespace weft

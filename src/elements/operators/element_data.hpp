@@ -1,0 +1,55 @@
+// The tables that operators read on the device: each element's geometry, and the basis.
+#pragma once
+
+#include <optional>
+
+#include "elements/operators/arguments.kernel.hpp"
+#include "elements/space/space.hpp"
+
+namespace weft {
+
+template <class Real>
+struct ElementData {
+  Buffer<kernel::PackRecord> records;
+  Buffer<Real> values;
+};
+
+// Interleaves values(element, shape), where `shape` is the most general of shape_of over the
+// element's pack.
+template <class Real>
+ElementData<Real> interleave(const Space& space, const std::function<ElementShape(int)>& shape_of,
+                             const std::function<std::vector<double>(int, ElementShape)>& values);
+
+enum class Geometry : std::uint8_t { metric, conductance };
+
+// Which elements have their geometry stored at every node. The others need only a few numbers.
+enum class Stored : std::uint8_t { all, unless_affine, if_curved };
+
+template <class Real>
+std::shared_ptr<ElementData<Real>> geometry_data(Space& space, Geometry geometry, Stored stored);
+
+// The matrices that link a space's nodes to an operator's second set of points.
+struct SecondPoints {
+  std::optional<Matrix> interpolation;
+  std::optional<Matrix> slope;
+  std::optional<Matrix> projection;
+  std::optional<Matrix> derivative_there;
+};
+
+// Of the reference element in one dimension.
+Matrix stiffness_matrix(const ElementMaps& maps);
+
+template <class Real>
+class BasisData {
+ public:
+  BasisData(const Space& space, const SecondPoints& second);
+  [[nodiscard]] const kernel::BasisView<Real>& view() const { return view_; }
+
+ private:
+  const Real* keep(Device& device, const std::vector<double>& values);
+
+  std::vector<Buffer<Real>> tables_;
+  kernel::BasisView<Real> view_{};
+};
+
+}  // namespace weft

@@ -1,0 +1,297 @@
+#include "elements/operators/operators.hpp"
+
+#include <Eigen/LU>
+
+#include "kernel/functions.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft::operators {
+
+namespace {
+
+// For each point, of the derivatives along all axes of so many fields, by even and odd halves.
+double slope_flops(const Space& space, int fields) {
+  return fields * space.dimension() * (space.mesh().order + 3);
+}
+
+// Of so many products of the metric and a vector.
+double metric_flops(const Space& space, int products) {
+  return products * 2 * space.dimension() * space.dimension();
+}
+
+SecondPoints dealiasing_points(const Space& space) {
+  const std::vector<double>& nodes = space.maps().rule().nodes;
+  const Quadrature fine = gauss(3 * static_cast<int>(nodes.size()) / 2);
+  const Matrix interpolation = interpolation_matrix(nodes, fine.nodes);
+  Matrix projection = transposed(interpolation);
+  for (int i = 0; i < projection.rows; ++i) {
+    for (int j = 0; j < projection.columns; ++j) projection(i, j) *= fine.weights[j];
+  }
+  return {interpolation, derivative_matrix(nodes, fine.nodes), projection,
+          derivative_matrix(fine.nodes, fine.nodes)};
+}
+
+// Along each axis in turn, the wind, the field and its slopes so far go up, and the result comes
+// down.
+double convection_flops(const Space& space, int fine, int components) {
+  const int dimension = space.dimension();
+  const double ratio = fine / (space.mesh().order + 1.0);
+  double flops = metric_flops(space, 1) * (1 + std::pow(ratio, dimension) * components / dimension);
+  for (int done = 1; done <= dimension; ++done) {
+    flops +=
+        slope_flops(space, dimension + (done + 2) * components) / dimension * std::pow(ratio, done);
+  }
+  return flops;
+}
+
+OperatorSpec convection_spec(const Space& space, std::string family, int components,
+                             bool is_own_wind) {
+  const SecondPoints fine = dealiasing_points(space);
+  const int count = fine.interpolation->rows;
+  return {.family = std::move(family),
+          .form = fmt::format("Convection<{}, {}, {}>", count, components, is_own_wind),
+          .fine_points = count,
+          .inputs = components,
+          .outputs = components,
+          .coefficients = is_own_wind ? 0 : space.dimension(),
+          .flops_per_point = convection_flops(space, count, components),
+          .geometry = Geometry::metric,
+          .second = fine};
+}
+
+// The modes beyond the first two are differences of Legendre polynomials that vanish at both ends,
+// so a field stays continuous and keeps its corners (Boyd 1998).
+Matrix filter_matrix(const std::vector<double>& nodes, int faded) {
+  const auto count = static_cast<int>(nodes.size());
+  Eigen::MatrixXd modes(count, count);
+  Eigen::VectorXd kept(count);
+  for (int k = 0; k < count; ++k) {
+    for (int i = 0; i < count; ++i)
+      modes(i, k) = std::legendre(k, nodes[i]) - (k < 2 ? 0 : std::legendre(k - 2, nodes[i]));
+    kept[k] = 1 - std::pow(std::max(0, k + 1 + faded - count) / static_cast<double>(faded), 2);
+  }
+  Matrix filter(count, count);
+  Eigen::MatrixXd::Map(filter.values.data(), count, count) =
+      (modes * kept.asDiagonal() * modes.inverse()).transpose();
+  return filter;
+}
+
+}  // namespace
+
+template <class Real>
+ElementOperator<Real> helmholtz(Space& space, int components) {
+  return {space,
+          {.family = "helmholtz",
+           .form = "Helmholtz<1>",
+           .batched_form = components > 1 ? fmt::format("Helmholtz<{}>", components) : "",
+           .inputs = components,
+           .outputs = components,
+           .flops_per_point = slope_flops(space, 2 * components) + metric_flops(space, components),
+           .geometry = Geometry::conductance}};
+}
+
+template <class Real>
+ElementOperator<Real> varying_helmholtz(Space& space) {
+  return {space,
+          {.family = "varying_helmholtz",
+           .form = "VaryingHelmholtz",
+           .coefficients = 1,
+           .coefficient_is_local = true,
+           .flops_per_point = slope_flops(space, 2) + metric_flops(space, 1),
+           .geometry = Geometry::conductance}};
+}
+
+ElementOperator<double> untuned_varying_helmholtz(Space& space) {
+  return {space,
+          {.form = "VaryingHelmholtz",
+           .coefficient_is_local = true,
+           .geometry = Geometry::conductance}};
+}
+
+template <class Real>
+ElementOperator<Real> stress(Space& space) {
+  const int dimension = space.dimension();
+  return {
+      space,
+      {.family = "stress",
+       .form = fmt::format("Stress<{}>", dimension),
+       .inputs = dimension,
+       .outputs = dimension,
+       .coefficients = 1,
+       .coefficient_is_local = true,
+       .flops_per_point = slope_flops(space, 2 * dimension) + metric_flops(space, 2 * dimension),
+       .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> slopes_across(Space& space) {
+  const int dimension = space.dimension();
+  return {space,
+          {.family = "strain",
+           .form = fmt::format("SlopesAcross<{}>", dimension),
+           .inputs = dimension,
+           .outputs = dimension,
+           .coefficients = dimension,
+           .flops_per_point = slope_flops(space, dimension) + metric_flops(space, 2),
+           .geometry = Geometry::metric}};
+}
+
+template <class Real>
+ElementOperator<Real> gradient(Space& space) {
+  return {space,
+          {.family = "gradient",
+           .form = fmt::format("Gradient<{}>", space.dimension()),
+           .outputs = space.dimension(),
+           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
+           .geometry = Geometry::metric}};
+}
+
+template <class Real>
+ElementOperator<Real> curl(Space& space, int components) {
+  return {space,
+          {.family = "curl",
+           .form = fmt::format("Curl<{}>", components),
+           .inputs = components,
+           .outputs = curl_components(space.dimension(), components),
+           .flops_per_point = slope_flops(space, components) + metric_flops(space, components),
+           .geometry = Geometry::metric}};
+}
+
+template <class Real>
+ElementOperator<Real> weak_divergence(Space& space) {
+  return {space,
+          {.family = "divergence",
+           .form = fmt::format("WeakDivergence<{}>", space.dimension()),
+           .inputs = space.dimension(),
+           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
+           .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> varying_curl(Space& space) {
+  return {space,
+          {.form = fmt::format("Times<Curl<{}>>", space.dimension()),
+           .inputs = space.dimension(),
+           .outputs = curl_components(space.dimension(), space.dimension()),
+           .coefficient_is_local = true,
+           .geometry = Geometry::metric}};
+}
+
+ElementOperator<double> varying_divergence(Space& space, bool input_is_local) {
+  return {space,
+          {.form = fmt::format("Times<WeakDivergence<{}>, {}>", space.dimension(), input_is_local),
+           .inputs = space.dimension(),
+           .coefficient_is_local = true,
+           .geometry = Geometry::metric}};
+}
+
+template <class Real>
+ElementOperator<Real> derivative(Space& space) {
+  return {space,
+          {.family = "derivative",
+           .form = fmt::format("LocalGradient<{}>", space.dimension()),
+           .outputs = space.dimension(),
+           .is_local = true,
+           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
+           .geometry = Geometry::metric}};
+}
+
+template <class Real>
+ElementOperator<Real> convection(Space& space) {
+  return {space, convection_spec(space, "convection", space.dimension(), true)};
+}
+
+template <class Real>
+ElementOperator<Real> advection(Space& space, int components) {
+  const char* family = components == 1 ? "advection_scalar" : "advection_vector";
+  return {space, convection_spec(space, family, components, false)};
+}
+
+ElementOperator<double> low_pass(Space& space, int components, int modes) {
+  const int side = space.mesh().order + 1;
+  return {space,
+          {.family = components == 1 ? "filter_scalar" : "filter_vector",
+           .type = fmt::format("Transfer<{0}, {0}>", side),
+           .file = "elements/solvers/multigrid.kernel.hpp",
+           .inputs = components,
+           .outputs = components,
+           .flops_per_point = slope_flops(space, components),
+           .second = {.interpolation = filter_matrix(space.maps().rule().nodes, modes)}}};
+}
+
+template ElementOperator<float> varying_helmholtz(Space&);
+template ElementOperator<double> varying_helmholtz(Space&);
+template ElementOperator<float> stress(Space&);
+template ElementOperator<double> stress(Space&);
+template ElementOperator<float> advection(Space&, int);
+template ElementOperator<double> advection(Space&, int);
+template ElementOperator<float> helmholtz(Space&, int);
+template ElementOperator<double> helmholtz(Space&, int);
+template ElementOperator<float> gradient(Space&);
+template ElementOperator<double> gradient(Space&);
+template ElementOperator<float> curl(Space&, int);
+template ElementOperator<double> curl(Space&, int);
+template ElementOperator<float> weak_divergence(Space&);
+template ElementOperator<double> weak_divergence(Space&);
+template ElementOperator<float> derivative(Space&);
+template ElementOperator<double> derivative(Space&);
+template ElementOperator<float> convection(Space&);
+template ElementOperator<double> convection(Space&);
+
+std::vector<double> shared_equally(const Space& space) {
+  std::vector<double> shares =
+      space.assemble([&](int) { return std::vector<double>(space.mesh().nodes_per_element(), 1); });
+  for (double& share : shares) share = 1 / share;
+  return shares;
+}
+
+std::vector<double> stiffness_over_mass(const Space& space) {
+  std::vector<double> values = stiffness_diagonal(space);
+  std::ranges::transform(values, space.mass(), values.begin(), std::divides());
+  return values;
+}
+
+Field noise(const Space& space) {
+  std::vector<double> values;
+  for (const auto& [x, y, z] : space.node_positions()) values.push_back(kernel::noise(0, x, y, z));
+  return {space.device(), space.layout(), values};
+}
+
+std::shared_ptr<Field> mass(Space& space) {
+  return space.shared<Field>("mass",
+                             [&] { return Field(space.device(), space.layout(), space.mass()); });
+}
+
+std::shared_ptr<Field> inverse_mass(Space& space) {
+  return space.shared<Field>("inverse mass", [&] {
+    std::vector<double> values = space.mass();
+    for (double& value : values) value = 1 / value;
+    return Field(space.device(), space.layout(), values);
+  });
+}
+
+std::vector<double> stiffness_diagonal(const Space& space) {
+  const Matrix& derivative = space.maps().derivative();
+  const int side = derivative.rows;
+  return space.assemble([&](int element) {
+    const auto metrics = space.maps().metrics(element);
+    std::vector<double> diagonal(metrics.size());
+    for (int node = 0; node < std::ssize(metrics); ++node) {
+      const auto index = geometry::indices_of_node(node, space.mesh().order);
+      const double weight = space.maps().weights()[node];
+      // The basis functions with a slope at this node are those on its lines.
+      for (int a = 0, stride = 1; a < space.dimension(); ++a, stride *= side) {
+        const double along = weight * conductance(metrics[node], a, a);
+        for (int i = 0; i < side; ++i) {
+          diagonal[node + (i - index[a]) * stride] +=
+              along * derivative(index[a], i) * derivative(index[a], i);
+        }
+        for (int b = 0; b < a; ++b) {
+          const double slopes = derivative(index[a], index[a]) * derivative(index[b], index[b]);
+          diagonal[node] += 2 * weight * conductance(metrics[node], a, b) * slopes;
+        }
+      }
+    }
+    return diagonal;
+  });
+}
+
+}  // namespace weft::operators

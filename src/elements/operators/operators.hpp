@@ -1,0 +1,74 @@
+// The operators of the continuous spectral element method. Each adds its weak form, tested against
+// every basis function v, to its output.
+#pragma once
+
+#include "elements/operators/element_operator.hpp"
+
+namespace weft::operators {
+
+// In 2D the curl of a vector is a scalar, and that of a scalar a vector.
+inline int curl_components(int dimension, int components) {
+  return dimension == 3 ? 3 : 3 - components;
+}
+
+// Real is float or double. All are collective.
+
+// factor (∇v, ∇u) + mass_factor (v, u), on each component.
+template <class Real>
+ElementOperator<Real> helmholtz(Space& space, int components = 1);
+
+// factor (∇v, κ ∇u) + mass_factor (v, u), with κ as the coefficient, a local field.
+template <class Real>
+ElementOperator<Real> varying_helmholtz(Space& space);
+
+// The same in its default variant, for when the tuner is done.
+ElementOperator<double> untuned_varying_helmholtz(Space& space);
+
+// factor (∇v, ν (∇u + ∇uᵀ)) + mass_factor (v, u), with ν as the coefficient, a local field.
+template <class Real>
+ElementOperator<Real> stress(Space& space);
+
+// (v, Σⱼ gⱼ ∇uⱼ - g ∇·u), with g as the coefficient.
+ElementOperator<double> slopes_across(Space& space);
+
+// (v, ∇p)
+template <class Real = double>
+ElementOperator<Real> gradient(Space& space);
+
+// (v, ∇×u)
+template <class Real = double>
+ElementOperator<Real> curl(Space& space, int components);
+
+// (∇v, u)
+template <class Real = double>
+ElementOperator<Real> weak_divergence(Space& space);
+
+// (v, κ ∇×u) and (∇v, κ u), of a vector, with κ as the coefficient, a local field.
+ElementOperator<double> varying_curl(Space& space);
+ElementOperator<double> varying_divergence(Space& space, bool input_is_local = false);
+
+// ∇f itself, on values that are stored element by element.
+template <class Real = double>
+ElementOperator<Real> derivative(Space& space);
+
+// (v, u·∇u), on the Gauss rule with half as many points again as the space has.
+template <class Real = double>
+ElementOperator<Real> convection(Space& space);
+
+// (v, w·∇u) likewise, with the wind w as the coefficient.
+template <class Real = double>
+ElementOperator<Real> advection(Space& space, int components);
+
+// Each element's own field, less the highest `modes` along each axis, which fade as a parabola. Its
+// factor is always 1, and shared_equally makes one field of it.
+ElementOperator<double> low_pass(Space& space, int components, int modes);
+
+// These are collective, and give a value for each node.
+std::vector<double> shared_equally(const Space& space);  // One over the elements that meet there.
+std::vector<double> stiffness_diagonal(const Space& space);
+std::vector<double> stiffness_over_mass(const Space& space);  // About 1 / spacing².
+Field noise(const Space& space);                              // The same on any ranks.
+std::shared_ptr<Field> mass(Space& space);
+std::shared_ptr<Field> inverse_mass(Space& space);
+
+}  // namespace weft::operators

@@ -1,0 +1,59 @@
+// Expressions on a mesh's boundaries: as the values of a field there, or as a load on it.
+#pragma once
+
+#include "elements/space/boundary.hpp"
+#include "elements/sampling/evaluator.hpp"
+
+namespace weft {
+
+// All members of both classes are collective. Each takes an entry for each of the mesh's
+// boundaries, which is empty where nothing is given. `done` is told the number of each boundary in
+// its turn.
+using ByBoundary = std::vector<ElementEvaluator::Scalars>;
+
+// Where boundaries meet, the later one wins.
+class GivenValues {
+ public:
+  // Nodes on a boundary that `overrules` are left alone.
+  GivenValues(const Space& space, ElementEvaluator& evaluator, const ByBoundary& values,
+              const std::vector<bool>& overrules = {});
+
+  void assign(Field& field, double time, const std::function<void(int)>& done = {}) const;
+  [[nodiscard]] bool empty() const { return parts_.empty(); }
+  [[nodiscard]] bool depend_on_time() const { return depend_on_time_; }
+
+ private:
+  std::vector<std::pair<int, Assignment>> parts_;
+  bool depend_on_time_ = false;
+};
+
+// ∮ v e for every basis function v. The expressions e may use the normal.
+class BoundaryLoad {
+ public:
+  // By volume, each point of a face counts with its share of its element.
+  enum class Weight : std::uint8_t { area, volume };
+  BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBoundary& loads,
+               Weight weight = Weight::area);
+
+  void assign(Field& result, double time, const std::function<void(int)>& done = {}) const;
+  void add(Field& result, double time, const std::function<void(int)>& done = {}) const;
+  [[nodiscard]] bool empty() const { return parts_.empty(); }
+  [[nodiscard]] bool varies() const { return varies_; }
+
+ private:
+  struct Part {
+    int boundary;
+    BoundaryValues evaluate;
+    Buffer<int> nodes;
+    Buffer<int> starts;
+    Buffer<int> points;
+    Buffer<double> areas;
+  };
+
+  std::vector<Part> parts_;
+  bool varies_ = false;
+  std::shared_ptr<GatherScatter<double>> exchange_;
+  Kernel<kernel::AddLoad> kernel_;
+};
+
+}  // namespace weft

@@ -1,0 +1,165 @@
+#include "elements/sampling/evaluator.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "elements/sampling/interpolator.hpp"
+#include "elements/sampling/one_sided.hpp"
+#include "elements/operators/operators.hpp"
+#include "expression/rewrite.hpp"
+
+namespace weft {
+
+using expression::Probe;
+using expression::Reduction;
+using Result = Sampler::Result;
+
+ElementEvaluator::ElementEvaluator(Space& space, const Algebra& algebra)
+    : algebra_(algebra), context_{space} {}
+
+std::shared_ptr<Patch> ElementEvaluator::patch(const std::string& boundary) {
+  Space& space = context_.space;
+  return space.shared<Patch>("patch " + boundary, [&] {
+    return boundary.empty() ? Patch::domain(space) : Patch::boundary(space, boundary);
+  });
+}
+
+Probe ElementEvaluator::prepare_sum(const Scalars& scalars, const std::shared_ptr<Patch>& patch,
+                                    double factor) {
+  const auto sampler = std::make_shared<Sampler>(context_, from_within(scalars), Result::sum,
+                                                 patch->sites(), patch.get());
+  return [this, patch, sampler, factor](double time, std::span<const double> parameters) {
+    std::vector<double> sums = sampler->reduce({time, parameters});
+    context_.space.engine().ranks.reduce(sums, Combine::sum);
+    for (double& sum : sums) sum *= factor;
+    return sums;
+  };
+}
+
+Probe ElementEvaluator::prepare_reduction(const Scalars& scalars, Reduction reduction,
+                                          const std::string& boundary) {
+  const auto where = patch(boundary);
+  if (reduction == Reduction::integral) return prepare_sum(scalars, where, 1);
+  if (reduction == Reduction::mean) return prepare_sum(scalars, where, 1 / where->size());
+
+  const double sign = reduction == Reduction::maximum ? 1 : -1;
+  Scalars signed_scalars;
+  for (const auto& scalar : scalars) signed_scalars.push_back(sign * scalar);
+  const auto sampler = std::make_shared<Sampler>(context_, signed_scalars, Result::largest,
+                                                 where->sites(), where.get());
+  return [this, where, sampler, sign](double time, std::span<const double> parameters) {
+    std::vector<double> extremes = sampler->reduce({time, parameters});
+    context_.space.engine().ranks.reduce(extremes, Combine::max);
+    for (double& extreme : extremes) extreme *= sign;
+    return extremes;
+  };
+}
+
+Probe ElementEvaluator::prepare_point(const Scalars& scalars, const Point& point,
+                                      const Place& place) {
+  return prepare_points(scalars, {&point, 1}, place);
+}
+
+Probe ElementEvaluator::prepare_points(const Scalars& scalars, std::span<const Point> points,
+                                       const Place& place) {
+  const auto interpolator = std::make_shared<Interpolator>(context_, scalars, points, place);
+  return [interpolator](double time, std::span<const double> parameters) {
+    return interpolator->evaluate({time, parameters});
+  };
+}
+
+Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars,
+                                                const std::vector<int>& nodes) {
+  const Space& space = context_.space;
+  const auto sites =
+      std::make_shared<Sites>(node_sites(space, nodes, space.node_positions()));
+  const auto sampler =
+      std::make_shared<Sampler>(context_, scalars, Result::stored, *sites, nullptr);
+  return [sites, sampler](Field& field, double time) {
+    sampler->store({time}, field.data(), field.layout().stride(), sites->nodes);
+  };
+}
+
+Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars) {
+  Space& space = context_.space;
+  if (space.is_continuous() && std::ranges::none_of(scalars, [](const auto& scalar) {
+        return scalar.depends_on().derivatives || any_node(scalar, is_inward_shift);
+      })) {
+    std::vector<int> nodes(space.nodes());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    return prepare_assignment(scalars, nodes);
+  }
+
+  if (!space.is_continuous()) return prepare_by_slot(scalars);
+  const int components = static_cast<int>(scalars.size());
+  return [this, assign = prepare_by_slot(scalars), integrate = prepare_integration(components),
+          values = std::make_shared<Field>(space.local_field(components)),
+          inverse_mass = operators::inverse_mass(space)](Field& field, double time) {
+    assign(*values, time);
+    integrate(field, *values);
+    algebra_.weigh(field, *inverse_mass, field);
+  };
+}
+
+Assignment ElementEvaluator::prepare_local(const Scalars& scalars) {
+  return prepare_by_slot(from_within(scalars));
+}
+
+Assignment ElementEvaluator::prepare_by_slot(const Scalars& scalars) {
+  const auto domain = patch("");
+  const auto sampler =
+      std::make_shared<Sampler>(context_, scalars, Result::stored, domain->support(), domain.get());
+  return [domain, sampler](Field& field, double time) {
+    sampler->store({time}, field.data(), field.layout().stride(), domain->support().slots);
+  };
+}
+
+Integration ElementEvaluator::prepare_integration(int components) {
+  const auto mass = std::make_shared<ElementOperator<double>>(
+      context_.space, OperatorSpec{.form = "LocalMass",
+                                   .inputs = components,
+                                   .outputs = components,
+                                   .geometry = Geometry::metric});
+  return [mass](Field& field, const Field& local) {
+    field.zero();
+    mass->add(field, 1, local_view(local));
+    field.zero_spare();  // Idle lanes repeat the last element, and have added it there.
+  };
+}
+
+BoundaryValues ElementEvaluator::prepare_boundary(const Scalars& scalars,
+                                                  const std::string& boundary) {
+  Device& device = context_.space.device();
+  const auto where = patch(boundary);
+  const auto sampler = std::make_shared<Sampler>(context_, from_within(scalars), Result::stored,
+                                                 where->sites(), where.get());
+  std::vector<int> order(where->sites().count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto targets = std::make_shared<Buffer<int>>(device, order);
+  const auto values = std::make_shared<Buffer<double>>(device, scalars.size() * order.size());
+  return [where, sampler, targets, values](double time) -> const Buffer<double>& {
+    sampler->store({time}, values->data(), targets->size(), *targets);
+    return *values;
+  };
+}
+
+PointValues ElementEvaluator::prepare_output(const Scalars& scalars) {
+  const auto domain = patch("");
+  const auto sampler =
+      std::make_shared<Sampler>(context_, scalars, Result::stored, domain->support(), domain.get());
+  return [this, domain, sampler, count = std::ssize(scalars)](double time) {
+    const Sites& all = domain->support();
+    Buffer<double> buffer(context_.space.device(), count * all.count);
+    sampler->store({time}, buffer.data(), all.count, all.slots);
+
+    std::vector values(count, std::vector<double>(context_.space.mesh().points.size()));
+    std::vector<double> by_slot(all.count);
+    for (Index c = 0; c < count; ++c) {
+      buffer.download(by_slot, c * all.count);
+      for (Index point = 0; double& value : values[c]) value = by_slot[domain->slot_of(point++)];
+    }
+    return values;
+  };
+}
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// Evaluates expressions on a space: as monitors, as fields, and for output.
+#pragma once
+
+#include "elements/sampling/sampler.hpp"
+#include "expression/evaluator.hpp"
+#include "linear/algebra.hpp"
+
+namespace weft {
+
+// Sets some or all of a field's nodes to an expression at the given time. Collective.
+using Assignment = std::function<void(Field& field, double time)>;
+// Sets a field to (v, f), for the local field f. Collective.
+using Integration = std::function<void(Field& field, const Field& local)>;
+// For each scalar, a value for each of Mesh::points.
+using PointValues = std::function<std::vector<std::vector<double>>(double time)>;
+// Fills a buffer with one scalar after another, each in the order of boundary_points.
+using BoundaryValues = std::function<const Buffer<double>&(double time)>;
+
+// All members are collective. What they prepare refers to the evaluator, which must outlive it.
+class ElementEvaluator final : public expression::Evaluator {
+ public:
+  using Scalars = std::vector<expression::Scalar>;
+
+  ElementEvaluator(Space& space, const Algebra& algebra);
+
+  // Its values are read anew at each evaluation.
+  void add_field(const std::string& name, const Field& field) { context_.fields[name] = &field; }
+  // A field that is not stored, in terms of those that are.
+  void derive_field(const std::string& name, Scalars value) {
+    context_.derived[name] = std::move(value);
+  }
+
+  expression::Probe prepare_reduction(const Scalars& scalars, expression::Reduction reduction,
+                                      const std::string& boundary) override;
+  expression::Probe prepare_point(const Scalars& scalars, const Point& point,
+                                  const Place& place) override;
+  expression::Probe prepare_points(const Scalars& scalars, std::span<const Point> points,
+                                   const Place& place) override;
+
+  // Where derivatives or what is seen `from_within` jump between continuous elements, a node gets
+  // their mean, weighted by mass.
+  Assignment prepare_assignment(const Scalars& scalars);
+  // The scalars hold no derivatives of fields.
+  Assignment prepare_assignment(const Scalars& scalars, const std::vector<int>& nodes);
+  // For a Space::local_field. As in integrals and on boundaries, each element takes its own side of
+  // a switch that lies on its face.
+  Assignment prepare_local(const Scalars& scalars);
+  Integration prepare_integration(int components);
+  PointValues prepare_output(const Scalars& scalars);
+  BoundaryValues prepare_boundary(const Scalars& scalars, const std::string& boundary);
+
+ private:
+  std::shared_ptr<Patch> patch(const std::string& boundary);
+  Assignment prepare_by_slot(const Scalars& scalars);
+  expression::Probe prepare_sum(const Scalars& scalars, const std::shared_ptr<Patch>& patch,
+                                double factor);
+
+  const Algebra& algebra_;
+  SamplingContext context_;
+};
+
+}  // namespace weft

@@ -1,0 +1,157 @@
+#include "elements/sampling/sampler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "elements/sampling/one_sided.hpp"
+#include "elements/operators/operators.hpp"
+#include "expression/program.hpp"
+#include "expression/rewrite.hpp"
+
+namespace weft {
+
+using expression::Scalar;
+
+namespace {
+
+// Points that coincide share their anchor, also where the elements are discontinuous.
+Buffer<double> anchors_of(const Space& space) {
+  std::optional<Space> continuous;
+  const Space& joined =
+      space.is_continuous() ? space : continuous.emplace(space.engine(), space.mesh());
+  const std::vector<Point> positions = joined.node_positions();
+  std::vector<double> anchors(3 * space.nodes());
+  for (Index point = 0; const int node : space.node_of_point()) {
+    const Point& position = positions[joined.node_of_point()[point++]];
+    for (int axis = 0; axis < 3; ++axis) anchors[axis * space.nodes() + node] = position[axis];
+  }
+  return {space.device(), anchors};
+}
+
+std::vector<Scalar> from_stored_fields(std::vector<Scalar> scalars,
+                                       const SamplingContext& context) {
+  if (context.derived.empty()) return scalars;
+  for (Scalar& scalar : scalars) {
+    scalar = expression::rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+      if (node.is_field() && context.derived.contains(node.field()))
+        return context.derived.at(node.field())[node.component()];
+      return expression::with_arguments(node, std::move(arguments));
+    });
+  }
+  return scalars;
+}
+
+Buffer<double> data_at(const Space& space, const Scalar& data, const Sites& sites) {
+  const std::vector<double> by_axis = sites.positions.to_host();
+  std::vector<Point> points(sites.count);
+  for (int axis = 0; axis < space.dimension(); ++axis) {
+    for (Index i = 0; i < sites.count; ++i) points[i][axis] = by_axis[axis * sites.count + i];
+  }
+  std::vector<double> values(sites.count);
+  expression::sample_data(data, points, values);
+  return {space.device(), values};
+}
+
+std::string_view indexing_of(const Scalar& input) {
+  if (input.is_data()) return "IndexedBy::site";
+  return input.is_field() ? "IndexedBy::node" : "IndexedBy::slot";
+}
+
+}  // namespace
+
+Sampler::Sampler(SamplingContext& context, const std::vector<Scalar>& scalars, Result result,
+                 const Sites& sites, const Patch* patch)
+    : context_(context),
+      samples_(sites),
+      region_(patch),
+      outputs_(static_cast<int>(scalars.size())) {
+  Device& device = context.space.device();
+  const expression::Program program = expression::emit(from_stored_fields(scalars, context));
+  inputs_ = program.inputs;
+  addresses_ = Buffer<const double*>(device, std::ssize(inputs_));
+  parameters_ = Buffer<double>(device, program.parameters);
+  if (program.uses_anchor && context.anchors.data() == nullptr)
+    context.anchors = anchors_of(context.space);
+
+  std::vector<std::string_view> kinds;
+  std::vector<Scalar> arguments;
+  for (const Scalar& input : inputs_) {
+    kinds.push_back(indexing_of(input));
+    if (input.is_data()) {
+      data_[input.field()] = is_inward_shift(input)
+                                 ? inward_shifts(input, context.space, sites, patch)
+                                 : data_at(context.space, input, sites);
+    }
+    if (!input.is_derivative() || std::ranges::count(arguments, input.argument()) > 0) continue;
+    arguments.push_back(input.argument());
+    gradients_.push_back(
+        {input.argument(), {device, context.space.dimension() * patch->support().count}});
+  }
+  constexpr std::array kernels{"StoreSamples", "SumSamples", "LargestSample"};
+  kernel_ = {device,
+             {.file = "elements/sampling/sites.kernel.hpp",
+              .type = fmt::format("{}<Program, InputKinds<{}>>", kernels[static_cast<int>(result)],
+                                  fmt::join(kinds, ", ")),
+              .generated = program.source}};
+
+  if (arguments.empty()) return;
+  if (!context.derivative) context.derivative.emplace(operators::derivative(context.space));
+  arguments_ =
+      std::make_unique<Sampler>(context, arguments, Result::stored, patch->support(), patch);
+  argument_values_ = Buffer<double>(device, std::ssize(arguments) * patch->support().count);
+}
+
+const double* Sampler::address_of(const Scalar& input) const {
+  if (input.is_field()) return context_.fields.at(input.field())->component(input.component());
+  if (input.is_data()) return data_.at(input.field()).data();
+  const auto gradient = std::ranges::find(gradients_, input.argument(), &Gradient::of);
+  return gradient->values.data() + input.axis() * region_->support().count;
+}
+
+kernel::SiteArguments Sampler::prepare(Moment moment) {
+  if (arguments_) {
+    const Index slots = region_->support().count;
+    const int* places = region_->places().data();
+    arguments_->store(moment, argument_values_.data(), slots, region_->support().slots);
+    for (const double* argument = argument_values_.data(); Gradient & gradient : gradients_) {
+      context_.derivative->run(region_->batch_order(), {gradient.values.data(), slots, places},
+                               {argument, slots, places});
+      argument += slots;
+    }
+  }
+  // A field may have swapped its memory with another since the last call.
+  std::vector<const double*> addresses;
+  addresses.reserve(inputs_.size());
+  for (const Scalar& input : inputs_) addresses.push_back(address_of(input));
+  addresses_.upload(addresses);
+  parameters_.upload(moment.parameters.first(parameters_.size()));
+
+  return {.count = samples_.count,
+          .nodes = samples_.nodes.data(),
+          .slots = samples_.slots.data(),
+          .positions = samples_.positions.data(),
+          .normals = samples_.normals.data(),
+          .weights = samples_.weights.data(),
+          .anchors = context_.anchors.data(),
+          .anchor_stride = context_.space.nodes(),
+          .inputs = addresses_.data(),
+          .parameters = parameters_.data(),
+          .time = moment.time};
+}
+
+void Sampler::store(Moment moment, double* output, Index stride, const Buffer<int>& targets) {
+  kernel::SiteArguments arguments = prepare(moment);
+  arguments.output = output;
+  arguments.output_stride = stride;
+  arguments.targets = targets.data();
+  kernel_.launch(samples_.count, arguments);
+}
+
+std::vector<double> Sampler::reduce(Moment moment) {
+  std::vector<double> results(outputs_);
+  kernel_.reduce(samples_.count, prepare(moment), results);
+  return results;
+}
+
+}  // namespace weft

@@ -1,0 +1,132 @@
+#include "elements/sampling/sites.hpp"
+
+#include <numeric>
+#include <set>
+
+namespace weft {
+namespace {
+
+// One axis after another.
+Buffer<double> by_axis(const Space& space, Index count, const auto& vector_of) {
+  Buffer<double> buffer(space.device(), space.dimension() * count);
+  std::vector<double> values(count);
+  for (int axis = 0; axis < space.dimension(); ++axis) {
+    for (Index i = 0; i < count; ++i) values[i] = vector_of(i)[axis];
+    buffer.upload(values, axis * count);
+  }
+  return buffer;
+}
+
+Sites point_samples(const Space& space, const std::vector<Index>& points,
+                      const std::vector<int>& slots) {
+  std::vector<int> nodes;
+  nodes.reserve(points.size());
+  for (const Index point : points) nodes.push_back(space.node_of_point()[point]);
+  const Index count = std::ssize(points);
+  return {
+      .count = count,
+      .nodes = {space.device(), nodes},
+      .slots = {space.device(), slots},
+      .positions = by_axis(space, count, [&](Index i) { return space.mesh().points[points[i]]; })};
+}
+
+}  // namespace
+
+Patch::Patch(const Space& space, const std::vector<int>& batches)
+    : space_(&space),
+      place_of_batch_(space.batches()),
+      batch_order_(order_batches(space.device(), batches, space.workers(batches.size()))) {
+  const Index size = space.mesh().nodes_per_element();
+  const int lanes = space.lanes();
+  const int last = space.elements() - 1;
+  std::vector<Index> points;
+  points.reserve(batches.size() * size * lanes);
+  for (int place = 0; const int batch : batches) {
+    place_of_batch_[batch] = place++;
+    for (int node = 0; node < size; ++node) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        // An idle lane repeats the last element, with no weight.
+        points.push_back(std::min(batch * lanes + lane, last) * size + node);
+      }
+    }
+  }
+  std::vector<int> slots(points.size());
+  std::iota(slots.begin(), slots.end(), 0);
+  places_ = Buffer<int>(space.device(), place_of_batch_);
+  support_ = point_samples(space, points, slots);
+}
+
+Index Patch::slot_of(Index point) const {
+  const Index size = space_->mesh().nodes_per_element();
+  const Index element = point / size;
+  const int lanes = space_->lanes();
+  return (place_of_batch_[element / lanes] * size + point % size) * lanes + element % lanes;
+}
+
+Patch Patch::domain(const Space& space) {
+  std::vector<int> batches(space.batches());
+  std::iota(batches.begin(), batches.end(), 0);
+  Patch patch(space, batches);
+
+  std::vector<double> weights(patch.support_.count);
+  for (Index element = 0; element < space.elements(); ++element) {
+    Index slot = patch.slot_of(element * space.mesh().nodes_per_element());
+    for (const double volume : space.maps().volumes(element)) {
+      weights[slot] = volume;
+      slot += space.lanes();
+    }
+  }
+  patch.support_.weights = Buffer<double>(space.device(), weights);
+  patch.size_ = space.volume();
+  return patch;
+}
+
+Patch Patch::of(const Space& space, const std::vector<Selected>& selected) {
+  std::set<int> batches;
+  for (const Selected& one : selected) {
+    batches.insert(static_cast<int>(one.point / space.mesh().nodes_per_element() / space.lanes()));
+  }
+  Patch patch(space, {batches.begin(), batches.end()});
+
+  std::vector<Index> points;
+  std::vector<int> slots;
+  std::vector<double> weights;
+  for (const Selected& one : selected) {
+    points.push_back(one.point);
+    slots.push_back(static_cast<int>(patch.slot_of(one.point)));
+    weights.push_back(one.weight);
+  }
+  Sites& sites = patch.selection_.emplace(point_samples(space, points, slots));
+  sites.weights = Buffer<double>(space.device(), weights);
+  sites.normals = by_axis(space, sites.count, [&](Index i) { return selected[i].normal; });
+  patch.size_ = space.engine().ranks.sum(std::reduce(weights.begin(), weights.end()));
+  return patch;
+}
+
+Patch Patch::boundary(const Space& space, const std::string& name) {
+  const std::vector<std::string> names = space.mesh().face_group_names();
+  const auto group = static_cast<int>(std::ranges::find(names, name) - names.begin());
+  const int surface = group - static_cast<int>(space.mesh().boundary_names.size());
+  std::vector<Selected> selected;
+  for (const auto& point : surface < 0 ? boundary_points(space) : surface_points(space, surface)) {
+    if (surface >= 0 || point.boundary == group)
+      selected.push_back({point.point, point.area, point.normal});
+  }
+  return of(space, selected);
+}
+
+Patch Patch::around(const Space& space, const std::vector<int>& elements) {
+  std::set<int> batches;
+  for (const int element : elements) batches.insert(element / space.lanes());
+  return {space, {batches.begin(), batches.end()}};
+}
+
+Sites node_sites(const Space& space, const std::vector<int>& nodes,
+                     const std::vector<Point>& positions) {
+  const Index count = std::ssize(nodes);
+  return {.count = count,
+          .nodes = {space.device(), nodes},
+          .positions = by_axis(space, count, [&](Index i) { return positions[nodes[i]]; })};
+}
+
+}  // namespace weft

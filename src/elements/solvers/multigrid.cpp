@@ -1,0 +1,258 @@
+#include "elements/solvers/multigrid.hpp"
+
+#include "elements/space/boundary.hpp"
+#include "elements/space/chambers.hpp"
+#include "elements/solvers/coarse_problem.hpp"
+#include "elements/solvers/multigrid.kernel.hpp"
+#include "elements/operators/operators.hpp"
+#include "elements/solvers/schwarz.hpp"
+#include "mesh/lattice.hpp"
+
+namespace weft {
+namespace {
+
+constexpr const char* multigrid_file = "elements/solvers/multigrid.kernel.hpp";
+constexpr int power_iterations = 12;
+// A smoother damps these multiples of the estimated largest eigenvalue.
+constexpr double lowest_for_schwarz = 0.2;
+constexpr double lowest_for_jacobi = 0.1;
+constexpr double highest = 1.1;
+
+// The same elements at about half the order. Odd orders lead to 1 in the fewest levels.
+Mesh coarsened(const Mesh& mesh) {
+  Mesh coarse = mesh;
+  coarse.order = mesh.order > 4 ? (mesh.order / 2) | 1 : mesh.order / 2;
+  coarse.points = {};
+  const Matrix matrix = interpolation_matrix(gauss_lobatto(mesh.order + 1).nodes,
+                                             gauss_lobatto(coarse.order + 1).nodes);
+  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
+    const auto points = resample(matrix, mesh.dimension, mesh.points_of(element));
+    coarse.points.insert(coarse.points.end(), points.begin(), points.end());
+  }
+  return coarse;
+}
+
+// One over the number of elements that meet at a node, or zero where it is fixed.
+Vector<float> share_of_each_element(const Space& space, const std::vector<int>& fixed) {
+  std::vector<double> shares = operators::shared_equally(space);
+  for (const int node : fixed) shares[node] = 0;
+  return {space.device(), space.layout(), shares};
+}
+
+// Times the number of elements that meet at a node, which a step divides by.
+Vector<float> inverse_diagonal(const Space& space) {
+  std::vector<double> values = operators::stiffness_diagonal(space);
+  const std::vector<double> shares = operators::shared_equally(space);
+  for (std::size_t node = 0; node < values.size(); ++node)
+    values[node] = 1 / (values[node] * shares[node]);
+  return {space.device(), space.layout(), values};
+}
+
+ElementOperator<float> transfer(const Space& from, Space& to, const Matrix& matrix) {
+  return {to,
+          {.type = fmt::format("Transfer<{}, {}>", matrix.columns, matrix.rows),
+           .file = multigrid_file,
+           .second = {.interpolation = matrix},
+           .input_space = &from}};
+}
+
+}  // namespace
+
+class Multigrid::Level {
+ public:
+  Level(Space& space, Space& coarser, const std::vector<bool>& is_fixed)
+      : Level(space, coarser, is_fixed, fixed_nodes(space, is_fixed),
+              interpolation_matrix(coarser.maps().rule().nodes, space.maps().rule().nodes)) {}
+
+  void use(Smoother::Kind kind, const Algebra& algebra) {
+    kind_ = kind;
+    if (!largest_eigenvalues_.contains(kind)) {
+      if (kind == Smoother::Kind::jacobi) {
+        inverse_diagonal_ = inverse_diagonal(space_);
+        jacobi_ = {space_.device(), {multigrid_file, "WeightedProposal"}};
+      }
+      largest_eigenvalues_[kind] = largest_eigenvalue(algebra);
+    }
+    const double lowest = kind == Smoother::Kind::schwarz ? lowest_for_schwarz : lowest_for_jacobi;
+    centre_ = largest_eigenvalues_[kind] * (highest + lowest) / 2;
+    radius_ = largest_eigenvalues_[kind] * (highest - lowest) / 2;
+  }
+
+  // Chebyshev iteration, which leaves the last step out of the residual.
+  void smooth(int degree) {
+    propose_smoothing();
+    step(0, 1);
+    double ratio = radius_ / centre_;
+    for (int k = 1; k < degree; ++k) {
+      update_residual();
+      propose_smoothing();
+      const double next = 1 / (2 * centre_ / radius_ - ratio);
+      step(next * ratio, 2 * next * centre_ / radius_);
+      ratio = next;
+    }
+  }
+
+  // The next step takes it, along with anything else that has been proposed.
+  void propose_smoothing() { propose(1 / centre_); }
+
+  void update_residual() {
+    laplacian_.add(residual, -1, direction_);
+    constraints_.apply(residual);
+  }
+
+  void restrict_to(Vector<float>& coarse_residual) {
+    weigh_.launch(space_.nodes(), {direction_.data(), shares_.data(), residual.data()});
+    coarse_residual.zero();
+    restriction_.add(coarse_residual, 1, direction_);
+  }
+
+  void correct_from(const Vector<float>& coarse_solution) {
+    prolongation_.add(proposal_, 1, coarse_solution);
+    step(0, 1);
+  }
+
+  void constrain() { constraints_.apply(residual); }
+
+  Vector<float> solution;
+  Vector<float> residual;
+
+ private:
+  Level(Space& space, Space& coarser, const std::vector<bool>& is_fixed,
+        const ConstrainedNodes& fixed, const Matrix& interpolation)
+      : solution(space.field<float>()),
+        residual(space.field<float>()),
+        space_(space),
+        laplacian_(operators::helmholtz<float>(space)),
+        schwarz_(schwarz_operator(space, is_fixed)),
+        prolongation_(transfer(coarser, space, interpolation)),
+        restriction_(transfer(space, coarser, transposed(interpolation))),
+        constraints_(space.device(), fixed, 1),
+        shares_(share_of_each_element(space, fixed.fixed)) {}
+
+  // By the power method, from noise that does not depend on how the mesh is shared out.
+  double largest_eigenvalue(const Algebra& algebra) {
+    Field mode = operators::noise(space_);
+    for (int iteration = 0; iteration < power_iterations; ++iteration) {
+      algebra.convert(direction_, 1 / algebra.norm(mode), mode);
+      residual.zero();
+      update_residual();
+      propose(1);
+      step(0, 1);
+      algebra.convert(mode, 1, direction_);
+    }
+    return algebra.norm(mode);
+  }
+
+  void propose(double factor) {
+    if (kind_ == Smoother::Kind::schwarz) {
+      schwarz_.add(proposal_, factor, residual);
+    } else {
+      jacobi_.launch(space_.nodes(), {proposal_.data(), inverse_diagonal_.data(), residual.data(),
+                                      static_cast<float>(factor)});
+    }
+  }
+
+  void step(double keep, double gain) {
+    step_.launch(space_.nodes(), {.solution = solution.data(),
+                                  .direction = direction_.data(),
+                                  .proposal = proposal_.data(),
+                                  .weights = shares_.data(),
+                                  .keep = static_cast<float>(keep),
+                                  .gain = static_cast<float>(gain)});
+  }
+
+  Space& space_;
+  ElementOperator<float> laplacian_;
+  ElementOperator<float> schwarz_;
+  ElementOperator<float> prolongation_;
+  ElementOperator<float> restriction_;
+  Constraints<float> constraints_;
+  Vector<float> shares_;
+  Vector<float> direction_ = space_.field<float>();
+  Vector<float> proposal_ = space_.field<float>();
+  Kernel<kernel::SmoothingStep> step_{space_.device(), {multigrid_file, "SmoothingStep"}};
+  Kernel<kernel::Product<float>> weigh_{space_.device(),
+                                        {"linear/algebra.kernel.hpp", "Product<float>"}};
+  Kernel<kernel::WeightedProposal> jacobi_;
+  Vector<float> inverse_diagonal_;
+  Smoother::Kind kind_ = Smoother::Kind::schwarz;
+  std::map<Smoother::Kind, double> largest_eigenvalues_;
+  // Of the eigenvalues that are damped.
+  double centre_ = 1;
+  double radius_ = 0;
+};
+
+Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed)
+    : algebra_(algebra) {
+  Space* finer = &space;
+  Space* coarsest = &space;
+  while (coarsest->mesh().order > 1) {
+    finer = coarsest;
+    coarsest =
+        &spaces_.emplace_back(space.engine(), meshes_.emplace_back(coarsened(finer->mesh())));
+    levels_.push_back(std::make_unique<Level>(*finer, *coarsest, is_fixed));
+  }
+  coarse_solver_ = make_coarse_solver(
+      corner_laplacian(*coarsest, *finer, anchored_nodes(*coarsest, is_fixed).fixed),
+      space.engine().ranks);
+  coarse_values_ = coarsest->field<float>();
+}
+
+Multigrid::~Multigrid() = default;
+
+void Multigrid::use(Smoother smoother) {
+  smoother_ = smoother;
+  for (const auto& level : levels_) level->use(smoother.kind, algebra_);
+}
+
+void Multigrid::precondition(Field& result, const Field& residual, double norm) {
+  algebra_.convert(residual_at(0), 1 / norm, residual);
+  algebra_.convert(result, norm, cycle(0));
+}
+
+void Multigrid::precondition(Vector<float>& result, const Vector<float>& residual,
+                             double /*norm*/) {
+  residual_at(0).copy_from(residual);
+  result.copy_from(cycle(0));
+}
+
+Vector<float>& Multigrid::residual_at(std::size_t depth) {
+  return depth < levels_.size() ? levels_[depth]->residual : coarse_values_;
+}
+
+const Vector<float>& Multigrid::cycle(std::size_t depth) {
+  if (depth == levels_.size()) return solve_coarsest([] {});
+  Level& level = *levels_[depth];
+  level.solution.zero();
+  level.constrain();
+  if (depth + 1 < levels_.size()) {
+    level.smooth(smoother_.before);
+    level.update_residual();
+    level.restrict_to(residual_at(depth + 1));
+    level.correct_from(cycle(depth + 1));
+  } else {
+    // Both work on the same residual, so the smoother need not wait for the host's solve.
+    level.restrict_to(coarse_values_);
+    level.correct_from(solve_coarsest([&] { level.propose_smoothing(); }));
+  }
+  level.update_residual();
+  level.smooth(smoother_.after);
+  return level.solution;
+}
+
+const Vector<float>& Multigrid::solve_coarsest(const std::function<void()>& meanwhile) {
+  Engine& engine = algebra_.engine();
+  std::vector<float> residual(coarse_values_.layout().nodes);
+  const auto await_residual = engine.device->start_download(residual.data(), coarse_values_.data(),
+                                                            residual.size() * sizeof(float));
+  meanwhile();
+
+  const auto timed = engine.timers.scope("coarse solve");
+  await_residual();
+  std::vector<double> values(residual.begin(), residual.end());
+  coarse_solver_->solve(values);
+  coarse_values_.upload(std::vector<float>(values.begin(), values.end()));
+  return coarse_values_;
+}
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+// A preconditioner for the Laplacian: one V-cycle over polynomial orders, in single precision.
+#pragma once
+
+#include <deque>
+
+#include "coarse/coarse_solver.hpp"
+#include "elements/space/space.hpp"
+#include "linear/algebra.hpp"
+
+namespace weft {
+
+// A Chebyshev polynomial of a Schwarz method or of the diagonal (Phillips & Fischer 2022).
+struct Smoother {
+  enum class Kind : std::uint8_t { schwarz, jacobi };
+
+  Kind kind = Kind::schwarz;
+  // Degrees, around the coarse correction.
+  int before = 1;
+  int after = 2;
+
+  [[nodiscard]] std::string name() const {
+    return fmt::format("{}_{}_{}", kind == Kind::schwarz ? "schwarz" : "jacobi", before, after);
+  }
+};
+
+// Each order is about half the one before, and order 1 is solved outright.
+class Multigrid {
+ public:
+  // Collective. `is_fixed` tells the boundaries that prescribe a value.
+  Multigrid(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed);
+  Multigrid(const Multigrid&) = delete;
+  Multigrid& operator=(const Multigrid&) = delete;
+  ~Multigrid();
+
+  // Collective, and needed before the first cycle.
+  void use(Smoother smoother);
+  void precondition(Field& result, const Field& residual, double norm);
+  void precondition(Vector<float>& result, const Vector<float>& residual, double norm);
+
+ private:
+  class Level;
+
+  Vector<float>& residual_at(std::size_t depth);
+  // These use up the residual at their depth, and return its solution.
+  const Vector<float>& cycle(std::size_t depth);
+  const Vector<float>& solve_coarsest(const std::function<void()>& meanwhile);
+
+  const Algebra& algebra_;
+  Smoother smoother_;
+  std::deque<Mesh> meshes_;
+  std::deque<Space> spaces_;
+  std::vector<std::unique_ptr<Level>> levels_;
+  std::unique_ptr<CoarseSolver> coarse_solver_;
+  Vector<float> coarse_values_;
+};
+
+}  // namespace weft

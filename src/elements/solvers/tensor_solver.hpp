@@ -1,0 +1,69 @@
+// Solves (∇v, κ ∇u) + rate (v, u) = b outright on a tensor-product mesh, by fast diagonalisation
+// (Lynch, Rice and Thomas 1964): along each axis in turn, values become that axis's eigenmodes.
+#pragma once
+
+#include "elements/space/boundary.hpp"
+#include "elements/solvers/tensor_solver.kernel.hpp"
+#include "linear/krylov.hpp"
+
+namespace weft {
+
+struct AxisModes;
+
+class TensorSolver {
+ public:
+  // Null unless the mesh is a TensorGrid on a CPU, each component is held on whole sides or not at
+  // all, and the nodes along all axes add up to no more than `longest`, as the work for each node
+  // does.
+  static std::unique_ptr<TensorSolver> make(Space& space, const Algebra& algebra,
+                                            const ConstrainedNodes& constrained, int components,
+                                            int longest);
+
+  struct System {
+    double diffusivity = 1;
+    double rate = 0;
+    AddProduct<double> add_product;
+  };
+  // Given the norm of the right-hand side, boundary values included.
+  using Target = std::function<double(double norm)>;
+
+  // `u` comes in with its boundary values, and b is used up. If nothing holds u and the rate is
+  // zero, b must sum to zero, and u has a mean of zero. It iterates only where rounding calls for
+  // that.
+  Convergence solve(Field& u, Field& b, const System& system, const Target& target);
+
+  // result = A⁻¹ b, but for rounding.
+  void precondition(Field& result, const Field& b, const System& system) const {
+    invert(result, 0, b, system);
+  }
+
+  // If so, what `u` comes in with plays no part.
+  [[nodiscard]] bool is_free() const { return is_free_; }
+  // The nodes along all axes, of which a folded one counts half.
+  [[nodiscard]] int length() const;
+
+  struct Workspace;
+  // Of a component: what is even or odd along each axis that is folded.
+  struct Part {
+    std::array<std::shared_ptr<const AxisModes>, 3> modes;
+    Buffer<double> plane_eigenvalues;
+  };
+  TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
+               std::vector<Part> parts, bool is_free);
+
+ private:
+  static Part make_part(Space& space, const Workspace& work, const std::string& name,
+                        const std::array<std::array<bool, 2>, 3>& held, int number);
+  // result = keep × result + A⁻¹ b, where `keep` is 0 or 1.
+  void invert(Field& result, double keep, const Field& b, const System& system) const;
+  void invert(double* values, const Part& part, const System& system) const;
+  [[nodiscard]] double relative_rounding(const System& system) const;
+
+  const Algebra& algebra_;
+  std::shared_ptr<Workspace> workspace_;
+  std::vector<Part> parts_;  // By component.
+  bool is_free_;
+  Field correction_;
+};
+
+}  // namespace weft

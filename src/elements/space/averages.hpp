@@ -1,0 +1,40 @@
+// Averages over the axes along which a mesh is extruded, on the host.
+#pragma once
+
+#include <optional>
+
+#include "base/errors.hpp"
+#include "elements/space/space.hpp"
+#include "mesh/entities.hpp"
+
+namespace weft {
+
+// Points that differ only along those axes share a *station*. All members are collective.
+class AxisAverage {
+ public:
+  // Throws an InputError at `place` unless each element has edges along those axes.
+  AxisAverage(const Space& space, const std::array<bool, 3>& is_averaged, const Place& place);
+
+  // Replaces the value at each of the mesh's points by the mean at its station.
+  void apply(std::vector<double>& values) const;
+  // Picks from the values at the points, so that over all ranks each station comes once.
+  template <class T>
+  [[nodiscard]] std::vector<T> at_stations(std::span<const T> values) const {
+    std::vector<T> picked;
+    picked.reserve(representatives_.size());
+    for (const std::size_t point : representatives_) picked.push_back(values[point]);
+    return picked;
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> station_sums(std::span<const double> values) const;
+
+  std::vector<double> weights_;
+  std::vector<int> stations_;  // Of each point, among this rank's.
+  std::size_t station_count_ = 0;
+  std::optional<Rendezvous> meeting_;
+  std::vector<double> volumes_;
+  std::vector<std::size_t> representatives_;
+};
+
+}  // namespace weft

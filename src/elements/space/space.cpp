@@ -1,0 +1,257 @@
+#include "elements/space/space.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <unordered_map>
+
+#include "mesh/geometry.hpp"
+#include "mesh/numbering.hpp"
+
+namespace weft {
+namespace {
+
+// With fewer, a thread would spend longer waiting for the others than working.
+constexpr std::size_t fewest_points_per_thread = 4000;
+
+bool is_inner(int node, const Mesh& mesh) {
+  const auto index = geometry::indices_of_node(node, mesh.order);
+  return std::all_of(index.begin(), index.begin() + mesh.dimension,
+                     [&](int i) { return i > 0 && i < mesh.order; });
+}
+
+}  // namespace
+
+Space::Space(Engine& engine, const Mesh& mesh, Continuity continuity)
+    : engine_(engine), mesh_(mesh), continuity_(continuity), maps_(mesh) {
+  is_continuous() ? number_locally() : number_apart();
+  put_owned_first();
+  arrange_batches();
+  mass_ = assemble([&](int element) { return maps_.volumes(element); });
+  volume_ = engine.ranks.sum(
+      static_cast<double>(std::accumulate(mass_.begin(), mass_.begin() + owned_, 0.0L)));
+}
+
+// Batch by batch, so that a thread meets the same nodes in an operator as in a pass over a vector.
+// A batch's inner nodes come first, side by side.
+void Space::number_locally() {
+  const Numbering global = number_nodes(mesh_, mesh_.order, engine_.ranks);
+  const int size = mesh_.nodes_per_element();
+  total_nodes_ = global.total;
+  node_of_point_.resize(global.numbers.size());
+  std::unordered_map<std::int64_t, int> surface(global.numbers.size() / 2);
+  const auto number_lanes = [&](int first, int node) {
+    const bool inner = is_inner(node, mesh_);
+    for (int element = first; element < std::min(first + lanes(), elements()); ++element) {
+      const Index point = Index{element} * size + node;
+      const int fresh = static_cast<int>(nodes());
+      const int local =
+          inner ? fresh : surface.try_emplace(global.numbers[point], fresh).first->second;
+      if (local == fresh) numbers_.push_back(global.numbers[point]);
+      node_of_point_[point] = local;
+    }
+  };
+  for (int first = 0; first < elements(); first += lanes()) {
+    for (const bool early : {true, false}) {
+      for (int node = 0; node < size; ++node) {
+        if (early == (lanes() > 1 && is_inner(node, mesh_))) number_lanes(first, node);
+      }
+    }
+  }
+
+  std::vector<std::int64_t> candidates;
+  candidates.reserve(surface.size());
+  for (const auto& [number, local] : surface) candidates.push_back(number);
+  neighbours_ = find_neighbours(candidates, engine_.ranks);
+  for (Neighbour& neighbour : neighbours_) {
+    for (int& item : neighbour.items) item = surface.at(candidates[item]);
+  }
+}
+
+void Space::number_apart() {
+  const Index size = mesh_.nodes_per_element();
+  total_nodes_ = mesh_.total_elements * size;
+  node_of_point_.resize(mesh_.points.size());
+  for (int first = 0; first < elements(); first += lanes()) {
+    for (int node = 0; node < size; ++node) {
+      for (int element = first; element < first + lanes(); ++element) {
+        if (element < elements()) node_of_point_[element * size + node] = static_cast<int>(nodes());
+        numbers_.push_back(mesh_.elements[std::min(element, elements() - 1)].id * size + node);
+      }
+    }
+  }
+}
+
+// The lowest rank that holds a node owns it. Those on surfaces wait until they fill a whole pack,
+// which keeps the inner ones aligned.
+void Space::put_owned_first() {
+  std::vector<bool> is_owned(nodes(), true);
+  for (const Neighbour& neighbour : neighbours_) {
+    if (neighbour.rank > engine_.ranks.rank()) continue;
+    for (const int node : neighbour.items) is_owned[node] = false;
+  }
+  owned_ = std::count(is_owned.begin(), is_owned.end(), true);
+
+  std::vector<bool> is_inside(nodes());
+  for (Index point = 0; point < std::ssize(node_of_point_) && is_continuous(); ++point) {
+    const auto node = static_cast<int>(point % mesh_.nodes_per_element());
+    is_inside[node_of_point_[point]] = is_inner(node, mesh_);
+  }
+  std::vector<int> moved(nodes());
+  std::vector<int> waiting;
+  int next_owned = 0;
+  const auto place_waiting = [&] {
+    for (const int node : waiting) moved[node] = next_owned++;
+    waiting.clear();
+  };
+  for (int node = 0, next_other = static_cast<int>(owned_); node < nodes(); ++node) {
+    if (is_inside[node]) {
+      moved[node] = next_owned++;
+    } else if (is_owned[node]) {
+      waiting.push_back(node);
+    } else {
+      moved[node] = next_other++;
+    }
+    if (std::ssize(waiting) == lanes()) place_waiting();
+  }
+  place_waiting();
+
+  std::vector<std::int64_t> numbers(nodes());
+  for (int node = 0; node < nodes(); ++node) numbers[moved[node]] = numbers_[node];
+  numbers_ = std::move(numbers);
+  for (int& node : node_of_point_) node = moved[node];
+  for (Neighbour& neighbour : neighbours_) {
+    for (int& node : neighbour.items) node = moved[node];
+  }
+}
+
+void Space::arrange_batches() {
+  const Index size = mesh_.nodes_per_element();
+  const int width = lanes();
+  std::vector<int> table(batches() * size * width, static_cast<int>(nodes()));
+  std::vector<std::vector<int>> corners(batches());
+  for (int element = 0; element < elements(); ++element) {
+    const int* own = &node_of_point_[element * size];
+    for (int node = 0; node < size; ++node) {
+      table[(element / width * size + node) * width + element % width] = own[node];
+    }
+    for (int corner = 0; corner < 1 << dimension(); ++corner) {
+      corners[element / width].push_back(own[geometry::node_at_corner(corner, mesh_.order)]);
+    }
+  }
+  node_table_ = Buffer<int>(device(), table);
+
+  std::vector<bool> is_shared(nodes());
+  for (const Neighbour& neighbour : neighbours_) {
+    for (const int node : neighbour.items) is_shared[node] = true;
+  }
+  std::vector<int> border;
+  std::vector<int> interior;
+  for (int batch = 0; batch < batches(); ++batch) {
+    const bool shares =
+        std::ranges::any_of(corners[batch], [&](int node) { return is_shared[node]; });
+    (shares ? border : interior).push_back(batch);
+  }
+  border_ = order_batches(device(), border, workers(border.size()), corners, nodes());
+  interior_ = order_batches(device(), interior, workers(interior.size()), corners, nodes());
+}
+
+int Space::workers(std::size_t batch_count) const {
+  if (device().features().is_gpu()) return static_cast<int>(batch_count);
+  const std::size_t worthwhile =
+      batch_count * lanes() * mesh_.nodes_per_element() / fewest_points_per_thread;
+  return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, device().threads()));
+}
+
+std::vector<double> Space::assemble(
+    const std::function<std::vector<double>(int element)>& of_element) const {
+  std::vector<double> sums(nodes());
+  auto node = node_of_point_.begin();
+  for (int element = 0; element < elements(); ++element) {
+    for (const double value : of_element(element)) sums[*node++] += value;
+  }
+  merge(sums, Merge::sum);
+  return sums;
+}
+
+std::vector<Point> Space::node_positions() const {
+  const Index size = mesh_.nodes_per_element();
+  const auto global_point = [&](Index point) {
+    return mesh_.elements[point / size].id * size + point % size;
+  };
+  std::vector<std::int64_t> first(nodes(), std::numeric_limits<std::int64_t>::max());
+  for (Index point = 0; point < std::ssize(node_of_point_); ++point) {
+    std::int64_t& lowest = first[node_of_point_[point]];
+    lowest = std::min(lowest, global_point(point));
+  }
+  merge(first, Merge::min);
+
+  std::vector<double> coordinates(3 * nodes());
+  for (Index point = 0; point < std::ssize(node_of_point_); ++point) {
+    const Index node = node_of_point_[point];
+    if (first[node] == global_point(point))
+      std::ranges::copy(mesh_.points[point], &coordinates[3 * node]);
+  }
+  merge(coordinates, Merge::sum, 3);
+  std::vector<Point> positions(nodes());
+  for (Index node = 0; node < nodes(); ++node)
+    std::copy_n(&coordinates[3 * node], 3, positions[node].begin());
+  return positions;
+}
+
+std::vector<double> Space::to_points(const Field& field) const {
+  const Layout layout = field.layout();
+  const Index size = mesh_.nodes_per_element();
+  const std::vector<double> by_node = field.to_host();
+  std::vector<double> values;
+  values.reserve(node_of_point_.size() * layout.components);
+  for (int element = 0; element < elements(); ++element) {
+    for (int c = 0; c < layout.components; ++c) {
+      for (const int node : std::span(node_of_point_).subspan(element * size, size)) {
+        values.push_back(by_node[c * layout.stride() + node]);
+      }
+    }
+  }
+  return values;
+}
+
+std::vector<double> Space::local_values(const Field& local) const {
+  const std::vector<double> by_slot = local.to_host();
+  std::vector<double> values(node_of_point_.size());
+  for (Index point = 0; double& value : values) value = by_slot[slot_of(point++)];
+  return values;
+}
+
+Field Space::local_field_of(std::span<const double> values) const {
+  Field local = local_field();
+  std::vector<double> by_slot(local.size());
+  for (Index point = 0; const double value : values) by_slot[slot_of(point++)] = value;
+  local.upload(by_slot);
+  return local;
+}
+
+std::vector<double> Space::at_points(std::span<const double> by_node) const {
+  std::vector<double> values;
+  values.reserve(node_of_point_.size());
+  for (const int node : node_of_point_) values.push_back(by_node[node]);
+  return values;
+}
+
+void Space::from_points(Field& field, std::span<const double> values) const {
+  const Layout layout = field.layout();
+  const Index size = mesh_.nodes_per_element();
+  std::vector<double> by_node(layout.size());
+  auto value = values.begin();
+  for (int element = 0; element < elements(); ++element) {
+    const bool has_copies = !is_continuous() && element == elements() - 1;
+    const int copies = has_copies ? lanes() - element % lanes() : 1;
+    for (int c = 0; c < layout.components; ++c) {
+      for (const int node : std::span(node_of_point_).subspan(element * size, size)) {
+        std::fill_n(&by_node[c * layout.stride() + node], copies, *value++);
+      }
+    }
+  }
+  field.upload(by_node);
+}
+
+}  // namespace weft

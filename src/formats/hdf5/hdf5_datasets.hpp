@@ -1,0 +1,118 @@
+// Opens HDF5 files on several ranks, and moves rectangular parts of their datasets.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <type_traits>
+#include <vector>
+
+#include "formats/hdf5/hdf5_handle.hpp"
+#include "grids/blocks/grid.hpp"
+#include "ranks/communicator.hpp"
+
+namespace weft::hdf5 {
+
+using Lengths = std::vector<hsize_t>;  // The last varies fastest.
+
+inline Handle file_access() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  checked(H5Pset_file_locking(access, false, true));  // Many cluster file systems lack locks.
+  return access;
+}
+
+// Each rank opens it by itself.
+inline Handle open_file(const std::filesystem::path& path) {
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
+}
+
+// Collective, as is making a dataset in it, and closing it.
+inline Handle create_file(const std::filesystem::path& path, const Communicator& ranks) {
+  const Handle access = file_access();
+  // From this version on, HDF5 keeps checksums of its own records.
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  if (ranks.size() > 1) {
+    checked(H5Pset_fapl_mpio(access, MPI_Comm_f2c(ranks.handle()), MPI_INFO_NULL));
+  }
+  return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+}
+
+inline Handle space_of(const Lengths& lengths) {
+  return Handle(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
+}
+
+inline Handle create_dataset(hid_t file, const std::string& link, hid_t type,
+                             const Lengths& lengths) {
+  return Handle(H5Dcreate2(file, link.c_str(), type, space_of(lengths), H5P_DEFAULT, H5P_DEFAULT,
+                           H5P_DEFAULT));
+}
+
+inline Lengths lengths_of(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset));
+  Lengths lengths(checked(H5Sget_simple_extent_ndims(space)));
+  checked(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
+  return lengths;
+}
+
+// For a dataset that is not compressed: its lengths must not promise more than the file holds.
+inline void require_within_file(hid_t dataset, hid_t file) {
+  hsize_t size = 0;
+  checked(H5Fget_filesize(file, &size));
+  long double bytes = H5Tget_size(Handle(H5Dget_type(dataset)));
+  for (const hsize_t length : lengths_of(dataset)) {
+    if (length > size) throw Failure();
+    bytes *= length;
+  }
+  if (bytes > size) throw Failure();
+}
+
+struct Part {
+  Lengths start;
+  Lengths lengths;
+};
+
+inline grids::Box all_of(const grids::Grid& grid) {
+  return {{}, {grid.axes[0].points, grid.axes[1].points, grid.axes[2].points}};
+}
+
+// Of a dataset that is indexed [z, y, x], or by the last of those.
+inline Part part_of(const grids::Box& box, int dimension) {
+  Part part;
+  for (int axis = dimension - 1; axis >= 0; --axis) {
+    part.start.push_back(box.low[axis]);
+    part.lengths.push_back(box.size(axis));
+  }
+  return part;
+}
+
+// Calls H5Dread or H5Dwrite, for at most so many bytes at a time: HDF5's driver for MPI counts them
+// in an int.
+template <class Transfer, class T>
+void transfer_part(Transfer transfer, hid_t dataset, hid_t type, const Part& part, T* data,
+                   hsize_t most_bytes = hsize_t{1} << 30) {
+  hsize_t bytes = H5Tget_size(type);
+  for (const hsize_t length : part.lengths) bytes *= length;
+  const auto slowest =
+      std::ranges::find_if(part.lengths, [](hsize_t length) { return length > 1; });
+  if (bytes > most_bytes && slowest != part.lengths.end()) {
+    const auto axis = slowest - part.lengths.begin();
+    Part first = part;
+    Part second = part;
+    first.lengths[axis] /= 2;
+    second.lengths[axis] -= first.lengths[axis];
+    second.start[axis] += first.lengths[axis];
+    using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+    auto* const start = reinterpret_cast<Byte*>(data);
+    transfer_part(transfer, dataset, type, first, start, most_bytes);
+    transfer_part(transfer, dataset, type, second, start + bytes / *slowest * first.lengths[axis],
+                  most_bytes);
+    return;
+  }
+  const Handle in_file(H5Dget_space(dataset));
+  checked(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, part.start.data(), nullptr,
+                              part.lengths.data(), nullptr));
+  checked(transfer(dataset, type, space_of(part.lengths), in_file, H5P_DEFAULT, data));
+}
+
+}  // namespace weft::hdf5

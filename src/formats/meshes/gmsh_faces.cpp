@@ -1,0 +1,271 @@
+#include "formats/meshes/gmsh_faces.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "base/errors.hpp"
+#include "mesh/boundaries.hpp"
+#include "mesh/entities.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft {
+namespace {
+
+using namespace geometry;
+
+// In 2D each of the two corners appears twice, so that loops need not ask how many there are.
+template <class Tag>
+Corners corners_from(int dimension, const Tag& tag_of) {
+  const int count = dimension == 3 ? 4 : 2;
+  return {tag_of(0), tag_of(1), tag_of(2 % count), tag_of(3 % count)};
+}
+
+Corners sorted(Corners corners) {
+  std::ranges::sort(corners);
+  return corners;
+}
+
+// A face of this rank's.
+struct Face {
+  MeshElement* element = nullptr;
+  int number = 0;
+  Corners corners{};
+  int entity = 0;     // The curve or surface that it lies on, if the file lists the face itself.
+  int group = 0;      // The lowest of its physical groups.
+  int overruled = 0;  // Another of them.
+};
+
+// Takes the faces that the file lists to this rank's, and returns all of their physical groups.
+std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& file,
+                                      const Communicator& ranks) {
+  struct Label {
+    int entity = 0;
+    int group = 0;
+    int highest = 0;
+  };
+  const auto merged = [](const Label& a, const Label& b) {
+    return Label{b.entity == 0 ? a.entity : b.entity,
+                 a.group == 0 || b.group == 0 ? a.group + b.group : std::min(a.group, b.group),
+                 std::max(a.highest, b.highest)};
+  };
+  EntityTable table;
+  for (const Face& face : faces) table.insert(sorted(face.corners));
+  std::vector<Label> labels(table.keys().size());
+  std::set<std::int64_t> groups;
+  ranks.together([&] {
+    file.for_own_elements(file.dimension() - 1, ranks, [&](const GmshElement& element) {
+      if (element.group != 0) groups.insert(element.group);
+      const int index = table.insert(
+          sorted(corners_from(file.dimension(), [&](int k) { return element.nodes[k]; })));
+      labels.resize(table.keys().size());
+      labels[index] = merged(labels[index], {element.entity, element.group, element.group});
+    });
+  });
+  Rendezvous(table.keys(), ranks).combine(labels, merged);
+  for (Face& face : faces) {
+    const Label& label = labels[table.insert(sorted(face.corners))];
+    face.entity = label.entity;
+    face.group = label.group;
+    if (label.highest != label.group) face.overruled = label.highest;
+  }
+  return labels_of_all_ranks(groups, ranks);
+}
+
+void name_boundaries(Mesh& mesh, const std::vector<Face>& faces,
+                     const std::vector<std::int64_t>& groups, const GmshFile& file) {
+  std::map<std::int64_t, int> boundary_of{{0, no_boundary}};
+  for (const auto group : groups) {
+    const std::string name = file.group_name(mesh.dimension - 1, static_cast<int>(group));
+    const auto known = std::ranges::find(mesh.boundary_names, name);
+    boundary_of[group] = static_cast<int>(known - mesh.boundary_names.begin());
+    if (known == mesh.boundary_names.end()) mesh.boundary_names.push_back(name);
+  }
+  for (const Face& face : faces) face.element->boundaries[face.number] = boundary_of[face.group];
+}
+
+void note_overruled_groups(Mesh& mesh, const std::vector<Face>& faces, const GmshFile& file,
+                           const Communicator& ranks) {
+  constexpr std::int64_t groups = std::int64_t{1} << 31;
+  std::set<std::int64_t> pairs;
+  for (const Face& face : faces) {
+    if (face.overruled != 0) pairs.insert(face.group * groups + face.overruled);
+  }
+  const auto name_of_group = [&](std::int64_t group) {
+    return file.group_name(mesh.dimension - 1, static_cast<int>(group));
+  };
+  for (const std::int64_t pair : labels_of_all_ranks(pairs, ranks)) {
+    const std::string winner = name_of_group(pair / groups);
+    const std::string loser = name_of_group(pair % groups);
+    if (winner != loser) mesh.overruled_groups[winner] = loser;
+  }
+}
+
+// One of the two entities of a link, and the way from it to the other.
+struct Side {
+  GmshEntity entity;
+  bool is_copy = false;
+  std::optional<Point> shift;
+};
+
+Side side_of(const GmshLink& link, bool is_copy) {
+  Side side{is_copy ? link.copy : link.source, is_copy};
+  if (link.transform.empty()) return side;
+  const double sign = is_copy ? -1 : 1;
+  side.shift = {sign * link.transform[3], sign * link.transform[7], sign * link.transform[11]};
+  return side;
+}
+
+bool is_translation(const std::vector<double>& transform) {
+  for (std::size_t i = 0; i < std::min<std::size_t>(transform.size(), 12); ++i) {
+    if (i % 4 != 3 && std::abs(transform[i] - (i % 5 == 0 ? 1 : 0)) > 1e-9) return false;
+  }
+  return true;
+}
+
+// A vertex whose image the link does not list.
+struct Search {
+  std::int64_t vertex = 0;
+  Point target{};
+  double radius = 0;  // Shrinks to the nearest node so far.
+};
+
+void find_images(std::vector<Search> searches, const GmshFile& file,
+                 std::map<std::int64_t, std::int64_t>& images) {
+  if (searches.empty()) return;
+  // Along a unit vector that no mesh lines up with, few targets are near each other.
+  const auto depth = [](const Point& p) { return 0.4364 * p[0] + 0.5411 * p[1] + 0.7188 * p[2]; };
+  const auto depth_of = [&](const Search& search) { return depth(search.target); };
+  std::ranges::sort(searches, {}, depth_of);
+  const double reach = std::ranges::max(searches, {}, &Search::radius).radius;
+  file.for_each_node([&](const GmshNode& node) {
+    auto search = std::ranges::lower_bound(searches, depth(node.point) - reach, {}, depth_of);
+    for (; search != searches.end() && depth_of(*search) <= depth(node.point) + reach; ++search) {
+      const double gap = length(node.point - search->target);
+      if (gap >= search->radius) continue;
+      search->radius = gap;
+      images[search->vertex] = node.tag;
+    }
+  });
+}
+
+struct Match {
+  const Face* face = nullptr;
+  const GmshLink* link = nullptr;
+  std::optional<Corners> images;
+};
+
+void match_side(const GmshLink& link, const Side& side, const std::vector<Face>& faces,
+                const GmshFile& file, const GmshNodes& nodes, std::vector<Match>& matches) {
+  std::map<std::int64_t, std::int64_t> images;
+  link.for_each_pair([&](std::int64_t copy, std::int64_t source) {
+    const auto [here, there] = side.is_copy ? std::pair(copy, source) : std::pair(source, copy);
+    if (nodes.contains(here)) images[here] = there;
+  });
+  const auto has_image = [&](std::int64_t vertex) { return images.contains(vertex); };
+  const auto is_on_side = [&](std::int64_t vertex) {
+    return has_image(vertex) || file.is_part_of(nodes.at(vertex).entity, side.entity);
+  };
+
+  const std::size_t first = matches.size();
+  std::vector<Search> searches;
+  for (const Face& face : faces) {
+    const bool is_listed = face.entity != 0;
+    if (is_listed ? face.entity != side.entity.second
+                  : !std::ranges::all_of(face.corners, is_on_side)) {
+      continue;
+    }
+    matches.push_back({&face, &link});
+    const double size = length(nodes.at(face.corners[0]).point - nodes.at(face.corners[3]).point);
+    for (const std::int64_t vertex : face.corners) {
+      if (has_image(vertex) || !side.shift) continue;
+      searches.push_back({vertex, nodes.at(vertex).point + *side.shift, 1e-4 * size});
+    }
+  }
+  find_images(std::move(searches), file, images);
+
+  for (Match& match : std::span(matches).subspan(first)) {
+    const Corners& corners = match.face->corners;
+    if (!std::ranges::all_of(corners, has_image)) continue;
+    match.images = corners_from(3, [&](int k) { return images.at(corners[k]); });
+  }
+}
+
+// People also use links just to copy a mesh, to or from the inside of the domain. This leaves the
+// matches whose face and image each belong to one element of the whole mesh.
+void keep_outer_matches(std::vector<Match>& matches, const std::vector<Face>& faces,
+                        const Communicator& ranks) {
+  EntityTable table;
+  const auto index_of = [&](const Corners& corners) { return table.insert(sorted(corners)); };
+  for (const Match& match : matches) {
+    if (match.images) index_of(*match.images);
+  }
+  std::vector<int> owners(table.keys().size() + faces.size());
+  for (const Face& face : faces) ++owners[index_of(face.corners)];
+  owners.resize(table.keys().size());
+  Rendezvous(table.keys(), ranks).combine(owners, std::plus());
+  std::erase_if(matches, [&](const Match& match) {
+    return owners[index_of(match.face->corners)] != 1 ||
+           (match.images && owners[index_of(*match.images)] != 1);
+  });
+}
+
+std::vector<Match> find_matches(const std::vector<Face>& faces, const GmshFile& file,
+                                const GmshNodes& nodes) {
+  std::vector<Match> matches;
+  for (const GmshLink& link : file.links()) {
+    if (link.copy.first != file.dimension() - 1) continue;
+    for (const bool is_copy : {true, false}) {
+      match_side(link, side_of(link, is_copy), faces, file, nodes, matches);
+    }
+  }
+  return matches;
+}
+
+void mark_periodic(const std::vector<Match>& matches, const GmshFile& file) {
+  for (const auto& [face, link, images] : matches) {
+    const std::string pair =
+        fmt::format("the periodic {} {} and {}", file.dimension() == 3 ? "surfaces" : "curves",
+                    link->copy.second, link->source.second);
+    if (!is_translation(link->transform)) {
+      link->pairs.fail(pair + " are related by more than a translation",
+                       "use 'Translate' in the .geo file's Periodic statement, or remove it and "
+                       "give both sides a boundary condition");
+    }
+    if (!images) {
+      link->pairs.fail(
+          pair + " do not have matching nodes",
+          "check the Periodic statement's 'Translate' in the .geo file, and mesh again");
+    }
+    face->element->periodic[face->number] = true;
+    face->element->boundaries[face->number] = no_boundary;
+    std::copy_n(images->begin(), file.dimension() == 3 ? 4 : 2,
+                face->element->periodic_images[face->number].begin());
+  }
+}
+
+}  // namespace
+
+void mark_gmsh_faces(Mesh& mesh, const GmshFile& file, const GmshNodes& nodes,
+                     const Communicator& ranks) {
+  std::vector<Face> faces;
+  for (MeshElement& element : mesh.elements) {
+    for (int number = 0; number < 2 * mesh.dimension; ++number) {
+      const auto vertex = [&](int k) { return element.vertices[corner_of_face(number, k)]; };
+      faces.push_back({&element, number, corners_from(mesh.dimension, vertex)});
+    }
+  }
+  name_boundaries(mesh, faces, label_faces(faces, file, ranks), file);
+  note_overruled_groups(mesh, faces, file, ranks);
+  if (file.links().empty()) return;
+
+  std::vector<Match> matches;
+  ranks.together([&] { matches = find_matches(faces, file, nodes); });
+  keep_outer_matches(matches, faces, ranks);
+  ranks.together([&] { mark_periodic(matches, file); });
+}
+
+}  // namespace weft

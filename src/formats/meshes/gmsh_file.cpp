@@ -1,0 +1,347 @@
+#include "formats/meshes/gmsh_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "exchange/route.hpp"
+
+namespace weft {
+namespace {
+
+[[noreturn]] void refuse_shape(const GmshCursor& place, GmshShape shape) {
+  constexpr std::array names{"", "triangles", "tetrahedra", "prisms", "pyramids"};
+  place.fail(
+      fmt::format("the mesh has {}, but weft needs quadrilaterals or hexahedra",
+                  names[static_cast<int>(shape)]),
+      shape == GmshShape::triangle
+          ? "add 'Mesh.RecombineAll = 1;' to the .geo file, and 'Mesh.SubdivisionAlgorithm = 1;' "
+            "to split any triangles that remain into quadrilaterals"
+          : "in the .geo file, use 'Recombine Surface' and then 'Extrude' with 'Layers' and "
+            "'Recombine', or 'Transfinite Volume'; or add 'Mesh.SubdivisionAlgorithm = 2;' to "
+            "split "
+            "tetrahedra into hexahedra");
+}
+
+// Triangles pass, as they may be the faces of the solids that the user should hear about.
+GmshType read_type(GmshCursor& in) {
+  const int number = in.integer();
+  const std::optional<GmshType> type = gmsh_type(number);
+  if (!type) {
+    in.fail(fmt::format("unknown element type {}", number),
+            "save a mesh of quadrilaterals or hexahedra from Gmsh");
+  }
+  if (type->dimension == 3 && type->shape != GmshShape::cube) refuse_shape(in, type->shape);
+  return *type;
+}
+
+// Gmsh negates a tag to reverse an entity's orientation.
+int read_unsigned(GmshCursor& in) {
+  return std::abs(std::max(in.integer(), -std::numeric_limits<int>::max()));
+}
+
+GmshEntity read_entity(GmshCursor& in) {
+  const int dimension = in.integer();
+  if (dimension < 0 || dimension > 3) in.fail_as_damaged("an entity's dimension is not 0 to 3");
+  return {dimension, in.integer()};
+}
+
+Point read_point(GmshCursor& in) { return {in.real(), in.real(), in.real()}; }
+
+void read_pairs(GmshCursor& in, const GmshLink::PairVisitor& visit) {
+  for (std::int64_t left = in.count(); left > 0; --left) {
+    const std::int64_t copy = in.tag();
+    visit(copy, in.tag());
+  }
+}
+
+// Version 4.1 opens its nodes and its elements with totals that the blocks repeat.
+std::int64_t read_block_count(GmshCursor& in) {
+  const std::int64_t blocks = in.count();
+  in.count();
+  in.tag();
+  in.tag();
+  return blocks;
+}
+
+// Only the first line tells, as the rest may be binary.
+bool ends_lines_with_cr(std::string_view bytes) {
+  const std::size_t end = bytes.find_first_of("\r\n");
+  return end != std::string_view::npos && bytes[end] == '\r' &&
+         !bytes.substr(end).starts_with("\r\n");
+}
+
+constexpr GmshRun everything{0, std::numeric_limits<std::int64_t>::max()};
+
+GmshRun own_records(std::int64_t total, const Communicator& ranks) {
+  const Blocks blocks{total, ranks.size()};
+  return {blocks.first(ranks.rank()), blocks.first(ranks.rank() + 1)};
+}
+
+// The part of a run that lies in the next block, counted from its start. Adds the block to
+// `passed`.
+GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
+  const std::int64_t start = std::exchange(passed, passed + count);
+  return {std::clamp<std::int64_t>(run.first - start, 0, count),
+          std::clamp<std::int64_t>(run.end - start, 0, count)};
+}
+
+}  // namespace
+
+GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
+  std::string_view bytes = file_.bytes();
+  if (is_utf16(bytes) || ends_lines_with_cr(bytes))
+    bytes = decoded_ = decoded_text(std::string(bytes), path);
+  GmshCursor in(name_, bytes);
+  in.skip_to("$MeshFormat");
+  if (in.at_end()) {
+    throw InputError({.file = name_, .line = 1}, "this is not a Gmsh mesh: it has no $MeshFormat",
+                     "make the mesh with 'gmsh -2 FILE.geo', or with -3 in 3D");
+  }
+  while (!in.at_end()) {
+    if (!in.skip_if("$")) in.fail_as_damaged("expected the start of a section");
+    const std::string section(in.word());
+    in.rest_of_line();
+    read_section(in, section);
+    if (in.word() != "$End" + section) in.fail_as_damaged("expected $End" + section);
+  }
+  if (starts_.size() < 2) in.fail_as_damaged("the file ends without its nodes or elements");
+  if (listed_elements() == 0) {
+    throw InputError({.file = name_}, "the mesh has no quadrilaterals or hexahedra",
+                     "run gmsh with -2 or -3, and put the domain in a Physical Surface or Physical "
+                     "Volume: once there is any physical group, Gmsh saves only what is in one");
+  }
+}
+
+void GmshFile::read_section(GmshCursor& in, const std::string& section) {
+  const auto mark_start = [&](const std::string& of) {
+    if (starts_.emplace(of, in).second) return;
+    in.fail("a second section of " + of, "open the file in Gmsh and save it again");
+  };
+  if (section == "MeshFormat") {
+    read_format(in);
+  } else if (section == "PhysicalNames") {
+    read_names(in);
+  } else if (section == "Entities") {
+    read_entities(in);
+  } else if (section == "PartitionedEntities") {
+    in.fail("the mesh is partitioned", "save it without partitions: weft makes its own");
+  } else if (section == "Nodes" || section == "ParametricNodes") {
+    parametric_ = section != "Nodes";
+    mark_start("nodes");
+    // Text has to be passed word by word anyway, and a stray one is best reported where it is.
+    nodes_ = read_nodes(in, in.encoding.binary ? GmshRun{} : everything, [](const GmshNode&) {});
+  } else if (section == "Elements") {
+    mark_start("elements");
+    listed_ = read_elements(in, 0, {}, {});
+  } else if (section == "Periodic") {
+    read_links(in);
+  } else {
+    in.skip_to("$End" + section);
+  }
+}
+
+void GmshFile::read_format(GmshCursor& in) {
+  in.encoding = {};
+  const double version = in.real();
+  if (version != 4.1 && (version < 2 || version >= 3)) {
+    in.fail(fmt::format("version {} of Gmsh's format is not supported", version),
+            "save the mesh with '-format msh41' or '-format msh22'");
+  }
+  version_ = static_cast<int>(version);
+  const bool binary = in.integer() != 0;
+  const int width = in.integer();
+  if (!binary) return;
+
+  if (width != 8 && (width != 4 || version_ == 2)) in.fail_as_damaged("unknown size of numbers");
+  in.rest_of_line();
+  in.encoding = {.binary = true, .tag_bytes = version_ == 4 ? width : 4};
+  const int one = in.integer();
+  if (one != 1 && one != 1 << 24) in.fail_as_damaged("unknown byte order");
+  in.encoding.swapped = one != 1;
+}
+
+void GmshFile::read_names(GmshCursor& in) {
+  const GmshEncoding encoding = std::exchange(in.encoding, {});
+  for (std::int64_t left = in.count(); left > 0; --left) {
+    const int dimension = in.integer();
+    const int group = read_unsigned(in);
+    const GmshCursor place = in;
+    const std::string_view line = in.rest_of_line();
+    const std::size_t open = line.find('"');
+    const std::size_t close = line.rfind('"');
+    if (open == close) place.fail_as_damaged("expected a name in quotes");
+    if (close > open + 1)
+      group_names_[{dimension, group}] = line.substr(open + 1, close - open - 1);
+  }
+  in.encoding = encoding;
+}
+
+void GmshFile::read_entities(GmshCursor& in) {
+  const std::array counts{in.count(), in.count(), in.count(), in.count()};
+  for (int dimension = 0; dimension < 4; ++dimension) {
+    for (std::int64_t i = 0; i < counts[dimension]; ++i) {
+      Geometry& entity = entities_[{dimension, in.integer()}];
+      in.skip_reals(dimension == 0 ? 3 : 6);
+      for (std::int64_t left = in.count(); left > 0; --left) {
+        entity.groups.push_back(read_unsigned(in));
+      }
+      for (std::int64_t left = dimension == 0 ? 0 : in.count(); left > 0; --left) {
+        entity.boundary.push_back(read_unsigned(in));
+      }
+    }
+  }
+}
+
+void GmshFile::read_links(GmshCursor& in) {
+  const GmshEncoding encoding = in.encoding;
+  if (version_ == 2) in.encoding = {};  // It writes this section as text in any file.
+  for (std::int64_t left = in.count(); left > 0; --left) {
+    GmshLink& link = links_.emplace_back();
+    link.copy = read_entity(in);
+    link.source = {link.copy.first, in.integer()};
+    const std::int64_t entries = version_ == 4 ? in.count() : (in.skip_if("Affine") ? 16 : 0);
+    if (entries != 0 && entries != 16) in.fail_as_damaged("a periodic transform is not 4 by 4");
+    for (int i = 0; i < entries; ++i) link.transform.push_back(in.real());
+    link.pairs = in;
+    read_pairs(in, [](std::int64_t, std::int64_t) {});
+  }
+  in.encoding = encoding;
+}
+
+std::int64_t GmshFile::read_nodes(GmshCursor& in, GmshRun run, const NodeVisitor& visit) const {
+  std::int64_t passed = 0;
+  if (version_ == 2) {
+    const std::int64_t count = in.text_count();
+    const auto [first, end] = overlap(run, passed, count);
+    // Parameters make the records differ in length, so then none can be jumped over.
+    const GmshRun read = parametric_ ? GmshRun{0, count} : GmshRun{first, end};
+    const auto skip = [&](std::int64_t nodes) {
+      in.skip_tags(nodes);
+      in.skip_reals(3 * nodes);
+    };
+    skip(read.first);
+    for (std::int64_t i = read.first; i < read.end; ++i) {
+      GmshNode node{.tag = in.tag(), .point = read_point(in)};
+      if (parametric_) {
+        node.entity = read_entity(in);
+        in.skip_reals(node.entity.first % 3);  // Nodes inside a volume have no parameters.
+      }
+      if (i >= first && i < end) visit(node);
+    }
+    skip(count - read.end);
+    return count;
+  }
+  for (std::int64_t blocks = read_block_count(in); blocks > 0; --blocks) {
+    const GmshEntity entity = read_entity(in);
+    const int parameters = in.integer() != 0 ? entity.first : 0;
+    const std::int64_t count = in.count();
+    const auto [first, end] = overlap(run, passed, count);
+    GmshCursor tags = in;  // All of a block's tags come before its points.
+    tags.skip_tags(first);
+    in.skip_tags(count);
+    in.skip_reals(first * (3 + parameters));
+    for (std::int64_t i = first; i < end; ++i) {
+      visit({tags.tag(), read_point(in), entity});
+      in.skip_reals(parameters);
+    }
+    in.skip_reals((count - end) * (3 + parameters));
+  }
+  return passed;
+}
+
+std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimension, GmshRun run,
+                                                    const ElementVisitor& visit) const {
+  std::array<std::int64_t, 4> passed{};
+  std::optional<GmshCursor> triangle;
+  GmshElement element;
+  std::span<const int> groups;  // Of a block of version 4.
+  // Each record has a tag, if `tags` is 1, then its labels and its nodes.
+  const auto read_block = [&](std::int64_t count, int tags, std::int64_t labels) {
+    const GmshType& type = element.type;
+    if (type.shape == GmshShape::triangle && count > 0 && !triangle) triangle = in;
+    const auto [first, end] =
+        overlap(type.dimension == dimension ? run : GmshRun{}, passed[type.dimension], count);
+    const std::int64_t length = tags + labels + type.node_count();
+    in.skip_tags(first * length);
+    for (std::int64_t i = first; i < end; ++i) {
+      in.skip_tags(tags);
+      if (labels > 0) element.group = read_unsigned(in);
+      if (labels > 1) element.entity = in.integer();
+      in.skip_tags(std::max<std::int64_t>(labels - 2, 0));
+      element.place = in;
+      element.nodes.resize(type.node_count());
+      for (std::int64_t& node : element.nodes) node = in.tag();
+      if (groups.empty()) visit(element);
+      for (const int group : groups) {
+        element.group = group;
+        visit(element);
+      }
+    }
+    in.skip_tags((count - end) * length);
+  };
+
+  if (version_ == 4) {
+    for (std::int64_t blocks = read_block_count(in); blocks > 0; --blocks) {
+      const GmshEntity entity = read_entity(in);
+      const auto known = entities_.find(entity);
+      element.entity = entity.second;
+      element.group = 0;
+      groups = known == entities_.end() ? std::span<const int>() : known->second.groups;
+      element.type = read_type(in);
+      read_block(in.count(), 1, 0);
+    }
+  } else {
+    // In binary, a block of elements shares a header. In text, each has its own, after its tag.
+    const bool binary = in.encoding.binary;
+    for (std::int64_t left = in.text_count(); left > 0;) {
+      if (!binary) in.tag();
+      element.type = read_type(in);
+      element.group = element.entity = 0;
+      const std::int64_t count = binary ? in.count() : 1;
+      read_block(count, binary ? 1 : 0, in.count());
+      left -= count;
+    }
+  }
+  if (triangle) refuse_shape(*triangle, GmshShape::triangle);
+  return passed;
+}
+
+void GmshFile::for_each_node(const NodeVisitor& visit) const {
+  GmshCursor in = starts_.at("nodes");
+  read_nodes(in, everything, visit);
+}
+
+void GmshFile::for_own_nodes(const Communicator& ranks, const NodeVisitor& visit) const {
+  GmshCursor in = starts_.at("nodes");
+  read_nodes(in, own_records(nodes_, ranks), visit);
+}
+
+void GmshFile::for_own_elements(int dimension, const Communicator& ranks,
+                                const ElementVisitor& visit) const {
+  GmshCursor in = starts_.at("elements");
+  read_elements(in, dimension, own_records(listed_[dimension], ranks), visit);
+}
+
+void GmshLink::for_each_pair(const PairVisitor& visit) const {
+  GmshCursor in = pairs;
+  read_pairs(in, visit);
+}
+
+std::string GmshFile::group_name(int dimension, int group) const {
+  const auto found = group_names_.find({dimension, group});
+  return found == group_names_.end() ? std::to_string(group) : found->second;
+}
+
+bool GmshFile::is_part_of(GmshEntity part, GmshEntity whole) const {
+  if (part.first >= whole.first) return part == whole;
+  const auto found = entities_.find(whole);
+  return found != entities_.end() && std::ranges::any_of(found->second.boundary, [&](int side) {
+           return is_part_of(part, {whole.first - 1, side});
+         });
+}
+
+}  // namespace weft

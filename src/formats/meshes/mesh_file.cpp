@@ -1,0 +1,86 @@
+#include "formats/meshes/mesh_file.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/errors.hpp"
+#include "formats/meshes/gmsh.hpp"
+#include "formats/nek/nmsh.hpp"
+#include "formats/nek/re2.hpp"
+#include "mesh/basis.hpp"
+#include "mesh/boundaries.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft {
+namespace {
+
+using namespace geometry;
+
+// Judges by the Jacobian at the centre. An element in which it changes sign is tangled whichever
+// way round it is, and is refused later.
+bool is_left_handed(std::span<const Point> points, int dimension, const Matrix& value,
+                    const Matrix& slope) {
+  Tangents axes{Point{}, Point{}, Point{0, 0, dimension == 2 ? 1.0 : 0.0}};
+  for (int node = 0; node < std::ssize(points); ++node) {
+    const std::array<int, 3> index = indices_of_node(node, value.columns - 1);
+    for (int axis = 0; axis < dimension; ++axis) {
+      double weight = 1;
+      for (int k = 0; k < dimension; ++k) weight *= (k == axis ? slope : value)(0, index[k]);
+      axes[axis] = axes[axis] + weight * points[node];
+    }
+  }
+  return jacobian(axes) < 0;
+}
+
+// Reverses the first reference axis.
+void mirror(MeshElement& element, std::span<Point> points, int side) {
+  const auto swap_pairs = [](auto& corners) {
+    for (std::size_t k = 0; k < corners.size(); k += 2) std::swap(corners[k], corners[k + 1]);
+  };
+  swap_pairs(element.vertices);
+  std::swap(element.boundaries[0], element.boundaries[1]);
+  std::swap(element.periodic[0], element.periodic[1]);
+  std::swap(element.periodic_images[0], element.periodic_images[1]);
+  for (int face = 2; face < 6; ++face) swap_pairs(element.periodic_images[face]);
+  for (std::size_t line = 0; line < points.size(); line += side) {
+    std::ranges::reverse(points.subspan(line, side));
+  }
+}
+
+void make_right_handed(Mesh& mesh) {
+  const std::vector<double> nodes = gauss_lobatto(mesh.order + 1).nodes;
+  const std::array centre{0.0};
+  const Matrix value = interpolation_matrix(nodes, centre);
+  const Matrix slope = derivative_matrix(nodes, centre);
+  const std::size_t count = mesh.nodes_per_element();
+  for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
+    const std::span points = std::span(mesh.points).subspan(e * count, count);
+    if (is_left_handed(points, mesh.dimension, value, slope)) {
+      mirror(mesh.elements[e], points, mesh.order + 1);
+    }
+  }
+}
+
+}  // namespace
+
+Mesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
+               const AdmitMesh& admit) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const bool is_gmsh = extension == ".msh" || extension == ".msh2" || extension == ".msh4";
+  if (!is_gmsh && extension != ".nmsh" && extension != ".re2") {
+    throw InputError(
+        {.file = path.string()}, "not a kind of mesh file that weft reads",
+        extension == ".geo" ? "make a .msh file from it with 'gmsh -2' or 'gmsh -3', and use that"
+        : extension == ".rea"
+            ? "make a .re2 file from it with reatore2, and use that"
+            : "use a .msh file from Gmsh, a .nmsh file from Neko or a .re2 file from Nek5000");
+  }
+  const auto read = is_gmsh ? read_gmsh : (extension == ".re2" ? read_re2 : read_nmsh);
+  Mesh mesh = read(path, order, ranks, admit);
+  make_right_handed(mesh);
+  drop_unused_boundaries(mesh, ranks);
+  return mesh;
+}
+
+}  // namespace weft

@@ -1,0 +1,22 @@
+// Reads and writes Neko's .nmsh files.
+#pragma once
+
+#include "formats/meshes/mesh_file.hpp"
+
+namespace weft {
+
+// As read_mesh, but elements keep their handedness, and unused boundary names remain.
+Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
+               const AdmitMesh& admit);
+
+struct NmshReport {
+  std::vector<int> labels;   // Of the mesh's boundaries.
+  double largest_shift = 0;  // Of a node, as the format has only midpoints and arcs.
+};
+
+// Collective. The mesh's order must be even and at least 4, and its elements in the order of their
+// ids, as read_mesh leaves them.
+NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
+                      const Communicator& ranks);
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+// Fields on a mesh as VTK's Lagrange cells, or on a grid as an image, in a time series that
+// ParaView opens.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/grid_values.hpp"
+#include "formats/paraview/series.hpp"
+#include "mesh/mesh.hpp"
+#include "ranks/communicator.hpp"
+
+namespace weft {
+
+struct PointArray {
+  std::string name;
+  // One for a scalar, one per axis for a vector, row by row for a tensor. Each has a value for
+  // every entry of Mesh::points. A vector in 2D is written with a third component of zero.
+  std::vector<std::span<const double>> components;
+};
+
+// Collective. Writes STEM.vtu on one rank; on several, STEM.pvtu and the pieces STEM/RANK.vtu.
+// Returns the file to open.
+std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
+                                std::span<const PointArray> arrays, const Communicator& ranks);
+// The same, with the files claimed first.
+std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
+                                std::span<const PointArray> arrays, Ledger& ledger);
+
+// NAME.pvd.
+class VtkSeries : public Series {
+ public:
+  VtkSeries(Ledger& ledger, const std::string& name);
+
+  void write(double time, const Mesh& mesh, std::span<const PointArray> arrays);
+  // As image data, for a build without HDF5. That has one rank, whose boxes must be in order.
+  void write(const GridSnapshot& snapshot);
+};
+
+}  // namespace weft

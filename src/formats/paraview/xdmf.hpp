@@ -1,0 +1,15 @@
+// Snapshots of a grid in HDF5 files, in a time series that ParaView opens.
+#pragma once
+
+#include "formats/grid_values.hpp"
+#include "formats/paraview/series.hpp"
+
+namespace weft {
+
+class XdmfSeries : public Series {
+ public:
+  XdmfSeries(Ledger& ledger, const std::string& name);
+  void write(const GridSnapshot& snapshot);
+};
+
+}  // namespace weft

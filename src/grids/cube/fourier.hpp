@@ -1,0 +1,32 @@
+// Fourier transforms of real fields on a cube, distributed over its slabs.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "grids/cube/cube.hpp"
+
+namespace weft::grids {
+
+// All members are collective. Neither direction is normalised: the two together multiply by the
+// number of cells. One component's messages travel while the next is transformed.
+class Fourier {
+ public:
+  // The cube must outlive it.
+  explicit Fourier(Cube& cube);
+  Fourier(const Fourier&) = delete;
+  Fourier& operator=(const Fourier&) = delete;
+  ~Fourier();
+
+  // modes(n) = Σ field(x) exp(-2πi n·x). The fields are left as they are.
+  void forward(const std::vector<CubeField*>& fields, const std::vector<CubeModes*>& modes);
+  // field(x) = Σ modes(n) exp(2πi n·x). It spoils the modes, and does not fill ghosts. In the
+  // planes n_x = 0 and N/2, only the Hermitian part (modes(n) + modes(-n)*) / 2 counts.
+  void backward(const std::vector<CubeModes*>& modes, const std::vector<CubeField*>& fields);
+
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace weft::grids

@@ -1,0 +1,43 @@
+// The parts of a cube's Fourier transform that need no other rank, and the engines that do them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "grids/cube/cube.hpp"
+
+namespace weft::grids {
+
+// All addresses are the device's. `planes` has the size and the rows of a CubeModes, but holds the
+// slab's z and every y. On one rank the two are the same.
+class Transforms {
+ public:
+  virtual ~Transforms() = default;
+
+  // Along x and y. The second spoils `planes`.
+  virtual void forward_planes(const void* field, void* planes) = 0;
+  virtual void backward_planes(void* planes, void* field) = 0;
+  virtual void forward_along_z(void* modes) = 0;
+  virtual void backward_along_z(void* modes) = 0;
+};
+
+struct TransformEngine {
+  std::string name;
+  // For a rank that holds some of the cube. It does not communicate.
+  std::function<std::unique_ptr<Transforms>(const Cube&)> make;
+};
+
+// weft's kernels, for any device.
+TransformEngine own_engine();
+// Their cost grows with the side's largest prime factor, which a library's does not.
+bool suits_own_engine(int side);
+
+// This has no `make` where the build lacks its library, or the device is another.
+TransformEngine fftw_engine(const Device& device);
+
+// Collective. The tuner's choice among those that apply, or null on a rank that holds nothing.
+std::unique_ptr<Transforms> choose_transforms(const Cube& cube);
+
+}  // namespace weft::grids

@@ -1,0 +1,1 @@
+weft_layer(pictures USES formats LIBRARIES PNG::PNG)

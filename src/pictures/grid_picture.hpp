@@ -1,0 +1,14 @@
+// Draws a snapshot of a grid as a PNG.
+#pragma once
+
+#include "formats/grid_values.hpp"
+#include "pictures/picture.hpp"
+#include "ranks/communicator.hpp"
+
+namespace weft {
+
+// Collective. In 1D it plots the first six fields. Otherwise it colours the first one, or its
+// magnitude; in 3D on a slice through the middle of the thinnest extent.
+void write_picture(const Shot& shot, const GridSnapshot& snapshot, const Communicator& ranks);
+
+}  // namespace weft

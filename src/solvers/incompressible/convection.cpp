@@ -1,0 +1,218 @@
+#include "solvers/incompressible/convection.hpp"
+
+#include "elements/operators/operators.hpp"
+
+namespace weft::incompressible {
+namespace {
+
+using expression::Operation;
+using expression::Scalar;
+
+constexpr double substep_cfl = 2;  // The classical Runge-Kutta method is stable to about 2.3.
+constexpr int most_substeps = 100;
+
+ByBoundary inflow_marks(const Context& context) {
+  using expression::combine;
+  const Scalar outwards = expression::outward_part("u", context.space.dimension());
+  Scalar square;
+  for (int axis = 0; axis < context.space.dimension(); ++axis) {
+    const Scalar u = expression::field("u", axis);
+    square = square + u * u;
+  }
+  const Scalar enters =
+      combine(Operation::less, {outwards, -1e-3 * combine(Operation::sqrt, {square})});
+  ByBoundary marks;
+  for (const bool is_closed :
+       context.problem.boundaries_of({BoundaryType::wall, BoundaryType::symmetry})) {
+    marks.push_back({is_closed && !context.problem.is_frozen ? 0.0 : enters});
+  }
+  return marks;
+}
+
+// Where fluid comes in and only the gradient is given, an element would carry in an extrapolation
+// of itself, which grows without bound. This term puts the given gradient in the place of its own.
+ByBoundary inflow_corrections(const std::string& name, int dimension, ByBoundary gradients) {
+  using expression::normal;
+  const Scalar outwards = expression::outward_part("u", dimension);
+  for (auto& gradient : gradients) {
+    for (int c = 0; c < std::ssize(gradient); ++c) {
+      Scalar excess = -gradient[c];
+      for (int axis = 0; axis < dimension; ++axis)
+        excess = excess + expression::derivative(axis, expression::field(name, c)) * normal(axis);
+      gradient[c] = expression::combine(Operation::min, {outwards, 0.0}) * excess;
+    }
+  }
+  return gradients;
+}
+
+int components_of(const std::string& name, const Space& space) {
+  return name == "u" ? space.dimension() : 1;
+}
+
+template <class Real>
+auto convection_operator(Space& space, int components, bool is_own_wind) {
+  return std::make_shared<ElementOperator<Real>>(
+      is_own_wind ? operators::convection<Real>(space)
+                  : operators::advection<Real>(space, components));
+}
+
+Convection::Convect convection(const Context& context, int components, bool is_own_wind) {
+  Space& space = context.space;
+  if (!context.problem.in_single) {
+    return [convect = convection_operator<double>(space, components, is_own_wind)](
+               Field& result, const Field& field, const Field& wind) {
+      result.zero();
+      convect->set_coefficient(wind);
+      convect->add(result, -1, field);
+    };
+  }
+  const auto narrow = std::make_shared<std::array<Vector<float>, 3>>(
+      std::array{space.field<float>(components), space.field<float>(components),
+                 is_own_wind ? Vector<float>() : space.field<float>(space.dimension())});
+  return [narrow, is_own_wind, mass = components == 1 ? operators::mass(space) : nullptr,
+          volume = space.volume(), &algebra = context.algebra,
+          convect = convection_operator<float>(space, components, is_own_wind)](
+             Field& result, const Field& field, const Field& wind) {
+    auto& [narrow_result, narrow_field, narrow_wind] = *narrow;
+    if (mass) {  // A scalar's offset would take most of the digits.
+      result.copy_from(field);
+      algebra.add_constant(result, -algebra.dot(*mass, field) / volume);
+    }
+    algebra.convert(narrow_field, 1, mass ? result : field);
+    if (!is_own_wind) {
+      algebra.convert(narrow_wind, 1, wind);
+      convect->set_coefficient(narrow_wind);
+    }
+    narrow_result.zero();
+    convect->add(narrow_result, 1, narrow_field);
+    algebra.convert(result, -1, narrow_result);
+  };
+}
+
+}  // namespace
+
+Characteristics::Characteristics(const Context& context, CourantRate& courant_rate)
+    : algebra_(context.algebra),
+      courant_rate_(courant_rate),
+      inverse_mass_(operators::inverse_mass(context.space)),
+      wind_(context.space.field(context.space.dimension())),
+      inflow_(context.space.field()),
+      weights_(context.space.field()),
+      find_inflow_(context.space, context.evaluator, inflow_marks(context)) {
+  context.evaluator.add_field("inflow area", inflow_);
+  context.evaluator.add_field("inverse mass", *inverse_mass_);
+  assign_weights_ = context.evaluator.prepare_assignment(
+      {expression::combine(Operation::select, {expression::field("inflow area"), 0.0,
+                                               expression::field("inverse mass")})});
+}
+
+void Characteristics::follow(const History& velocity, const Step& step) {
+  velocity_ = &velocity;
+  ages_ = step.ages;
+  rate_ = courant_rate_(velocity.values[0]);
+  find_inflow_.assign(inflow_, step.time);
+  assign_weights_(weights_, step.time);
+}
+
+void Characteristics::blow(double age) {
+  std::vector<double> ages = ages_;
+  for (double& earlier : ages) earlier -= age;
+  algebra_.combine(wind_, weighted(extrapolation_weights(ages), velocity_->values));
+}
+
+int Characteristics::substeps(double duration) const {
+  const double wanted = std::ceil(duration * rate_ / substep_cfl);
+  return wanted < most_substeps ? std::max(1, static_cast<int>(wanted)) : most_substeps;
+}
+
+Convection::Convection(const Context& context, const std::string& name,
+                     Characteristics* characteristics, const ByBoundary& gradients)
+    : algebra_(context.algebra),
+      timers_(context.space.engine().timers),
+      characteristics_(characteristics),
+      inverse_mass_(operators::inverse_mass(context.space)),
+      convect_(convection(context, components_of(name, context.space),
+                          name == "u" && characteristics == nullptr)),
+      at_inflows_(context.space, context.evaluator,
+                  inflow_corrections(name, context.space.dimension(),
+                                     characteristics == nullptr ? gradients : ByBoundary()),
+                  BoundaryLoad::Weight::volume) {
+  Space& space = context.space;
+  const int components = components_of(name, space);
+  if (const auto& filter = context.problem.filter) {
+    filter_rate_ = filter->rate;
+    low_pass_.emplace(operators::low_pass(space, components, filter->modes));
+    shares_ = space.shared<Field>("equal shares", [&] {
+      return Field(space.device(), space.layout(), operators::shared_equally(space));
+    });
+  }
+  if (characteristics == nullptr) return;
+  stage_ = space.field(components);
+  sum_ = space.field(components);
+}
+
+void Convection::predict(Field& predicted, History& field, const Field& velocity, const Step& step,
+                        Field& scratch) {
+  const auto timed = timers_.scope("convection");
+  evaluate_tendency(field, velocity, step.time, scratch);
+  std::vector<Term> terms = weighted(step.extrapolation, field.tendencies);
+  const std::vector<double>& weights = step.difference.earlier;
+  if (characteristics_ == nullptr) {
+    algebra_.combine(predicted, weighted(weights, field.values, std::move(terms)));
+    return;
+  }
+  // Carrying is linear, so one sum travels from the oldest time and gathers the values on its way.
+  predicted.zero();
+  for (std::size_t j = weights.size(); j-- > 0;) {
+    algebra_.combine(predicted, {1.0 * predicted, weights[j] * field.values[j]});
+    carry(predicted, step.ages[j], j > 0 ? step.ages[j - 1] : 0, scratch);
+  }
+  terms.push_back(1.0 * predicted);
+  algebra_.combine(predicted, terms);
+}
+
+// -u·∇f - rate (f - low pass of f), the last after Stolz, Schlatter and Kleiser (2005).
+void Convection::evaluate_tendency(History& field, const Field& velocity, double time,
+                                  Field& scratch) {
+  const Field& now = field.values[0];
+  Field& tendency = field.tendencies[0];
+  if (characteristics_ == nullptr) {
+    convect_(tendency, now, velocity);
+    at_inflows_.add(tendency, time);
+    algebra_.weigh(tendency, *inverse_mass_, tendency);
+  } else {
+    tendency.zero();
+  }
+  if (!low_pass_) return;
+  scratch.zero();
+  low_pass_->add(scratch, 1, now);
+  algebra_.weigh(scratch, *shares_, scratch);
+  algebra_.combine(tendency, {1.0 * tendency, filter_rate_ * scratch, -filter_rate_ * now});
+}
+
+// ∂f/∂t + wind·∇f = 0, by the classical Runge-Kutta method.
+void Convection::carry(Field& field, double from_age, double to_age, Field& slope) {
+  const int count = characteristics_->substeps(from_age - to_age);
+  const double size = (from_age - to_age) / count;
+  const auto take_slope = [&](const Field& of) {
+    convect_(slope, of, characteristics_->wind());
+    algebra_.weigh(slope, characteristics_->weights(), slope);
+  };
+  characteristics_->blow(from_age);
+  for (int i = 0; i < count; ++i) {
+    take_slope(field);
+    algebra_.combine(sum_, {1.0 * field, size / 6 * slope});
+    characteristics_->blow(from_age - (i + 0.5) * size);
+    for (int midpoint = 0; midpoint < 2; ++midpoint) {
+      algebra_.combine(stage_, {1.0 * field, size / 2 * slope});
+      take_slope(stage_);
+      algebra_.combine(sum_, {1.0 * sum_, size / 3 * slope});
+    }
+    characteristics_->blow(from_age - (i + 1) * size);
+    algebra_.combine(stage_, {1.0 * field, size * slope});
+    take_slope(stage_);
+    algebra_.combine(field, {1.0 * sum_, size / 6 * slope});
+  }
+}
+
+}  // namespace weft::incompressible
