@@ -35,8 +35,9 @@ include(cmake/layers.cmake)
 
 # From the bottom up: a layer may use only those before it.
 set(WEFT_LAYERS base ranks kernel expression input runtime exchange coarse linear mesh
-                elements grids particles formats pictures simulation solvers/incompressible
-                solvers/compressible solvers/equations solvers/cosmology bench api app)
+                elements grids particles formats pictures systems domains outputs simulation
+                solvers/incompressible solvers/compressible solvers/equations solvers/cosmology
+                bench api app)
 foreach(layer IN LISTS WEFT_LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

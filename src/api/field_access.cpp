@@ -9,11 +9,13 @@
 namespace weft {
 
 FieldAccess::FieldAccess(const input::Case& input, Simulation& simulation)
-    : scope_(input.scope()), solver_(*simulation.solver), ranks_(simulation.engine.ranks) {}
+    : scope_(input.scope()),
+      domain_(simulation.solver->domain()),
+      ranks_(simulation.engine.ranks) {}
 
 const std::vector<std::size_t>& FieldAccess::order() {
   if (!order_.empty()) return order_;
-  const OwnPoints own = sampling_.own_points();
+  const OwnPoints own = domain_.own_points();
   order_.resize(own.numbers.size());
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::sort(order_, {}, [&](std::size_t place) { return own.numbers[place]; });
@@ -35,16 +37,16 @@ double FieldAccess::measure(const std::string& text, double time) {
     const expression::Expression value = scope_.compile(
         {text, {.key = "measure"}}, expression::Shape::scalar, {.time = true, .reductions = true});
     monitor = std::make_unique<expression::Monitors>(
-        std::vector{expression::Monitor{text, value.components.front()}}, solver_.evaluator());
+        std::vector{expression::Monitor{text, value.components.front()}}, domain_.evaluator());
   }
   return monitor->evaluate(time).front();
 }
 
 std::vector<double> FieldAccess::read(const std::string& text, double time) {
-  constexpr expression::Allowed allowed{
-      .position = true, .time = true, .fields = true, .derivatives = true};
-  Sampling::Values& reader = readers_[text];
-  if (!reader) reader = sampling_.prepare_values(scope_.compile({text, {.key = "read"}}, allowed));
+  Discretisation::Values& reader = readers_[text];
+  if (!reader)
+    reader =
+        domain_.prepare_values(scope_.compile({text, {.key = "read"}}, at_the_points).components);
   const OwnValues components = reader(time);
   std::vector<double> values;
   values.reserve(order().size() * components.size());
@@ -55,15 +57,17 @@ std::vector<double> FieldAccess::read(const std::string& text, double time) {
 }
 
 NamedField FieldAccess::assignable(const std::string& name) const {
-  const std::vector<std::string> names = solver_.assignable_fields();
+  std::vector<std::string> names;
+  for (const NamedField& field : domain_.fields) {
+    if (field.assign) names.push_back(field.name);
+  }
   if (std::ranges::count(names, name) == 0) {
     throw InputError(
         {.key = "write"}, fmt::format("'{}' is not a field that this solver advances", name),
         names.empty() ? "start from files instead: its fields follow from its particles"
                       : fmt::format("write one of: {}", fmt::join(names, ", ")));
   }
-  const std::vector<NamedField> fields = solver_.fields();
-  return *std::ranges::find(fields, name, &NamedField::name);
+  return domain_.field(name);
 }
 
 void FieldAccess::write(const std::string& name, std::span<const double> values, double time) {
@@ -83,7 +87,7 @@ void FieldAccess::write(const std::string& name, std::span<const double> values,
   for (auto value = values.begin(); const std::size_t place : order()) {
     for (std::vector<double>& component : components) component[place] = *value++;
   }
-  solver_.assign(field, components, time);
+  field.assign(components, time);
 }
 
 }  // namespace weft

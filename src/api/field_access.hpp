@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "expression/monitors.hpp"
 #include "simulation/simulation.hpp"
 
 namespace weft {
@@ -24,15 +25,14 @@ class FieldAccess {
   const std::vector<std::size_t>& order();
 
   const expression::Scope& scope_;
-  Solver& solver_;
+  Discretisation& domain_;
   Communicator ranks_;
-  Sampling sampling_ = solver_.sampling();
   // Made when first needed. For each point in the order of their numbers, its place in the
   // solver's.
   std::vector<std::size_t> order_;
   OwnPoints sorted_;
   std::map<std::string, std::unique_ptr<expression::Monitors>> measures_;
-  std::map<std::string, Sampling::Values> readers_;
+  std::map<std::string, Discretisation::Values> readers_;
 };
 
 }  // namespace weft

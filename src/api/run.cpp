@@ -148,7 +148,7 @@ std::vector<double> Run::read(const std::string& expression) {
 
 void Run::write(const std::string& field, std::span<const double> values) {
   with_public_errors([&] { state_->fields.write(field, values, time()); });
-  state_->run.loop().forget_limits();
+  state_->run.simulation().stepping->forget_limits();
 }
 
 kernels::Device Run::device() const {

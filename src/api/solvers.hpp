@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 
 #include "input/schema.hpp"
 #include "input/toml.hpp"
-#include "simulation/case_file.hpp"
+#include "simulation/case/case_file.hpp"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft {
 

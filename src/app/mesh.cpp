@@ -6,15 +6,15 @@
 
 #include "app/commands.hpp"
 #include "base/errors.hpp"
+#include "domains/on_elements/mesh_input.hpp"
+#include "domains/on_elements/mesh_map.hpp"
+#include "domains/on_elements/partition_cache.hpp"
 #include "formats/meshes/mesh_file.hpp"
 #include "formats/nek/nmsh.hpp"
 #include "formats/paraview/vtk.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/quality.hpp"
-#include "simulation/on_elements/mesh_input.hpp"
-#include "simulation/on_elements/mesh_map.hpp"
-#include "simulation/on_elements/partition_cache.hpp"
 
 namespace weft {
 namespace {
@@ -24,14 +24,14 @@ using Json = nlohmann::ordered_json;
 // A mesh file is measured at this order, whose quadrature gives a quadratic element's exact volume.
 constexpr int file_order = 4;
 
-bool is_case(const std::filesystem::path& file) {
-  return file.extension() == ".toml" || is_neko_case(file);
+bool is_case(const App& app, const std::filesystem::path& file) {
+  return file.extension() == ".toml" || importer_for(file, app.solvers) != nullptr;
 }
 
 double bytes_per_node(int /*dimension*/, int /*order*/) { return 2.0 * sizeof(Point); }
 
 Mesh load_mesh(const App& app, const std::filesystem::path& file) {
-  if (is_case(file)) {
+  if (is_case(app, file)) {
     LoadedCase loaded = load_case({.path = file}, app.solvers, app.ranks);
     return build_mesh(loaded.input, bytes_per_node, app.ranks);
   }
@@ -42,7 +42,7 @@ Mesh load_mesh(const App& app, const std::filesystem::path& file) {
 
 // A case's own order would only take more memory.
 Mesh load_unpartitioned(const App& app, const std::filesystem::path& file, bool is_mapped) {
-  if (!is_case(file)) return load_mesh(app, file);
+  if (!is_case(app, file)) return load_mesh(app, file);
   LoadedCase loaded =
       load_case({file, {fmt::format("mesh.order={}", file_order)}}, app.solvers, app.ranks);
   Mesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);

@@ -6,9 +6,9 @@
 
 #include "app/commands.hpp"
 #include "base/spelling.hpp"
+#include "outputs/monitor_file.hpp"
 #include "pictures/chart.hpp"
 #include "simulation/folder/unlisted_run.hpp"
-#include "simulation/monitor_file.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"
 
 namespace weft {
@@ -86,7 +86,7 @@ void plot(const PlotOptions& options, Console& console) {
     throw InputError({.file = options.folder.string()}, "this is not a folder",
                      "name a run's output folder");
   }
-  const fs::path table = options.folder / OutputFolder::monitors_name;
+  const fs::path table = options.folder / monitors_name;
   const MonitorSeries series = fs::exists(table) ? read_monitor_file(table) : MonitorSeries{};
   std::vector<fs::path> spectra = cosmology::find_spectra(options.folder);
   reject_unknown_names(options, series.names, spectra);

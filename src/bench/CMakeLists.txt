@@ -1,1 +1,1 @@
-weft_layer(bench USES simulation)
+weft_layer(bench USES domains)

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "domains/memory_limit.hpp"
 #include "elements/operators/operators.hpp"
-#include "simulation/memory_limit.hpp"
 
 namespace weft {
 namespace {

@@ -1,10 +1,12 @@
 // What every part of a run shares: its ranks, device, tuner, log and timers.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/log.hpp"
 #include "base/timers.hpp"
@@ -36,6 +38,8 @@ struct Engine {
   Tuner tuner;
   std::string pinned_transport;
   std::set<std::string> transports_used;
+  // For `weft check --fill-cache`. Each asks for kernels that only a restart or a later step needs.
+  std::vector<std::function<void()>> later_kernels;
 };
 
 }  // namespace weft

@@ -1,2 +1,1 @@
-weft_layer(simulation USES elements pictures input LIBRARIES nlohmann_json::nlohmann_json
-           PkgConfig::xxhash)
+weft_layer(simulation USES outputs LIBRARIES nlohmann_json::nlohmann_json PkgConfig::xxhash)

@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "simulation/progress.hpp"
+#include "expression/monitors.hpp"
+#include "simulation/report/progress.hpp"
 
 namespace weft {
 namespace {
@@ -44,7 +45,8 @@ void study_convergence(const CaseFile& file, std::span<const SolverKind> solvers
     CaseRun under_way(variant, solvers, options, ranks);
     under_way.run_until(std::numeric_limits<std::int64_t>::max());
     const Clock& clock = under_way.loop().clock();
-    const expression::Monitors& monitors = *under_way.simulation().monitors;
+    const expression::Monitors monitors(under_way.input().scope().compile_monitors(),
+                                        under_way.simulation().solver->domain().evaluator());
     log(fmt::format("  {} steps to time {:.10g}, in {}", clock.step, clock.time,
                     format_duration(wall.seconds())));
     return Outcome{monitors.names(), monitors.evaluate(clock.time), clock.time};
@@ -53,15 +55,13 @@ void study_convergence(const CaseFile& file, std::span<const SolverKind> solvers
   CaseFile finer = with_settings(file, {"time.wall_minutes=1e9"});
   const std::vector<std::string> any_steps{"time.steps=1000000000000"};
   // A solver that sets its own steps cannot land where a number of them has ended.
-  if (kind.stepping == Stepping::timetabled) finer = with_settings(finer, any_steps);
+  if (kind.finer_in_time) finer = with_settings(finer, any_steps);
   const Outcome given = run("as it is", finer, 1);
   finer = with_settings(finer, any_steps);
   finer = with_settings(finer, kind.finer_in_time
                                    ? kind.finer_in_time(loaded.input)
                                    : std::vector{fmt::format("time.end={}", given.time)});
-  // Diffusion on a grid of half the spacing needs a quarter of a fixed step.
-  const double share =
-      kind.stepping == Stepping::estimated && loaded.input["time.step"] ? 0.25 : 0.5;
+  const double share = loaded.input["time.step"] ? kind.finer_fixed_step : 0.5;
   const Outcome in_time = run("with shorter steps", finer, share);
   const std::vector<std::string> refinement = kind.finer_in_space(loaded.input);
   const Outcome in_space = run(fmt::format("with those, and {}", fmt::join(refinement, ", ")),

@@ -39,11 +39,6 @@ void save_loop_state(const LoopState& state, CheckpointWriter& checkpoint) {
   checkpoint.write_real("loop.largest_step_size", state.clock.largest_size);
   checkpoint.write_real("loop.origin", state.clock.origin);
   checkpoint.write_integer("loop.steps_since_origin", state.clock.since_origin);
-  if (state.frames > 0) {
-    checkpoint.write_integer("loop.frames", state.frames);
-    checkpoint.write_real("loop.frame_low", state.frame_range.low);
-    checkpoint.write_real("loop.frame_high", state.frame_range.high);
-  }
   checkpoint.write_text("loop.iterations", as_lines(state.iterations));
   checkpoint.write_text("loop.tuning", as_lines(state.choices));
 }
@@ -61,11 +56,6 @@ LoopState read_loop_state(const CheckpointReader& checkpoint) {
   if (checkpoint.has("loop.data"))
     state.problem.checksums = from_lines(checkpoint.read_text("loop.data"));
   if (checkpoint.has("loop.changes")) state.changes = checkpoint.read_text("loop.changes");
-  if (checkpoint.has("loop.frames")) {
-    state.frames = checkpoint.read_integer("loop.frames");
-    state.frame_range = {checkpoint.read_real("loop.frame_low"),
-                         checkpoint.read_real("loop.frame_high")};
-  }
   for (const auto& [name, total] : from_lines(checkpoint.read_text("loop.iterations"))) {
     state.iterations[name] = std::stoll(total);
   }

@@ -8,10 +8,9 @@
 
 #include "base/log.hpp"
 #include "formats/hdf5/checkpoint.hpp"
-#include "pictures/axes.hpp"
-#include "simulation/case_changes.hpp"
+#include "simulation/case/case_changes.hpp"
 #include "simulation/folder/output_folder.hpp"
-#include "simulation/step_control.hpp"
+#include "systems/clock.hpp"
 
 namespace weft {
 
@@ -22,8 +21,6 @@ struct LoopState {
   Clock clock;
   std::map<std::string, std::int64_t> iterations;  // Totals since step 0.
   std::map<std::string, std::string> choices;      // The tuner's.
-  std::int64_t frames = 0;                         // Drawn so far.
-  ValueRange frame_range;                          // That those have needed.
 };
 
 // All three are collective.

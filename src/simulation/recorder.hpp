@@ -1,4 +1,4 @@
-// Writes a run's monitors, probes, fields, frames and checkpoints when they are due.
+// Has each output write when it is due, and writes the checkpoints.
 #pragma once
 
 #include <cstdint>
@@ -6,22 +6,9 @@
 #include <vector>
 
 #include "simulation/folder/output_folder.hpp"
-#include "simulation/monitor_file.hpp"
 #include "simulation/simulation.hpp"
-#include "simulation/summary.hpp"
 
 namespace weft {
-
-// The time loop between two steps. The same on all ranks.
-struct Moment {
-  Clock before;  // At the last moment; at the first, the same as `now`.
-  Clock now;
-  double seconds = 0;  // Wall time.
-  bool finished = false;
-  bool stopping = false;  // Early, for a signal or for want of wall time.
-
-  [[nodiscard]] bool is_last() const { return finished || stopping; }
-};
 
 // The constructor and `record` are collective.
 class Recorder {
@@ -30,43 +17,32 @@ class Recorder {
   Recorder(Simulation& simulation, OutputFolder& folder);
 
   [[nodiscard]] bool checkpoint_is_due(const Moment& moment) const;
+  [[nodiscard]] std::int64_t steps_unwatched(const Steps& steps) const;
   // A checkpoint of a state that is not `sound` is put off, unless it is the run's last.
   void record(const Moment& moment, bool sound);
 
   // What a checkpoint would hold at this clock.
   [[nodiscard]] LoopState loop_state(const Clock& clock) const;
-  [[nodiscard]] NamedValues last_monitors() const;
+  [[nodiscard]] NamedValues results() const;
   [[nodiscard]] std::optional<std::int64_t> last_checkpoint() const { return last_checkpoint_; }
 
  private:
-  struct Output {
-    Schedule schedule;
-    double written_at = -1;  // In wall time; before it is written, the time of the first moment.
-
-    [[nodiscard]] bool is_due(const Moment& moment) const;
+  struct Entry {
+    Output& output;
+    std::optional<double> written_at;  // In wall time; until then, that of the first moment.
+    bool is_due = false;
   };
 
-  void sample_monitors(const Moment& moment);
-  void require_finite_monitors() const;
-  void sample_probes(const Moment& moment);
-  void write_fields(const Moment& moment);
-  void draw_frame(const Moment& moment);
+  void write(Entry& entry, const Moment& moment);
   void write_checkpoint(const Moment& moment);
+  void require_finite_results() const;
 
   Simulation& simulation_;
   OutputFolder& folder_;
   Ledger& ledger_ = folder_.ledger();
-  Output monitors_;
-  Output probes_;
-  Output fields_;
-  Output frames_;
-  Output checkpoint_;
-  std::int64_t frame_count_;
-  ValueRange frame_range_;
-  std::optional<MonitorFile> monitor_file_;  // On the root.
-  std::optional<MonitorFile> probe_file_;    // Likewise.
-  std::vector<double> monitor_values_;
+  std::vector<Entry> entries_;
   std::optional<std::int64_t> last_checkpoint_;
+  std::optional<double> checkpoint_written_at_;
   bool checkpoint_put_off_ = false;
 };
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "formats/files/files.hpp"
-#include "simulation/report.hpp"
+#include "simulation/report/report.hpp"
 #include "simulation/stop_signals.hpp"
 
 namespace weft {
@@ -42,17 +42,17 @@ CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
   if (earlier_settings) keep_settings(*earlier_settings, file, solvers, ranks, log);
   if (folder_) folder_->expect(lasting_settings(settings_));
 
-  Settings settings = read_settings(loaded_.input, loaded_.kind.stepping);
-  settings.rule.share = options.step_share;
+  LoopOptions loop = read_loop_options(loaded_.input);
+  loop.rule.share = options.step_share;
   EngineOptions engine = options.engine;
   engine.log = log_;
   simulation_ =
-      std::make_unique<Simulation>(loaded_, std::move(settings), checkpoint.get(), ranks, engine);
+      std::make_unique<Simulation>(loaded_, std::move(loop), checkpoint.get(), ranks, engine);
   checkpoint.reset();
   if (!earlier_settings) require_explained(simulation_->changes);
   if (folder_) {
-    folder_->require_free_names(simulation_->settings, simulation_->solver->file_names(),
-                                {file.path, loaded_.input}, simulation_->restarted);
+    folder_->require_free_names(simulation_->file_names(), {file.path, loaded_.input},
+                                simulation_->restarted);
   }
   log_start(file);
   if (restarts && !simulation_->restarted)
@@ -98,7 +98,7 @@ void CaseRun::keep_settings(const std::vector<std::string>& earlier, CaseFile fi
 void CaseRun::log_start(const CaseFile& file) const {
   const Log& log = simulation_->engine.log;
   log_description(file, *simulation_);
-  if (!has_hdf5() && simulation_->settings.checkpoint.enabled()) {
+  if (!has_hdf5() && simulation_->options.checkpoint.enabled()) {
     log("This weft was built without checkpoints: it writes none, and cannot restart the run");
   }
   if (!simulation_->restarted) return;
@@ -130,7 +130,7 @@ void CaseRun::conclude(const Ending& ending) {
     const std::filesystem::path path = ledger.claim(folder_->summary_path());
     ledger.on_root([&] {
       const input::Node resolved =
-          with_output_defaults(loaded_.input.resolved(), simulation_->settings);
+          with_output_defaults(loaded_.input.resolved(), simulation_->schedules());
       write_atomically(path, [&](std::ostream& out) { out << summary_json(summary_, resolved); });
     });
     folder_->release();
@@ -156,19 +156,19 @@ void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
                 const CheckOptions& options, const Communicator& ranks) {
   const Log& log = options.engine.log;
   LoadedCase loaded = load_case(file, solvers, ranks, log);
-  Settings settings = read_settings(loaded.input, loaded.kind.stepping);
-  if (options.fills_cache && settings.tuning.measure) settings.tuning.survey = Survey::check;
-  settings.tuning.measure = false;
-  const Simulation simulation(loaded, std::move(settings), nullptr, ranks, options.engine);
+  LoopOptions loop = read_loop_options(loaded.input);
+  if (options.fills_cache && loop.tuning.measure) loop.tuning.survey = Survey::check;
+  loop.tuning.measure = false;
+  const Simulation simulation(loaded, std::move(loop), nullptr, ranks, options.engine);
   log_description(file, simulation);
   if (options.shows_kernels) {
-    const std::vector<std::string> kernels = simulation.solver->generated_kernels();
+    const std::vector<std::string> kernels = simulation.solver->describe().kernels;
     if (kernels.empty()) log("This solver's time step is not generated from the case");
     for (const std::string& kernel : kernels) log("\n" + kernel);
   }
   if (options.fills_cache) {
     Device& device = *simulation.engine.device;
-    simulation.solver->ask_for_later_kernels();
+    for (const auto& ask : simulation.engine.later_kernels) ask();
     ranks.together([&] { device.finish_compiling(); });
     log(fmt::format("{} holds this case's kernels, for {}, on {}", cache_folder().string(),
                     device.model(),

@@ -9,8 +9,8 @@
 
 #include "base/log.hpp"
 #include "runtime/engine.hpp"
-#include "simulation/case_file.hpp"
-#include "simulation/summary.hpp"
+#include "simulation/case/case_file.hpp"
+#include "simulation/report/summary.hpp"
 #include "simulation/time_loop.hpp"
 
 namespace weft {

@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "exchange/candidates.hpp"
-#include "simulation/data_input.hpp"
-#include "simulation/on_elements/statistics.hpp"
-#include "simulation/summary.hpp"
+#include "simulation/case/data_input.hpp"
+#include "simulation/report/summary.hpp"
 
 namespace weft {
 namespace {
@@ -27,95 +26,75 @@ LoopState starting_state(const LoadedCase& loaded, const CheckpointReader* check
   return state;
 }
 
-EngineOptions with_tuning(EngineOptions options, const Settings& settings, const LoopState& start) {
-  options.tuning = settings.tuning;
-  options.tuning.inherited = start.choices;
-  return options;
-}
-
-void note_changes(const std::vector<CaseChange>& changes, LoopState& start, const Log& log) {
-  for (const CaseChange& change : changes) {
-    log("Changed since the checkpoint: " + change.describe());
-    if (change.key.starts_with("output.frames.show")) start.frame_range = {};
-  }
-  start.changes = with_changes(start.changes, changes, start.clock);
-}
-
-std::vector<expression::Monitor> read_monitors(input::Case& input) {
-  for (const input::Value& monitor : input["monitors"].entries()) {
-    input.scope().add_monitor(monitor.name(), monitor.formula());
-  }
-  return input.scope().compile_monitors();
-}
-
-std::vector<NamedField> read_extra_fields(const input::Case& input, const Solver& solver) {
-  constexpr expression::Allowed allowed{
-      .position = true, .time = true, .fields = true, .derivatives = true};
-  const std::vector<NamedField> fields = solver.fields();
-  std::vector<NamedField> extra;
-  for (const input::Value& entry : input["output.fields.extra"].entries()) {
-    if (std::ranges::find(fields, entry.name(), &NamedField::name) != fields.end()) {
-      entry.refuse("is the name of a field, which is written anyway", "choose another name");
-    }
-    if (entry.name().size() == 1 &&
-        std::string_view("xyzt").find(entry.name()) != std::string_view::npos) {
-      entry.refuse("is the name of a coordinate", "choose another name");
-    }
-    if (entry.name().empty() || std::ranges::any_of(entry.name(), [](char c) {
-          return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t';
-        })) {
-      entry.refuse("cannot name an array in XML", "choose a name of printable characters");
-    }
-    extra.push_back({entry.name(), input.scope().compile(entry.formula(), allowed)});
-  }
-  return extra;
+EngineOptions with_tuning(EngineOptions engine, const LoopOptions& loop, const LoopState& start) {
+  engine.tuning = loop.tuning;
+  engine.tuning.inherited = start.choices;
+  return engine;
 }
 
 }  // namespace
 
-Simulation::Simulation(LoadedCase& loaded, Settings wishes, const CheckpointReader* checkpoint,
-                       const Communicator& ranks, EngineOptions options)
-    : settings(std::move(wishes)),
+Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointReader* checkpoint,
+                       const Communicator& ranks, EngineOptions engine_options)
+    : options(std::move(wishes)),
       restarted(checkpoint != nullptr),
-      start(starting_state(loaded, checkpoint, settings.start)),
-      engine(ranks, with_tuning(std::move(options), settings, start)) {
+      start(starting_state(loaded, checkpoint, options.start)),
+      file_prefix(loaded.kind.file_prefix ? loaded.kind.file_prefix(loaded.input) : ""),
+      engine(ranks, with_tuning(std::move(engine_options), options, start)) {
   const auto timed = engine.timers.scope("setup");
   check_candidates(engine);
   input::Case& input = loaded.input;
   solver = loaded.kind.make(input, engine);
 
   // Mistakes in these show at once, whereas the state has to wait for its kernels.
-  const std::vector<expression::Monitor> formulas = read_monitors(input);
-  const std::vector<NamedField> extra = read_extra_fields(input, *solver);
+  stepping = loaded.kind.stepping({input, options, *solver, engine});
+  outputs = solver->own_outputs;
+  for (const OutputKind& kind : all_outputs())
+    outputs.push_back(kind.make({input, engine, solver->domain(), stepping->pace()}));
+  errors = std::make_unique<ExactErrors>(input["exact"], solver->domain());
   input.scope().check_definitions();
   check_data_axes(input);
 
   const CaseState earlier =
       std::exchange(start.problem, {case_json(input.resolved()), data_checksums(input, ranks)});
   if (checkpoint != nullptr) {
-    solver->restore(*checkpoint, start.clock.time);
-    changes = changes_between(earlier, start.problem, input, loaded.kind);
-    refuse_to_mix_statistics(input, *checkpoint, changes, start.clock.time);
-    note_changes(changes, start, engine.log);
-    if (std::ranges::any_of(changes, &CaseChange::is_lasting))
-      solver->forget_steps(start.clock.time);
+    changes = changes_between(earlier, start.problem, input, loaded.kind.output_keys);
+    const Restart restart{*checkpoint, start.clock.time, changes};
+    solver->restore(restart);
+    for (const auto& output : outputs) output->restore(restart);
+    for (const CaseChange& change : changes)
+      engine.log("Changed since the checkpoint: " + change.describe());
+    start.changes = with_changes(start.changes, changes, start.clock);
   } else {
     solver->set_initial_state();
   }
-  if (settings.timetable) {
-    const Timetable& timetable = settings.timetable.emplace(solver->timetable());
-    start.clock.step = timetable.first_step;
-    start.clock.time = timetable.times.front();
-    settings.steps = std::min(settings.steps, timetable.last_step());
-  }
-  monitors = std::make_unique<expression::Monitors>(formulas, solver->evaluator());
-  probes = prepare_probes(input, *solver, ranks);
-  frames = prepare_frames(input, *solver);
-  errors = std::make_unique<ExactErrors>(input["exact"], *solver);
-  if (settings.fields.enabled()) solver->prepare_fields(extra);
+  stepping->begin(start.clock);
 
   ranks.together([&] { engine.device->finish_compiling(); });
   engine.tuner.reject_unused_pins();
+}
+
+std::vector<Schedule> Simulation::schedules() const {
+  std::vector<Schedule> all;
+  all.reserve(outputs.size() + 1);
+  for (const auto& output : outputs) all.push_back(output->schedule);
+  all.push_back(options.checkpoint);
+  return all;
+}
+
+NamePatterns Simulation::file_names() const {
+  NamePatterns names;
+  for (const auto& output : outputs) {
+    if (output->schedule.enabled()) names = names + output->file_names();
+  }
+  return names;
+}
+
+NamePatterns Simulation::unprefixed_names() const {
+  NamePatterns names{{"monitors.png"}};  // From `weft plot`.
+  for (const auto& output : std::span(outputs).subspan(solver->own_outputs.size()))
+    names = names + output->file_names();
+  return names;
 }
 
 }  // namespace weft

@@ -8,9 +8,9 @@
 
 #include "api/solvers.hpp"
 #include "bench/limits.hpp"
+#include "simulation/case/loop_options.hpp"
 #include "simulation/in_scratch_folder.hpp"
 #include "simulation/ode_solver.hpp"
-#include "simulation/settings.hpp"
 #include "support/gpu_compilers.hpp"
 
 namespace weft {
@@ -117,7 +117,7 @@ TEST_F(Commands, NewCopiesEachExampleWholeAndNeverOverwrites) {
     const std::string file = name + (exists(name + ".ini") ? ".ini" : ".toml");
     EXPECT_EQ(read(file), read(folder.path() / file));
     const LoadedCase loaded = load_case({file}, all_solvers(), ranks);
-    EXPECT_NO_THROW(read_settings(loaded.input, loaded.kind.stepping));
+    EXPECT_NO_THROW(read_loop_options(loaded.input));
   }
   std::filesystem::remove("cylinder.msh");
   write("cylinder.toml", "mine");

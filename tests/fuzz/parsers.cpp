@@ -10,8 +10,8 @@
 #include "formats/tables/array_file.hpp"
 #include "formats/tables/csv.hpp"
 #include "input/toml_text.hpp"
-#include "simulation/case_file.hpp"
-#include "simulation/settings.hpp"
+#include "simulation/case/case_file.hpp"
+#include "simulation/case/loop_options.hpp"
 #include "solvers/cosmology/formats/class_table.hpp"
 #include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/settings.hpp"
@@ -39,12 +39,12 @@ void read_expressions(const Path& path) {
 void read_case(const Path& path) {
   static const std::vector<SolverKind> solvers = all_solvers();
   CaseFile file{path};
-  if (is_neko_case(path)) {
+  if (path.extension() == ".case") {
     file.settings = {"mesh.file=" WEFT_SOURCE_DIR "/tests/fuzz/samples/nmsh/channel.nmsh"};
     input::toml_text(translate_case(file, solvers, Communicator::self()).tree);
   }
   const LoadedCase loaded = load_case(file, solvers, Communicator::self());
-  read_settings(loaded.input, loaded.kind.stepping);
+  read_loop_options(loaded.input);
   if (loaded.kind.name == "cosmology") cosmology::read_settings(loaded.input);
 }
 

@@ -1,4 +1,4 @@
-#include "simulation/on_grids/files.hpp"
+#include "domains/on_grids/checkpoint_arrays.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -6,11 +6,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "domains/on_grids/on_grid.hpp"
 #include "formats/paraview/vtk.hpp"
 #include "formats/paraview/xdmf.hpp"
 #include "in_scratch_folder.hpp"
 #include "ode_solver.hpp"
-#include "simulation/case_file.hpp"
+#include "simulation/case/case_file.hpp"
 #include "simulation/folder/output_folder.hpp"
 
 namespace weft {
@@ -51,19 +52,6 @@ std::vector<double> pattern(const Block& block, const Box& box, double offset) {
   return values;
 }
 
-class PatternSampler : public grids::Readout {
- public:
-  explicit PatternSampler(const Block& block) : block_(block) {}
-  void update(double time) override { time_ = time; }
-  void download(int expression, const Box& box, std::span<double> values) override {
-    std::ranges::copy(pattern(block_, box, expression + time_), values.begin());
-  }
-
- private:
-  const Block& block_;
-  double time_ = 0;
-};
-
 class GridFilesOnRanks : public test::InScratchFolder {
  protected:
   void SetUp() override {
@@ -89,7 +77,7 @@ class GridFilesOnRanks : public test::InScratchFolder {
     block.upload(array, block.box(), pattern(block, block.box(), 7));
     CheckpointWriter writer("saved.h5", ranks);
     save_grid_identity(writer, block.grid());
-    save_array(writer, field("u", 1), block, array);
+    save_array(writer, array_name(field("u", 1)), block, array);
     writer.commit();
   }
   double error_from(const std::string& file, const expression::Scalar& wanted, const Grid& grid,
@@ -116,7 +104,7 @@ TEST_F(GridFilesOnRanks, CheckpointsDoNotDependOnTheCutAndShowDamage) {
     const CheckpointReader reader("saved.h5", ranks);
     reader.verify();
     check_grid_identity(reader, grid, {});
-    restore_array(reader, field("u", 1), block, array);
+    restore_array(reader, array_name(field("u", 1)), block, array);
     EXPECT_EQ(error(block, array, 7), 0);
     EXPECT_THAT([&] { check_grid_identity(reader, grid_of({301, 160, 8}), {}); },
                 ThrowsMessage<InputError>(HasSubstr("another grid: 301 points from 0")));
@@ -124,7 +112,7 @@ TEST_F(GridFilesOnRanks, CheckpointsDoNotDependOnTheCutAndShowDamage) {
   on_root([] { std::fstream("saved.h5").seekp(1'000'000) << "damage"; });
   const CheckpointReader reader("saved.h5", ranks);
   EXPECT_THAT([&] { reader.verify(); }, ThrowsMessage<InputError>(HasSubstr("damaged")));
-  EXPECT_THROW(restore_array(reader, field("u", 1), block, array), InputError);
+  EXPECT_THROW(restore_array(reader, array_name(field("u", 1)), block, array), InputError);
 }
 
 TEST_F(GridFilesOnRanks, AnotherGridIsInterpolatedByCubics) {
@@ -154,23 +142,32 @@ TEST_F(GridFilesOnRanks, SnapshotsFormASeriesThatCanBeReadTrimmedAndRemoved) {
     OutputFolder folder("out", "case.toml", ranks);
     folder.start_afresh();
     Ledger& ledger = folder.ledger();
-    EXPECT_FALSE(exists("out/fields") || exists("out/fields.xdmf") || exists("out/fields.png"));
+    EXPECT_FALSE(exists("out/fields") || exists("out/fields.xdmf"));
 
     const Block block = block_of(grid, grid.dimension - 1);
     const int count = grid.dimension * grid.dimension;
-    const expression::Expression tensor{expression::Shape::tensor,
-                                        std::vector<expression::Scalar>(count)};
-    GridOutput output(engine, block, {{"u", tensor}, {"a/b", {.components = {0}}}},
-                      std::make_unique<PatternSampler>(block));
-    for (const double time : {0., 10., 10.}) output.write(ledger, time);
+    expression::Expression tensor{expression::Shape::tensor};
+    for (int c = 0; c < count; ++c) tensor.components.push_back(field("u", c));
+    const NamedFields fields{{"u", tensor}, {"a/b", {.components = {field("a/b")}}}};
+    OnGrid domain(engine, block);
+    std::vector<grids::Resident> residents;
+    for (const auto& component : components_of(fields))
+      residents.push_back({component, domain.store().add(), grids::Triple{}});
+    domain.hold(residents);
+    const auto write_snapshot = domain.prepare_series(fields);
+    for (const double time : {0., 10., 10.}) {
+      for (double offset = time; const auto& resident : residents)
+        block.upload(domain.store()[resident.array], block.box(),
+                     pattern(block, block.box(), offset++));
+      write_snapshot(ledger, time);
+    }
     EXPECT_THAT(XdmfSeries(ledger, "fields.xdmf").times(), ElementsAre(0, 10));
-    EXPECT_THAT(read("out/fields.png"), HasSubstr("IEND"));
     const int last = count - 1;
     EXPECT_EQ(error_from("out/fields/000001.h5", field("u", last), grid, 10 + last), 0);
     EXPECT_EQ(error_from("out/fields/000000.h5", field("a/b"), grid, count), 0);
     EXPECT_THROW(error_from("out/fields/000000.h5", field("a/b", 1), grid, 0), InputError);
 
-    trim_grid_output(ledger, 5);
+    domain.trim_series(ledger, 5);
     EXPECT_THAT(XdmfSeries(ledger, "fields.xdmf").times(), ElementsAre(0));
     EXPECT_FALSE(exists("out/fields/000001.h5"));
   }

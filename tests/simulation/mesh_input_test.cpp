@@ -1,14 +1,14 @@
-#include "simulation/on_elements/mesh_input.hpp"
+#include "domains/on_elements/mesh_input.hpp"
 
 #include <gmock/gmock.h>
 
 #include <numbers>
 
+#include "domains/memory_limit.hpp"
 #include "in_scratch_folder.hpp"
 #include "input/toml.hpp"
 #include "mesh/numbering.hpp"
 #include "mesh/quality.hpp"
-#include "simulation/memory_limit.hpp"
 
 namespace weft {
 namespace {

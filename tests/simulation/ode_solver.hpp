@@ -8,18 +8,19 @@
 #include <thread>
 
 #include "expression/host_function.hpp"
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft::test {
 
 // The domain is the two points x = 0 and x = 1. The field q is f + 5, and is defined only up to a
 // constant. The scheme is Adams-Bashforth of order 2, so that a restart needs its history.
-class OdeSolver : public Solver, public expression::Evaluator {
+class OdeSolver : public Solver, Discretisation, expression::Evaluator {
  public:
   OdeSolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
     input.scope().set_dimension(2);
-    fields_ = {{"f", input.scope().add_field("f", expression::Shape::scalar)},
-               {"q", input.scope().add_field("q", expression::Shape::scalar), true}};
+    iterations = {{"solve"}};
+    fields = {{"f", input.scope().add_field("f", expression::Shape::scalar)},
+              {"q", input.scope().add_field("q", expression::Shape::scalar), false, true}};
     engine.tuner.choose(
         {.family = "ode",
          .name = "ode_order2",
@@ -27,15 +28,12 @@ class OdeSolver : public Solver, public expression::Evaluator {
          .prepare = [](std::size_t) { return Trial{[] {}, [] { return std::vector{1.0}; }}; }});
   }
 
-  [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
-  Evaluator& evaluator() override { return *this; }
-  Sampling sampling() override { return {}; }
-  [[nodiscard]] std::int64_t points() const override { return 2; }
-  [[nodiscard]] std::vector<std::string> describe() const override { return {"two points"}; }
+  Discretisation& domain() override { return *this; }
+  [[nodiscard]] Description describe() const override { return {{"two points"}}; }
 
   void set_initial_state() override { f_ = input_["initial.f"].real(); }
-  void restore(const CheckpointReader& checkpoint, double /*time*/) override {
-    const std::vector<double> state = checkpoint.read_reals("state");
+  void restore(const Restart& restart) override {
+    const std::vector<double> state = restart.checkpoint.read_reals("state");
     f_ = state[0], last_slope_ = state[1], last_size_ = state[2];
     held_ = state[3], steps_held_ = std::llround(state[4]);
   }
@@ -59,20 +57,33 @@ class OdeSolver : public Solver, public expression::Evaluator {
     if (steps_held_ == 0) held_ = f_, steps_held_ = 5;
     return count;
   }
-  [[nodiscard]] std::vector<Iterations> iterations() const override {
-    return {{"solve", 3 * steps_taken_, 3}};
+
+  [[nodiscard]] std::int64_t points() const override { return 2; }
+  [[nodiscard]] OwnPoints own_points() const override { return {}; }
+  Evaluator& evaluator() override { return *this; }
+  Values prepare_values(const Scalars&) override { return {}; }
+  Painter prepare_picture(const NamedFields&) override {
+    return [](const Shot&) {};
   }
+  std::unique_ptr<RunningSums> prepare_sums(const Scalars&, std::span<const double>,
+                                            const input::Value&) override {
+    return {};
+  }
+  Averaging prepare_averaging(const std::array<bool, 3>&, const Place&) override { return {}; }
+  void write_file(Ledger&, const std::string&, std::span<const PointArray>) override {}
+  [[nodiscard]] NamePatterns file_names(const std::string&) const override { return {}; }
 
   // The series is a list of times.
-  void prepare_fields(const std::vector<NamedField>& /*extra*/) override {}
-  void write_fields(Ledger& ledger, double time) override {
-    const std::filesystem::path series = ledger.claim(ledger.folder() / "fields.pvd");
-    trim_fields(ledger, std::nextafter(time, -1));
-    if (engine_.ranks.is_root())
-      std::ofstream(series, std::ios::app) << std::to_string(time) << '\n';
+  SeriesWriter prepare_series(const NamedFields&) override {
+    return [this](Ledger& ledger, double time) {
+      const std::filesystem::path series = ledger.claim(ledger.folder() / "fields.pvd");
+      trim_series(ledger, std::nextafter(time, -1));
+      if (engine_.ranks.is_root())
+        std::ofstream(series, std::ios::app) << std::to_string(time) << '\n';
+    };
   }
-  [[nodiscard]] NamePatterns file_names() const override { return {{"fields.pvd"}}; }
-  void trim_fields(Ledger& ledger, double time) override {
+  [[nodiscard]] NamePatterns series_names() const override { return {{"fields.pvd"}}; }
+  void trim_series(Ledger& ledger, double time) override {
     const std::filesystem::path& folder = ledger.folder();
     if (!ledger.holds(folder / "fields.pvd")) return;
     std::string kept;
@@ -108,6 +119,7 @@ class OdeSolver : public Solver, public expression::Evaluator {
     f_ += size * (slope + lead * (slope - last_slope_));
     last_slope_ = slope;
     last_size_ = size;
+    iterations[0].record({.iterations = 3});
     if (!std::isfinite(f_)) throw Divergence("f is not finite near (0, 0)");
 
     std::this_thread::sleep_for(std::chrono::duration<double>(input_["ode.pause"].real()));
@@ -134,7 +146,6 @@ class OdeSolver : public Solver, public expression::Evaluator {
 
   input::Case& input_;
   Engine& engine_;
-  std::vector<NamedField> fields_;
   double f_ = 0;
   double last_slope_ = 0;
   double last_size_ = 0;
@@ -154,7 +165,7 @@ inline SolverKind ode_solver(std::string name = "ode") {
   return {
       std::move(name), [keys] { return input::Keys(keys); },
       [](input::Case& input, Engine& engine) { return std::make_unique<OdeSolver>(input, engine); },
-      estimates_step ? Stepping::estimated : Stepping::controlled};
+      estimates_step ? estimated_steps : controlled_steps};
 }
 
 inline constexpr const char* decay_case = R"toml(solver = "ode"

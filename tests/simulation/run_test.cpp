@@ -8,9 +8,9 @@
 
 #include "in_scratch_folder.hpp"
 #include "ode_solver.hpp"
+#include "outputs/monitor_file.hpp"
 #include "simulation/folder/output_folder.hpp"
-#include "simulation/monitor_file.hpp"
-#include "simulation/timing.hpp"
+#include "simulation/report/timing.hpp"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "simulation/step_control.hpp"
+#include "simulation/stepping/step_control.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "simulation/schedule.hpp"
+#include "outputs/schedule.hpp"
 
 namespace weft {
 namespace {
@@ -26,9 +26,9 @@ std::vector<Clock> march(const StepRule& rule, double end,
   while (clocks.back().time < end) {
     const Clock clock = clocks.back();
     const StepLimits limits = limits_at(clock.time);
-    const double wanted = wanted_step(rule, clock, limits, end);
+    const double wanted = controlled_step(rule, clock, limits, end);
     const double target = next_landing(outputs, clock.time, wanted, end);
-    const Steps steps = plan_steps(rule, clock, limits, wanted, target);
+    const Steps steps = plan_steps(rule, clock, limits, wanted, target, rule.step.has_value());
     clocks.push_back(after_steps(clock, steps, std::min(tile, steps.count), target));
   }
   return clocks;

@@ -36,8 +36,7 @@ GivenValues::GivenValues(const Space& space, ElementEvaluator& evaluator, const 
     for (int node = 0; node < space.nodes(); ++node) {
       if (strongest[node] == ranks[boundary]) nodes.push_back(node);
     }
-    parts_.emplace_back(boundary,
-                        evaluator.prepare_assignment(from_within(values[boundary]), nodes));
+    parts_.emplace_back(boundary, evaluator.prepare_at_nodes(from_within(values[boundary]), nodes));
     for (const auto& scalar : values[boundary]) depend_on_time_ |= scalar.depends_on().time;
   }
 }

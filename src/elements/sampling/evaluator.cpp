@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "elements/operators/operators.hpp"
 #include "elements/sampling/interpolator.hpp"
 #include "elements/sampling/one_sided.hpp"
-#include "elements/operators/operators.hpp"
 #include "expression/rewrite.hpp"
 
 namespace weft {
@@ -68,31 +68,32 @@ Probe ElementEvaluator::prepare_points(const Scalars& scalars, std::span<const P
   };
 }
 
-Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars,
-                                                const std::vector<int>& nodes) {
+Assignment ElementEvaluator::prepare_at_nodes(const Scalars& scalars, const std::vector<int>& nodes,
+                                              std::span<const double> parameters) {
   const Space& space = context_.space;
-  const auto sites =
-      std::make_shared<Sites>(node_sites(space, nodes, space.node_positions()));
+  const auto sites = std::make_shared<Sites>(node_sites(space, nodes, space.node_positions()));
   const auto sampler =
       std::make_shared<Sampler>(context_, scalars, Result::stored, *sites, nullptr);
-  return [sites, sampler](Field& field, double time) {
-    sampler->store({time}, field.data(), field.layout().stride(), sites->nodes);
+  return [sites, sampler, parameters](Field& field, double time) {
+    sampler->store({time, parameters}, field.data(), field.layout().stride(), sites->nodes);
   };
 }
 
-Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars) {
+Assignment ElementEvaluator::prepare_assignment(const Scalars& scalars,
+                                                std::span<const double> parameters) {
   Space& space = context_.space;
   if (space.is_continuous() && std::ranges::none_of(scalars, [](const auto& scalar) {
         return scalar.depends_on().derivatives || any_node(scalar, is_inward_shift);
       })) {
     std::vector<int> nodes(space.nodes());
     std::iota(nodes.begin(), nodes.end(), 0);
-    return prepare_assignment(scalars, nodes);
+    return prepare_at_nodes(scalars, nodes, parameters);
   }
 
-  if (!space.is_continuous()) return prepare_by_slot(scalars);
+  if (!space.is_continuous()) return prepare_by_slot(scalars, parameters);
   const int components = static_cast<int>(scalars.size());
-  return [this, assign = prepare_by_slot(scalars), integrate = prepare_integration(components),
+  return [this, assign = prepare_by_slot(scalars, parameters),
+          integrate = prepare_integration(components),
           values = std::make_shared<Field>(space.local_field(components)),
           inverse_mass = operators::inverse_mass(space)](Field& field, double time) {
     assign(*values, time);
@@ -105,12 +106,14 @@ Assignment ElementEvaluator::prepare_local(const Scalars& scalars) {
   return prepare_by_slot(from_within(scalars));
 }
 
-Assignment ElementEvaluator::prepare_by_slot(const Scalars& scalars) {
+Assignment ElementEvaluator::prepare_by_slot(const Scalars& scalars,
+                                             std::span<const double> parameters) {
   const auto domain = patch("");
   const auto sampler =
       std::make_shared<Sampler>(context_, scalars, Result::stored, domain->support(), domain.get());
-  return [domain, sampler](Field& field, double time) {
-    sampler->store({time}, field.data(), field.layout().stride(), domain->support().slots);
+  return [domain, sampler, parameters](Field& field, double time) {
+    sampler->store({time, parameters}, field.data(), field.layout().stride(),
+                   domain->support().slots);
   };
 }
 

@@ -38,10 +38,11 @@ class ElementEvaluator final : public expression::Evaluator {
                                    const Place& place) override;
 
   // Where derivatives or what is seen `from_within` jump between continuous elements, a node gets
-  // their mean, weighted by mass.
-  Assignment prepare_assignment(const Scalars& scalars);
+  // their mean, weighted by mass. Any parameters are read at each call.
+  Assignment prepare_assignment(const Scalars& scalars, std::span<const double> parameters = {});
   // The scalars hold no derivatives of fields.
-  Assignment prepare_assignment(const Scalars& scalars, const std::vector<int>& nodes);
+  Assignment prepare_at_nodes(const Scalars& scalars, const std::vector<int>& nodes,
+                              std::span<const double> parameters = {});
   // For a Space::local_field. As in integrals and on boundaries, each element takes its own side of
   // a switch that lies on its face.
   Assignment prepare_local(const Scalars& scalars);
@@ -51,7 +52,7 @@ class ElementEvaluator final : public expression::Evaluator {
 
  private:
   std::shared_ptr<Patch> patch(const std::string& boundary);
-  Assignment prepare_by_slot(const Scalars& scalars);
+  Assignment prepare_by_slot(const Scalars& scalars, std::span<const double> parameters = {});
   expression::Probe prepare_sum(const Scalars& scalars, const std::shared_ptr<Patch>& patch,
                                 double factor);
 

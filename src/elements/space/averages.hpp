@@ -17,14 +17,8 @@ class AxisAverage {
 
   // Replaces the value at each of the mesh's points by the mean at its station.
   void apply(std::vector<double>& values) const;
-  // Picks from the values at the points, so that over all ranks each station comes once.
-  template <class T>
-  [[nodiscard]] std::vector<T> at_stations(std::span<const T> values) const {
-    std::vector<T> picked;
-    picked.reserve(representatives_.size());
-    for (const std::size_t point : representatives_) picked.push_back(values[point]);
-    return picked;
-  }
+  // Points such that over all ranks each station comes once.
+  [[nodiscard]] const std::vector<std::size_t>& representatives() const { return representatives_; }
 
  private:
   [[nodiscard]] std::vector<double> station_sums(std::span<const double> values) const;

@@ -1,6 +1,8 @@
 // The names of a family of files.
 #pragma once
 
+#include <charconv>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -19,6 +21,14 @@ struct NamePattern {
 };
 
 using NamePatterns = std::vector<NamePattern>;
+
+// That follows the last underscore.
+inline std::int64_t number_in_name(const std::filesystem::path& file) {
+  const std::string name = file.filename().string();
+  std::int64_t number = -1;
+  std::from_chars(name.data() + name.rfind('_') + 1, name.data() + name.size(), number);
+  return number;
+}
 
 inline NamePatterns operator+(NamePatterns names, const NamePatterns& more) {
   names.insert(names.end(), more.begin(), more.end());

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <ostream>
 #include <utility>
 
+#include "formats/files/files.hpp"
 #include "formats/hdf5/grid_hdf5.hpp"
 
 namespace weft {
 namespace {
+
+constexpr const char* xdmf_opening = "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n";
 
 std::string item(const std::string& lengths, std::string_view format, const std::string& content) {
   return fmt::format(
@@ -45,7 +49,7 @@ std::string describe(const GridSnapshot& snapshot, const std::string& link) {
 XdmfSeries::XdmfSeries(Ledger& ledger, const std::string& name)
     : Series(ledger, name,
              {.opening =
-                  "<?xml version=\"1.0\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n"
+                  std::string(xdmf_opening) +
                   "<Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
               .closing = "</Grid>\n</Domain>\n</Xdmf>\n",
               .time_attribute = "Value"}) {}
@@ -55,6 +59,16 @@ void XdmfSeries::write(const GridSnapshot& snapshot) {
     const std::filesystem::path file = ledger().claim(stem.string() + ".h5");
     write_hdf5_snapshot(file, snapshot, ledger().ranks());
     return describe(snapshot, link_to(file));
+  });
+}
+
+void write_xdmf(Ledger& ledger, const std::string& stem, const GridSnapshot& snapshot) {
+  write_hdf5_snapshot(ledger.claim(ledger.folder() / (stem + ".h5")), snapshot, ledger.ranks());
+  const std::filesystem::path file = ledger.claim(ledger.folder() / (stem + ".xdmf"));
+  ledger.on_root([&] {
+    write_atomically(file, [&](std::ostream& out) {
+      out << xdmf_opening << describe(snapshot, stem + ".h5") << "\n</Domain>\n</Xdmf>\n";
+    });
   });
 }
 

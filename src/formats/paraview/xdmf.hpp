@@ -12,4 +12,7 @@ class XdmfSeries : public Series {
   void write(const GridSnapshot& snapshot);
 };
 
+// Collective. Writes STEM.h5 and STEM.xdmf in the ledger's folder.
+void write_xdmf(Ledger& ledger, const std::string& stem, const GridSnapshot& snapshot);
+
 }  // namespace weft

@@ -83,18 +83,19 @@ class GridEvaluator::Measurement {
  public:
   Measurement(GridEvaluator& evaluator, const Scalars& scalars)
       : evaluator_(evaluator), arguments{evaluator.store_.arguments(Purpose::measuring)} {
-    Planner planner(evaluator.store_, evaluator.residents_, evaluator.defined_, Purpose::measuring,
-                    evaluator.media_);
+    Planner planner = evaluator.planner();
     for (const Scalar& scalar : scalars) values.push_back(planner.lower(scalar));
     preparations_.emplace(evaluator.store_, planner.preparations(), Purpose::measuring);
     source_ = measure_source(values, evaluator.store_.grid(), arguments);
   }
 
   void compile(const std::string& type) {
-    kernel = {*evaluator_.store_.engine().device, {"grids/sampling/measure.kernel.hpp", type, source_.text}};
+    kernel = {*evaluator_.store_.engine().device,
+              {"grids/sampling/measure.kernel.hpp", type, source_.text}};
   }
 
   void update(double time, std::span<const double> parameters) {
+    evaluator_.upkeep_.refresh();
     preparations_->run(evaluator_.runner_, time, parameters);
     bind_arguments(arguments, evaluator_.store_, source_, time, parameters);
   }
@@ -145,6 +146,11 @@ GridEvaluator::GridEvaluator(Store& store, std::vector<Resident> residents,
       residents_(std::move(residents)),
       defined_(std::move(defined)),
       media_(std::move(media)) {}
+
+Planner GridEvaluator::planner() {
+  upkeep_.prepare();
+  return {store_, residents_, defined_, Purpose::measuring, media_};
+}
 
 expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduction reduction,
                                                    const std::string& boundary) {
@@ -221,6 +227,22 @@ expression::Probe GridEvaluator::prepare_points(const Scalars& scalars,
 
 std::unique_ptr<Readout> GridEvaluator::prepare_output(const Scalars& scalars) {
   return std::make_unique<Output>(*this, scalars);
+}
+
+auto GridEvaluator::prepare_accumulation(const Scalars& scalars, int first_array) -> Accumulation {
+  Planner lowering = planner();
+  Assignments last;
+  for (int array = first_array; const Scalar& scalar : scalars) {
+    last.push_back({array, stored(array) + lowering.lower(scalar)});
+    ++array;
+  }
+  std::vector<Assignments> plan = lowering.preparations();
+  plan.push_back(last);
+  return [this, sweeps = std::make_shared<Preparations>(store_, plan, Purpose::measuring)](
+             double time, std::span<const double> parameters) {
+    upkeep_.refresh();
+    sweeps->run(runner_, time, parameters);
+  };
 }
 
 }  // namespace weft::grids

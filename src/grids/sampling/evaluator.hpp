@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "expression/evaluator.hpp"
-#include "grids/sweeps/runner.hpp"
 #include "grids/sampling/readout.hpp"
+#include "grids/sweeps/runner.hpp"
 
 namespace weft::grids {
 
@@ -15,8 +15,16 @@ class GridEvaluator final : public expression::Evaluator {
   using Scalars = std::vector<Scalar>;
   using Point = expression::Point;
 
+  // For residents that are copies of fields kept elsewhere.
+  struct Upkeep {
+    std::function<void()> prepare = [] {};  // Whenever something is prepared.
+    std::function<void()> refresh = [] {};  // Before each evaluation.
+  };
+
   GridEvaluator(Store& store, std::vector<Resident> residents, std::vector<Variable> defined,
                 std::vector<Medium> media = {});
+  void keep_up(Upkeep upkeep) { upkeep_ = std::move(upkeep); }
+  [[nodiscard]] const std::vector<Resident>& residents() const { return residents_; }
 
   // Sums are trapezoidal.
   expression::Probe prepare_reduction(const Scalars& scalars, expression::Reduction reduction,
@@ -28,16 +36,22 @@ class GridEvaluator final : public expression::Evaluator {
   expression::Probe prepare_points(const Scalars& scalars, std::span<const Point> points,
                                    const Place& place) override;
   std::unique_ptr<Readout> prepare_output(const Scalars& scalars);
+  // Adds the scalars to consecutive arrays.
+  using Accumulation = std::function<void(double time, std::span<const double> parameters)>;
+  Accumulation prepare_accumulation(const Scalars& scalars, int first_array);
 
  private:
   class Measurement;
   class Output;
+
+  Planner planner();
 
   Store& store_;
   Runner runner_{store_};
   std::vector<Resident> residents_;
   std::vector<Variable> defined_;
   std::vector<Medium> media_;
+  Upkeep upkeep_;
 };
 
 }  // namespace weft::grids

@@ -4,43 +4,21 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 #include <fstream>
 #include <system_error>
 
 #include "base/errors.hpp"
 #include "simulation/folder/unlisted_run.hpp"
-#include "simulation/summary.hpp"
+#include "simulation/report/summary.hpp"
 
 namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* probes_name = "probes.csv";
 constexpr const char* summary_name = "summary.json";
 const NamePattern checkpoint_names{"checkpoints/step_", "+([0-9]).h5"};
-const NamePattern frame_names{"frames/frame_", "+([0-9]).png"};
-
-// That follows the last underscore.
-std::int64_t number_in_name(const fs::path& file) {
-  const std::string name = file.filename().string();
-  std::int64_t number = -1;
-  std::from_chars(name.data() + name.rfind('_') + 1, name.data() + name.size(), number);
-  return number;
-}
-
-// Whether it is one of those that every solver has, which take no prefix.
-bool is_common_output(const fs::path& folder, const fs::path& file) {
-  const NamePatterns names{{OutputFolder::monitors_name},
-                           {probes_name},
-                           frame_names,
-                           {"monitors.png"},
-                           {"fields.", "*"},
-                           {"fields/", "*"}};
-  return std::ranges::any_of(names, [&](const auto& name) { return name.matches(folder, file); });
-}
 
 // Why a folder could not be made, or not written to.
 std::optional<std::string> obstacle_to(const fs::path& folder) {
@@ -104,13 +82,7 @@ void OutputFolder::keep_hold() {
   ledger_.rewrite(ledger_.last_run());
 }
 
-fs::path OutputFolder::probes_path() const { return path() / probes_name; }
-
 fs::path OutputFolder::summary_path() const { return path() / summary_name; }
-
-fs::path OutputFolder::frame_path(std::int64_t number) const {
-  return path() / fmt::format("{}{:06}.png", frame_names.start, number);
-}
 
 fs::path OutputFolder::checkpoint_path(std::int64_t step) const {
   return path() / fmt::format("{}{:09}.h5", checkpoint_names.start, step);
@@ -166,12 +138,9 @@ void OutputFolder::require_nothing_to_lose() const {
   });
 }
 
-void OutputFolder::require_free_names(const Settings& settings, const NamePatterns& solvers,
-                                      const InputFiles& inputs, bool restarts) {
-  NamePatterns names = solvers + NamePatterns{{summary_name}};
-  if (settings.monitors.enabled()) names.push_back({monitors_name});
-  if (settings.probes.enabled()) names.push_back({probes_name});
-  if (settings.frames.enabled()) names.push_back(frame_names);
+void OutputFolder::require_free_names(const NamePatterns& outputs, const InputFiles& inputs,
+                                      bool restarts) {
+  NamePatterns names = outputs + NamePatterns{{summary_name}};
   // A checkpoint may be brought in to restart from, but must not pass for one of a new run's.
   if (!restarts) names.push_back(checkpoint_names);
 
@@ -219,16 +188,18 @@ void OutputFolder::begin(const std::string& prefix) {
   ledger_.rewrite(run_);
 }
 
-bool OutputFolder::has_another_prefix(const fs::path& file, const std::string& own) const {
+bool OutputFolder::has_another_prefix(const fs::path& file, const Naming& own) const {
   const std::string name = file.lexically_relative(path());
   std::string longest;
   for (const std::string& prefix : ledger_.prefixes()) {
     if (name.starts_with(prefix)) longest = prefix;
   }
-  return !longest.empty() && longest != own && !is_common_output(path(), file);
+  return !longest.empty() && longest != own.prefix &&
+         std::ranges::none_of(
+             own.unprefixed, [&](const NamePattern& names) { return names.matches(path(), file); });
 }
 
-void OutputFolder::start_afresh(const std::string& prefix, bool midway) {
+void OutputFolder::start_afresh(const Naming& naming, bool midway) {
   ledger_.on_root([&] {
     if (!ledger_.is_on_disk()) ledger_.rewrite(std::nullopt);
     // These go first, so that a run that is killed here leaves nothing half-cleared to restart.
@@ -240,25 +211,18 @@ void OutputFolder::start_afresh(const std::string& prefix, bool midway) {
     const std::vector<fs::path> files = ledger_.files();
     bool is_past = midway && std::ranges::count(files, last_input_) > 0;
     for (const fs::path& file : files) {
-      if (!is_past && !has_another_prefix(file, prefix)) ledger_.remove(file);
+      if (!is_past && !has_another_prefix(file, naming)) ledger_.remove(file);
       if (file == last_input_) is_past = false;
     }
-    begin(prefix);
+    begin(naming.prefix);
   });
 }
 
-std::int64_t OutputFolder::frames() const {
-  return ledger_.ranks().max(std::ssize(ledger_.files_beginning(path() / frame_names.start)));
-}
-
-void OutputFolder::resume(const std::string& prefix, std::int64_t frames) {
+void OutputFolder::resume(const std::string& prefix) {
   ledger_.on_root([&] {
     begin(prefix);
     ledger_.note_checkpoint();
     ledger_.remove(summary_path());
-    for (const fs::path& file : ledger_.files_beginning(path() / frame_names.start)) {
-      if (number_in_name(file) >= frames) ledger_.remove(file);
-    }
   });
 }
 

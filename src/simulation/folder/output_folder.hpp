@@ -13,7 +13,6 @@
 #include "formats/files/name_pattern.hpp"
 #include "simulation/folder/folder_lock.hpp"
 #include "simulation/folder/input_files.hpp"
-#include "simulation/settings.hpp"
 
 namespace weft {
 
@@ -21,7 +20,11 @@ namespace weft {
 // begin with `require` throw an InputError. No result changes before `start_afresh` or `resume`.
 class OutputFolder {
  public:
-  static constexpr const char* monitors_name = "monitors.csv";
+  // How a run names its files.
+  struct Naming {
+    std::string prefix;
+    NamePatterns unprefixed;
+  };
 
   // Holds the folder against other runs. `case_file` is the one that is to be run.
   OutputFolder(const std::filesystem::path& path, const std::filesystem::path& case_file,
@@ -33,10 +36,7 @@ class OutputFolder {
 
   [[nodiscard]] Ledger& ledger() { return ledger_; }
   [[nodiscard]] const std::filesystem::path& path() const { return ledger_.folder(); }
-  [[nodiscard]] std::filesystem::path monitors_path() const { return path() / monitors_name; }
-  [[nodiscard]] std::filesystem::path probes_path() const;
   [[nodiscard]] std::filesystem::path summary_path() const;
-  [[nodiscard]] std::filesystem::path frame_path(std::int64_t number) const;
   [[nodiscard]] std::filesystem::path checkpoint_path(std::int64_t step) const;
 
   [[nodiscard]] bool holds_a_run() const;
@@ -49,20 +49,18 @@ class OutputFolder {
   // For a restart that finds no checkpoint: any run here must be of the same case, and have died
   // before its first.
   void require_nothing_to_lose() const;
-  // The run must be able to write its own files and the solver's, without replacing one that is not
+  // The run must be able to write its own files and the outputs', without replacing one that is not
   // weft's or that the case reads. Those that it reads are spared from here on.
-  void require_free_names(const Settings& settings, const NamePatterns& solvers,
-                          const InputFiles& inputs, bool restarts);
+  void require_free_names(const NamePatterns& outputs, const InputFiles& inputs, bool restarts);
 
   // Takes the values of --set that a restart is to keep. A folder without a run records them at
   // once, for the case of a kill during set-up, and takes that back if the run is refused.
   void expect(const std::vector<std::string>& settings);
-  // Removes the earlier run's files, but not those under another `prefix` than this run's. A run
+  // Removes the earlier run's files, but not those under another prefix than this run's. A run
   // that begins `midway`, from some of them, keeps those that were written before.
-  void start_afresh(const std::string& prefix = "", bool midway = false);
-  // Removes the summary, which would describe a run that is no longer the last, and later frames.
-  void resume(const std::string& prefix, std::int64_t frames);
-  [[nodiscard]] std::int64_t frames() const;
+  void start_afresh(const Naming& naming = {}, bool midway = false);
+  // Removes the summary, which would describe a run that is no longer the last.
+  void resume(const std::string& prefix);
 
   // Newest first. Some may be damaged.
   [[nodiscard]] std::vector<std::int64_t> checkpoint_steps() const;
@@ -70,8 +68,7 @@ class OutputFolder {
 
  private:
   [[nodiscard]] bool on_root_says(const std::function<bool()>& question) const;
-  [[nodiscard]] bool has_another_prefix(const std::filesystem::path& file,
-                                        const std::string& own) const;
+  [[nodiscard]] bool has_another_prefix(const std::filesystem::path& file, const Naming& own) const;
   void begin(const std::string& prefix);
   void keep_hold();
 

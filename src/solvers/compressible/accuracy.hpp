@@ -1,9 +1,9 @@
 // Estimates the error of a step by taking it again in two halves, and checks the balance of mass.
 #pragma once
 
+#include "domains/on_elements/space_watch.hpp"
 #include "elements/operators/resolution.hpp"
-#include "simulation/error_control.hpp"
-#include "simulation/on_elements/space_watch.hpp"
+#include "simulation/stepping/error_control.hpp"
 #include "solvers/compressible/stepper.hpp"
 
 namespace weft::compressible {

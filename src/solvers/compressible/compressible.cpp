@@ -4,14 +4,12 @@
 
 #include <cmath>
 
+#include "domains/on_elements/checkpoint_fields.hpp"
+#include "domains/on_elements/initial.hpp"
+#include "domains/on_elements/on_elements.hpp"
 #include "elements/sampling/one_sided.hpp"
-#include "simulation/on_elements/checks.hpp"
-#include "simulation/on_elements/files.hpp"
-#include "simulation/on_elements/initial.hpp"
-#include "simulation/on_elements/mesh_input.hpp"
-#include "simulation/on_elements/output.hpp"
-#include "simulation/on_elements/sampling.hpp"
 #include "solvers/compressible/accuracy.hpp"
+#include "solvers/compressible/formulas.hpp"
 
 namespace weft {
 namespace {
@@ -30,14 +28,15 @@ double bytes_per_point(int dimension, int order) {
 }
 
 // Density, velocity and pressure come first.
-std::vector<NamedField> declare_fields(expression::Scope& scope, double viscosity) {
-  std::vector<NamedField> fields;
+const NamedFields& declare_fields(input::Case& input, NamedFields& fields) {
+  expression::Scope& scope = input.scope();
+  const double viscosity = input["gas.viscosity"].real();
   for (const auto& [name, shape, unit] : {std::tuple{"rho", Shape::scalar, "kg/m^3"},
                                           {"u", Shape::vector, "m/s"},
                                           {"p", Shape::scalar, "Pa"},
                                           {"momentum", Shape::vector, "kg/(m^2 s)"},
                                           {"energy", Shape::scalar, "J/m^3"}}) {
-    fields.push_back({name, scope.add_field(name, shape)});
+    fields.push_back({name, scope.add_field(name, shape), fields.size() >= 3});
     scope.set_unit(name, unit);
   }
   scope.set_traction(
@@ -48,7 +47,7 @@ std::vector<NamedField> declare_fields(expression::Scope& scope, double viscosit
   return fields;
 }
 
-InitialValues read_initial_state(const input::Case& input, const std::vector<NamedField>& fields) {
+InitialValues read_initial_state(const input::Case& input, const NamedFields& fields) {
   InitialValues initial = read_initial_values(input, {fields.begin(), fields.begin() + 3});
   for (const char* key : {"initial.rho", "initial.p"}) {
     if (input[key] || !initial.file.empty()) continue;
@@ -60,24 +59,23 @@ InitialValues read_initial_state(const input::Case& input, const std::vector<Nam
 
 class CompressibleSolver final : public Solver {
  public:
-  CompressibleSolver(input::Case& input, Engine& engine)
-      : input_(input),
-        engine_(engine),
-        mesh_(build_mesh(input, bytes_per_point, engine.ranks)),
-        fields_(declare_fields(input.scope(), input["gas.viscosity"].real())),
-        problem_(read_problem(input, mesh_.boundary_names)),
-        initial_(read_initial_state(input, fields_)) {}
+  CompressibleSolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
+    events = domain_.events_of(problem_.expressions());
+    for (int first = 0; NamedField & field : std::span(domain_.fields).first(3)) {
+      field.assign = [this, first, name = field.name](const OwnValues& values, double time) {
+        assign(first, name, values, time);
+      };
+      first += static_cast<int>(field.value.components.size());
+    }
+  }
 
-  [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
-  expression::Evaluator& evaluator() override { return evaluator_; }
-  Sampling sampling() override { return element_sampling(space_, evaluator_); }
-  [[nodiscard]] std::int64_t points() const override { return space_.total_nodes(); }
+  Discretisation& domain() override { return domain_; }
 
-  [[nodiscard]] std::vector<std::string> describe() const override {
+  [[nodiscard]] Description describe() const override {
     std::vector<std::string> types;
     types.reserve(problem_.conditions.size());
     for (const Condition& condition : problem_.conditions) types.push_back(name_of(condition.type));
-    return describe_mesh(mesh_, bytes_per_point, types, engine_.ranks.size());
+    return {domain_.describe(types)};
   }
 
   void set_initial_state() override {
@@ -92,7 +90,7 @@ class CompressibleSolver final : public Solver {
       }
       ++field;
     }
-    const PrimitiveValues values = evaluator_.prepare_output(from_within(given.values))(0);
+    const PrimitiveValues values = domain_.prepare_values(from_within(given.values))(0);
     require_physical(values, mesh_.points, given.places, engine_.ranks);
     stepper_.set_primitive_values(values);
     courant_rate_ = stepper_.courant_rate();
@@ -101,44 +99,27 @@ class CompressibleSolver final : public Solver {
                        "raise the pressure, or lower the speed");
     }
     stepper_.extend_state_beyond();
-    stepper_.check_inputs(0, algebra_);
+    stepper_.check_inputs(0, domain_.algebra());
     accuracy_.begin(0);
   }
 
   void save(CheckpointWriter& checkpoint) const override {
-    save_mesh_identity(checkpoint, space_);
-    save_field(checkpoint, saved_state, space_, stepper_.state());
+    domain_.save(checkpoint);
     if (stepper_.beyond().size() > 0)
       save_field(checkpoint, saved_beyond, space_, stepper_.beyond());
     accuracy_.save(checkpoint);
   }
 
-  void restore(const CheckpointReader& checkpoint, double time) override {
-    check_same_mesh(checkpoint, space_, input_["mesh"]);
-    restore_field(checkpoint, saved_state, space_, stepper_.state());
+  void restore(const Restart& restart) override {
+    const CheckpointReader& checkpoint = restart.checkpoint;
+    domain_.restore(checkpoint);
     courant_rate_ = stepper_.courant_rate();
     stepper_.extend_state_beyond();
     if (stepper_.beyond().size() > 0 && checkpoint.has(saved_beyond))
       restore_field(checkpoint, saved_beyond, space_, stepper_.beyond());
-    stepper_.check_inputs(time, algebra_);
+    stepper_.check_inputs(restart.time, domain_.algebra());
     accuracy_.restore(checkpoint);
-    accuracy_.begin(time);
-  }
-
-  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
-    return {"rho", "u", "p"};
-  }
-
-  void assign(const NamedField& field, const OwnValues& values, double time) override {
-    PrimitiveValues all = stepper_.primitive_values();
-    const int first = field.name == "rho" ? 0 : (field.name == "u" ? 1 : 1 + mesh_.dimension);
-    std::ranges::copy(values, all.begin() + first);
-    require_physical(all, mesh_.points, std::vector(all.size(), Place{.key = field.name}),
-                     engine_.ranks);
-    stepper_.set_primitive_values(all);
-    if (time == 0) stepper_.extend_state_beyond();
-    accuracy_.begin(time);
-    courant_rate_ = stepper_.courant_rate();
+    accuracy_.begin(restart.time);
   }
 
   StepLimits step_limits(double time) override {
@@ -148,9 +129,6 @@ class CompressibleSolver final : public Solver {
                       .usual_cfl = usual_cfl};
     accuracy_.report(limits);
     return limits;
-  }
-  [[nodiscard]] expression::Events events() const override {
-    return events_on(space_, problem_.expressions(), input_["time"]);
   }
   Checks checks(double time) override { return accuracy_.checks(time); }
 
@@ -162,18 +140,18 @@ class CompressibleSolver final : public Solver {
     return 1;
   }
 
-  void prepare_fields(const std::vector<NamedField>& extra) override {
-    std::vector<NamedField> written = fields_;
-    written.insert(written.end(), extra.begin(), extra.end());
-    output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
-  }
-  void write_fields(Ledger& ledger, double time) override { output_->write(ledger, time); }
-  [[nodiscard]] NamePatterns file_names() const override {
-    return output_ ? output_->file_names() : NamePatterns{};
-  }
-  void trim_fields(Ledger& ledger, double time) override { trim_element_output(ledger, time); }
-
  private:
+  // `first` is the field's place among the primitive variables.
+  void assign(int first, const std::string& name, const OwnValues& values, double time) {
+    PrimitiveValues all = stepper_.primitive_values();
+    std::ranges::copy(values, all.begin() + first);
+    require_physical(all, mesh_.points, std::vector(all.size(), Place{.key = name}), engine_.ranks);
+    stepper_.set_primitive_values(all);
+    if (time == 0) stepper_.extend_state_beyond();
+    accuracy_.begin(time);
+    courant_rate_ = stepper_.courant_rate();
+  }
+
   void load_initial_checkpoint() {
     const FieldTransfer file = open_initial_file(initial_, space_);
     if (!file.source().has(saved_state) || file.source().dimension != mesh_.dimension) {
@@ -203,17 +181,16 @@ class CompressibleSolver final : public Solver {
 
   input::Case& input_;
   Engine& engine_;
-  CaseMesh mesh_;
-  std::vector<NamedField> fields_;
-  Problem problem_;
-  InitialValues initial_;
-  Algebra algebra_{engine_};
-  Space space_{engine_, mesh_, Continuity::discontinuous};
-  ElementEvaluator evaluator_{space_, algebra_};
-  Stepper stepper_{space_, evaluator_, problem_};
-  Accuracy accuracy_{space_, evaluator_, problem_, stepper_, input_["time"]};
+  OnElements domain_{input_, engine_, Continuity::discontinuous, bytes_per_point};
+  Space& space_ = domain_.space();
+  const Mesh& mesh_ = domain_.mesh();
+  const NamedFields& fields_ = declare_fields(input_, domain_.fields);
+  Problem problem_ = read_problem(input_, mesh_.boundary_names);
+  InitialValues initial_ = read_initial_state(input_, fields_);
+  Stepper stepper_{space_, domain_.evaluator(), problem_,
+                   domain_.keep({state_name, saved_state, std::vector<Field>(1)})[0]};
+  Accuracy accuracy_{space_, domain_.evaluator(), problem_, stepper_, input_["time"]};
   double courant_rate_ = 0;  // Of the present state.
-  std::optional<ElementOutput> output_;
 };
 
 }  // namespace

@@ -94,7 +94,7 @@ Assignment prepare_drag_beyond(const Space& space, ElementEvaluator& evaluator,
   }
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-  return evaluator.prepare_assignment(state, nodes);
+  return evaluator.prepare_at_nodes(state, nodes);
 }
 
 }  // namespace weft::compressible

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "expression/chain_rule.hpp"
-#include "simulation/error_control.hpp"
-#include "simulation/on_elements/boundary_tables.hpp"
+#include "simulation/stepping/error_control.hpp"
+#include "systems/boundary_tables.hpp"
 
 namespace weft::compressible {
 

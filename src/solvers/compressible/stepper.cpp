@@ -1,6 +1,6 @@
 #include "solvers/compressible/stepper.hpp"
 
-#include "simulation/on_elements/initial.hpp"
+#include "domains/on_elements/faults.hpp"
 #include "solvers/compressible/formulas.hpp"
 
 namespace weft::compressible {
@@ -173,10 +173,10 @@ Buffer<double> Stepper::buffer(bool is_needed, Index size) const {
   return is_needed ? Buffer<double>(space_.device(), size) : Buffer<double>();
 }
 
-Stepper::Stepper(Space& space, ElementEvaluator& evaluator, const Problem& problem)
+Stepper::Stepper(Space& space, ElementEvaluator& evaluator, const Problem& problem, Field& state)
     : space_(space),
       problem_(problem),
-      state_(faces_.field(count_)),
+      state_(state = faces_.field(count_)),
       register_(faces_.field(count_)),
       source_(problem.source.empty() ? Field() : faces_.field(count_)),
       beyond_(has_outflow(problem) ? faces_.field(count_) : Field()),

@@ -2,7 +2,7 @@
 // spectral elements on Gauss-Lobatto nodes.
 #pragma once
 
-#include "simulation/step_control.hpp"
+#include "simulation/stepping/step_control.hpp"
 #include "solvers/compressible/basis.hpp"
 #include "solvers/compressible/conditions.hpp"
 #include "solvers/compressible/faults.hpp"
@@ -15,7 +15,8 @@ namespace weft::compressible {
 // members are collective.
 class Stepper {
  public:
-  Stepper(Space& space, ElementEvaluator& evaluator, const Problem& problem);
+  // It gives `state` its storage.
+  Stepper(Space& space, ElementEvaluator& evaluator, const Problem& problem, Field& state);
 
   // Density, momentum and total energy: all that the next step depends on.
   [[nodiscard]] Field& state() { return state_; }
@@ -66,7 +67,7 @@ class Stepper {
   BasisTables basis_{space_, problem_.volume};
 
   // As in FlowArguments.
-  Field state_;
+  Field& state_;
   Field register_;
   Field source_;
   Field beyond_;

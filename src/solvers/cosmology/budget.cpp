@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "simulation/memory_limit.hpp"
+#include "domains/memory_limit.hpp"
 #include "solvers/cosmology/cones/particle_shells.hpp"
 #include "solvers/cosmology/cones/sky_maps.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "simulation/step_control.hpp"
+#include "simulation/stepping/step_control.hpp"
 #include "solvers/cosmology/initial.hpp"
 
 namespace weft::cosmology {

@@ -6,12 +6,10 @@
 #include <iterator>
 #include <ostream>
 
+#include "domains/memory_limit.hpp"
+#include "domains/on_grids/checks.hpp"
 #include "formats/files/files.hpp"
-#include "simulation/memory_limit.hpp"
-#include "simulation/on_grids/checks.hpp"
-#include "simulation/on_grids/files.hpp"
-#include "simulation/on_grids/sampling.hpp"
-#include "simulation/timing.hpp"
+#include "simulation/report/timing.hpp"
 #include "solvers/cosmology/budget.hpp"
 #include "solvers/cosmology/initial/linear_spectra.hpp"
 #include "solvers/cosmology/linear/handover.hpp"
@@ -55,28 +53,53 @@ Settings affordable_settings(const input::Case& input, const Engine& engine) {
   return settings;
 }
 
+// Writes the case as gevolution would read it, and tells the solver where its files go.
+class SettingsUsed final : public Output {
+ public:
+  SettingsUsed(const input::Case& input, const Settings& settings, Ledger*& ledger)
+      : Output({}),
+        input_(input),
+        name_(settings.generic_base + "_settings_used.ini"),
+        ledger_(ledger) {}
+
+  [[nodiscard]] NamePatterns file_names() const override { return {{name_}}; }
+  void trim(Ledger& ledger, const Moment& first) override { write(ledger, first); }
+  void write(Ledger& ledger, const Moment& /*moment*/) override {
+    ledger_ = &ledger;
+    const fs::path path = ledger.claim(ledger.folder() / name_);
+    ledger.on_root([&] {
+      write_atomically(path, [&](std::ostream& file) { file << settings_text(input_); });
+    });
+  }
+
+ private:
+  const input::Case& input_;
+  std::string name_;
+  Ledger*& ledger_;
+};
+
+Translation import_ini(const fs::path& file, std::span<const std::string> settings,
+                       const Communicator& ranks) {
+  Translation translation;
+  ranks.together([&] { translation.tree = import_settings(file, settings); });
+  return translation;
+}
+
 class CosmologySolver final : public Solver {
  public:
   CosmologySolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
-    outputs_.push_back(background_table(universe_, gravity_));
-    outputs_.push_back(snapshots(universe_, gravity_));
-    outputs_.push_back(power_spectra(universe_, gravity_));
-    // Before a hibernation point, which must find the last shells written.
-    outputs_.push_back(light_cones(universe_, gravity_));
-    outputs_.push_back(hibernation_points(universe_, gravity_, input_));
-    outputs_.push_back(pictures(universe_, gravity_, input_));
+    outputs_ = {background_table(universe_, gravity_), snapshots(universe_, gravity_),
+                power_spectra(universe_, gravity_),
+                // Before a hibernation point, which must find the last shells written.
+                light_cones(universe_, gravity_), hibernation_points(universe_, gravity_, input_),
+                pictures(universe_, gravity_, input_)};
+    own_outputs = {std::make_shared<SettingsUsed>(input_, settings_, ledger_)};
+    own_outputs.insert(own_outputs.end(), outputs_.begin(), outputs_.end());
   }
 
-  [[nodiscard]] std::vector<NamedField> fields() const override { return mirror_.fields(); }
-  expression::Evaluator& evaluator() override { return mirror_; }
-  Sampling sampling() override {
-    return grid_sampling(
-        mirror_.block(), [this](const auto& scalars) { return mirror_.prepare_output(scalars); },
-        engine_.ranks);
-  }
-  [[nodiscard]] std::int64_t points() const override { return universe_.cube.cells(); }
+  Discretisation& domain() override { return mirror_.domain(); }
 
-  [[nodiscard]] std::vector<std::string> describe() const override {
+  [[nodiscard]] Description describe() const override {
     std::vector<std::string> counts;
     counts.reserve(plans_.size());
     for (const SpeciesPlan& plan : plans_)
@@ -88,7 +111,7 @@ class CosmologySolver final : public Solver {
                     settings_.side, settings_.model.boxsize,
                     settings_.precision == Precision::single ? "single" : "double"),
         fmt::format("particles: {}", fmt::join(counts, ", ")), origin_,
-        fmt::format("{} cycles from redshift {:.4g}", timetable_.times.size() - 1,
+        fmt::format("{} cycles from redshift {:.4g}", timetable.times.size() - 1,
                     universe_.epoch.redshift()),
         fmt::format(
             "memory: {} over all ranks",
@@ -96,7 +119,7 @@ class CosmologySolver final : public Solver {
                            cone_bytes_))};
     std::ranges::copy(describe_linear_species(universe_), std::back_inserter(lines));
     std::ranges::copy(warnings(universe_, input_, earlier_), std::back_inserter(lines));
-    return lines;
+    return {lines};
   }
 
   void set_initial_state() override {
@@ -111,7 +134,8 @@ class CosmologySolver final : public Solver {
     solve();
   }
 
-  void restore(const CheckpointReader& checkpoint, double /*time*/) override {
+  void restore(const Restart& restart) override {
+    const CheckpointReader& checkpoint = restart.checkpoint;
     origin_ = "from a checkpoint";
     populate(saved_species(checkpoint, settings_, input_), saved_clustering(checkpoint));
     restore_universe(universe_, checkpoint);
@@ -119,22 +143,13 @@ class CosmologySolver final : public Solver {
     plan();
   }
 
-  void save(CheckpointWriter& checkpoint) const override {
-    save_universe(universe_, checkpoint);
-    for (const auto& output : outputs_) output->flush();
-  }
-
-  StepLimits step_limits(double /*time*/) override { return {}; }
-  [[nodiscard]] Timetable timetable() const override { return timetable_; }
-  [[nodiscard]] std::string landmark() const override {
-    return fmt::format("z {:.3g}", universe_.epoch.redshift());
-  }
+  void save(CheckpointWriter& checkpoint) const override { save_universe(universe_, checkpoint); }
 
   std::int64_t advance(const Steps& /*steps*/) override {
     try {
-      writing([](Output& output) { output.before_moving(); });
+      writing([](CycleOutput& output) { output.before_moving(); });
       move();
-      writing([&](Output& output) { output.after_moving(*ledger_); });
+      writing([&](CycleOutput& output) { output.after_moving(*ledger_); });
       solve();
     } catch (const Divergence& divergence) {
       throw Divergence(fmt::format(
@@ -163,37 +178,6 @@ class CosmologySolver final : public Solver {
     return checks;
   }
 
-  void write_own_files(Ledger& ledger, bool is_last) override {
-    if (ledger_ == nullptr) {
-      open_folder(ledger);
-      trim_grid_output(ledger, timetable_.times.front());  // For a run from a hibernation point.
-    }
-    for (const auto& output : outputs_) output->write_due(ledger);
-    if (!is_last) return;
-    for (const auto& output : outputs_) output->finish(ledger);
-  }
-
-  [[nodiscard]] NamePatterns file_names() const override {
-    NamePatterns names{{settings_name()}};
-    for (const auto& output : outputs_) names = names + output->names();
-    return field_output_ ? names + field_output_->file_names() : names;
-  }
-
-  [[nodiscard]] std::string file_prefix() const override { return named_prefix(input_); }
-
-  void prepare_fields(const std::vector<NamedField>& extra) override {
-    std::vector<NamedField> written = mirror_.fields();
-    written.insert(written.end(), extra.begin(), extra.end());
-    field_output_.emplace(engine_, mirror_.block(), written,
-                          mirror_.prepare_output(components_of(written)));
-  }
-  void write_fields(Ledger& ledger, double time) override { field_output_->write(ledger, time); }
-  void trim_fields(Ledger& ledger, double time) override {
-    open_folder(ledger);
-    trim_grid_output(ledger, time);
-    for (const auto& output : outputs_) output->trim(ledger);
-  }
-
  private:
   void populate(std::vector<SpeciesPlan> plans, Clustering by_default) {
     plans_ = std::move(plans);
@@ -207,8 +191,9 @@ class CosmologySolver final : public Solver {
   }
 
   void plan() {
-    timetable_ = plan_cycles(universe_, input_);
-    cone_bytes_ = bytes_for_cones(universe_, timetable_);
+    timetable = plan_cycles(universe_, input_);
+    timetable.landmark = [this] { return fmt::format("z {:.3g}", universe_.epoch.redshift()); };
+    cone_bytes_ = bytes_for_cones(universe_, timetable);
     require_memory_for_cones(cone_bytes_, bytes_per_rank(settings_, plans_, engine_.ranks.size()),
                              input_, engine_);
   }
@@ -228,22 +213,10 @@ class CosmologySolver final : public Solver {
     gravity_.solve();
   }
 
-  void writing(const std::function<void(Output&)>& work) {
+  void writing(const std::function<void(CycleOutput&)>& work) {
     if (ledger_ == nullptr) return;  // A program may run it without files.
     const auto timed = engine_.timers.scope(writing_timer);
     for (const auto& output : outputs_) work(*output);
-  }
-
-  [[nodiscard]] std::string settings_name() const {
-    return settings_.generic_base + "_settings_used.ini";
-  }
-
-  void open_folder(Ledger& ledger) {
-    ledger_ = &ledger;
-    const fs::path path = ledger.claim(ledger.folder() / settings_name());
-    ledger.on_root([&] {
-      write_atomically(path, [&](std::ostream& file) { file << settings_text(input_); });
-    });
   }
 
   input::Case& input_;
@@ -257,13 +230,11 @@ class CosmologySolver final : public Solver {
   std::string origin_;
   std::vector<SpeciesPlan> plans_;
   std::optional<Written> earlier_;
-  Timetable timetable_;
   double cone_bytes_ = 0;
   double expansion_ = 0;  // In this run, as the logarithm of the scale factor.
   double expansion_error_ = 0;
   Ledger* ledger_ = nullptr;
-  std::vector<std::unique_ptr<Output>> outputs_;
-  std::optional<GridOutput> field_output_;
+  std::vector<std::shared_ptr<CycleOutput>> outputs_;
 };
 
 }  // namespace
@@ -276,15 +247,16 @@ SolverKind cosmology_solver() {
               [](input::Case& input, Engine& engine) {
                 return std::make_unique<cosmology::CosmologySolver>(input, engine);
               },
-          .stepping = Stepping::timetabled,
-          .import_ini = cosmology::import_settings,
+          .stepping = timetabled_steps,
+          .importers = {{".ini", cosmology::import_ini}},
           .output_folder = cosmology::named_output_folder,
-          .finer_in_space = cosmology::twice_the_cells,
-          .finer_in_time = cosmology::half_the_steps,
+          .file_prefix = cosmology::named_prefix,
           .output_keys = {"cosmology.Pk ", "cosmology.snapshot ", "cosmology.lightcone",
                           "cosmology.hibernation ", "cosmology.output path",
                           "cosmology.generic file base", "cosmology.tracer factor",
-                          "cosmology.downgrade factor"}};
+                          "cosmology.downgrade factor"},
+          .finer_in_space = cosmology::twice_the_cells,
+          .finer_in_time = cosmology::half_the_steps};
 }
 
 }  // namespace weft

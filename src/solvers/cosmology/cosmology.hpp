@@ -1,7 +1,7 @@
 // Relativistic N-body simulation on a particle mesh, as gevolution does it.
 #pragma once
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft {
 

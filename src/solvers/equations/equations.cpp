@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "domains/on_grids/checkpoint_arrays.hpp"
+#include "domains/on_grids/checks.hpp"
+#include "domains/on_grids/on_grid.hpp"
 #include "grids/blocks/faults.hpp"
-#include "grids/sampling/evaluator.hpp"
 #include "grids/sweeps/strategy.hpp"
-#include "simulation/memory_limit.hpp"
-#include "simulation/on_grids/checks.hpp"
-#include "simulation/on_grids/files.hpp"
-#include "simulation/on_grids/sampling.hpp"
 #include "solvers/equations/accuracy.hpp"
 #include "solvers/equations/events.hpp"
 #include "solvers/equations/stable_step.hpp"
@@ -48,76 +46,50 @@ std::vector<Scalar> magnitudes_of(const std::vector<Resident>& residents) {
 class EquationsSolver final : public Solver {
  public:
   EquationsSolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
-    const double room = memory_per_rank(engine);
-    if (engine.ranks.max(bytes_per_rank()) > room) {
-      input["grid.points"].refuse(
-          fmt::format("{} points need about {} of memory, but there is {}", points(),
-                      describe_bytes(bytes_per_rank() * engine.ranks.size()),
-                      describe_bytes(room * engine.ranks.size())),
-          "use fewer points, or run on more machines");
+    domain_.reserve(stepper_.arrays(), input["grid.points"]);
+    domain_.fields = system_.fields;
+    for (NamedField& field : domain_.fields) {
+      if (field.is_derived) continue;
+      field.assign = [this, name = field.name](const OwnValues& values, double time) {
+        assign(name, values, time);
+      };
     }
+    events = events_of(formulas_, system_.grid, !input["time.step"]);
+    engine.later_kernels.emplace_back([this] {
+      halo_filling();
+      if (has_timed_conditions(system_)) imposing();
+    });
     if (!input["time.step"]) {
       accuracy_.emplace(
-          input["time"], system_, formulas_, store_, stepper_, stable_step_, evaluator_, events_,
+          input["time"], system_, formulas_, store_, stepper_, stable_step_, evaluator_, events,
           [this](const Steps& steps, bool keeps) { take(steps, keeps); },
           [this](double time) { return has_finite_rates(time); });
     }
   }
 
-  [[nodiscard]] std::vector<NamedField> fields() const override { return system_.fields; }
-  expression::Evaluator& evaluator() override { return evaluator_; }
-  Sampling sampling() override {
-    return grid_sampling(
-        store_.block(), [this](const auto& scalars) { return evaluator_.prepare_output(scalars); },
-        engine_.ranks);
-  }
-  [[nodiscard]] std::int64_t points() const override { return system_.grid.points(); }
+  Discretisation& domain() override { return domain_; }
 
-  [[nodiscard]] std::vector<std::string> describe() const override {
-    const Grid& grid = system_.grid;
-    std::vector<int> sizes;
-    std::vector<int> parts;
-    for (int axis = 0; axis < grid.dimension; ++axis) {
-      sizes.push_back(grid.axes[axis].points);
-      parts.push_back(store_.block().decomposition().parts(axis));
-    }
+  [[nodiscard]] Description describe() const override {
+    Description description{domain_.describe()};
+    const std::vector<Sweep*>& sweeps = stepper_.sweeps();
     int operations = 0;
     int bytes = 0;
-    for (const Sweep* sweep : stepper_.sweeps()) {
-      operations += sweep->source().operations;
-      bytes += sweep->source().bytes;
-    }
-    const std::string blocks =
-        engine_.ranks.size() > 1 ? fmt::format(", in {} blocks", fmt::join(parts, " x ")) : "";
-    std::vector lines{
-        fmt::format("{}D, {} points{}, accuracy {}", grid.dimension, fmt::join(sizes, " x "),
-                    blocks, grid.accuracy),
-        fmt::format("a step: {} sweep{}, {} operations and {} bytes per point",
-                    stepper_.sweeps().size(), stepper_.sweeps().size() == 1 ? "" : "s", operations,
-                    bytes),
-        fmt::format("memory: {} arrays, {} over all ranks", stepper_.arrays(),
-                    describe_bytes((bytes_per_rank() + program_bytes) * engine_.ranks.size()))};
-    lines.insert(lines.end(), system_.descriptions.begin(), system_.descriptions.end());
-    return lines;
-  }
-
-  [[nodiscard]] std::vector<std::string> generated_kernels() const override {
-    std::vector<std::string> texts;
-    const std::vector<Sweep*>& sweeps = stepper_.sweeps();
     for (int number = 0; const Sweep* sweep : sweeps) {
       const auto first = std::ranges::find(sweeps, sweep) - sweeps.begin();
       const Source& source = sweep->source();
-      texts.push_back(first < number++
-                          ? fmt::format("// Sweep {} is sweep {} again.\n", number, first + 1)
-                          : fmt::format("// Sweep {}: {} operations and {} bytes per point.\n{}",
-                                        number, source.operations, source.bytes, source.text));
+      operations += source.operations;
+      bytes += source.bytes;
+      description.kernels.push_back(
+          first < number++ ? fmt::format("// Sweep {} is sweep {} again.\n", number, first + 1)
+                           : fmt::format("// Sweep {}: {} operations and {} bytes per point.\n{}",
+                                         number, source.operations, source.bytes, source.text));
     }
-    return texts;
-  }
-
-  void ask_for_later_kernels() override {
-    halo_filling();
-    if (has_timed_conditions(system_)) imposing();
+    std::vector<std::string>& lines = description.lines;
+    lines.insert(lines.begin() + 1,
+                 fmt::format("a step: {} sweep{}, {} operations and {} bytes per point",
+                             sweeps.size(), sweeps.size() == 1 ? "" : "s", operations, bytes));
+    lines.insert(lines.end(), system_.descriptions.begin(), system_.descriptions.end());
+    return description;
   }
 
   void set_initial_state() override {
@@ -147,64 +119,25 @@ class EquationsSolver final : public Solver {
   }
 
   void save(CheckpointWriter& checkpoint) const override {
-    save_grid_identity(checkpoint, system_.grid);
-    for (const auto& [field, array, halo] : stepper_.state())
-      save_array(checkpoint, field, store_.block(), store_[array]);
+    domain_.save(checkpoint);
     if (accuracy_) accuracy_->save(checkpoint);
   }
 
-  void restore(const CheckpointReader& checkpoint, double time) override {
-    check_grid_identity(checkpoint, system_.grid, input_["grid"].place());
-    std::vector<expression::Scalar> advanced;
-    for (const Resident& variable : stepper_.state()) {
-      advanced.push_back(variable.field);
-      if (has_array(checkpoint, variable.field)) continue;
-      input_["equations"].refuse(
-          fmt::format("the checkpoint has no field '{}' of this shape", variable.field.field()),
-          "start a new run, with initial.from naming the checkpoint");
-    }
-    if (const std::string dropped = field_besides(checkpoint, advanced); !dropped.empty()) {
-      input_["equations"].refuse(
-          fmt::format("the checkpoint holds the field '{}', which these would lose", dropped),
-          "keep its equation, or start a new run, with initial.from naming the checkpoint");
-    }
+  void restore(const Restart& restart) override {
+    domain_.require_fit(restart.checkpoint, input_["grid"], input_["equations"]);
     Preparations& fill_halos = halo_filling();
-    start_from(time, [&] {
-      for (const auto& [field, array, halo] : stepper_.state())
-        restore_array(checkpoint, field, store_.block(), store_[array]);
-      fill_halos.run(runner_, time);
+    start_from(restart.time, [&] {
+      domain_.restore(restart.checkpoint);
+      fill_halos.run(runner_, restart.time);
     });
-    if (accuracy_) accuracy_->restore(checkpoint);
-  }
-
-  void forget_steps(double time) override {
-    if (accuracy_) accuracy_->start_anew(time);
-  }
-
-  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
-    std::vector<std::string> names;
-    for (const Resident& variable : stepper_.state()) {
-      if (std::ranges::count(names, variable.field.field()) == 0)
-        names.push_back(variable.field.field());
-    }
-    return names;
-  }
-
-  void assign(const NamedField& field, const OwnValues& values, double time) override {
-    for (const auto& [variable, array, halo] : stepper_.state()) {
-      if (variable.field() == field.name)
-        store_.block().upload(store_[array], store_.block().box(), values[variable.component()]);
-    }
-    halo_filling().run(runner_, time);
-    forget_steps(time);
+    if (accuracy_) accuracy_->restore(restart.checkpoint);
+    if (restart.changes_problem()) forget_steps(restart.time);
   }
 
   StepLimits step_limits(double time) override {
     if (accuracy_) return accuracy_->limits();
     return stable_step_.limits(time);
   }
-
-  [[nodiscard]] expression::Events events() const override { return events_; }
 
   std::int64_t advance(const Steps& steps) override {
     if (steps.follows_switch() && has_timed_conditions(system_))
@@ -219,7 +152,8 @@ class EquationsSolver final : public Solver {
     batch.count = std::min({steps.count, steps_between_checks(), frequencies_.steps_allowed()});
     take(batch, false);
     require_finite();
-    frequencies_.after_steps(batch.count, batch.size, own_box(), components(), engine_.ranks);
+    frequencies_.after_steps(batch.count, batch.size, domain_.own_box(), components(),
+                             engine_.ranks);
     steps_ += batch.count;
     return batch.count;
   }
@@ -233,29 +167,23 @@ class EquationsSolver final : public Solver {
     if (const auto mean = frequencies_.mean_power(order))
       checks.time_error = *mean / std::tgamma(order + 2);
     for (const GridComponent& component : components())
-      check_shortest_wave(checks, system_.grid, own_box(), component, steps_, engine_.ranks);
+      check_shortest_wave(checks, system_.grid, domain_.own_box(), component, steps_,
+                          engine_.ranks);
     return checks;
   }
 
-  void prepare_fields(const std::vector<NamedField>& extra) override {
-    std::vector<NamedField> written = system_.fields;
-    written.insert(written.end(), extra.begin(), extra.end());
-    output_.emplace(engine_, store_.block(), written,
-                    evaluator_.prepare_output(components_of(written)));
-  }
-  void write_fields(Ledger& ledger, double time) override { output_->write(ledger, time); }
-  [[nodiscard]] NamePatterns file_names() const override {
-    return output_ ? output_->file_names() : NamePatterns{};
-  }
-  void trim_fields(Ledger& ledger, double time) override { trim_grid_output(ledger, time); }
-
  private:
-  [[nodiscard]] double bytes_per_rank() const {
-    return static_cast<double>(store_.block().length()) * sizeof(double) * stepper_.arrays();
+  void forget_steps(double time) {
+    if (accuracy_) accuracy_->start_anew(time);
   }
 
-  [[nodiscard]] Box own_box() const {
-    return store_.block().decomposition().box_of(engine_.ranks.rank());
+  void assign(const std::string& name, const OwnValues& values, double time) {
+    for (const auto& [variable, array, halo] : stepper_.state()) {
+      if (variable.field() == name)
+        store_.block().upload(store_[array], store_.block().box(), values[variable.component()]);
+    }
+    halo_filling().run(runner_, time);
+    forget_steps(time);
   }
 
   std::vector<GridComponent> components() {
@@ -336,7 +264,7 @@ class EquationsSolver final : public Solver {
   }
 
   [[nodiscard]] std::int64_t steps_between_checks() const {
-    const double work = static_cast<double>(points()) / engine_.ranks.size() *
+    const double work = static_cast<double>(domain_.points()) / engine_.ranks.size() *
                         static_cast<double>(stepper_.sweeps().size());
     const int depth = std::max(1, strategy_.depth);
     const double steps = std::min<double>(
@@ -362,22 +290,21 @@ class EquationsSolver final : public Solver {
   input::Case& input_;
   Engine& engine_;
   System system_ = read_system(input_, engine_.ranks.size());
-  Store store_{engine_, own_block(system_, engine_.ranks), system_.fields_per_message};
+  OnGrid domain_{engine_, own_block(system_, engine_.ranks), system_.fields_per_message};
+  Store& store_ = domain_.store();
   Runner runner_{store_};
   Stepper stepper_{store_, system_, !input_["time.step"]};
-  GridEvaluator evaluator_{store_, stepper_.state(), system_.shown, system_.media};
+  GridEvaluator& evaluator_ = domain_.hold(stepper_.state(), system_.shown, system_.media);
   expression::Probe totals_ = evaluator_.prepare_reduction(magnitudes_of(stepper_.state()),
                                                            expression::Reduction::mean, "");
   StableStep stable_step_{input_, system_, evaluator_};
   Strategy strategy_;
   Formulas formulas_{system_};
-  expression::Events events_ = events_of(formulas_, system_.grid, !input_["time.step"]);
   std::optional<Accuracy> accuracy_;  // Of an automatic step.
   FrequencyWatch frequencies_;        // Of a fixed one, which it costs no memory and no steps.
   std::int64_t steps_ = 0;
   std::unique_ptr<Preparations> fill_halos_;
   std::unique_ptr<Preparations> impose_;
-  std::optional<GridOutput> output_;
 };
 
 // Half the spacing. An axis with two ends keeps its points among the new ones.
@@ -399,8 +326,10 @@ SolverKind equations_solver() {
           .keys = [] { return system_keys() + input::Keys{tolerance_key()}; },
           .make = [](input::Case& input,
                      Engine& engine) { return std::make_unique<EquationsSolver>(input, engine); },
-          .stepping = Stepping::estimated,
-          .finer_in_space = twice_the_points};
+          .stepping = estimated_steps,
+          .finer_in_space = twice_the_points,
+          // Diffusion on a grid of half the spacing needs a quarter of the step.
+          .finer_fixed_step = 0.25};
 }
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 // Partial differential equations typed in vector notation, by finite differences on a grid.
 #pragma once
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft {
 

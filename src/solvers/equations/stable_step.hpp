@@ -5,7 +5,7 @@
 
 #include "expression/evaluator.hpp"
 #include "input/case.hpp"
-#include "simulation/step_control.hpp"
+#include "simulation/stepping/step_control.hpp"
 #include "solvers/equations/system.hpp"
 
 namespace weft::equations {

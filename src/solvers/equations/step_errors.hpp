@@ -1,7 +1,7 @@
 // Judges what steps did to one field, in the light of what the steps before them did.
 #pragma once
 
-#include "simulation/error_control.hpp"
+#include "simulation/stepping/error_control.hpp"
 #include "solvers/equations/step_measures.hpp"
 
 namespace weft::equations {

@@ -5,6 +5,7 @@
 
 #include "grids/sweeps/strategy.hpp"
 #include "solvers/equations/system.hpp"
+#include "systems/clock.hpp"
 
 namespace weft::equations {
 

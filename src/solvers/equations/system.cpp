@@ -183,7 +183,8 @@ System read_system(input::Case& input, int ranks) {
   add_unit_rules(input.scope(), fields);
   for (const bool is_advanced : {true, false}) {
     for (const Field& field : fields) {
-      if (field.is_advanced == is_advanced) system.fields.push_back({field.name, field.value});
+      if (field.is_advanced == is_advanced)
+        system.fields.push_back({field.name, field.value, !is_advanced});
     }
   }
 

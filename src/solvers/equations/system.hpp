@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "domains/discretisation.hpp"
 #include "grids/stencils/medium.hpp"
 #include "input/case.hpp"
-#include "simulation/solver.hpp"
 
 namespace weft::equations {
 

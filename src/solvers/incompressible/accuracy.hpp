@@ -4,9 +4,9 @@
 // alike, and a scheme of order k errs by about (frequency × step)^k of the change.
 #pragma once
 
+#include "domains/on_elements/space_watch.hpp"
 #include "elements/operators/resolution.hpp"
-#include "simulation/error_control.hpp"
-#include "simulation/on_elements/space_watch.hpp"
+#include "simulation/stepping/error_control.hpp"
 #include "solvers/incompressible/backflow_watch.hpp"
 #include "solvers/incompressible/momentum.hpp"
 #include "solvers/incompressible/source_watch.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "domains/on_elements/faults.hpp"
 #include "elements/operators/operators.hpp"
-#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 

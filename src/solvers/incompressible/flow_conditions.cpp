@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simulation/on_elements/initial.hpp"
+#include "domains/on_elements/faults.hpp"
 
 namespace weft::incompressible {
 namespace {

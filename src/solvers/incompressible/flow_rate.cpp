@@ -1,8 +1,8 @@
 #include "solvers/incompressible/flow_rate.hpp"
 
+#include "domains/on_elements/checkpoint_fields.hpp"
 #include "elements/operators/operators.hpp"
 #include "mesh/geometry.hpp"
-#include "simulation/on_elements/files.hpp"
 
 namespace weft::incompressible {
 namespace {

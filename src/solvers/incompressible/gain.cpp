@@ -1,8 +1,8 @@
 #include "solvers/incompressible/gain.hpp"
 
+#include "domains/on_elements/faults.hpp"
 #include "elements/operators/operators.hpp"
 #include "elements/sampling/one_sided.hpp"
-#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 

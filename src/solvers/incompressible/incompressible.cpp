@@ -2,14 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "domains/on_elements/checkpoint_fields.hpp"
+#include "domains/on_elements/initial.hpp"
+#include "domains/on_elements/on_elements.hpp"
 #include "expression/tokens.hpp"
-#include "simulation/on_elements/checks.hpp"
-#include "simulation/on_elements/files.hpp"
-#include "simulation/on_elements/initial.hpp"
-#include "simulation/on_elements/mesh_input.hpp"
-#include "simulation/on_elements/output.hpp"
-#include "simulation/on_elements/sampling.hpp"
-#include "simulation/on_elements/statistics.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/neko/import.hpp"
 #include "solvers/incompressible/stepper.hpp"
@@ -20,26 +16,14 @@ namespace {
 
 using namespace incompressible;
 
-// Fields are stored by distinct node, and geometry, at worst, by point. Each value that statistics
-// average has a sample and an integral, and copies by point for derivatives and for checkpoints.
-BytesPerNode bytes_per_point(const input::Case& input, double averaged = 0) {
+// Fields are stored by distinct node, and geometry, at worst, by point.
+BytesPerNode bytes_per_point(const input::Case& input) {
   const auto scalars = static_cast<double>(input["scalar"].entries().size());
   return [=](int dimension, int order) {
     const double distinct = std::pow(order / (order + 1.0), dimension);
     const double coarse_levels = 1500 / std::pow(order + 1.0, dimension) * dimension;
-    return distinct * (330 + 140 * dimension + 120 * scalars + 16 * averaged) + 120 * dimension +
-           36 * averaged + coarse_levels;
+    return distinct * (330 + 140 * dimension + 120 * scalars) + 120 * dimension + coarse_levels;
   };
-}
-
-// The Reynolds stress, and the variance and turbulent flux of the pressure and each scalar.
-std::vector<Covariance> covariances_of(const std::vector<NamedField>& fields) {
-  std::vector<Covariance> covariances{{"reynolds_stress", "u", "u"}, {"p_variance", "p", "p"}};
-  for (const NamedField& scalar : std::span(fields).subspan(2)) {
-    covariances.push_back({scalar.name + "_variance", scalar.name, scalar.name});
-    covariances.push_back({scalar.name + "_flux", "u", scalar.name});
-  }
-  return covariances;
 }
 
 // Where a surface curves, a velocity without a normal derivative still has a shear stress.
@@ -52,45 +36,36 @@ const Problem& with_stress_for_curved_symmetry(Problem& problem, const Space& sp
 
 class IncompressibleSolver final : public Solver {
  public:
-  IncompressibleSolver(input::Case& input, Engine& engine)
-      : input_(input),
-        engine_(engine),
-        mesh_(build_mesh(input, bytes_per_point(input), engine.ranks)),
-        fields_(declare_fields(input)),
-        problem_(read_problem(input, mesh_.boundary_names)),
-        initial_(read_initial_values(input, fields_)) {
-    fields_[1].up_to_constant = momentum_ == nullptr || !momentum_->fixes_pressure();
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      evaluator_.add_field(fields_[i].name, *present_fields()[i]);
-      if (i >= 2) iterations_.push_back({fields_[i].name});
+  IncompressibleSolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
+    NamedFields& fields = domain_.fields;
+    fields[1].up_to_constant = momentum_ == nullptr || !momentum_->fixes_pressure();
+    iterations = {{"pressure"}, {"velocity"}};
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      evaluator_.add_field(fields[i].name, *present_fields()[i]);
+      if (i >= 2) iterations.push_back({fields[i].name});
+      if (i != 1)
+        fields[i].assign = [this, name = fields[i].name](const OwnValues& values, double time) {
+          assign(name, values, time);
+        };
     }
     evaluator_.add_field(name_before("u"), flow_.velocity.values[1]);
     for (std::size_t i = 0; i < flow_.scalars.size(); ++i)
       evaluator_.add_field(name_before(problem_.scalars[i].name), flow_.scalars[i].values[1]);
-    const std::vector<Covariance> covariances = covariances_of(fields_);
     if (problem_.eddy_viscosity) {
-      fields_.push_back({eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name)});
+      fields.push_back(
+          {eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name), true});
     }
-    if (wants_statistics(input)) {
-      statistics_.emplace(input, fields_, covariances, space_, algebra_, evaluator_);
-      require_room(input["statistics"], mesh_, bytes_per_point(input, averaged()), engine.ranks);
-    }
+    const bool flat = space_.dimension() == 2;
+    domain_.pictured = {flat ? "vorticity" : "speed",
+                        input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")};
+    events = domain_.events_of(problem_.expressions);
+    if (momentum_ != nullptr)
+      engine.later_kernels.emplace_back([this] { momentum_->coupling().ask_for_kernels(); });
   }
 
-  [[nodiscard]] std::vector<NamedField> fields() const override { return fields_; }
-  expression::Evaluator& evaluator() override { return evaluator_; }
-  Sampling sampling() override { return element_sampling(space_, evaluator_); }
-  [[nodiscard]] NamedField pictured() const override {
-    const bool flat = mesh_.dimension == 2;
-    return {flat ? "vorticity" : "speed",
-            input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")};
-  }
-  [[nodiscard]] std::int64_t points() const override {
-    return mesh_.total_elements * mesh_.nodes_per_element();
-  }
-  [[nodiscard]] std::vector<Iterations> iterations() const override { return iterations_; }
+  Discretisation& domain() override { return domain_; }
 
-  [[nodiscard]] std::vector<std::string> describe() const override {
+  [[nodiscard]] Description describe() const override {
     std::vector<std::string> types;
     for (std::size_t i = 0; i < problem_.conditions.size(); ++i) {
       types.push_back(boundary_type_names()[static_cast<int>(problem_.conditions[i].type)]);
@@ -99,7 +74,7 @@ class IncompressibleSolver final : public Solver {
                                     scalar.name);
       }
     }
-    return describe_mesh(mesh_, bytes_per_point(input_, averaged()), types, engine_.ranks.size());
+    return {domain_.describe(types)};
   }
 
   void set_initial_state() override {
@@ -112,10 +87,11 @@ class IncompressibleSolver final : public Solver {
     save_mesh_identity(checkpoint, space_);
     save_flow(checkpoint, context_, flow_);
     stepper_->save(checkpoint);
-    if (statistics_) statistics_->save(checkpoint);
   }
 
-  void restore(const CheckpointReader& checkpoint, double time) override {
+  void restore(const Restart& restart) override {
+    const CheckpointReader& checkpoint = restart.checkpoint;
+    const double time = restart.time;
     check_same_mesh(checkpoint, space_, input_["mesh"]);
     for (const input::Value& scalar : input_["scalar"].entries()) {
       if (checkpoint.has(saved_name(scalar.name()))) continue;
@@ -128,25 +104,17 @@ class IncompressibleSolver final : public Solver {
           "the checkpoint holds this scalar, which the case would lose",
           "keep it, or start a new run, with initial.from naming the checkpoint");
     }
-    if (!input_["statistics"]) refuse_to_lose_statistics(input_, checkpoint);
     restore_flow(checkpoint, context_, flow_, time);
     prepare(time);
     stepper_->restore(checkpoint);
-    if (statistics_) statistics_->restore(checkpoint, time);
-  }
-
-  [[nodiscard]] std::vector<std::string> assignable_fields() const override {
-    std::vector<std::string> names{"u"};
-    for (const ScalarProblem& scalar : problem_.scalars) names.push_back(scalar.name);
-    return names;
   }
 
   // The earlier values move with it, or the time scheme would take the change for a rate.
-  void assign(const NamedField& field, const OwnValues& values, double time) override {
-    const auto scalar = std::ranges::find(problem_.scalars, field.name, &ScalarProblem::name);
-    History& history = scalar == problem_.scalars.end()
-                           ? flow_.velocity
-                           : flow_.scalars[scalar - problem_.scalars.begin()];
+  void assign(const std::string& name, const OwnValues& values, double time) {
+    const auto scalar = std::ranges::find(problem_.scalars, name, &ScalarProblem::name);
+    incompressible::History& history = scalar == problem_.scalars.end()
+                                           ? flow_.velocity
+                                           : flow_.scalars[scalar - problem_.scalars.begin()];
     Field change = space_.field(static_cast<int>(values.size()));
     change.copy_from(history.values[0]);
     assign_points(space_, history.values[0], values);
@@ -161,48 +129,21 @@ class IncompressibleSolver final : public Solver {
   std::int64_t advance(const Steps& steps) override {
     Solves solves;
     const bool is_accepted = stepper_->advance(flow_, steps, solves);
-    record(iterations_[0], solves.pressure);
-    record(iterations_[1], solves.velocity);
+    iterations[0].record(solves.pressure);
+    iterations[1].record(solves.velocity);
     for (std::size_t i = 0; i < solves.scalars.size(); ++i)
-      record(iterations_[2 + i], solves.scalars[i]);
+      iterations[2 + i].record(solves.scalars[i]);
     if (!is_accepted) return 0;
-    if (statistics_) statistics_->after_step(steps.time(1));
     return 1;
   }
 
-  [[nodiscard]] expression::Events events() const override {
-    return events_on(space_, problem_.expressions, input_["time"]);
-  }
   Checks checks(double /*time*/) override { return stepper_->checks(flow_); }
-  void ask_for_later_kernels() override {
-    if (momentum_ != nullptr) momentum_->coupling().ask_for_kernels();
-  }
-
-  void prepare_fields(const std::vector<NamedField>& extra) override {
-    std::vector<NamedField> written = fields_;
-    written.insert(written.end(), extra.begin(), extra.end());
-    output_.emplace(space_, evaluator_, written, pictured(), input_["output.fields"]);
-  }
-  void write_fields(Ledger& ledger, double time) override {
-    output_->write(ledger, time);
-    if (statistics_) statistics_->write(ledger, false);
-  }
-  void write_own_files(Ledger& ledger, bool is_last) override {
-    if (statistics_ && is_last) statistics_->write(ledger, true);
-  }
-  [[nodiscard]] NamePatterns file_names() const override {
-    return (output_ ? output_->file_names() : NamePatterns{}) +
-           (statistics_ ? statistics_->file_names() : NamePatterns{});
-  }
-  void trim_fields(Ledger& ledger, double time) override { trim_element_output(ledger, time); }
 
  private:
-  [[nodiscard]] int averaged() const { return statistics_ ? statistics_->averaged() : 0; }
-
   // In the order of their declaration.
   std::vector<Field*> present_fields() {
     std::vector fields{flow_.velocity.values.data(), &flow_.pressure};
-    for (History& scalar : flow_.scalars) fields.push_back(scalar.values.data());
+    for (auto& scalar : flow_.scalars) fields.push_back(scalar.values.data());
     return fields;
   }
 
@@ -213,45 +154,34 @@ class IncompressibleSolver final : public Solver {
       }
     }
     stepper_->prepare(time);
-    if (statistics_) statistics_->begin(time);
-  }
-
-  static void record(Iterations& iterations, const Convergence& convergence) {
-    iterations.hard += convergence.was_hard ? 1 : 0;
-    iterations.last = convergence.iterations;
-    iterations.total += convergence.iterations;
   }
 
   input::Case& input_;
   Engine& engine_;
-  CaseMesh mesh_;
-  std::vector<NamedField> fields_;
-  Problem problem_;
-  InitialValues initial_;
-  Algebra algebra_{engine_};
-  Space space_{engine_, mesh_};
-  ElementEvaluator evaluator_{space_, algebra_};
+  OnElements domain_{input_, engine_, Continuity::continuous, bytes_per_point(input_)};
+  const NamedFields& fields_ = domain_.fields = declare_fields(input_);
+  Problem problem_ = read_problem(input_, domain_.mesh().boundary_names);
+  InitialValues initial_ = read_initial_values(input_, fields_);
+  const Algebra& algebra_ = domain_.algebra();
+  Space& space_ = domain_.space();
+  ElementEvaluator& evaluator_ = domain_.evaluator();
   Context context_{space_, algebra_, evaluator_,
                    with_stress_for_curved_symmetry(problem_, space_, input_)};
   std::unique_ptr<Stepper> stepper_ = std::make_unique<Stepper>(context_, input_["time"]);
   MomentumEquation* momentum_ = stepper_->momentum();
   Flow flow_{space_, problem_};
-  std::vector<Iterations> iterations_{{"pressure"}, {"velocity"}};
-  std::optional<Statistics> statistics_;
-  std::optional<ElementOutput> output_;
 };
 
 }  // namespace
 
 SolverKind incompressible_solver() {
-  return {
-      .name = "incompressible",
-      .keys = [] { return mesh_keys() + problem_keys() + statistics_keys() + nek_output_keys(); },
-      .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
-        return std::make_unique<IncompressibleSolver>(input, engine);
-      },
-      .import_neko = neko::import_case,
-      .finer_in_space = higher_order};
+  return {.name = "incompressible",
+          .keys = [] { return mesh_keys() + problem_keys(); },
+          .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
+            return std::make_unique<IncompressibleSolver>(input, engine);
+          },
+          .importers = {{".case", neko::import_case}},
+          .finer_in_space = higher_order};
 }
 
 }  // namespace weft

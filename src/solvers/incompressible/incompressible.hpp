@@ -1,7 +1,7 @@
 // Incompressible flow with spectral elements.
 #pragma once
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft {
 

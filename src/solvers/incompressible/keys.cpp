@@ -1,8 +1,8 @@
 // The keys of an incompressible case.
 #include <fmt/format.h>
 
-#include "simulation/error_control.hpp"
-#include "simulation/on_elements/initial.hpp"
+#include "domains/on_elements/initial.hpp"
+#include "simulation/stepping/error_control.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
 #include "solvers/incompressible/problem.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "domains/on_elements/checkpoint_fields.hpp"
+#include "domains/on_elements/faults.hpp"
 #include "elements/operators/operators.hpp"
-#include "simulation/on_elements/files.hpp"
-#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
+#include "domains/on_elements/initial.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/stiffness.hpp"
 #include "expression/tokens.hpp"
-#include "simulation/on_elements/boundary_tables.hpp"
-#include "simulation/on_elements/initial.hpp"
 #include "solvers/incompressible/eddy_viscosity.hpp"
+#include "systems/boundary_tables.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "domains/discretisation.hpp"
 #include "elements/solvers/solve_options.hpp"
 #include "expression/expression.hpp"
-#include "simulation/solver.hpp"
+#include "input/case.hpp"
+#include "simulation/stepping/step_control.hpp"
 
 namespace weft::incompressible {
 

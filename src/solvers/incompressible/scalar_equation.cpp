@@ -1,8 +1,8 @@
 #include "solvers/incompressible/scalar_equation.hpp"
 
+#include "domains/on_elements/faults.hpp"
 #include "elements/operators/operators.hpp"
 #include "expression/chain_rule.hpp"
-#include "simulation/on_elements/initial.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -1,6 +1,6 @@
 #include "solvers/incompressible/stored_flow.hpp"
 
-#include "simulation/on_elements/files.hpp"
+#include "domains/on_elements/checkpoint_fields.hpp"
 
 namespace weft::incompressible {
 namespace {

@@ -32,7 +32,8 @@ struct Rig {
   Space space;
   Algebra algebra;
   ElementEvaluator evaluator{space, algebra};
-  Stepper stepper{space, evaluator, problem};
+  Field state;
+  Stepper stepper{space, evaluator, problem, state};
 };
 
 }  // namespace weft::compressible

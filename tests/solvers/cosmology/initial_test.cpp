@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "formats/scratch.hpp"
-#include "simulation/settings.hpp"
+#include "simulation/case/loop_options.hpp"
 #include "solvers/cosmology/cosmology.hpp"
 #include "solvers/cosmology/initial/noise.hpp"
 #include "solvers/cosmology/initial/tiling.hpp"

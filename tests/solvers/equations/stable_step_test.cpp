@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "expression/rewrite.hpp"
-#include "simulation/case_file.hpp"
+#include "simulation/case/case_file.hpp"
 #include "simulation/in_scratch_folder.hpp"
 #include "solvers/equations/equations.hpp"
 #include "solvers/equations/stable_step/initial_maxima.hpp"

@@ -8,7 +8,7 @@
 #include "expression/rewrite.hpp"
 #include "input/settings.hpp"
 #include "input/toml.hpp"
-#include "simulation/settings.hpp"
+#include "simulation/case/loop_options.hpp"
 
 namespace weft::equations {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "expression/monitors.hpp"
-#include "simulation/case_file.hpp"
+#include "simulation/case/case_file.hpp"
 #include "solvers/incompressible/incompressible.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
@@ -24,8 +24,8 @@ TEST_P(GpuCompilers, TakeEveryKernelOfAFlowWithoutSpills) {
     const auto solver = loaded.kind.make(loaded.input, engine);
     expression::Scope& scope = loaded.input.scope();
     scope.add_monitor("all", {"force('xmin').x + maximum(norm(curl(u))) + at(p, [0, 0, 0])"});
-    const expression::Monitors monitors(scope.compile_monitors(), solver->evaluator());
-    solver->prepare_fields({});
+    const expression::Monitors monitors(scope.compile_monitors(), solver->domain().evaluator());
+    solver->domain().prepare_series(solver->domain().fields);
   };
   expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, set_up), GetParam(),
                            Spills::forbidden);

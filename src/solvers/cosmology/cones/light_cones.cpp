@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class LightCones final : public Output {
+class LightCones final : public CycleOutput {
  public:
   LightCones(Universe& universe, Gravity& gravity)
       : universe_(universe), gravity_(gravity), ranks_(universe.cube.ranks()) {
@@ -26,7 +26,7 @@ class LightCones final : public Output {
     }
   }
 
-  [[nodiscard]] NamePatterns names() const override {
+  [[nodiscard]] NamePatterns file_names() const override {
     NamePatterns names;
     for (const ConeSettings& cone : universe_.settings.cones) names = names + cone_file_names(cone);
     return names;
@@ -60,14 +60,14 @@ class LightCones final : public Output {
   }
 
   // A restart does not write earlier cycles again, so they must last as long as the checkpoint.
-  void flush() const override {
+  void save(CheckpointWriter& /*checkpoint*/) const override {
     ranks_.together([&] {
       for (const fs::path& file : unflushed_) flush_to_disk(file);
     });
     unflushed_.clear();
   }
 
-  void trim(Ledger& ledger) override { begin_at(universe_.epoch.cycle + 1, ledger); }
+  void resume(Ledger& ledger) override { begin_at(universe_.epoch.cycle + 1, ledger); }
 
  private:
   struct Unwritten {
@@ -136,7 +136,7 @@ class LightCones final : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> light_cones(Universe& universe, Gravity& gravity) {
+std::unique_ptr<CycleOutput> light_cones(Universe& universe, Gravity& gravity) {
   return std::make_unique<LightCones>(universe, gravity);
 }
 

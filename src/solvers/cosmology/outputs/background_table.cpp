@@ -34,12 +34,12 @@ std::string rows_until(const fs::path& path, std::int64_t last_cycle, double las
   return {};
 }
 
-class BackgroundTable : public Output {
+class BackgroundTable : public CycleOutput {
  public:
   BackgroundTable(const Universe& universe, const Gravity& gravity)
       : universe_(universe), gravity_(gravity) {}
 
-  [[nodiscard]] NamePatterns names() const override {
+  [[nodiscard]] NamePatterns file_names() const override {
     return {{universe_.settings.generic_base + "_background.dat"}};
   }
 
@@ -59,17 +59,19 @@ class BackgroundTable : public Output {
     });
   }
 
-  void flush() const override {
+  void save(CheckpointWriter& /*checkpoint*/) const override {
     ranks_.together([&] {
       if (ranks_.is_root()) flush_to_disk(path_);
     });
   }
 
-  void trim(Ledger& ledger) override { start(ledger, universe_.epoch.cycle, universe_.epoch.time); }
+  void resume(Ledger& ledger) override {
+    start(ledger, universe_.epoch.cycle, universe_.epoch.time);
+  }
 
  private:
   void start(Ledger& ledger, std::int64_t last_cycle, double last_time) {
-    path_ = ledger.claim(ledger.folder() / names().front().start);
+    path_ = ledger.claim(ledger.folder() / file_names().front().start);
     ranks_.together([&] {
       if (!ranks_.is_root()) return;
       const std::string rows = rows_until(path_, last_cycle, last_time);
@@ -87,7 +89,7 @@ class BackgroundTable : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> background_table(Universe& universe, Gravity& gravity) {
+std::unique_ptr<CycleOutput> background_table(Universe& universe, Gravity& gravity) {
   return std::make_unique<BackgroundTable>(universe, gravity);
 }
 

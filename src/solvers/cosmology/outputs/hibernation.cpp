@@ -63,12 +63,12 @@ void hibernate(Universe& universe, Gravity& gravity, const input::Case& input, L
   });
 }
 
-class HibernationPoints : public Output {
+class HibernationPoints : public CycleOutput {
  public:
   HibernationPoints(Universe& universe, Gravity& gravity, const input::Case& input)
       : universe_(universe), gravity_(gravity), input_(input) {}
 
-  [[nodiscard]] NamePatterns names() const override {
+  [[nodiscard]] NamePatterns file_names() const override {
     const auto& [base, redshifts] = universe_.settings.hibernation;
     NamePatterns names;
     for (int number = 0; number < std::ssize(redshifts); ++number) {
@@ -97,8 +97,8 @@ class HibernationPoints : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> hibernation_points(Universe& universe, Gravity& gravity,
-                                           const input::Case& input) {
+std::unique_ptr<CycleOutput> hibernation_points(Universe& universe, Gravity& gravity,
+                                                const input::Case& input) {
   return std::make_unique<HibernationPoints>(universe, gravity, input);
 }
 

@@ -31,7 +31,7 @@ NamePatterns NumberedOutput::names_of(int number) const {
   return names;
 }
 
-NamePatterns NumberedOutput::names() const {
+NamePatterns NumberedOutput::file_names() const {
   NamePatterns names;
   for (int number = 0; number < std::ssize(redshifts_); ++number) {
     if (epoch_.is_past(redshifts_[number]) && !epoch_.is_due(redshifts_[number])) continue;
@@ -41,21 +41,21 @@ NamePatterns NumberedOutput::names() const {
 }
 
 void NumberedOutput::write_due(Ledger& ledger) {
-  if (!is_trimmed_) trim(ledger);  // A run from a hibernation point may find later ones.
+  if (!is_trimmed_) resume(ledger);  // A run from a hibernation point may find later ones.
   for (int number = 0; number < std::ssize(redshifts_); ++number) {
     if (!epoch_.is_due(redshifts_[number])) continue;
     const std::string stem = numbered_stem(ledger.folder(), base_, number);
-    write(ledger, stem, redshifts_[number]);
+    write_set(ledger, stem, redshifts_[number]);
     std::ranges::copy(ledger.files_beginning(stem + "_"), std::back_inserter(unflushed_));
   }
 }
 
-void NumberedOutput::flush() const {
+void NumberedOutput::save(CheckpointWriter& /*checkpoint*/) const {
   ranks_.together([&] { std::ranges::for_each(unflushed_, flush_to_disk); });
   unflushed_.clear();
 }
 
-void NumberedOutput::trim(Ledger& ledger) {
+void NumberedOutput::resume(Ledger& ledger) {
   is_trimmed_ = true;
   ledger.on_root([&] {
     for (int number = 0; number < std::ssize(redshifts_); ++number) {

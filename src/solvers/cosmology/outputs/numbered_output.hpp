@@ -13,18 +13,18 @@ namespace weft::cosmology {
 std::string numbered_stem(const std::filesystem::path& folder, const std::string& base, int number);
 
 // Its files reach the disk at the system's own pace, but before any later checkpoint.
-class NumberedOutput : public Output {
+class NumberedOutput : public CycleOutput {
  public:
   NumberedOutput(const Universe& universe, std::string base, std::vector<double> redshifts);
 
-  [[nodiscard]] NamePatterns names() const final;
+  [[nodiscard]] NamePatterns file_names() const final;
   void write_due(Ledger& ledger) final;
-  void flush() const final;
-  void trim(Ledger& ledger) final;
+  void save(CheckpointWriter& checkpoint) const final;
+  void resume(Ledger& ledger) final;
 
  private:
   // It claims the files that it writes.
-  virtual void write(Ledger& ledger, const std::string& stem, double redshift) = 0;
+  virtual void write_set(Ledger& ledger, const std::string& stem, double redshift) = 0;
   // What follows the stem in each name, without the numbers of a split file's parts.
   [[nodiscard]] virtual std::vector<std::string> endings() const = 0;
 

@@ -24,7 +24,7 @@ int cells_in_a_pixel(int side) {
   return (side + most_pixels - 1) / most_pixels;
 }
 
-class Pictures : public Output {
+class Pictures : public CycleOutput {
  public:
   Pictures(Universe& universe, Gravity& gravity, const input::Case& input)
       : universe_(universe),
@@ -32,7 +32,7 @@ class Pictures : public Output {
         input_(input),
         pixels_(universe.cube, cells_in_a_pixel(universe.cube.side())) {}
 
-  [[nodiscard]] NamePatterns names() const override {
+  [[nodiscard]] NamePatterns file_names() const override {
     return {{density_name}, {spectra_name}, {linear_table_name(universe_.settings)}};
   }
 
@@ -106,7 +106,8 @@ class Pictures : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> pictures(Universe& universe, Gravity& gravity, const input::Case& input) {
+std::unique_ptr<CycleOutput> pictures(Universe& universe, Gravity& gravity,
+                                      const input::Case& input) {
   return std::make_unique<Pictures>(universe, gravity, input);
 }
 

@@ -33,7 +33,7 @@ class PowerSpectra : public NumberedOutput {
   }
 
  private:
-  void write(Ledger& ledger, const std::string& stem, double redshift) override {
+  void write_set(Ledger& ledger, const std::string& stem, double redshift) override {
     measure();
     // A run's first cycle has none before it, and its files give its own redshift.
     const bool interpolates = !earlier_.spectra.empty() && earlier_.cycle == latest_.cycle - 1;
@@ -93,7 +93,7 @@ class PowerSpectra : public NumberedOutput {
 
 }  // namespace
 
-std::unique_ptr<Output> power_spectra(Universe& universe, Gravity& gravity) {
+std::unique_ptr<CycleOutput> power_spectra(Universe& universe, Gravity& gravity) {
   return std::make_unique<PowerSpectra>(universe, gravity);
 }
 

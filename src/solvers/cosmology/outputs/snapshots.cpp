@@ -52,7 +52,7 @@ class Snapshots : public NumberedOutput {
   }
   [[nodiscard]] bool writes_gadget() const { return writes("Gadget2") || writes("multi-Gadget2"); }
 
-  void write(Ledger& ledger, const std::string& stem, double redshift) override {
+  void write_set(Ledger& ledger, const std::string& stem, double redshift) override {
     const auto timed = cube_.engine().timers.scope("snapshots");
     const double own = universe_.epoch.redshift();
     for (const auto& [name, quantity] : field_names) {
@@ -135,7 +135,7 @@ class Snapshots : public NumberedOutput {
 
 }  // namespace
 
-std::unique_ptr<Output> snapshots(Universe& universe, Gravity& gravity) {
+std::unique_ptr<CycleOutput> snapshots(Universe& universe, Gravity& gravity) {
   return std::make_unique<Snapshots>(universe, gravity);
 }
 

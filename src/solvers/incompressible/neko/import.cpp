@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "domains/on_elements/initial.hpp"
+#include "domains/on_elements/mesh_input.hpp"
 #include "input/json.hpp"
 #include "input/settings.hpp"
-#include "simulation/on_elements/initial.hpp"
-#include "simulation/on_elements/mesh_input.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
 
 namespace weft::incompressible::neko {

@@ -1,7 +1,7 @@
 // Translates a Neko .case file, of the old dialect or the new, into weft's keys.
 #pragma once
 
-#include "simulation/solver.hpp"
+#include "simulation/solver_kind.hpp"
 
 namespace weft::incompressible::neko {
 

@@ -1,0 +1,1 @@
+weft_layer(domains USES systems elements pictures LIBRARIES PkgConfig::xxhash)

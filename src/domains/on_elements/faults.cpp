@@ -1,0 +1,34 @@
+#include "domains/on_elements/faults.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mesh/geometry.hpp"
+
+namespace weft {
+
+std::string describe_worst_place(const Space& space, const Field& field) {
+  struct Worst {
+    double size = -1;
+    Point position{};
+  } worst;
+  const std::vector<double> values = field.to_host();
+  for (std::size_t point = 0; point < space.mesh().points.size(); ++point) {
+    for (int c = 0; c < field.layout().components; ++c) {
+      const double value = values[c * field.layout().stride() + space.node_of_point()[point]];
+      const double size = std::isnan(value) ? geometry::infinity : std::abs(value);
+      if (size > worst.size) worst = {size, space.mesh().points[point]};
+    }
+  }
+  const auto all = space.engine().ranks.gather_to_all(std::span<const Worst>(&worst, 1));
+  return geometry::describe(std::ranges::max(all, {}, &Worst::size).position, space.dimension());
+}
+
+void require_finite(const Space& space, const Algebra& algebra, const Field& field,
+                    const Place& place) {
+  if (std::isfinite(algebra.largest_magnitude(field))) return;
+  throw InputError(place, "it is not finite at " + describe_worst_place(space, field),
+                   "look for a division by zero, or a root or logarithm of a negative number");
+}
+
+}  // namespace weft

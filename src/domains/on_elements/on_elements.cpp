@@ -1,0 +1,183 @@
+#include "domains/on_elements/on_elements.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "domains/on_elements/checkpoint_fields.hpp"
+#include "elements/space/averages.hpp"
+#include "mesh/geometry.hpp"
+
+namespace weft {
+namespace {
+
+constexpr const char* element_series = "fields.pvd";
+
+void for_each_saved(auto& histories, std::size_t earlier, const auto& visit) {
+  for (auto& [name, saved_as, values] : histories) {
+    if (!name.empty()) visit(saved_as, values[0]);
+    for (std::size_t j = 1; j <= earlier && j < values.size(); ++j)
+      visit(fmt::format("{}.earlier.{}", saved_as, j), values[j]);
+  }
+}
+
+class SumsOnElements final : public RunningSums {
+ public:
+  SumsOnElements(const Space& space, const Algebra& algebra, Assignment assign, int count)
+      : space_(space),
+        algebra_(algebra),
+        assign_(std::move(assign)),
+        terms_(space.field(count)),
+        sums_(space.field(count)) {}
+
+  void add(double weight, double time) override {
+    assign_(terms_, time);
+    algebra_.combine(sums_, {1.0 * sums_, weight * terms_});
+  }
+
+  [[nodiscard]] OwnValues values() const override {
+    std::vector<double> by_node(space_.nodes());
+    OwnValues values;
+    for (int c = 0; c < sums_.layout().components; ++c) {
+      sums_.download(by_node, c * sums_.layout().stride());
+      values.push_back(space_.at_points(by_node));
+    }
+    return values;
+  }
+
+  void save(CheckpointWriter& checkpoint, const std::string& name) const override {
+    save_field(checkpoint, name, space_, sums_);
+  }
+
+  bool restore(const CheckpointReader& checkpoint, const std::string& name) override {
+    const Index length = Index{sums_.layout().components} * space_.mesh().nodes_per_element();
+    if (checkpoint.table_shape(name).row_length != length) return false;
+    restore_field(checkpoint, name, space_, sums_);
+    return true;
+  }
+
+ private:
+  const Space& space_;
+  const Algebra& algebra_;
+  Assignment assign_;
+  Field terms_;
+  Field sums_;
+};
+
+}  // namespace
+
+OnElements::OnElements(input::Case& input, Engine& engine, Continuity continuity,
+                       BytesPerNode bytes_per_node)
+    : input_(input),
+      engine_(engine),
+      bytes_per_node_(std::move(bytes_per_node)),
+      mesh_(build_mesh(input, bytes_per_node_, engine.ranks)),
+      space_(engine, mesh_, continuity) {}
+
+std::vector<std::string> OnElements::describe(const std::vector<std::string>& conditions) const {
+  return describe_mesh(mesh_, bytes_per_node_, conditions, engine_.ranks.size());
+}
+
+expression::Events OnElements::events_of(std::span<const expression::Scalar> scalars) {
+  geometry::Bounds bounds = geometry::bounds_of(mesh_.points);
+  bounds.include_all_ranks(engine_.ranks);
+  std::vector<Point> watched{bounds.centre()};
+  for (int corner = 0; corner < 1 << mesh_.dimension; ++corner) {
+    Point& point = watched.emplace_back();
+    for (int axis = 0; axis < 3; ++axis)
+      point[axis] = (corner >> axis & 1) != 0 ? bounds.max[axis] : bounds.min[axis];
+  }
+  return {scalars, watched, !input_["time.step"]};
+}
+
+std::vector<Field>& OnElements::keep(History history) {
+  History& kept = histories_.emplace_back(std::move(history));
+  if (!kept.name.empty()) evaluator_.add_field(kept.name, kept.values[0]);
+  return kept.values;
+}
+
+void OnElements::save(CheckpointWriter& checkpoint, std::size_t earlier) const {
+  save_mesh_identity(checkpoint, space_);
+  for_each_saved(histories_, earlier, [&](const std::string& name, const Field& values) {
+    save_field(checkpoint, name, space_, values);
+  });
+}
+
+void OnElements::restore(const CheckpointReader& checkpoint, std::size_t earlier) {
+  check_same_mesh(checkpoint, space_, input_["mesh"]);
+  for_each_saved(histories_, earlier, [&](const std::string& name, Field& values) {
+    restore_field(checkpoint, name, space_, values);
+  });
+}
+
+OwnPoints OnElements::own_points() const {
+  OwnPoints own{.positions = mesh_.points};
+  const int size = mesh_.nodes_per_element();
+  for (const MeshElement& element : mesh_.elements) {
+    for (int node = 0; node < size; ++node) own.numbers.push_back(element.id * size + node);
+  }
+  return own;
+}
+
+auto OnElements::prepare_picture(const NamedFields& shown) -> Painter {
+  const NamedField scalar = magnitude_of(shown.front());
+  return [this, name = scalar.name,
+          values = prepare_values(scalar.value.components)](const Shot& shot) {
+    write_picture(shot, mesh_, values(shot.time).front(), name, engine_.ranks);
+  };
+}
+
+std::unique_ptr<RunningSums> OnElements::prepare_sums(const Scalars& scalars,
+                                                      std::span<const double> parameters,
+                                                      const input::Value& key) {
+  // Each has a term and a sum by node, and copies by point for derivatives and for checkpoints.
+  const auto count = static_cast<int>(scalars.size());
+  const double distinct =
+      space_.is_continuous() ? std::pow(mesh_.order / (mesh_.order + 1.0), mesh_.dimension) : 1;
+  bytes_per_node_ = [earlier = bytes_per_node_, more = (16 * distinct + 36) * count](
+                        int dimension, int order) { return earlier(dimension, order) + more; };
+  require_room(key, mesh_, bytes_per_node_, engine_.ranks);
+  return std::make_unique<SumsOnElements>(
+      space_, algebra_, evaluator_.prepare_assignment(scalars, parameters), count);
+}
+
+Averaging OnElements::prepare_averaging(const std::array<bool, 3>& axes, const Place& place) {
+  const auto average = std::make_shared<AxisAverage>(space_, axes, place);
+  return {[average](std::vector<double>& values) { average->apply(values); },
+          average->representatives()};
+}
+
+auto OnElements::prepare_series(const NamedFields& written) -> SeriesWriter {
+  return [this, written, values = prepare_values(components_of(written))](Ledger& ledger,
+                                                                          double time) {
+    VtkSeries(ledger, element_series).write(time, mesh_, as_arrays(written, values(time)));
+  };
+}
+
+void OnElements::trim_series(Ledger& ledger, double time) {
+  VtkSeries(ledger, element_series).trim_after(time);
+}
+
+NamePatterns OnElements::series_names() const {
+  return {{element_series}, {"fields/", "+([0-9]).?(p)vtu"}, {"fields/", "+([0-9])/+([0-9]).vtu"}};
+}
+
+void OnElements::write_file(Ledger& ledger, const std::string& stem,
+                            std::span<const PointArray> arrays) {
+  const std::filesystem::path path = ledger.folder() / stem;
+  const bool is_whole = write_vtk(path, mesh_, arrays, ledger).extension() == ".vtu";
+  // That of an earlier number of ranks would be out of date.
+  ledger.on_root([&] { ledger.remove(path.string() + (is_whole ? ".pvtu" : ".vtu")); });
+}
+
+NamePatterns OnElements::file_names(const std::string& stem) const {
+  return {{stem + ".", "?(p)vtu"}, {stem + "/", "+([0-9]).vtu"}};
+}
+
+// Half the step makes up for the closer nodes.
+std::vector<std::string> higher_order(const input::Case& input) {
+  const int order = input["mesh.order"].integer();
+  return {fmt::format("mesh.order={}", order + (order < 5 || order > 13 ? 1 : 2))};
+}
+
+}  // namespace weft

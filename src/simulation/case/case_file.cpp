@@ -1,0 +1,91 @@
+#include "simulation/case/case_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "input/settings.hpp"
+#include "input/toml.hpp"
+#include "simulation/case/data_input.hpp"
+#include "simulation/case/loop_options.hpp"
+
+namespace weft {
+namespace {
+
+input::Key solver_key(std::span<const SolverKind> solvers) {
+  std::vector<std::string> names;
+  for (const SolverKind& solver : solvers) names.push_back(solver.name);
+  return {"solver", input::Type::choice, "The equations to solve", input::required,
+          input::one_of(std::move(names))};
+}
+
+input::Node read_tree(const CaseFile& file) {
+  input::Node tree = file.text ? input::parse_toml(*file.text, file.path.string())
+                               : input::read_toml(file.path.string());
+  for (const std::string& setting : file.settings) input::apply_setting(tree, setting);
+  return tree;
+}
+
+input::Node translated_tree(const CaseFile& file, std::span<const SolverKind> solvers,
+                            const Communicator& ranks, const Log& log) {
+  Translation translation = translate_case(file, solvers, ranks);
+  for (const std::string& warning : translation.warnings) log("warning: " + warning);
+  if (translation.needs.empty()) return std::move(translation.tree);
+  throw InputError({.file = file.path.string()}, "this case does not hold all that a run needs",
+                   fmt::format("give the rest on the command line:\n    {}",
+                               fmt::join(translation.needs, "\n    ")));
+}
+
+}  // namespace
+
+const Importer* importer_for(const std::filesystem::path& file,
+                             std::span<const SolverKind> solvers) {
+  std::string extension = file.extension();
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const SolverKind& solver : solvers) {
+    const auto found = std::ranges::find(solver.importers, extension, &Importer::extension);
+    if (found != solver.importers.end()) return &*found;
+  }
+  return nullptr;
+}
+
+Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
+                           const Communicator& ranks) {
+  if (const Importer* importer = importer_for(file.path, solvers))
+    return importer->translate(file.path, file.settings, ranks);
+  std::vector<std::string> extensions;
+  for (const SolverKind& solver : solvers) {
+    for (const Importer& importer : solver.importers) extensions.push_back(importer.extension);
+  }
+  throw InputError({.file = file.path.string()}, "this is not a case of another program's",
+                   fmt::format("name a {} file", fmt::join(extensions, " or ")));
+}
+
+input::Keys shared_keys(std::span<const SolverKind> solvers) {
+  input::Keys keys =
+      input::Keys{solver_key(solvers)} + input::define_keys() + data_keys() + loop_keys();
+  for (const OutputKind& output : all_outputs()) keys = keys + output.keys;
+  return keys;
+}
+
+LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
+                     const Communicator& ranks, const Log& log) {
+  input::Node tree;
+  if (importer_for(file.path, solvers) != nullptr) {
+    tree = translated_tree(file, solvers, ranks, log);
+  } else {
+    ranks.together([&] { tree = read_tree(file); });
+  }
+
+  const std::string name = input::read_choice(tree, solver_key(solvers));
+  const SolverKind& kind = *std::ranges::find(solvers, name, &SolverKind::name);
+  LoadedCase loaded{kind, input::Case(std::move(tree), shared_keys(solvers) + kind.keys())};
+  add_data(loaded.input, ranks);
+  return loaded;
+}
+
+}  // namespace weft

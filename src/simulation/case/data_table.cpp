@@ -1,0 +1,311 @@
+#include "simulation/case/data_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "base/axes.hpp"
+#include "base/spelling.hpp"
+#include "base/text.hpp"
+
+namespace weft {
+namespace {
+
+using input::Value;
+
+constexpr const char* or_even =
+    "or, to space the values evenly from min to max all the same, set coordinates = \"none\"";
+
+std::optional<bool> flag_if_given(const Value& key) {
+  return key ? std::optional(key.boolean()) : std::nullopt;
+}
+
+std::int64_t column_named(const CsvTable& table, const Value& key) {
+  std::vector<std::string> names = table.header;
+  for (std::int64_t number = 1; number <= table.columns; ++number) {
+    names.push_back(std::to_string(number));
+  }
+  const auto found = std::ranges::find(names, key.string());
+  if (found == names.end()) {
+    key.refuse(fmt::format("the file has no column '{}'", key.string()),
+               suggest_name(key.string(), table.header.empty() ? names : table.header));
+  }
+  if (std::ranges::count(table.header, key.string()) > 1) {
+    key.refuse(fmt::format("the file has several columns '{}'", key.string()),
+               "give the number of one, from \"1\"");
+  }
+  return (found - names.begin()) % table.columns;
+}
+
+bool is_monotonic(const std::vector<double>& numbers) {
+  return std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end() ||
+         std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
+}
+
+// From 0 or from 1.
+bool is_a_count(const std::vector<double>& numbers) {
+  return (numbers[0] == 0 || numbers[0] == 1) &&
+         std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
+             numbers.end();
+}
+
+// Under any other heading, such as "depth", a count may be a position.
+bool only_counts_rows(const CsvTable& table, std::int64_t column) {
+  constexpr std::array<std::string_view, 8> names{"",  "Unnamed: 0", "index", "row",
+                                                  "i", "n",          "id",    "#"};
+  return (table.header.empty() || std::ranges::count(names, table.header[column]) > 0) &&
+         is_a_count(table.column(column, {}));
+}
+
+// Positions in a file are often rounded to a few digits.
+bool is_near(double position, double wanted, const DataAxis& direction) {
+  const double share = 0.02 / static_cast<double>(direction.points - 1) + 1e-5;
+  return std::abs(position - wanted) <= share * std::abs(direction.max - direction.min);
+}
+
+bool spans(double first, double last, const DataAxis& direction) {
+  return is_near(first, direction.min, direction) && is_near(last, direction.max, direction);
+}
+
+bool spans_either_way(double first, double last, const DataAxis& direction) {
+  return spans(first, last, direction) || spans(last, first, direction);
+}
+
+bool is_even(const std::vector<double>& positions, const DataAxis& direction) {
+  for (double i = 0; const double position : positions) {
+    const double share = i++ / static_cast<double>(direction.points - 1);
+    if (!is_near(position, std::lerp(direction.min, direction.max, share), direction)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+DataTable::DataTable(const Value& data, std::size_t dimensions)
+    : data_(data),
+      dimensions_(dimensions),
+      table_(read_csv(data["file"].path(), flag_if_given(data["header"]))) {
+  if (!data["header"] && first_row_may_be_labels()) {
+    data["file"].refuse("its first row may be a header, which labels the columns",
+                        "set header = true if it is one, or header = false if it holds values");
+  }
+  if (const Value column = data["column"]) {
+    column_ = column_named(table_, column);
+    table_.require_numbers(*column_, column.place());
+    shape_ = {table_.rows()};
+    if (dimensions == 1) axis_of_rows_ = axis_of_positions();
+  } else {
+    take_off_index();
+    for (std::int64_t k = 0; k < table_.columns; ++k)
+      table_.require_numbers(k, data["file"].place());
+    shape_ = {table_.rows(), table_.columns};
+  }
+  if (const Value points = data["points"]) fold(points);
+}
+
+// The first column headed by an axis that can give the positions of `column_`.
+char DataTable::axis_of_positions() const {
+  const Value key = data_["coordinates"];
+  if (key && key.string() == "none") return 0;
+  for (const char axis : axis_names) {
+    const auto own = table_.column_of_axis(axis);
+    if (!own || own == column_ || std::isnan(table_.values[*own])) continue;
+    if (key ? own == column_named(table_, key) : is_monotonic(table_.column(*own, {}))) return axis;
+  }
+  return 0;
+}
+
+std::unique_ptr<ArrayFile> DataTable::values() const {
+  return array_of(column_ ? table_.column(*column_, {}) : table_.values, shape_);
+}
+
+bool DataTable::has_dimensions(std::int64_t rows, std::int64_t columns) const {
+  return rows > 0 && columns > 0 && (rows > 1 ? 1U : 0U) + (columns > 1 ? 1U : 0U) == dimensions_;
+}
+
+bool DataTable::runs_from_min_to_max(const std::vector<double>& numbers) const {
+  if (!data_["min"] || !data_["max"] || numbers.size() < 2 || !is_monotonic(numbers)) return false;
+  const std::vector<double> min = data_["min"].reals();
+  const std::vector<double> max = data_["max"].reals();
+  for (std::size_t k = 0; k < std::min(min.size(), max.size()); ++k) {
+    const DataAxis direction{.points = std::ssize(numbers), .min = min[k], .max = max[k]};
+    if (spans_either_way(numbers.front(), numbers.back(), direction)) return true;
+  }
+  return false;
+}
+
+// With `points`, labels that passed for values would show in their number.
+bool DataTable::first_row_may_be_labels() const {
+  if (data_["points"] || !table_.header.empty()) return false;
+  const std::int64_t rest = table_.rows() - 1;
+  if (data_["column"]) return table_.may_have_header && rest > 1;
+  const std::vector first(table_.values.begin(), table_.values.begin() + table_.columns);
+  return (has_dimensions(rest, table_.columns) || has_dimensions(rest, table_.columns - 1)) &&
+         (table_.may_have_header || runs_from_min_to_max(first));
+}
+
+bool DataTable::first_column_may_be_labels() const {
+  if (data_["points"] || std::isnan(table_.values[0]) ||
+      !has_dimensions(table_.rows(), table_.columns - 1))
+    return false;
+  const std::vector<double> first = table_.column(0, {});
+  if (runs_from_min_to_max(first)) return true;
+  if (table_.header.empty()) return table_.may_have_index && first.size() > 1;
+  return (is_a_count(first) && first.size() > 1) || std::ranges::any_of(axis_names, [&](char axis) {
+           return table_.column_of_axis(axis) == 0;
+         });
+}
+
+void DataTable::take_off_index() {
+  const bool names_only_the_index = table_.header.size() > 1 && !number_in(table_.header[0]) &&
+                                    number_in(table_.header[1]).has_value();
+  const bool shows_index = table_.has_index() || names_only_the_index;
+  const Value key = data_["index"];
+  if (!key && !shows_index && first_column_may_be_labels()) {
+    data_["file"].refuse("its first column may be an index, which labels the rows",
+                         "set index = true if it is one, or index = false if it holds values");
+  }
+  if (!flag_if_given(key).value_or(shows_index)) return;
+  if (table_.columns == 1) key.refuse("the file has only one column", "remove the key");
+  if (!std::isnan(table_.values[0]) &&
+      !(key ? is_a_count(table_.column(0, {})) : only_counts_rows(table_, 0)))
+    index_ = labels_in(0);
+  for (const char axis : axis_names) {
+    if (table_.column_of_axis(axis) == 0) axis_of_rows_ = axis;
+  }
+  table_.remove_first_column();
+}
+
+void DataTable::fold(const Value& points) {
+  const std::vector<int> lengths = points.integers();
+  double count = 1;
+  for (const int length : lengths) count *= length;
+  if (lengths.empty() || lengths.size() > 3 ||
+      count != static_cast<double>(table_.rows() * (column_ ? 1 : table_.columns))) {
+    points.refuse(fmt::format("does not fit the file's {} values", fmt::join(shape_, " x ")),
+                  "give one to three numbers whose product is the number of values; if the file "
+                  "has a header or an index of numbers, set header = true or index = true");
+  }
+  shape_.assign(lengths.begin(), lengths.end());
+}
+
+DataTable::Labels DataTable::labels_in(std::int64_t column) const {
+  const std::string heading = table_.header.empty() ? "" : table_.header[column];
+  return {heading.empty() ? fmt::format("column {}", column + 1)
+                          : fmt::format("the column '{}'", heading),
+          table_.column(column, data_["file"].place())};
+}
+
+std::optional<DataTable::Labels> DataTable::header_as_labels() const {
+  Labels labels{"the header"};
+  for (const std::string& heading : table_.header) {
+    const std::optional<double> number = number_in(heading);
+    if (!number || !std::isfinite(*number)) return std::nullopt;
+    labels.positions.push_back(*number);
+  }
+  if (labels.positions.empty() || is_a_count(labels.positions)) return std::nullopt;
+  return labels;
+}
+
+// From a position for each value to one for each step of this index.
+DataTable::Labels DataTable::unfolded(Labels labels, const DataAxis& direction) const {
+  std::int64_t stride = 1;
+  for (std::size_t k = direction.index + 1; k < shape_.size(); ++k) stride *= shape_[k];
+  std::vector<double> positions(direction.points);
+  for (std::int64_t i = 0; i < direction.points; ++i) positions[i] = labels.positions[i * stride];
+  for (std::int64_t row = 0; row < table_.rows(); ++row) {
+    if (is_near(labels.positions[row], positions[row / stride % direction.points], direction))
+      continue;
+    data_["points"].refuse(
+        fmt::format("{} does not follow this shape, with its last index fastest", labels.name),
+        fmt::format("list `axes`, `points`, `min` and `max` from the slowest coordinate to the "
+                    "fastest; {}",
+                    or_even));
+  }
+  return {std::move(labels.name), std::move(positions)};
+}
+
+// A column beside the values may give their positions or another quantity, so weft asks.
+void DataTable::reject_unnamed_coordinates(const DataAxis& direction) const {
+  std::optional<std::int64_t> suspect;
+  bool is_first = true;
+  for (std::int64_t k = 0; k < table_.columns; ++k) {
+    if (std::isnan(table_.values[k]) || only_counts_rows(table_, k)) continue;
+    const bool leads = std::exchange(is_first, false);
+    if (k == column_) continue;
+    const std::vector<double> numbers = table_.column(k, {});
+    if (is_even(numbers, direction)) return;
+    const auto [least, most] = std::ranges::minmax(numbers);
+    if (spans_either_way(least, most, direction) || (leads && is_monotonic(numbers))) suspect = k;
+  }
+  if (!suspect) return;
+  const bool has_name = !table_.header.empty() && !table_.header[*suspect].empty();
+  data_["file"].refuse(
+      fmt::format("{} may give the positions, but does not run evenly from min to max",
+                  labels_in(*suspect).name),
+      fmt::format("if it does give them, set coordinates = \"{}\"; {}",
+                  has_name ? table_.header[*suspect] : std::to_string(*suspect + 1), or_even));
+}
+
+std::optional<DataTable::Labels> DataTable::labels_along(const DataAxis& direction) const {
+  if (const Value key = data_["coordinates"]) {
+    if (key.string() == "none") return std::nullopt;
+    return labels_in(column_named(table_, key));
+  }
+  if (!column_) {
+    if (data_["points"]) return std::nullopt;
+    return direction.index == 0 ? index_ : header_as_labels();
+  }
+  const auto own = table_.column_of_axis(axis_names[direction.axis]);
+  if (own && own != column_) return unfolded(labels_in(*own), direction);
+  if (dimensions_ == 1) reject_unnamed_coordinates(direction);
+  return std::nullopt;
+}
+
+void DataTable::place(DataAxis& direction) const {
+  const Value key = data_["coordinates"];
+  if (key && key.string() != "none" && (!column_ || dimensions_ != 1)) {
+    key.refuse("applies only to a single `column` of values along one axis",
+               "for more axes, head the columns of positions x, y and z, and remove it");
+  }
+  const bool is_along_rows = direction.index == 0 && !data_["points"];
+  if (is_along_rows && !data_["axes"] && axis_of_rows_ != 0 &&
+      axis_of_rows_ != axis_names[direction.axis]) {
+    data_["axes"].refuse(fmt::format("the file heads its rows' positions {}, but rows run along x "
+                                     "unless this says otherwise",
+                                     axis_of_rows_),
+                         fmt::format("give the axis of each index, as axes = [\"{}\"{}]",
+                                     axis_of_rows_, dimensions_ > 1 ? ", \"x\"" : ""));
+  }
+  const std::optional<Labels> labels = labels_along(direction);
+  if (!labels && is_along_rows && table_.gap_line != 0) {
+    throw InputError({.file = data_["file"].path().string(), .line = table_.gap_line},
+                     "the cells are empty, as if values were missing", "fill or remove the line");
+  }
+  if (!labels) return;
+  const std::vector<double>& positions = labels->positions;
+  if (!is_monotonic(positions)) {
+    data_["file"].refuse(
+        fmt::format("the positions in {} neither only rise nor only fall", labels->name),
+        fmt::format("sort the table, and remove what repeats; {}", or_even));
+  }
+  const double first = positions.front();
+  const double last = positions.back();
+  if (key ? data_["min"] && !spans_either_way(first, last, direction)
+          : !spans(first, last, direction)) {
+    data_["min"].refuse(
+        fmt::format("the data runs from {} to {} along {}, but {} from {} to {}", direction.min,
+                    direction.max, axis_names[direction.axis], labels->name, first, last),
+        fmt::format("give `min` the first position and `max` the last; {}", or_even));
+  }
+  if (!key && is_even(positions, direction)) return;
+  direction.min = first;
+  direction.max = last;
+  for (const double position : positions)
+    direction.shares.push_back((position - first) / (last - first));
+}
+
+}  // namespace weft

@@ -1,0 +1,1 @@
+weft_layer(systems USES input kernel)
