@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "elements/discontinuous/metrics.hpp"
-#include "solvers/compressible/runge_kutta.hpp"
+#include "solvers/compressible/timed_stages.hpp"
 
 namespace weft {
 
@@ -188,7 +188,8 @@ class ScalarEuler {
     }
   }
 
-  std::vector<compressible::TimedStage> stages_ = compressible::stages_of("ck45");
+  std::vector<compressible::TimedStage> stages_ =
+      compressible::stages_of(runge_kutta::named("ck45"));
   std::vector<State> state_;
   std::vector<State> register_;
   std::vector<State> face_fluxes_;  // On each element's three high faces.

@@ -14,6 +14,9 @@ class Projection {
  public:
   Projection(const Algebra& algebra, int capacity, AddProduct<double> add_product);
 
+  // Before it has remembered any.
+  void keep_up_to(int capacity) { capacity_ = capacity; }
+
   // Sets x to the best combination of the earlier solutions, and takes A x from the right side.
   void guess(Vector<double>& x, Vector<double>& right_side) const;
   void forget() {

@@ -34,4 +34,43 @@ std::vector<Value> boundary_tables(const Value& table, const std::vector<std::st
   return tables;
 }
 
+std::vector<std::string> BoundaryTypes::names() const {
+  std::vector<std::string> names;
+  names.reserve(types_.size());
+  for (const BoundaryType& type : types_) names.push_back(type.name);
+  return names;
+}
+
+input::Keys BoundaryTypes::keys() const {
+  input::Keys keys{{"boundary.*.type", input::Type::choice,
+                    "The condition on a boundary, or with `default` on all the rest",
+                    input::required, input::one_of(names())}};
+  for (const BoundaryType& type : types_) {
+    for (const input::Key& key : type.keys) {
+      if (std::ranges::count(keys, key.path, &input::Key::path) == 0) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
+std::vector<std::string> BoundaryTypes::key_names() const {
+  std::vector<std::string> names;
+  for (const input::Key& key : keys()) names.push_back(key.path.substr(key.path.rfind('.') + 1));
+  return names;
+}
+
+std::size_t BoundaryTypes::row_of(const Value& table) const {
+  const auto own = std::ranges::find(types_, table["type"].string(), &BoundaryType::name);
+  for (const Value& entry : table.entries()) {
+    const auto takes = [&](const BoundaryType& type) {
+      return std::ranges::count(type.keys, "boundary.*." + entry.name(), &input::Key::path) > 0;
+    };
+    const auto other = std::ranges::find_if(types_, takes);
+    if (other == types_.end() || takes(*own)) continue;
+    entry.refuse(fmt::format("a boundary of type '{}' does not take it", own->name),
+                 fmt::format("remove it, or set type = \"{}\"", other->name));
+  }
+  return own - types_.begin();
+}
+
 }  // namespace weft

@@ -1,9 +1,11 @@
-// Matches the tables under [boundary] to a mesh's boundaries.
+// Matches the tables under [boundary] to a mesh's boundaries, and to a solver's kinds of boundary.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "input/keys.hpp"
 #include "input/value.hpp"
 
 namespace weft {
@@ -13,5 +15,29 @@ namespace weft {
 std::vector<input::Value> boundary_tables(const input::Value& table,
                                           const std::vector<std::string>& boundaries,
                                           const std::vector<std::string>& types);
+
+// What every solver's kinds of boundary have.
+struct BoundaryType {
+  std::string name;
+  input::Keys keys;  // Each "boundary.*.KEY". Several kinds may share one.
+};
+
+// A solver's table of kinds, as far as its rows are that.
+class BoundaryTypes {
+ public:
+  template <class Kind>
+  explicit BoundaryTypes(const std::vector<Kind>& kinds) : types_(kinds.begin(), kinds.end()) {}
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  // `type`, and those of all kinds.
+  [[nodiscard]] input::Keys keys() const;
+  // The last parts of their paths.
+  [[nodiscard]] std::vector<std::string> key_names() const;
+  // The row that a boundary's table names. A key of another kind is an InputError.
+  [[nodiscard]] std::size_t row_of(const input::Value& table) const;
+
+ private:
+  std::vector<BoundaryType> types_;
+};
 
 }  // namespace weft

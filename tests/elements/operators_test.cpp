@@ -4,7 +4,7 @@
 
 #include "elements/meshes.hpp"
 #include "elements/operators/courant.hpp"
-#include "elements/solvers/poisson.hpp"
+#include "elements/solvers/helmholtz.hpp"
 #include "elements/space/boundary.hpp"
 
 namespace weft {
@@ -113,10 +113,10 @@ TEST_P(OperatorsOnRanks, MultigridNeedsNoMoreIterationsOnAFinerMesh) {
     Space curved(engine, box);
     std::vector is_fixed(2 * dimension, false);
     is_fixed[0] = dimension == 2;
-    PoissonSolver solver(curved, algebra, is_fixed,
-                         {.method = KrylovMethod::gmres,
-                          .preconditioner = Preconditioner::multigrid,
-                          .tolerance = 1e-10});
+    HelmholtzSolver solver(curved, algebra, {.is_fixed = is_fixed},
+                           {.method = KrylovMethod::gmres,
+                            .preconditioner = Preconditioner::multigrid,
+                            .tolerance = 1e-10});
 
     Field exact = sampled(
         curved, 1, [](Point p) { return Point{std::sin(1e4 * (p[0] + p[1] * p[1] + p[2]))}; });
@@ -124,7 +124,7 @@ TEST_P(OperatorsOnRanks, MultigridNeedsNoMoreIterationsOnAFinerMesh) {
     Field b = curved.field();
     Field p = curved.field();
     operators::helmholtz<double>(curved).add(b, 1, exact);
-    iterations.push_back(solver.solve(p, b).iterations);
+    iterations.push_back(solver.solve(p, b, {}).iterations);
     algebra.combine(p, {1.0 * p, -1.0 * exact});
     EXPECT_LT(algebra.largest_magnitude(p), 1e-8);
   }
@@ -132,7 +132,7 @@ TEST_P(OperatorsOnRanks, MultigridNeedsNoMoreIterationsOnAFinerMesh) {
   EXPECT_LE(iterations[1], iterations[0] + 1);
 }
 
-TEST(Schedule, NoTwoRunsOfAStageShareANode) {
+TEST(BatchOrder, NoTwoRunsOfAStageShareANode) {
   Engine engine(Communicator::self(), {.device = "cpu"});
   std::vector<int> batches;
   std::vector<std::vector<int>> corners;

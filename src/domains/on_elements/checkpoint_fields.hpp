@@ -29,9 +29,6 @@ void assign_points(const Space& space, Field& field, const OwnValues& values);
 std::unique_ptr<StoredFlow> open_checkpoint_fields(const std::filesystem::path& path,
                                                    const Communicator& ranks);
 
-// Keeps the name of a user's scalar apart from all else in a checkpoint.
-inline std::string saved_name(const std::string& scalar) { return "scalar." + scalar; }
-
 std::vector<std::int64_t> element_ids(const Mesh& mesh);
 
 }  // namespace weft

@@ -105,9 +105,7 @@ std::shared_ptr<ElementData<Real>> geometry_data(Space& space, Geometry geometry
                            (stored == Stored::unless_affine && shape == ElementShape::trilinear);
     return is_stored ? ElementShape::curved : shape;
   };
-  const auto name = fmt::format("geometry {} {} {}", type_name<Real>, static_cast<int>(geometry),
-                                static_cast<int>(stored));
-  return space.shared<ElementData<Real>>(name, [&] {
+  return space.pools<Real>().geometries.get(geometry, stored, [&] {
     return interleave<Real>(space, shape_of, [&](int element, ElementShape shape) {
       return geometry_values(space, element, shape, geometry);
     });

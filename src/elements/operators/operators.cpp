@@ -256,12 +256,12 @@ Field noise(const Space& space) {
 }
 
 std::shared_ptr<Field> mass(Space& space) {
-  return space.shared<Field>("mass",
-                             [&] { return Field(space.device(), space.layout(), space.mass()); });
+  return space.pools().mass.get(
+      [&] { return Field(space.device(), space.layout(), space.mass()); });
 }
 
 std::shared_ptr<Field> inverse_mass(Space& space) {
-  return space.shared<Field>("inverse mass", [&] {
+  return space.pools().inverse_mass.get([&] {
     std::vector<double> values = space.mass();
     for (double& value : values) value = 1 / value;
     return Field(space.device(), space.layout(), values);

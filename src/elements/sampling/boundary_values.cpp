@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "elements/sampling/one_sided.hpp"
+#include "expression/expression.hpp"
 
 namespace weft {
 namespace {
@@ -61,7 +62,8 @@ BoundaryLoad::BoundaryLoad(Space& space, ElementEvaluator& evaluator, const ByBo
   if (weight == Weight::volume) weigh_by_volume(all, space);
   for (int boundary = 0; boundary < std::ssize(loads); ++boundary) {
     if (is_absent(loads[boundary])) continue;
-    const expression::Variables used = loads[boundary][0].depends_on();
+    const expression::Variables used =
+        expression::Expression{.components = loads[boundary]}.depends_on();
     varies_ |= used.time || used.fields;
     std::map<int, std::vector<std::pair<int, double>>> by_node;
     for (int count = 0; const BoundaryPoint& point : all) {

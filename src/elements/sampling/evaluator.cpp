@@ -19,7 +19,7 @@ ElementEvaluator::ElementEvaluator(Space& space, const Algebra& algebra)
 
 std::shared_ptr<Patch> ElementEvaluator::patch(const std::string& boundary) {
   Space& space = context_.space;
-  return space.shared<Patch>("patch " + boundary, [&] {
+  return patches_.get(boundary, [&] {
     return boundary.empty() ? Patch::domain(space) : Patch::boundary(space, boundary);
   });
 }

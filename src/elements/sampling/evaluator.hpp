@@ -58,6 +58,7 @@ class ElementEvaluator final : public expression::Evaluator {
 
   const Algebra& algebra_;
   SamplingContext context_;
+  Pool<Patch, std::string> patches_;  // By their boundaries.
 };
 
 }  // namespace weft

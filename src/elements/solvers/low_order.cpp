@@ -100,7 +100,7 @@ class ConstrainedMatrix {
 };
 
 CoarseProblem low_order_problem(const Space& space, const ConstrainedNodes& constrained,
-                                int components, const HelmholtzTerms& terms) {
+                                int components, const HostTerms& terms) {
   const Mesh& mesh = space.mesh();
   const int size = mesh.nodes_per_element();
   const int side = mesh.order + 1;
@@ -127,7 +127,7 @@ CoarseProblem low_order_problem(const Space& space, const ConstrainedNodes& cons
 }  // namespace
 
 LowOrder::LowOrder(const Space& space, ConstrainedNodes constrained, int components,
-                   std::function<HelmholtzTerms(double rate)> terms)
+                   std::function<HostTerms(double rate)> terms)
     : space_(space),
       constrained_(std::move(constrained)),
       components_(components),

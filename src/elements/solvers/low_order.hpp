@@ -10,7 +10,7 @@
 namespace weft {
 
 // Of (∇v, conductivity ∇u) + absorption u, on the host.
-struct HelmholtzTerms {
+struct HostTerms {
   std::vector<double> conductivity;  // By point.
   std::vector<double> absorption;    // By node, and weighted by its volume. Empty for none.
 };
@@ -20,7 +20,7 @@ class LowOrder {
  public:
   // The terms may depend on the rate of a backward difference.
   LowOrder(const Space& space, ConstrainedNodes constrained, int components,
-           std::function<HelmholtzTerms(double rate)> terms);
+           std::function<HostTerms(double rate)> terms);
 
   // The matrix is made when it is next needed. It depends on nothing but the present terms and the
   // rate's nearest power of four, so a restart finds the same one.
@@ -34,7 +34,7 @@ class LowOrder {
   const Space& space_;
   ConstrainedNodes constrained_;
   int components_;
-  std::function<HelmholtzTerms(double rate)> terms_;
+  std::function<HostTerms(double rate)> terms_;
   double rate_ = 1;
   std::unique_ptr<CoarseSolver> solver_;
 };

@@ -86,8 +86,8 @@ std::optional<Sides> held_sides(const TensorGrid& grid, const std::vector<bool>&
 }  // namespace
 
 // What the solvers on a space share, if they fold the same axes.
-struct TensorSolver::Workspace {
-  Workspace(const Space& space, const TensorGrid& grid, std::array<bool, 3> folds)
+struct TensorWorkspace {
+  TensorWorkspace(const Space& space, const TensorGrid& grid, std::array<bool, 3> folds)
       : axes{{{grid.axes[0], folds[0]}, {grid.axes[1], folds[1]}, {grid.axes[2], folds[2]}}},
         dimension(space.dimension()),
         parts(1 << std::ranges::count(folds, true)),
@@ -170,6 +170,8 @@ struct TensorSolver::Workspace {
   Buffer<int> place_of_node;
   Buffer<double> values;
   Buffer<double> spare;
+  // By the axis, the ends that are held, and whether they are odd.
+  Pool<AxisModes, int, std::array<bool, 2>, bool> known_modes;
 };
 
 std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& algebra,
@@ -196,27 +198,26 @@ std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& al
         grid->axes[axis].nodes >= shortest_folded && is_symmetric(grid->axes[axis]) &&
         std::ranges::all_of(sides, [&](const Sides& own) { return own[axis][0] == own[axis][1]; });
   }
-  const std::string name = fmt::format("tensor {}", fmt::join(folds, " "));
-  auto work = space.shared<Workspace>(name, [&] { return Workspace(space, *grid, folds); });
+  auto work = space.pools().tensor_workspaces.get(
+      folds, [&] { return TensorWorkspace(space, *grid, folds); });
   std::vector<Part> parts;
   for (const Sides& held : sides) {
     for (int part = 0; part < work->parts; ++part)
-      parts.push_back(make_part(space, *work, name, held, part));
+      parts.push_back(make_part(space, *work, held, part));
   }
   return std::make_unique<TensorSolver>(algebra, std::move(work), std::move(parts),
                                         constrained.fixed.empty() && constrained.sliding.empty());
 }
 
-TensorSolver::Part TensorSolver::make_part(Space& space, const Workspace& work,
-                                           const std::string& name, const Sides& held, int number) {
+TensorSolver::Part TensorSolver::make_part(Space& space, TensorWorkspace& work, const Sides& held,
+                                           int number) {
   Part part;
   for (int axis = 0; axis < work.dimension; ++axis) {
     const bool is_odd = work.has_bit(number, axis);
-    part.modes[axis] = space.shared<AxisModes>(
-        fmt::format("{} {} {} {}", name, axis, fmt::join(held[axis], " "), is_odd), [&] {
-          return AxisModes(space, work.axes[axis], held[axis], is_odd,
-                           axis == 0 ? work.pitch : work.axes[axis].nodes);
-        });
+    part.modes[axis] = work.known_modes.get(axis, held[axis], is_odd, [&] {
+      return AxisModes(space, work.axes[axis], held[axis], is_odd,
+                       axis == 0 ? work.pitch : work.axes[axis].nodes);
+    });
   }
   std::vector<double> sums;
   for (const double across : work.dimension == 3 ? part.modes[1]->eigenvalues : std::vector{0.0}) {
@@ -226,7 +227,7 @@ TensorSolver::Part TensorSolver::make_part(Space& space, const Workspace& work,
   return part;
 }
 
-TensorSolver::TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
+TensorSolver::TensorSolver(const Algebra& algebra, std::shared_ptr<TensorWorkspace> workspace,
                            std::vector<Part> parts, bool is_free)
     : algebra_(algebra),
       workspace_(std::move(workspace)),
@@ -240,7 +241,7 @@ int TensorSolver::length() const {
 
 // One part at a time, which may then stay in the cache.
 void TensorSolver::invert(Field& result, double keep, const Field& b, const System& system) const {
-  Workspace& work = *workspace_;
+  TensorWorkspace& work = *workspace_;
   const Index packs = work.part_size / work.tile.width;
   for (int c = 0; c < b.layout().components; ++c) {
     const kernel::FoldArguments folding{work.values.data(), work.part_size, b.component(c),

@@ -2,8 +2,8 @@
 // (Lynch, Rice and Thomas 1964): along each axis in turn, values become that axis's eigenmodes.
 #pragma once
 
-#include "elements/space/boundary.hpp"
 #include "elements/solvers/tensor_solver.kernel.hpp"
+#include "elements/space/boundary.hpp"
 #include "linear/krylov.hpp"
 
 namespace weft {
@@ -42,17 +42,16 @@ class TensorSolver {
   // The nodes along all axes, of which a folded one counts half.
   [[nodiscard]] int length() const;
 
-  struct Workspace;
   // Of a component: what is even or odd along each axis that is folded.
   struct Part {
     std::array<std::shared_ptr<const AxisModes>, 3> modes;
     Buffer<double> plane_eigenvalues;
   };
-  TensorSolver(const Algebra& algebra, std::shared_ptr<Workspace> workspace,
+  TensorSolver(const Algebra& algebra, std::shared_ptr<TensorWorkspace> workspace,
                std::vector<Part> parts, bool is_free);
 
  private:
-  static Part make_part(Space& space, const Workspace& work, const std::string& name,
+  static Part make_part(Space& space, TensorWorkspace& work,
                         const std::array<std::array<bool, 2>, 3>& held, int number);
   // result = keep × result + A⁻¹ b, where `keep` is 0 or 1.
   void invert(Field& result, double keep, const Field& b, const System& system) const;
@@ -60,7 +59,7 @@ class TensorSolver {
   [[nodiscard]] double relative_rounding(const System& system) const;
 
   const Algebra& algebra_;
-  std::shared_ptr<Workspace> workspace_;
+  std::shared_ptr<TensorWorkspace> workspace_;
   std::vector<Part> parts_;  // By component.
   bool is_free_;
   Field correction_;

@@ -1,14 +1,14 @@
 // The piecewise polynomials on a mesh: one value for each distinct node, and where it is stored.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
-#include <string>
+#include <tuple>
 #include <vector>
 
-#include "elements/space/element_maps.hpp"
+#include "base/pool.hpp"
 #include "elements/space/batch_order.hpp"
+#include "elements/space/element_maps.hpp"
 #include "exchange/gather_scatter.hpp"
 #include "linear/vector.hpp"
 #include "runtime/engine.hpp"
@@ -20,6 +20,24 @@ using Field = Vector<double>;
 // Discontinuous elements share no node. Theirs are stored by batch, node and lane, and the idle
 // lanes of the last batch hold copies of the last element.
 enum class Continuity : std::uint8_t { continuous, discontinuous };
+
+enum class Geometry : std::uint8_t;
+enum class Stored : std::uint8_t;
+template <class Real>
+struct ElementData;
+struct TensorWorkspace;
+
+// What a space's operators and solvers use in common.
+template <class Real>
+struct Pools {
+  Pool<GatherScatter<Real>, int> exchanges;  // By their components.
+  Pool<ElementData<Real>, Geometry, Stored> geometries;
+  Pool<TensorWorkspace, std::array<bool, 3>> tensor_workspaces;  // By the axes that are folded.
+  Pool<Vector<Real>> mass;
+  Pool<Vector<Real>> inverse_mass;
+  Pool<Vector<Real>> stiffness_diagonal;
+  Pool<Vector<Real>> equal_shares;
+};
 
 // A *point* is a node of one element, numbered as in Mesh::points; several may be the same *node*.
 // Collective to construct. The engine and the mesh must outlive it.
@@ -100,16 +118,12 @@ class Space {
 
   template <class Real>
   std::shared_ptr<GatherScatter<Real>> exchange(int components) {
-    return shared<GatherScatter<Real>>(
-        fmt::format("exchange {} {}", type_name<Real>, components),
-        [&] { return GatherScatter<Real>(engine_, neighbours_, components); });
+    return pools<Real>().exchanges.get(
+        components, [&] { return GatherScatter<Real>(engine_, neighbours_, components); });
   }
-  // What operators can use in common: made once, and kept for as long as any holds it.
-  template <class T>
-  std::shared_ptr<T> shared(const std::string& name, auto make) {
-    auto item = std::static_pointer_cast<T>(shared_[name].lock());
-    if (!item) shared_[name] = item = std::make_shared<T>(make());
-    return item;
+  template <class Real = double>
+  Pools<Real>& pools() {
+    return std::get<Pools<Real>>(pools_);
   }
 
  private:
@@ -132,7 +146,7 @@ class Space {
   Buffer<int> node_table_;
   BatchOrder border_;
   BatchOrder interior_;
-  std::map<std::string, std::weak_ptr<void>> shared_;
+  std::tuple<Pools<double>, Pools<float>> pools_;
 };
 
 }  // namespace weft

@@ -4,35 +4,20 @@
 #include <array>
 #include <cmath>
 
-#include "expression/scalar.hpp"
+#include "expression/condition.hpp"
 #include "grids/blocks/grid.hpp"
 
 namespace weft::grids {
 
+using expression::choose;
+using expression::Condition;
 using expression::Scalar;
-
-// What holds at each point of one face. Where all flags are zero, nothing is imposed. No member
-// holds derivatives or `normal`.
-struct Condition {
-  Scalar is_value;
-  Scalar is_gradient;  // Along the outward normal.
-  Scalar amount;
-  Scalar is_flux;  // It acts only through the formulas, so kernels never see it.
-
-  [[nodiscard]] std::array<Scalar, 4> parts() const {
-    return {is_value, is_gradient, amount, is_flux};
-  }
-};
 
 struct Variable {
   Scalar field;    // As Scope::add_field gave it.
   Scalar formula;  // Its rate of change if it is advanced, and else its definition.
   std::array<Condition, faces> conditions;
 };
-
-inline Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
-  return combine(expression::Operation::select, {condition, yes, no});
-}
 
 // Over the samples 0, 1, 2 and so on, these fill up to four dimensions of the unit cube evenly.
 inline double scattered(int sample, int dimension) {

@@ -18,7 +18,7 @@ ErrorControl::Scheme scheme_of(const Problem& problem) {
   const bool is_driven =
       !problem.source.empty() ||
       expression::Expression{.components = problem.expressions()}.depends_on().time;
-  return {.order = problem.scheme == "ck45" ? 4 : 3,
+  return {.order = problem.scheme.order,
           .steps_between_estimates = 100,
           .only_watches = !is_driven,
           .checks_first_step = is_driven};
@@ -182,8 +182,7 @@ Accuracy::Accuracy(Space& space, ElementEvaluator& evaluator, const Problem& pro
                                         Reduction::integral, "");
   const expression::Scalar outwards = expression::outward_part("momentum", space.dimension());
   for (std::size_t i = 0; i < problem.conditions.size(); ++i) {
-    const BoundaryType type = problem.conditions[i].type;
-    if (type != BoundaryType::state && type != BoundaryType::outflow) continue;
+    if (problem.conditions[i].passage == Passage::closed) continue;
     through_open_ends_.push_back(evaluator.prepare_reduction(
         with_size(outwards), Reduction::integral, space.mesh().boundary_names[i]));
   }

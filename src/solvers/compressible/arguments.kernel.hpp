@@ -67,15 +67,11 @@ struct FlowArguments {
   double* blend;
 };
 
-enum class BoundaryType : int { state, slip, wall, outflow };
-
 struct BoundaryArguments : FlowArguments {
-  BoundaryType type;
-  bool has_pressure;  // An outflow's, or a wall's temperature.
   Index count;
   const BoundaryPlaces* places;
   const double* normals;
-  const double* given;  // Density, velocity and pressure, as far as the type has them.
+  const double* given;  // Density, velocity and pressure, as far as its kind has them.
 };
 
 }  // namespace weft::kernel::gas

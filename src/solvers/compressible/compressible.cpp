@@ -74,7 +74,7 @@ class CompressibleSolver final : public Solver {
   [[nodiscard]] Description describe() const override {
     std::vector<std::string> types;
     types.reserve(problem_.conditions.size());
-    for (const Condition& condition : problem_.conditions) types.push_back(name_of(condition.type));
+    for (const Condition& condition : problem_.conditions) types.push_back(condition.type);
     return {domain_.describe(types)};
   }
 

@@ -8,17 +8,17 @@ namespace weft::compressible {
 Conditions::Conditions(const Space& space, const Faces& faces, ElementEvaluator& evaluator,
                        const Problem& problem)
     : space_(space), faces_(faces), conditions_(problem.conditions), given_(conditions_.size()) {
-  if (conditions_.empty()) return;
-  const std::string dimension = std::to_string(space.dimension());
-  fluxes_ = {space.device(), gas_kernel("faces", "BoundaryFluxes", dimension, problem.surface)};
-  if (problem.viscosity > 0)
-    ghosts_ = {space.device(), gas_kernel("faces", "BoundaryGhosts", dimension)};
   for (std::size_t i = 0; i < given_.size(); ++i) {
+    const std::string rule = fmt::format("{}, gas::{}", space.dimension(), conditions_[i].rule);
+    given_[i].fluxes = {space.device(),
+                        gas_kernel("boundaries", "BoundaryFluxes", rule, problem.surface)};
+    if (problem.viscosity > 0)
+      given_[i].ghosts = {space.device(), gas_kernel("boundaries", "BoundaryGhosts", rule)};
     const Scalars& values = conditions_[i].given.values;
     if (values.empty()) continue;
     const auto variables = expression::Expression{.components = values}.depends_on();
-    given_[i] = {evaluator.prepare_boundary(values, space.mesh().boundary_names[i]),
-                 variables.time || variables.fields};
+    given_[i].evaluate = evaluator.prepare_boundary(values, space.mesh().boundary_names[i]);
+    given_[i].changes = variables.time || variables.fields;
   }
 }
 
@@ -46,14 +46,12 @@ void Conditions::update(double time) {
   }
 }
 
-void Conditions::launch(const Kernel<kernel::gas::BoundaryArguments>& kernel,
-                        const FlowArguments& flow) const {
+void Conditions::launch(BoundaryKernel Given::* kernel, const FlowArguments& flow) const {
   for (std::size_t i = 0; i < given_.size(); ++i) {
     const auto& [places, normals] = faces_.boundaries()[i];
-    kernel.launch(
-        places.size(),
-        {flow, conditions_[i].type, conditions_[i].has_pressure, places.size(), places.data(),
-         normals.data(), given_[i].values != nullptr ? given_[i].values->data() : nullptr});
+    (given_[i].*kernel)
+        .launch(places.size(), {flow, places.size(), places.data(), normals.data(),
+                                given_[i].values != nullptr ? given_[i].values->data() : nullptr});
   }
 }
 

@@ -19,25 +19,25 @@ class Conditions {
   void check(double time);
   // Evaluates what is given, for the two below.
   void update(double time);
-  void set_ghosts(const FlowArguments& flow) const { launch(ghosts_, flow); }
-  void set_fluxes(const FlowArguments& flow) const { launch(fluxes_, flow); }
+  void set_ghosts(const FlowArguments& flow) const { launch(&Given::ghosts, flow); }
+  void set_fluxes(const FlowArguments& flow) const { launch(&Given::fluxes, flow); }
 
  private:
+  using BoundaryKernel = Kernel<kernel::gas::BoundaryArguments>;
   struct Given {
+    BoundaryKernel ghosts;
+    BoundaryKernel fluxes;
     BoundaryValues evaluate;
     bool changes = false;
     const Buffer<double>* values = nullptr;
   };
 
-  void launch(const Kernel<kernel::gas::BoundaryArguments>& kernel,
-              const FlowArguments& flow) const;
+  void launch(BoundaryKernel Given::* kernel, const FlowArguments& flow) const;
 
   const Space& space_;
   const Faces& faces_;
   const std::vector<Condition>& conditions_;
   std::vector<Given> given_;
-  Kernel<kernel::gas::BoundaryArguments> ghosts_;
-  Kernel<kernel::gas::BoundaryArguments> fluxes_;
 };
 
 }  // namespace weft::compressible

@@ -89,7 +89,7 @@ Assignment prepare_drag_beyond(const Space& space, ElementEvaluator& evaluator,
 
   std::vector<int> nodes;
   for (const BoundaryPoint& point : boundary_points(space)) {
-    if (problem.conditions[point.boundary].type == BoundaryType::outflow)
+    if (problem.conditions[point.boundary].passage == Passage::open_end)
       nodes.push_back(point.node);
   }
   std::ranges::sort(nodes);

@@ -5,30 +5,14 @@
 #include <vector>
 
 #include "input/case.hpp"
-#include "solvers/compressible/arguments.kernel.hpp"
-#include "solvers/compressible/fluxes.kernel.hpp"
+#include "solvers/compressible/boundary_kinds.hpp"
+#include "systems/runge_kutta.hpp"
 
 namespace weft::compressible {
 
-using kernel::gas::BoundaryType;
 using kernel::gas::Flux;
-using Scalars = std::vector<expression::Scalar>;
 
-std::string name_of(BoundaryType type);
 std::string name_of(Flux flux);
-
-// Density, velocity and pressure as the user gave them, with the place of each component.
-struct GivenState {
-  Scalars values;
-  std::vector<Place> places;
-};
-
-struct Condition {
-  BoundaryType type = BoundaryType::slip;
-  // Empty if nothing is given. A wall has its temperature as the pressure at unit density.
-  GivenState given;
-  bool has_pressure = false;
-};
 
 struct Problem {
   double gamma = 1.4;
@@ -38,7 +22,7 @@ struct Problem {
   Flux surface = Flux::lax_friedrichs;
   bool captures_shocks = false;
   bool limits_positivity = false;
-  std::string scheme = "ck45";
+  RungeKutta scheme = runge_kutta::named("ck45");
   Scalars source;  // For each conserved variable, or empty.
   Place source_place;
   std::vector<Condition> conditions;  // For each of the mesh's boundaries.

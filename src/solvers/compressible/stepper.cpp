@@ -15,7 +15,7 @@ FlowArguments on(const Faces::Part& part, FlowArguments flow) {
 }
 
 bool has_outflow(const Problem& problem) {
-  return std::ranges::count(problem.conditions, BoundaryType::outflow, &Condition::type) > 0;
+  return std::ranges::count(problem.conditions, Passage::open_end, &Condition::passage) > 0;
 }
 
 }  // namespace

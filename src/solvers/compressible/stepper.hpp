@@ -6,7 +6,7 @@
 #include "solvers/compressible/basis.hpp"
 #include "solvers/compressible/conditions.hpp"
 #include "solvers/compressible/faults.hpp"
-#include "solvers/compressible/runge_kutta.hpp"
+#include "solvers/compressible/timed_stages.hpp"
 #include "solvers/compressible/variants.hpp"
 
 namespace weft::compressible {

@@ -58,7 +58,7 @@ void restore_numbers(const CheckpointReader& checkpoint, const char* name,
 
 }  // namespace
 
-Accuracy::Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+Accuracy::Accuracy(const input::Value& time, const GridSystem& system, const Formulas& formulas,
                    grids::Store& store, Stepper& stepper, StableStep& stable_step,
                    expression::Evaluator& evaluator, const expression::Events& events, Take take,
                    HasRates has_rates)
@@ -68,7 +68,7 @@ Accuracy::Accuracy(const input::Value& time, const System& system, const Formula
       take_(std::move(take)),
       has_rates_(std::move(has_rates)),
       timers_(store.engine().timers),
-      order_(order_of(system.scheme)),
+      order_(system.scheme.order),
       end_(time["end"].real_or(unlimited)),
       usual_tolerance_(stable_step.has_derivatives() ? usual_tolerance(order_)
                                                      : tolerance_without_grid[order_ - 1]),

@@ -32,7 +32,7 @@ class Accuracy {
   };
 
   // `time` is the case's table. All must outlive this.
-  Accuracy(const input::Value& time, const System& system, const Formulas& formulas,
+  Accuracy(const input::Value& time, const GridSystem& system, const Formulas& formulas,
            grids::Store& store, Stepper& stepper, StableStep& stable_step,
            expression::Evaluator& evaluator, const expression::Events& events, Take take,
            HasRates has_rates);

@@ -7,7 +7,7 @@
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/stencils/face_fluxes.hpp"
-#include "solvers/equations/system/components.hpp"
+#include "solvers/equations/on_grid/components.hpp"
 
 namespace weft::equations {
 namespace {
@@ -24,7 +24,7 @@ struct Member {
   Scalar share;  // How the law's value changes with the field.
 };
 
-Scalar in_advanced_fields(const Scalar& formula, const System& system) {
+Scalar in_advanced_fields(const Scalar& formula, const GridSystem& system) {
   return substitute(formula, [&](const Scalar& node) -> std::optional<Scalar> {
     if (!node.is_field()) return std::nullopt;
     const auto defined = std::ranges::find(system.defined, node, &grids::Variable::field);
@@ -43,7 +43,7 @@ bool has_own_medium(const Scalar& quantity, const Scalar& flux) {
   });
 }
 
-std::vector<Member> members_of(const System& system) {
+std::vector<Member> members_of(const GridSystem& system) {
   std::vector<Scalar> formulas;
   for (const auto* variables : {&system.advanced, &system.defined}) {
     for (const grids::Variable& variable : *variables) formulas.push_back(variable.formula);
@@ -103,9 +103,9 @@ Scalar through_faces(const Member& own, std::span<const Member* const> coupled) 
 
 }  // namespace
 
-void couple_conservation_laws(System& system) {
+void couple_conservation_laws(GridSystem& system) {
   // Minmod damps enough by itself, unless Euler's method undoes that.
-  const bool needs_waves = system.grid.accuracy > 2 || system.scheme == Scheme::euler;
+  const bool needs_waves = system.grid.accuracy > 2 || system.scheme.order == 1;
   const std::vector<Member> members = members_of(system);
   if (members.empty()) return;
 

@@ -28,7 +28,7 @@ constexpr int tiled_steps_between_checks = 96;
 // Signals wait for no more than about so many updates of a point on each rank.
 constexpr double most_work_between_checks = 2e9;
 
-Block own_block(const System& system, const Communicator& ranks) {
+Block own_block(const GridSystem& system, const Communicator& ranks) {
   return {
       system.grid,
       system.ranks ? decompose(system.grid, *system.ranks) : decompose(system.grid, ranks.size()),
@@ -159,7 +159,7 @@ class EquationsSolver final : public Solver {
   }
 
   Checks checks(double /*time*/) override {
-    const int order = order_of(system_.scheme);
+    const int order = system_.scheme.order;
     Checks checks{.allowed_time_error =
                       worth_a_warning * input_["time.tolerance"].real_or(usual_tolerance(order))};
     if (accuracy_) accuracy_->report(checks);
@@ -289,7 +289,7 @@ class EquationsSolver final : public Solver {
 
   input::Case& input_;
   Engine& engine_;
-  System system_ = read_system(input_, engine_.ranks.size());
+  GridSystem system_ = read_grid_system(input_, engine_.ranks.size());
   OnGrid domain_{engine_, own_block(system_, engine_.ranks), system_.fields_per_message};
   Store& store_ = domain_.store();
   Runner runner_{store_};
@@ -323,7 +323,7 @@ std::vector<std::string> twice_the_points(const input::Case& input) {
 
 SolverKind equations_solver() {
   return {.name = "equations",
-          .keys = [] { return system_keys() + input::Keys{tolerance_key()}; },
+          .keys = [] { return grid_system_keys() + input::Keys{tolerance_key()}; },
           .make = [](input::Case& input,
                      Engine& engine) { return std::make_unique<EquationsSolver>(input, engine); },
           .stepping = estimated_steps,

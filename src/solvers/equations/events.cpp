@@ -14,7 +14,7 @@ using expression::Operation;
 using expression::Scalar;
 
 // With definitions in place of the defined fields, each of which comes after those that it uses.
-std::vector<Scalar> formulas_of(const System& system) {
+std::vector<Scalar> formulas_of(const GridSystem& system) {
   std::vector<grids::Variable> defined;
   const expression::Rule expand = [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (!node.is_field()) return with_arguments(node, std::move(arguments));
@@ -75,7 +75,7 @@ Scalar for_host(const Scalar& formula) {
 
 }  // namespace
 
-Formulas::Formulas(const System& system) {
+Formulas::Formulas(const GridSystem& system) {
   const std::vector<Scalar> formulas = formulas_of(system);
   for (const Scalar& formula : formulas) {
     if (formula.depends_on().time) timed.push_back(for_host(formula));
@@ -104,14 +104,14 @@ expression::Events events_of(const Formulas& formulas, const grids::Grid& grid, 
   return {watched, watched_points(grid), is_automatic};
 }
 
-bool has_timed_conditions(const System& system, int face) {
+bool has_timed_conditions(const GridSystem& system, int face) {
   return std::ranges::any_of(system.advanced, [&](const grids::Variable& variable) {
     return std::ranges::any_of(variable.conditions[face].parts(),
                                [](const Scalar& part) { return part.depends_on().time; });
   });
 }
 
-bool has_timed_conditions(const System& system) {
+bool has_timed_conditions(const GridSystem& system) {
   for (int face = 0; face < grids::faces; ++face) {
     if (has_timed_conditions(system, face)) return true;
   }

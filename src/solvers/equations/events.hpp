@@ -2,13 +2,13 @@
 #pragma once
 
 #include "expression/events.hpp"
-#include "solvers/equations/system.hpp"
+#include "solvers/equations/grid_system.hpp"
 
 namespace weft::equations {
 
 // What its formulas and conditions hold, with definitions in place of the defined fields.
 struct Formulas {
-  explicit Formulas(const System& system);
+  explicit Formulas(const GridSystem& system);
 
   // Those that depend on time, in a form that the host can evaluate.
   std::vector<expression::Scalar> timed;
@@ -24,7 +24,7 @@ struct Formulas {
 
 expression::Events events_of(const Formulas& formulas, const grids::Grid& grid, bool is_automatic);
 // Whether a condition depends on time, on one face or on any.
-bool has_timed_conditions(const System& system, int face);
-bool has_timed_conditions(const System& system);
+bool has_timed_conditions(const GridSystem& system, int face);
+bool has_timed_conditions(const GridSystem& system);
 
 }  // namespace weft::equations

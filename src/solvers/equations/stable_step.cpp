@@ -15,18 +15,6 @@ namespace {
 using expression::combine;
 using expression::Operation;
 
-// The most that step × rate may be.
-struct Reach {
-  const char* scheme;
-  double real;  // Where the region of stability ends.
-  double imaginary;
-  double undamped;  // If it lacks the imaginary axis: there a wave grows by 0.1% in a step.
-};
-
-constexpr std::array<Reach, 4> reaches{{{"euler", 2, unlimited, 0.05},
-                                        {"rk2", 2, 1.7, 0.3},
-                                        {"ssprk3", 2.512, 1.732, 1.732},
-                                        {"rk4", 2.785, 2.828, 2.828}}};
 // Covers the corners of the region, coefficients that vary, and the differences at boundaries.
 constexpr double margin = 0.85;
 
@@ -41,7 +29,7 @@ Scalar where_finite(const Scalar& rate) {
 
 }  // namespace
 
-StableStep::StableStep(const input::Case& input, const System& system,
+StableStep::StableStep(const input::Case& input, const GridSystem& system,
                        expression::Evaluator& evaluator)
     : scheme_(system.scheme), end_(input["time.end"].real_or(unlimited)) {
   const std::vector<LinearTerms> rows = linearise(system);
@@ -87,7 +75,7 @@ double StableStep::length_of_run(double step) const {
 Stability StableStep::limits(double time) {
   if (settled_.empty() && !changes_) settled_ = maxima_at(time);
   const std::vector<double> maxima = settled_.empty() ? maxima_at(time) : settled_;
-  const Reach& reach = reaches[static_cast<int>(scheme_)];
+  const RungeKutta::Reach& reach = scheme_.reach;
   const double real = maxima[decay] / reach.real;
   const double imaginary = maxima[oscillation] / reach.imaginary;
   const double growth = std::min(maxima[amplification], maxima[oscillation] / reach.undamped);
@@ -100,7 +88,7 @@ Stability StableStep::limits(double time) {
     limits.warning = fmt::format(
         "the scheme \"{}\" amplifies waves that nothing damps, at any step; \"rk4\" and "
         "\"ssprk3\" do not",
-        reach.scheme);
+        scheme_.name);
   }
 
   const auto limit = [&](double step, const char* cause) {

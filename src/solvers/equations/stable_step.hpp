@@ -6,7 +6,7 @@
 #include "expression/evaluator.hpp"
 #include "input/case.hpp"
 #include "simulation/stepping/step_control.hpp"
-#include "solvers/equations/system.hpp"
+#include "solvers/equations/grid_system.hpp"
 
 namespace weft::equations {
 
@@ -20,7 +20,7 @@ class StableStep {
  public:
   // Asks the evaluator for one reduction, unless the case fixes its step or the coefficients are
   // constants. The evaluator must outlive this.
-  StableStep(const input::Case& input, const System& system, expression::Evaluator& evaluator);
+  StableStep(const input::Case& input, const GridSystem& system, expression::Evaluator& evaluator);
 
   // For the present fields, or under a fixed step for the initial ones.
   Stability limits(double time);
@@ -32,7 +32,7 @@ class StableStep {
   [[nodiscard]] std::vector<double> maxima_at(double time) const;
   [[nodiscard]] double length_of_run(double step) const;
 
-  Scheme scheme_;
+  RungeKutta scheme_;
   double end_;
   bool has_derivatives_ = false;
   bool has_undamped_waves_ = false;

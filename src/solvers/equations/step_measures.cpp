@@ -6,8 +6,8 @@
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
 #include "solvers/equations/events.hpp"
+#include "solvers/equations/on_grid/components.hpp"
 #include "solvers/equations/stable_step/terms.hpp"
-#include "solvers/equations/system/components.hpp"
 
 namespace weft::equations {
 namespace {
@@ -51,7 +51,7 @@ Scalar squared_roughness(const Scalar& value, const grids::Grid& grid, bool is_l
 
 // Zero next to a condition that changes in time. The stages are of low order there, but that error
 // does not add up from step to step.
-Scalar away_from_timed_conditions(const System& system) {
+Scalar away_from_timed_conditions(const GridSystem& system) {
   Scalar weight = 1;
   for (int face = 0; face < grids::faces; ++face) {
     if (!has_timed_conditions(system, face)) continue;
@@ -62,7 +62,7 @@ Scalar away_from_timed_conditions(const System& system) {
   return weight;
 }
 
-Scalar pull_of_others(const LinearTerms& terms, const std::string& name, const System& system) {
+Scalar pull_of_others(const LinearTerms& terms, const std::string& name, const GridSystem& system) {
   Scalar sum;
   for (const auto& [variable, differences, coefficient] : terms) {
     const Scalar& other = system.advanced[variable].field;
@@ -84,7 +84,7 @@ std::optional<Scalar> as_kept(const Scalar& node) {
 }
 
 // Where Euler's method takes an ordinary differential equation in a step of parameter(0).
-Scalar predicted(const Scalar& field, const System& system) {
+Scalar predicted(const Scalar& field, const GridSystem& system) {
   const auto variable = std::ranges::find(system.advanced, field, &grids::Variable::field);
   const Scalar& rate = system.rates[variable - system.advanced.begin()];
   if (rate != local_terms(rate)) return field;
@@ -92,7 +92,7 @@ Scalar predicted(const Scalar& field, const System& system) {
 }
 
 // How far a rate has jumped with the fields since the kept state, by the step's end or in a stage.
-Scalar squared_jump(const Scalar& rate, const System& system) {
+Scalar squared_jump(const Scalar& rate, const GridSystem& system) {
   using enum expression::Operation;
   if (!expression::jumps_with_fields({&rate, 1})) return 0;
   const auto switched_as = [&](const Replacement& replace) {
@@ -110,7 +110,7 @@ Scalar squared_jump(const Scalar& rate, const System& system) {
 }  // namespace
 
 // Fields of one shape mostly share their kernels, from case to case too.
-StepMeasures::StepMeasures(const System& system, grids::Store& store, const Stepper& stepper,
+StepMeasures::StepMeasures(const GridSystem& system, grids::Store& store, const Stepper& stepper,
                            bool is_rough, bool is_limited)
     : evaluator_(store, all_copies(stepper), {}) {
   const auto mean_of = [&](const std::vector<Scalar>& scalars) {
@@ -156,7 +156,7 @@ std::vector<StepMeasure> StepMeasures::measure(double time, double step, bool wi
   const std::vector<double> strayed =
       overlooked_ ? overlooked_(time, {}) : std::vector(fields(), 0.0);
   std::vector<StepMeasure> measures;
-  for (const Field& field : fields_) {
+  for (const TypedField& field : fields_) {
     std::vector<double> means = (with_gaps ? field.gaps : field.changes)(time, {&step, 1});
     means.resize(5);
     measures.push_back({std::sqrt(means[0]), std::sqrt(means[1]),

@@ -23,7 +23,7 @@ struct StepMeasure {
 // All members are collective.
 class StepMeasures {
  public:
-  StepMeasures(const System& system, grids::Store& store, const Stepper& stepper, bool is_rough,
+  StepMeasures(const GridSystem& system, grids::Store& store, const Stepper& stepper, bool is_rough,
                bool is_limited);
 
   [[nodiscard]] std::size_t fields() const { return fields_.size(); }
@@ -32,13 +32,13 @@ class StepMeasures {
   void add_noise(std::vector<StepMeasure>& measures, double time) const;
 
  private:
-  struct Field {
+  struct TypedField {
     expression::Probe changes;
     expression::Probe gaps;  // With the changes.
   };
 
   grids::GridEvaluator evaluator_;
-  std::vector<Field> fields_;
+  std::vector<TypedField> fields_;
   expression::Probe overlooked_;  // These two are empty if they would give only zeros.
   expression::Probe noise_;
 };

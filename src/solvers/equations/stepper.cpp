@@ -41,28 +41,28 @@ struct Stage {
   double b = 0;
 };
 
-std::vector<Stage> stages_of(Scheme scheme) {
-  using enum Form;
-  switch (scheme) {
-    case Scheme::euler:
-      return {{euler, u, first, 1, 1}};
-    case Scheme::rk2:
-      return {{euler, u, first, 1, 1}, {blend, first, u, 1, 1, 0.5}};
-    case Scheme::ssprk3:  // Shu & Osher 1988
-      return {{euler, u, first, 1, 1},
-              {blend, first, second, 0.5, 1, 0.25},
-              {blend, second, u, 1, 1, 2.0 / 3}};
-    case Scheme::rk4:
-      break;
+// Each writes the next copy, and the last writes u, unless it reads its neighbours there.
+std::vector<Stage> stages_of(const RungeKutta& method) {
+  std::vector<Stage> stages;
+  for (int i = 0; const RungeKutta::Stage& stage : method.stages) {
+    const bool is_last = i + 1 == std::ssize(method.stages);
+    Stage own{Form::euler, i, is_last && i > 0 ? u : i + 1, is_last ? 1 : method.stages[i + 1].time,
+              stage.advance};
+    if (i > 0 && method.form == RungeKutta::Form::convex) {
+      own.form = Form::blend;
+      own.b = stage.weight;
+    } else if (i > 0) {
+      own.form = is_last ? Form::weighted : Form::from_start;
+      if (is_last) own.a = stage.weight;
+    }
+    stages.push_back(own);
+    ++i;
   }
-  return {{euler, u, first, 0.5, 0.5},
-          {from_start, first, second, 0.5, 0.5},
-          {from_start, second, third, 1, 1},
-          {weighted, third, u, 1, 1.0 / 6}};
+  return stages;
 }
 
 // A copy that the last stage may write in place of u, since it reads no neighbours there.
-int spare_copy(Scheme scheme) { return scheme == Scheme::rk2 ? second : first; }
+int spare_copy(const RungeKutta& method) { return method.stages.size() == 2 ? second : first; }
 
 // `arrays` is the first of a variable's, which are numbered by role.
 Scalar update(Form form, const Scalar& rate, int arrays) {
@@ -122,7 +122,7 @@ void put_off_jump(grids::Condition& condition, int arrays,
 
 }  // namespace
 
-Stepper::Stepper(grids::Store& store, const System& system, bool may_take_back)
+Stepper::Stepper(grids::Store& store, const GridSystem& system, bool may_take_back)
     : store_(store), scheme_(system.scheme) {
   std::vector<grids::Resident> results;
   for (const grids::Variable& variable : system.advanced) {
@@ -201,7 +201,7 @@ void Stepper::with_rates_marked(double time, const grids::Strategy& strategy,
   const auto rename = renaming(state_, {u, first, u, first, second});
   std::vector<grids::Pass> passes;
   for (grids::Sweep* sweep :
-       std::span(sweeps_of_step_).first(sweeps_of_step_.size() / stages_of(scheme_).size()))
+       std::span(sweeps_of_step_).first(sweeps_of_step_.size() / scheme_.stages.size()))
     passes.push_back(sweep->bind(time, time, std::array{0.0, 0.0, 1.0, time}, rename));
   runner_.run(passes, {.threads = runner_.threads()}, strategy.style);
   const auto swap_copies = [&] {

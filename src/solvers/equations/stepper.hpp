@@ -4,18 +4,16 @@
 #include <deque>
 
 #include "grids/sweeps/strategy.hpp"
-#include "solvers/equations/system.hpp"
+#include "solvers/equations/grid_system.hpp"
 #include "systems/clock.hpp"
 
 namespace weft::equations {
-
-inline int order_of(Scheme scheme) { return static_cast<int>(scheme) + 1; }
 
 // All members that are not const are collective. It allocates nothing until `set_up`.
 class Stepper {
  public:
   // One that `may_take_back` steps needs another copy of the state.
-  Stepper(grids::Store& store, const System& system, bool may_take_back);
+  Stepper(grids::Store& store, const GridSystem& system, bool may_take_back);
 
   // Each advanced variable, with its array.
   [[nodiscard]] const std::vector<grids::Resident>& state() const { return state_; }
@@ -41,7 +39,7 @@ class Stepper {
  private:
   grids::Store& store_;
   grids::Runner runner_{store_};
-  Scheme scheme_;
+  RungeKutta scheme_;
   std::vector<grids::Resident> state_;
   std::vector<int> arrays_;
   grids::Assignments constants_;

@@ -2,6 +2,7 @@
 // jump between elements.
 #pragma once
 
+#include "elements/solvers/helmholtz_operator.hpp"
 #include "solvers/incompressible/flow.hpp"
 
 namespace weft::incompressible {
@@ -26,6 +27,7 @@ class Coefficient {
   [[nodiscard]] const Field* local() const { return is_a_field() ? &local_ : nullptr; }
   [[nodiscard]] const Field* mean() const { return is_a_field() ? &mean_ : nullptr; }
   [[nodiscard]] const Field* integral() const { return is_a_field() ? &integral_ : nullptr; }
+  [[nodiscard]] HelmholtzTerm term() const { return {number_or(0), local(), mean(), integral()}; }
   // Both are collective. The second is at each of Mesh::points.
   [[nodiscard]] double largest() const;
   [[nodiscard]] std::vector<double> on_host() const;

@@ -1,6 +1,7 @@
 #include "solvers/incompressible/convection.hpp"
 
 #include "elements/operators/operators.hpp"
+#include "systems/runge_kutta.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -22,8 +23,7 @@ ByBoundary inflow_marks(const Context& context) {
   const Scalar enters =
       combine(Operation::less, {outwards, -1e-3 * combine(Operation::sqrt, {square})});
   ByBoundary marks;
-  for (const bool is_closed :
-       context.problem.boundaries_of({BoundaryType::wall, BoundaryType::symmetry})) {
+  for (const bool is_closed : context.problem.boundaries_that(&Condition::is_closed)) {
     marks.push_back({is_closed && !context.problem.is_frozen ? 0.0 : enters});
   }
   return marks;
@@ -106,10 +106,10 @@ Characteristics::Characteristics(const Context& context, CourantRate& courant_ra
                                                expression::field("inverse mass")})});
 }
 
-void Characteristics::follow(const History& velocity, const Step& step) {
+void Characteristics::follow(const Carried& velocity, const Step& step) {
   velocity_ = &velocity;
   ages_ = step.ages;
-  rate_ = courant_rate_(velocity.values[0]);
+  rate_ = courant_rate_(velocity.now());
   find_inflow_.assign(inflow_, step.time);
   assign_weights_(weights_, step.time);
 }
@@ -126,7 +126,7 @@ int Characteristics::substeps(double duration) const {
 }
 
 Convection::Convection(const Context& context, const std::string& name,
-                     Characteristics* characteristics, const ByBoundary& gradients)
+                       Characteristics* characteristics, const ByBoundary& gradients)
     : algebra_(context.algebra),
       timers_(context.space.engine().timers),
       characteristics_(characteristics),
@@ -142,17 +142,16 @@ Convection::Convection(const Context& context, const std::string& name,
   if (const auto& filter = context.problem.filter) {
     filter_rate_ = filter->rate;
     low_pass_.emplace(operators::low_pass(space, components, filter->modes));
-    shares_ = space.shared<Field>("equal shares", [&] {
-      return Field(space.device(), space.layout(), operators::shared_equally(space));
-    });
+    shares_ = space.pools().equal_shares.get(
+        [&] { return Field(space.device(), space.layout(), operators::shared_equally(space)); });
   }
   if (characteristics == nullptr) return;
   stage_ = space.field(components);
   sum_ = space.field(components);
 }
 
-void Convection::predict(Field& predicted, History& field, const Field& velocity, const Step& step,
-                        Field& scratch) {
+void Convection::predict(Field& predicted, const Carried& field, const Field& velocity,
+                         const Step& step, Field& scratch) {
   const auto timed = timers_.scope("convection");
   evaluate_tendency(field, velocity, step.time, scratch);
   std::vector<Term> terms = weighted(step.extrapolation, field.tendencies);
@@ -172,9 +171,9 @@ void Convection::predict(Field& predicted, History& field, const Field& velocity
 }
 
 // -u·∇f - rate (f - low pass of f), the last after Stolz, Schlatter and Kleiser (2005).
-void Convection::evaluate_tendency(History& field, const Field& velocity, double time,
-                                  Field& scratch) {
-  const Field& now = field.values[0];
+void Convection::evaluate_tendency(const Carried& field, const Field& velocity, double time,
+                                   Field& scratch) {
+  const Field& now = field.now();
   Field& tendency = field.tendencies[0];
   if (characteristics_ == nullptr) {
     convect_(tendency, now, velocity);
@@ -194,24 +193,19 @@ void Convection::evaluate_tendency(History& field, const Field& velocity, double
 void Convection::carry(Field& field, double from_age, double to_age, Field& slope) {
   const int count = characteristics_->substeps(from_age - to_age);
   const double size = (from_age - to_age) / count;
-  const auto take_slope = [&](const Field& of) {
-    convect_(slope, of, characteristics_->wind());
-    algebra_.weigh(slope, characteristics_->weights(), slope);
-  };
+  constexpr std::span stages = runge_kutta::rk4;
   characteristics_->blow(from_age);
   for (int i = 0; i < count; ++i) {
-    take_slope(field);
-    algebra_.combine(sum_, {1.0 * field, size / 6 * slope});
-    characteristics_->blow(from_age - (i + 0.5) * size);
-    for (int midpoint = 0; midpoint < 2; ++midpoint) {
-      algebra_.combine(stage_, {1.0 * field, size / 2 * slope});
-      take_slope(stage_);
-      algebra_.combine(sum_, {1.0 * sum_, size / 3 * slope});
+    for (std::size_t k = 0; k < stages.size(); ++k) {
+      if (k > 0 && stages[k].time != stages[k - 1].time)
+        characteristics_->blow(from_age - (i + stages[k].time) * size);
+      convect_(slope, k == 0 ? field : stage_, characteristics_->wind());
+      algebra_.weigh(slope, characteristics_->weights(), slope);
+      const bool is_last = k + 1 == stages.size();
+      algebra_.combine(is_last ? field : sum_,
+                       {1.0 * (k == 0 ? field : sum_), stages[k].weight * size * slope});
+      if (!is_last) algebra_.combine(stage_, {1.0 * field, stages[k].advance * size * slope});
     }
-    characteristics_->blow(from_age - (i + 1) * size);
-    algebra_.combine(stage_, {1.0 * field, size * slope});
-    take_slope(stage_);
-    algebra_.combine(field, {1.0 * sum_, size / 6 * slope});
   }
 }
 

@@ -1,8 +1,8 @@
 // The explicit part of a field's equation: its convection and the filter.
 #pragma once
 
-#include "elements/sampling/boundary_values.hpp"
 #include "elements/operators/courant.hpp"
+#include "elements/sampling/boundary_values.hpp"
 #include "solvers/incompressible/flow.hpp"
 
 namespace weft::incompressible {
@@ -14,7 +14,7 @@ class Characteristics {
   Characteristics(const Context& context, CourantRate& courant_rate);
 
   // As a step begins.
-  void follow(const History& velocity, const Step& step);
+  void follow(const Carried& velocity, const Step& step);
   // Sets `wind` to the velocity at that long before the new time.
   void blow(double age);
   [[nodiscard]] int substeps(double duration) const;
@@ -33,7 +33,7 @@ class Characteristics {
   Field weights_;
   BoundaryLoad find_inflow_;
   Assignment assign_weights_;
-  const History* velocity_ = nullptr;
+  const Carried* velocity_ = nullptr;
   std::vector<double> ages_;
   double rate_ = 0;
 };
@@ -44,17 +44,17 @@ class Convection {
   // For the field of that name, with its given `gradients` along the normals. Without
   // `characteristics`, convection is extrapolated.
   Convection(const Context& context, const std::string& name, Characteristics* characteristics,
-            const ByBoundary& gradients);
+             const ByBoundary& gradients);
 
   // The right-hand side of  rate f - diffusion - source = predicted.  It overwrites `scratch`.
-  void predict(Field& predicted, History& field, const Field& velocity, const Step& step,
+  void predict(Field& predicted, const Carried& field, const Field& velocity, const Step& step,
                Field& scratch);
 
   // result = -(v, wind·∇field)
   using Convect = std::function<void(Field& result, const Field& field, const Field& wind)>;
 
  private:
-  void evaluate_tendency(History& field, const Field& velocity, double time, Field& scratch);
+  void evaluate_tendency(const Carried& field, const Field& velocity, double time, Field& scratch);
   void carry(Field& field, double from_age, double to_age, Field& slope);
 
   const Algebra& algebra_;

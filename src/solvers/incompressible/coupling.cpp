@@ -1,6 +1,5 @@
 #include "solvers/incompressible/coupling.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "elements/operators/operators.hpp"
@@ -9,7 +8,6 @@
 namespace weft::incompressible {
 namespace {
 
-constexpr const char* saved_coupling = "coupling";
 // The flow creeps if a step's viscous layers on the walls fill this share of the domain.
 constexpr double creeping_share = 0.2;
 // Likewise for outflows that are free of stress. The splitting fixes their pressure as well, which
@@ -191,7 +189,7 @@ std::unique_ptr<KrylovSolver> Coupling::make_method(bool knows_walls) {
 }
 
 // Reynolds' equation: each point conducts as fast as a unit force would move the fluid there.
-HelmholtzTerms Coupling::lubrication(double rate) const {
+HostTerms Coupling::lubrication(double rate) const {
   const std::vector<double> viscosity = stokes_.viscosity().on_host();
   const Field* drag = stokes_.drag().integral();
   std::vector<double> absorption =
@@ -199,8 +197,8 @@ HelmholtzTerms Coupling::lubrication(double rate) const {
   for (Index node = 0; node < space_.nodes(); ++node)
     absorption[node] += rate * space_.mass()[node];
 
-  LowOrder viscous(space_, {.fixed = fixed_}, 1,
-                   [&](double) { return HelmholtzTerms{viscosity, absorption}; });
+  LowOrder viscous(space_, {.fixed = stokes_.viscous().constrained().fixed}, 1,
+                   [&](double) { return HostTerms{viscosity, absorption}; });
   Field speed = space_.field();
   viscous.precondition(speed, *mass_);
   const std::vector<double> speeds = speed.to_host();
@@ -249,7 +247,7 @@ void Coupling::prepare_residual() {
   if (stokes_.drag().is_a_field()) weighted_drag_ = space_.local_field();
   for (Field* field : {&residual_, &change_}) *field = space_.field();
 
-  find_weights_ = {space_.device(), {"elements/solvers/diffusion.kernel.hpp", "Mobility"}};
+  find_weights_ = {space_.device(), {"solvers/incompressible/mobility.kernel.hpp", "Mobility"}};
   stabilisation_.emplace(operators::untuned_varying_helmholtz(space_)).set_coefficient(weights_);
 }
 
@@ -267,35 +265,23 @@ void Coupling::weigh_by(Response response) {
   if (drag != nullptr) algebra_.weigh(weighted_drag_, weights_, *drag);
 }
 
-void Coupling::save(CheckpointWriter& checkpoint) const {
-  checkpoint.write_reals(saved_coupling, std::bit_cast<std::array<double, 5>>(state_));
-  save_escalation(checkpoint, saved_coupling, escalation_);
-}
-
-void Coupling::restore(const CheckpointReader& checkpoint) {
-  if (!checkpoint.has(saved_coupling)) return;
-  const std::vector<double> saved = checkpoint.read_reals(saved_coupling);
-  state_ = {saved.at(0), saved.at(1), saved.at(2), saved.at(3), saved.at(4)};
-  restore_escalation(checkpoint, saved_coupling, escalation_);
-}
-
-Coupling::Coupling(const Context& context, const FlowConditions& conditions, Stokes& stokes)
+Coupling::Coupling(const Context& context, Stokes& stokes)
     : context_(context),
       stokes_(stokes),
       mass_(operators::mass(space_)),
       inverse_mass_(operators::inverse_mass(space_)),
-      fixed_(conditions.nodes().fixed),
-      wall_density_(area_over_volume(
-          space_, context.problem.boundaries_of({BoundaryType::wall, BoundaryType::velocity}))),
+      wall_density_(
+          area_over_volume(space_, context.problem.boundaries_that(&Condition::is_fixed))),
       free_outflow_density_(
           context.problem.has_full_stress
-              ? area_over_volume(space_, context.problem.boundaries_of({BoundaryType::outflow}))
+              ? area_over_volume(space_, context.problem.boundaries_that(&Condition::is_free))
               : 0),
       contrast_(space_, stokes.viscosity()),
       lubrication_(space_, anchored_nodes(space_, context.problem.open_boundaries()), 1,
                    [this](double rate) { return lubrication(rate); }),
       escalation_(patience_before_low_order(space_, 24, 48), [this] { return make_method(true); }) {
   if (!stokes.is_split()) return;
+  space_.engine().later_kernels.emplace_back([this] { ask_for_kernels(); });
   for (const double value : operators::stiffness_over_mass(space_))
     largest_stiffness_ = std::max(largest_stiffness_, value);
   largest_stiffness_ = space_.engine().ranks.max(largest_stiffness_);

@@ -14,7 +14,15 @@ namespace weft::incompressible {
 // All members that are not const are collective.
 class Coupling {
  public:
-  Coupling(const Context& context, const FlowConditions& conditions, Stokes& stokes);
+  struct State {
+    double coupled_steps = 0;  // To come.
+    double stint = 8;  // It grows whenever the splitting has failed, so the way seldom changes.
+    double unchecked_steps = 0;  // To come.
+    double checked_rate = 0;
+    double steps_in_a_row = 0;  // So far, and negative for split ones.
+  };
+
+  Coupling(const Context& context, Stokes& stokes);
 
   // As a step begins, with Flow::age.
   void begin_step(std::int64_t age);
@@ -36,20 +44,13 @@ class Coupling {
   double unbalanced_speed(const Field& u);
   double mean_speed(const Field& u);
 
-  void ask_for_kernels();
-  void save(CheckpointWriter& checkpoint) const;
-  void restore(const CheckpointReader& checkpoint);
+  // These two are all that it remembers from one step to the next.
+  [[nodiscard]] State& state() { return state_; }
+  [[nodiscard]] Escalation& escalation() { return escalation_; }
 
  private:
-  struct State {
-    double coupled_steps = 0;  // To come.
-    double stint = 8;  // It grows whenever the splitting has failed, so the way seldom changes.
-    double unchecked_steps = 0;  // To come.
-    double checked_rate = 0;
-    double steps_in_a_row = 0;  // So far, and negative for split ones.
-  };
-
   void turn_on();
+  void ask_for_kernels();
 
   // Whether τ has its last term.
   enum class Response : std::uint8_t { viscous, inviscid };
@@ -62,7 +63,7 @@ class Coupling {
   [[nodiscard]] double rounding_of(const Field& p, const Load& load) const;
   double speed_of(const Field& residual);
   std::unique_ptr<KrylovSolver> make_method(bool knows_walls);
-  [[nodiscard]] HelmholtzTerms lubrication(double rate) const;
+  [[nodiscard]] HostTerms lubrication(double rate) const;
 
   Context context_;
   Space& space_ = context_.space;
@@ -70,7 +71,6 @@ class Coupling {
   Stokes& stokes_;
   std::shared_ptr<Field> mass_;
   std::shared_ptr<Field> inverse_mass_;
-  std::vector<int> fixed_;
   double wall_density_;  // Their area over the volume.
   double free_outflow_density_;
   double largest_stiffness_ = 0;

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "elements/sampling/evaluator.hpp"
-#include "linear/escalation.hpp"
-#include "solvers/incompressible/bdf_ext.hpp"
-#include "solvers/incompressible/problem.hpp"
+#include "domains/on_elements/on_elements.hpp"
+#include "linear/krylov.hpp"
+#include "solvers/incompressible/case/problem.hpp"
+#include "systems/bdf_ext.hpp"
 
 namespace weft::incompressible {
 
@@ -21,37 +21,51 @@ struct Context {
 // Any scheme keeps as many values as the third order needs, to estimate its error from.
 inline constexpr std::size_t known_values = 3;
 
-// Entry 0 is the newest.
-struct History {
-  History(const Space& space, int components) {
-    for (std::size_t j = 0; j <= known_values; ++j) values.push_back(space.field(components));
-    for (std::size_t j = 0; j < known_values; ++j) tendencies.push_back(space.field(components));
-  }
+// Keeps the name of a user's scalar apart from all else in a checkpoint.
+inline std::string saved_name(const std::string& scalar) { return "scalar." + scalar; }
 
-  // During a step, entry 0 is the value to be found, and `known` follows it.
-  void begin_step() { std::ranges::rotate(values, values.end() - 1); }
-  [[nodiscard]] std::span<const Field> known() const { return std::span(values).subspan(1); }
-  void end_step(bool is_accepted) {
+// By which expressions see a field as the present step began.
+inline std::string name_before(const std::string& field) { return field + " before"; }
+
+// The velocity or a scalar. Its fields are the domain's, newest first.
+struct Carried {
+  Carried(OnElements& domain, std::string field, int components, const std::string& saved_as,
+          const std::string& tendency_saved_as);
+
+  // During a step, this is the value to be found, and `known` follows it.
+  [[nodiscard]] Field& now() const { return values.front(); }
+  [[nodiscard]] Field& before() const { return values[1]; }
+  [[nodiscard]] std::span<const Field> known() const { return values.subspan(1); }
+
+  void begin_step() const { std::ranges::rotate(values, values.end() - 1); }
+  void end_step(bool is_accepted) const {
     is_accepted ? std::ranges::rotate(tendencies, tendencies.end() - 1)
                 : std::ranges::rotate(values, values.begin() + 1);
   }
 
-  std::vector<Field> values;  // Between steps, the last is spare.
-  std::vector<Field>
-      tendencies;  // Of convection and the filter. Entry 0 is filled in as a step begins.
+  std::string name;
+  std::span<Field> values;  // Between steps, the last is spare.
+  std::span<Field>
+      tendencies;     // Of convection and the filter. The first is found as a step begins.
+  Convergence solve;  // In the last step.
 };
 
 struct Flow {
-  Flow(const Space& space, const Problem& problem)
-      : velocity(space, space.dimension()), pressure(space.field()) {
-    for (std::size_t i = 0; i < problem.scalars.size(); ++i) scalars.emplace_back(space, 1);
-  }
+  Flow(OnElements& domain, const Problem& problem);
 
-  History velocity;
-  Field pressure;  // Over density.
-  std::vector<History> scalars;
+  Carried velocity;
+  Field& pressure;             // Over density.
+  Convergence pressure_solve;  // Its error is the one that it leaves in the velocity.
+  std::vector<Carried> scalars;
   std::vector<double> steps;  // Between the values that are known so far.
   std::int64_t age = 0;       // The steps since the scheme began, or began anew.
+};
+
+// Something of each field that is carried.
+template <class Value>
+struct ByField {
+  Value velocity{};
+  std::vector<Value> scalars;
 };
 
 // One step, and its weights.
@@ -72,19 +86,16 @@ struct Step {
   BackwardDifference difference{ages};
 };
 
-// Those of one step.
+// Of the pressure and the velocity, as a pair.
 struct Solves {
   Solves& operator+=(const Solves& later) {
     pressure += later.pressure;
     velocity += later.velocity;
-    has_new_method |= later.has_new_method;
     return *this;
   }
 
-  Convergence pressure;  // Its error is the one that it leaves in the velocity.
+  Convergence pressure;
   Convergence velocity;
-  std::vector<Convergence> scalars;
-  bool has_new_method = false;  // Than some of the known values had.
 };
 
 // Throws Divergence for a solve that has failed.
@@ -95,18 +106,6 @@ inline void require_converged(const Convergence& convergence, const std::string&
       "\n  fix: remove any method, preconditioner or tolerance under [linear]; check that no "
       "coefficient turns negative, and that fluid which comes in can leave",
       field, convergence.iterations));
-}
-
-inline void save_escalation(CheckpointWriter& checkpoint, const std::string& name,
-                            const Escalation& escalation) {
-  if (escalation.solves_left > 0)
-    checkpoint.write_integer("escalation." + name, escalation.solves_left);
-}
-
-inline void restore_escalation(const CheckpointReader& checkpoint, const std::string& name,
-                               Escalation& escalation) {
-  const std::string key = "escalation." + name;
-  escalation.solves_left = checkpoint.has(key) ? static_cast<int>(checkpoint.read_integer(key)) : 0;
 }
 
 inline std::vector<Term> weighted(const std::vector<double>& weights, std::span<const Field> fields,

@@ -7,30 +7,27 @@
 namespace weft::incompressible {
 namespace {
 
-using enum BoundaryType;
-
 constexpr int balances_ahead = 32;
 
 ConstrainedNodes constrained_nodes(const Space& space, const Problem& problem) {
-  ConstrainedNodes nodes = fixed_nodes(space, problem.boundaries_of({wall, velocity}));
-  add_sliding_nodes(nodes, space, problem.boundaries_of({symmetry}),
-                    problem.boundaries_of({normal_outflow}));
+  ConstrainedNodes nodes = fixed_nodes(space, problem.boundaries_that(&Condition::is_fixed));
+  add_sliding_nodes(nodes, space, problem.boundaries_that(&Condition::is_slippery),
+                    problem.boundaries_that(&Condition::is_porous));
   return nodes;
 }
 
-ByBoundary velocities_on(BoundaryType type, const Problem& problem) {
+ByBoundary all_given(const Problem& problem, Given BoundaryData::* given) {
   ByBoundary values;
-  for (const Condition& condition : problem.conditions) {
-    values.push_back(condition.type == type ? condition.velocity.components
-                                            : ElementEvaluator::Scalars());
-  }
+  for (const Condition& condition : problem.conditions)
+    values.push_back((condition.*given).components);
   return values;
 }
 
-ByBoundary pressures(const Problem& problem) {
-  ByBoundary values;
-  for (const Condition& condition : problem.conditions) {
-    values.push_back(condition.pressure.components);
+// On the boundaries that hold all of the velocity, or on those that hold only a part.
+ByBoundary velocities(const Problem& problem, bool is_whole) {
+  ByBoundary values = all_given(problem, &Condition::velocity);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (problem.conditions[i].is_fixed() != is_whole) values[i].clear();
   }
   return values;
 }
@@ -49,17 +46,21 @@ std::vector<double> inverse_areas(const Space& space, const std::vector<bool>& i
 
 FlowConditions::FlowConditions(const Context& context)
     : context_(context),
-      nodes_(constrained_nodes(context.space, context.problem)),
-      constraints_(context.space.device(), nodes_, context.space.dimension()),
-      flux_(context.space, context.problem.boundaries_of({velocity})),
-      given_(context.space, context.evaluator, velocities_on(velocity, context.problem),
-             context.problem.boundaries_of({wall})),
-      tangential_(context.space, context.evaluator, velocities_on(normal_outflow, context.problem),
-                  context.problem.boundaries_of({wall, velocity})),
-      pressure_load_(context.space, context.evaluator, pressures(context.problem)) {
+      constraints_(context.space.device(), constrained_nodes(context.space, context.problem),
+                   context.space.dimension()),
+      flux_(context.space, context.problem.boundaries_that(&Condition::gives_flow)),
+      given_(context.space, context.evaluator, velocities(context.problem, true),
+             context.problem.boundaries_that(&Condition::is_at_rest)),
+      partial_(context.space, context.evaluator, velocities(context.problem, false),
+               context.problem.boundaries_that(&Condition::is_fixed)),
+      pressure_load_(context.space, context.evaluator,
+                     all_given(context.problem, &Condition::pressure)),
+      load_(context.space, context.evaluator, all_given(context.problem, &Condition::load)) {
   const Space& space = context.space;
-  if (!tangential_.empty()) held_ = space.field(space.dimension());
-  if (!given_.empty()) {
+  for (const Condition& condition : context.problem.conditions)
+    depend_on_time_ |= condition.gives_flow() && condition.velocity.depends_on().time;
+  if (!partial_.empty()) held_ = space.field(space.dimension());
+  if (flux_.area() > 0) {
     for (const Chamber& chamber : sealed_chambers(space, context.problem.open_boundaries()))
       balances_.emplace_back(context, chamber, static_cast<int>(balances_.size()));
   }
@@ -70,10 +71,10 @@ FlowConditions::FlowConditions(const Context& context)
 }
 
 void FlowConditions::impose(Field& u, double time) {
-  if (tangential_.empty()) {
+  if (partial_.empty()) {
     constraints_.apply(u);
   } else {
-    tangential_.assign(held_, time);
+    partial_.assign(held_, time);
     context_.algebra.combine(u, {1.0 * u, -1.0 * held_});
     constraints_.apply(u);
     context_.algebra.combine(u, {1.0 * u, 1.0 * held_});
@@ -91,7 +92,7 @@ void FlowConditions::add_outflow_pressure(Field& pressure, double time) {
 
 void FlowConditions::check(double time) const {
   const auto& [space, algebra, evaluator, problem] = context_;
-  const auto finite = [this](const Field& field, Given Condition::* given) {
+  const auto finite = [this](const Field& field, Given BoundaryData::* given) {
     return [this, &field, given](int boundary) {
       require_finite(context_.space, context_.algebra, field,
                      (context_.problem.conditions[boundary].*given).place);
@@ -100,8 +101,9 @@ void FlowConditions::check(double time) const {
   Field p = space.field();
   pressure_load_.assign(p, time, finite(p, &Condition::pressure));
   Field u = space.field(space.dimension());
-  tangential_.assign(u, time, finite(u, &Condition::velocity));
+  partial_.assign(u, time, finite(u, &Condition::velocity));
   given_.assign(u, time, finite(u, &Condition::velocity));
+  load_.assign(u, time, finite(u, &Condition::load));
   for (const Balance& balance : balances_) balance.check(time);
   for (int i = 1; i <= balances_ahead && problem.end > time; ++i)
     check_balance(std::lerp(time, problem.end, (i - 0.382) / balances_ahead));

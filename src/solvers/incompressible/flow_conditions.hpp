@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elements/sampling/boundary_values.hpp"
-#include "solvers/incompressible/balance.hpp"
+#include "solvers/incompressible/checks/balance.hpp"
 
 namespace weft::incompressible {
 
@@ -20,23 +20,24 @@ class FlowConditions {
   void check(double time) const;
   // Likewise for that alone, and at this time only.
   void check_balance(double time) const;
-  [[nodiscard]] bool depend_on_time() const { return given_.depend_on_time(); }
+  [[nodiscard]] bool depend_on_time() const { return depend_on_time_; }
   [[nodiscard]] bool give_pressure() const { return !pressure_load_.empty(); }
   // result += factor ∮ v u·n over the boundaries where the velocity is given.
   void add_flux(Field& result, double factor, const Field& velocity) const {
     flux_.add(result, factor, velocity);
   }
-  [[nodiscard]] const ConstrainedNodes& nodes() const { return nodes_; }
+  [[nodiscard]] const BoundaryLoad& load() const { return load_; }
 
  private:
   Context context_;
-  ConstrainedNodes nodes_;
   Constraints<double> constraints_;
   BoundaryFlux flux_;
   GivenValues given_;
-  GivenValues tangential_;
-  Field held_;  // Those, and zero elsewhere.
+  GivenValues partial_;  // On the boundaries that hold only a part of the velocity.
+  Field held_;           // Those, and zero elsewhere.
   BoundaryLoad pressure_load_;
+  BoundaryLoad load_;
+  bool depend_on_time_ = false;  // Those that give a flow.
   Field inverse_area_;
   Field outflow_pressure_;
   std::vector<Balance> balances_;  // For each chamber without an outflow.

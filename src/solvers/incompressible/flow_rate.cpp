@@ -1,6 +1,5 @@
 #include "solvers/incompressible/flow_rate.hpp"
 
-#include "domains/on_elements/checkpoint_fields.hpp"
 #include "elements/operators/operators.hpp"
 #include "mesh/geometry.hpp"
 
@@ -38,18 +37,18 @@ FlowRateControl::FlowRateControl(const Context& context, const FlowRate& wish, S
       area_(context.space.volume() / length_along(wish.axis, context.space)),
       direction_(along(wish.axis, context.space, std::vector(context.space.nodes(), 1.0), 1)),
       shares_(along(wish.axis, context.space, context.space.mass(), 1 / context.space.volume())),
-      unit_pressure_(context.space.field()),
-      unit_velocity_(context.space.field(context.space.dimension())) {}
+      state_{.unit_pressure = context.space.field(),
+             .unit_velocity = context.space.field(context.space.dimension())} {}
 
 void FlowRateControl::prepare(double time) {
   const auto& [space, algebra, evaluator, problem] = context_;
   if (!std::isfinite(target(time)))
     throw InputError(wish_.target.place, "it is not finite at the start", "mend the expression");
 
-  stokes_.respond_with_pressure(unit_pressure_, direction_);
+  stokes_.respond_with_pressure(state_.unit_pressure, direction_);
   Field& load = stokes_.scratch();
   algebra.combine(load, {space.volume() * shares_});
-  stokes_.gradient().add(load, -1, unit_pressure_);
+  stokes_.gradient().add(load, -1, state_.unit_pressure);
   if (algebra.dot(load, direction_) > 1e-4 * space.volume()) return;
   throw InputError(wish_.target.place, fmt::format("no flow can pass along {}", "xyz"[wish_.axis]),
                    "make the mesh periodic along that axis, or open at both ends");
@@ -57,17 +56,20 @@ void FlowRateControl::prepare(double time) {
 
 void FlowRateControl::respond(bool is_coupled) {
   // Otherwise the pressure is the same for any step.
-  if (!is_coupled && (was_coupled_ || stokes_.drag().is_a_field()))
-    require_converged(stokes_.respond_with_pressure(unit_pressure_, direction_), "p");
-  require_converged(stokes_.respond_with_velocity(unit_velocity_, unit_pressure_, &direction_),
-                    "u");
+  if (!is_coupled && (state_.was_coupled || stokes_.drag().is_a_field()))
+    require_converged(stokes_.respond_with_pressure(state_.unit_pressure, direction_), "p");
+  require_converged(
+      stokes_.respond_with_velocity(state_.unit_velocity, state_.unit_pressure, &direction_), "u");
   if (is_coupled) {
     const Field at_rest = context_.space.field(context_.space.dimension());
-    require_converged(
-        coupling_.iterate(unit_velocity_, unit_pressure_, {direction_}, at_rest).pressure, "p");
+    require_converged(coupling_
+                          .iterate(state_.unit_velocity, state_.unit_pressure,
+                                   {.nodal = direction_, .has_boundary_load = false}, at_rest)
+                          .pressure,
+                      "p");
   }
-  unit_rate_ = stokes_.rate();
-  was_coupled_ = is_coupled;
+  state_.unit_rate = stokes_.rate();
+  state_.was_coupled = is_coupled;
 }
 
 double FlowRateControl::target(double time) const {
@@ -77,7 +79,7 @@ double FlowRateControl::target(double time) const {
 }
 
 void FlowRateControl::add_force(Field& predicted) const {
-  context_.algebra.combine(predicted, {1.0 * predicted, force_ * direction_});
+  context_.algebra.combine(predicted, {1.0 * predicted, force() * direction_});
 }
 
 void FlowRateControl::add_mean_flow(Field& velocity, double time) const {
@@ -87,34 +89,14 @@ void FlowRateControl::add_mean_flow(Field& velocity, double time) const {
 void FlowRateControl::correct(Field& velocity, Field& pressure, const Step& step) {
   const auto timed = context_.space.engine().timers.scope("flow rate");
   const Algebra& algebra = context_.algebra;
-  if (unit_rate_ != stokes_.rate() || was_coupled_ != coupling_.is_on() ||
+  if (state_.unit_rate != stokes_.rate() || state_.was_coupled != coupling_.is_on() ||
       may_jump(context_.problem))
     respond(coupling_.is_on());
-  const std::vector<double> means = algebra.dots(shares_, {&velocity, &unit_velocity_});
+  const std::vector<double> means = algebra.dots(shares_, {&velocity, &state_.unit_velocity});
   const double change = (target(step.next_time) - means[0]) / means[1];
-  algebra.combine(velocity, {1.0 * velocity, change * unit_velocity_});
-  algebra.combine(pressure, {1.0 * pressure, change * unit_pressure_});
-  force_ += change;
-}
-
-void FlowRateControl::save(CheckpointWriter& checkpoint) const {
-  checkpoint.write_reals(
-      "flow_rate.state",
-      std::array<double, 4>{1.0 * wish_.axis, force_, unit_rate_, was_coupled_ ? 1.0 : 0.0});
-  save_field(checkpoint, "flow_rate.pressure", context_.space, unit_pressure_);
-  save_field(checkpoint, "flow_rate.response", context_.space, unit_velocity_);
-}
-
-void FlowRateControl::restore(const CheckpointReader& checkpoint) {
-  if (!checkpoint.has("flow_rate.state")) return;
-  const std::vector<double> state = checkpoint.read_reals("flow_rate.state");
-  if (state.at(0) != wish_.axis) return;
-  force_ = accepted_force_ = state.at(1);
-  if (!checkpoint.has("flow_rate.pressure")) return;
-  unit_rate_ = state.at(2);
-  was_coupled_ = state.at(3) != 0;
-  restore_field(checkpoint, "flow_rate.pressure", context_.space, unit_pressure_);
-  restore_field(checkpoint, "flow_rate.response", context_.space, unit_velocity_);
+  algebra.combine(velocity, {1.0 * velocity, change * state_.unit_velocity});
+  algebra.combine(pressure, {1.0 * pressure, change * state_.unit_pressure});
+  corrected_force_ = force() + change;
 }
 
 }  // namespace weft::incompressible

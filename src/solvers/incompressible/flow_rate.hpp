@@ -10,6 +10,16 @@ namespace weft::incompressible {
 // much of its response to a unit force as the flow rate lacks. All members are collective.
 class FlowRateControl {
  public:
+  // What it remembers from one step to the next.
+  struct State {
+    double force = 0;
+    // The response to a unit force, and the rate and the way of solving that it is for.
+    double unit_rate = 0;
+    bool was_coupled = false;
+    Field unit_pressure;
+    Field unit_velocity;
+  };
+
   FlowRateControl(const Context& context, const FlowRate& wish, Stokes& stokes, Coupling& coupling);
 
   // Before the first step. Throws an InputError if no flow can pass along the axis.
@@ -18,13 +28,15 @@ class FlowRateControl {
   void add_mean_flow(Field& velocity, double time) const;
   void correct(Field& velocity, Field& pressure, const Step& step);
   void end_step(bool is_accepted) {
-    force_ = accepted_force_ = is_accepted ? force_ : accepted_force_;
+    if (is_accepted) state_.force = force();
+    corrected_force_.reset();
   }
 
-  void save(CheckpointWriter& checkpoint) const;
-  void restore(const CheckpointReader& checkpoint);
+  [[nodiscard]] int axis() const { return wish_.axis; }
+  [[nodiscard]] State& state() { return state_; }
 
  private:
+  [[nodiscard]] double force() const { return corrected_force_.value_or(state_.force); }
   void respond(bool is_coupled);
   [[nodiscard]] double target(double time) const;
 
@@ -37,12 +49,8 @@ class FlowRateControl {
 
   Field direction_;
   Field shares_;  // Its dot product with a velocity is the mean along the axis.
-  Field unit_pressure_;
-  Field unit_velocity_;
-  double unit_rate_ = 0;  // Of the backward difference that this is the response for.
-  bool was_coupled_ = false;
-  double force_ = 0;
-  double accepted_force_ = 0;
+  State state_;
+  std::optional<double> corrected_force_;  // During a step.
 };
 
 }  // namespace weft::incompressible

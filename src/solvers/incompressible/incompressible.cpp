@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include "domains/on_elements/checkpoint_fields.hpp"
-#include "domains/on_elements/initial.hpp"
-#include "domains/on_elements/on_elements.hpp"
-#include "expression/tokens.hpp"
-#include "solvers/incompressible/eddy_viscosity.hpp"
+#include "solvers/incompressible/case/eddy_viscosity.hpp"
+#include "solvers/incompressible/case/initial.hpp"
+#include "solvers/incompressible/checkpoint.hpp"
 #include "solvers/incompressible/neko/import.hpp"
-#include "solvers/incompressible/stepper.hpp"
-#include "solvers/incompressible/stored_flow.hpp"
 
 namespace weft {
 namespace {
@@ -30,37 +27,33 @@ BytesPerNode bytes_per_point(const input::Case& input) {
 const Problem& with_stress_for_curved_symmetry(Problem& problem, const Space& space,
                                                const input::Case& input) {
   if (!input["fluid.full_stress"])
-    problem.has_full_stress |= is_curved(space, problem.boundaries_of({BoundaryType::symmetry}));
+    problem.has_full_stress |= is_curved(space, problem.boundaries_that(&Condition::is_slippery));
   return problem;
 }
 
 class IncompressibleSolver final : public Solver {
  public:
   IncompressibleSolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
-    NamedFields& fields = domain_.fields;
-    fields[1].up_to_constant = momentum_ == nullptr || !momentum_->fixes_pressure();
-    iterations = {{"pressure"}, {"velocity"}};
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      evaluator_.add_field(fields[i].name, *present_fields()[i]);
-      if (i >= 2) iterations.push_back({fields[i].name});
-      if (i != 1)
-        fields[i].assign = [this, name = fields[i].name](const OwnValues& values, double time) {
-          assign(name, values, time);
-        };
-    }
-    evaluator_.add_field(name_before("u"), flow_.velocity.values[1]);
-    for (std::size_t i = 0; i < flow_.scalars.size(); ++i)
-      evaluator_.add_field(name_before(problem_.scalars[i].name), flow_.scalars[i].values[1]);
+    MomentumEquation* momentum = stepper_.momentum();
+    domain_.field("p").up_to_constant =
+        momentum == nullptr || momentum->stokes().poisson().is_singular();
     if (problem_.eddy_viscosity) {
-      fields.push_back(
-          {eddy_viscosity_name, input.scope().compile_internal(eddy_viscosity_name), true});
+      domain_.fields.push_back({.name = eddy_viscosity_name,
+                                .value = input.scope().compile_internal(eddy_viscosity_name),
+                                .is_derived = true});
     }
-    const bool flat = space_.dimension() == 2;
-    domain_.pictured = {flat ? "vorticity" : "speed",
-                        input_.scope().compile_internal(flat ? "curl(u)" : "norm(u)")};
+    const bool is_flat = domain_.space().dimension() == 2;
+    domain_.pictured = {is_flat ? "vorticity" : "speed",
+                        input.scope().compile_internal(is_flat ? "curl(u)" : "norm(u)")};
     events = domain_.events_of(problem_.expressions);
-    if (momentum_ != nullptr)
-      engine.later_kernels.emplace_back([this] { momentum_->coupling().ask_for_kernels(); });
+
+    report("pressure", flow_.pressure_solve);
+    report("velocity", flow_.velocity.solve);
+    let_assign(flow_.velocity);
+    for (const Carried& scalar : flow_.scalars) {
+      report(scalar.name, scalar.solve);
+      let_assign(scalar);
+    }
   }
 
   Discretisation& domain() override { return domain_; }
@@ -68,7 +61,7 @@ class IncompressibleSolver final : public Solver {
   [[nodiscard]] Description describe() const override {
     std::vector<std::string> types;
     for (std::size_t i = 0; i < problem_.conditions.size(); ++i) {
-      types.push_back(boundary_type_names()[static_cast<int>(problem_.conditions[i].type)]);
+      types.push_back(problem_.conditions[i].type);
       for (const ScalarProblem& scalar : problem_.scalars) {
         types.back() += fmt::format(", {} of {}", scalar.conditions[i].value ? "value" : "gradient",
                                     scalar.name);
@@ -78,82 +71,46 @@ class IncompressibleSolver final : public Solver {
   }
 
   void set_initial_state() override {
-    set_initial_fields(initial_, present_fields(), space_, algebra_, evaluator_);
-    if (momentum_ != nullptr) momentum_->constrain_pressure(flow_.pressure);
-    prepare(initial_.time);
-  }
-
-  void save(CheckpointWriter& checkpoint) const override {
-    save_mesh_identity(checkpoint, space_);
-    save_flow(checkpoint, context_, flow_);
-    stepper_->save(checkpoint);
+    initial_.set(flow_, context_);
+    if (MomentumEquation* momentum = stepper_.momentum())
+      momentum->stokes().poisson().constrain(flow_.pressure);
+    stepper_.prepare(initial_.time());
   }
 
   void restore(const Restart& restart) override {
-    const CheckpointReader& checkpoint = restart.checkpoint;
-    const double time = restart.time;
-    check_same_mesh(checkpoint, space_, input_["mesh"]);
-    for (const input::Value& scalar : input_["scalar"].entries()) {
-      if (checkpoint.has(saved_name(scalar.name()))) continue;
-      scalar.refuse("the checkpoint has no such scalar",
-                    "start a new run, with initial.from naming the checkpoint");
-    }
-    for (const std::string& name : checkpoint.names_after(saved_name(""))) {
-      if (!expression::is_name(name) || input_["scalar"].entry(name)) continue;
-      input_["scalar"].entry(name).refuse(
-          "the checkpoint holds this scalar, which the case would lose",
-          "keep it, or start a new run, with initial.from naming the checkpoint");
-    }
-    restore_flow(checkpoint, context_, flow_, time);
-    prepare(time);
-    stepper_->restore(checkpoint);
+    checkpoint_.restore_fields(restart.checkpoint, restart.time, input_["scalar"]);
+    stepper_.prepare(restart.time);
+    checkpoint_.restore_memory(restart.checkpoint);
+  }
+  void save(CheckpointWriter& checkpoint) const override { checkpoint_.save(checkpoint); }
+
+  StepLimits step_limits(double time) override { return stepper_.limits(time); }
+
+  std::int64_t advance(const Steps& steps) override {
+    const bool is_accepted = stepper_.advance(steps);
+    for (std::size_t i = 0; i < solves_.size(); ++i) iterations[i].record(*solves_[i]);
+    return is_accepted ? 1 : 0;
+  }
+
+  Checks checks(double /*time*/) override { return stepper_.checks(); }
+
+ private:
+  void report(const std::string& name, const Convergence& solve) {
+    iterations.push_back({name});
+    solves_.push_back(&solve);
   }
 
   // The earlier values move with it, or the time scheme would take the change for a rate.
-  void assign(const std::string& name, const OwnValues& values, double time) {
-    const auto scalar = std::ranges::find(problem_.scalars, name, &ScalarProblem::name);
-    incompressible::History& history = scalar == problem_.scalars.end()
-                                           ? flow_.velocity
-                                           : flow_.scalars[scalar - problem_.scalars.begin()];
-    Field change = space_.field(static_cast<int>(values.size()));
-    change.copy_from(history.values[0]);
-    assign_points(space_, history.values[0], values);
-    algebra_.combine(change, {1.0 * history.values[0], -1.0 * change});
-    for (Field& earlier : std::span(history.values).subspan(1))
-      algebra_.combine(earlier, {1.0 * earlier, 1.0 * change});
-    stepper_->update_eddy_viscosity(time);
-  }
-
-  StepLimits step_limits(double time) override { return stepper_->limits(flow_, time); }
-
-  std::int64_t advance(const Steps& steps) override {
-    Solves solves;
-    const bool is_accepted = stepper_->advance(flow_, steps, solves);
-    iterations[0].record(solves.pressure);
-    iterations[1].record(solves.velocity);
-    for (std::size_t i = 0; i < solves.scalars.size(); ++i)
-      iterations[2 + i].record(solves.scalars[i]);
-    if (!is_accepted) return 0;
-    return 1;
-  }
-
-  Checks checks(double /*time*/) override { return stepper_->checks(flow_); }
-
- private:
-  // In the order of their declaration.
-  std::vector<Field*> present_fields() {
-    std::vector fields{flow_.velocity.values.data(), &flow_.pressure};
-    for (auto& scalar : flow_.scalars) fields.push_back(scalar.values.data());
-    return fields;
-  }
-
-  void prepare(double time) {
-    if (problem_.is_frozen) {
-      for (Field& earlier : std::span(flow_.velocity.values).subspan(1)) {
-        earlier.copy_from(flow_.velocity.values[0]);
-      }
-    }
-    stepper_->prepare(time);
+  void let_assign(const Carried& field) {
+    domain_.field(field.name).assign = [this, &field](const OwnValues& values, double time) {
+      Field change = context_.space.field(static_cast<int>(values.size()));
+      change.copy_from(field.now());
+      assign_points(context_.space, field.now(), values);
+      context_.algebra.combine(change, {1.0 * field.now(), -1.0 * change});
+      for (Field& earlier : field.values.subspan(1))
+        context_.algebra.combine(earlier, {1.0 * earlier, 1.0 * change});
+      stepper_.update_eddy_viscosity(time);
+    };
   }
 
   input::Case& input_;
@@ -161,15 +118,13 @@ class IncompressibleSolver final : public Solver {
   OnElements domain_{input_, engine_, Continuity::continuous, bytes_per_point(input_)};
   const NamedFields& fields_ = domain_.fields = declare_fields(input_);
   Problem problem_ = read_problem(input_, domain_.mesh().boundary_names);
-  InitialValues initial_ = read_initial_values(input_, fields_);
-  const Algebra& algebra_ = domain_.algebra();
-  Space& space_ = domain_.space();
-  ElementEvaluator& evaluator_ = domain_.evaluator();
-  Context context_{space_, algebra_, evaluator_,
-                   with_stress_for_curved_symmetry(problem_, space_, input_)};
-  std::unique_ptr<Stepper> stepper_ = std::make_unique<Stepper>(context_, input_["time"]);
-  MomentumEquation* momentum_ = stepper_->momentum();
-  Flow flow_{space_, problem_};
+  InitialFlow initial_{input_, fields_};
+  Context context_{domain_.space(), domain_.algebra(), domain_.evaluator(),
+                   with_stress_for_curved_symmetry(problem_, domain_.space(), input_)};
+  Flow flow_{domain_, problem_};
+  Stepper stepper_{context_, flow_, input_["time"]};
+  FlowCheckpoint checkpoint_{domain_, context_, flow_, stepper_};
+  std::vector<const Convergence*> solves_;  // For each of `iterations`.
 };
 
 }  // namespace

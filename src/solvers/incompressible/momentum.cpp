@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "domains/on_elements/checkpoint_fields.hpp"
 #include "domains/on_elements/faults.hpp"
 #include "elements/operators/operators.hpp"
 
@@ -19,106 +18,97 @@ ByBoundary gradients_on_outflows(const Problem& problem, int dimension) {
 
 }  // namespace
 
-void MomentumEquation::predict(Flow& flow, const Step& step) {
-  convection_.predict(predicted_, flow.velocity, flow.velocity.values[0], step, stokes_.scratch());
+void MomentumEquation::convect(const Step& step) {
+  convection_.predict(predicted_, flow_.velocity, flow_.velocity.now(), step, stokes_.scratch());
 }
 
-void MomentumEquation::guess(Flow& flow, const Step& step) {
-  flow.velocity.begin_step();
-  coupling_.begin_step(flow.age);
-  Field& u = flow.velocity.values[0];
+void MomentumEquation::extrapolate(const Step& step) {
+  flow_.velocity.begin_step();
+  flow_.velocity.solve = flow_.pressure_solve = {};
+  coupling_.begin_step(flow_.age);
+  Field& u = flow_.velocity.now();
   if (stokes_.viscous().needs_guess() || !problem_.scalars.empty() ||
-      problem_.force.gain.depends_on().fields)
-    algebra_.combine(u, weighted(step.extrapolation, flow.velocity.known()));
+      problem_.force.gain.depends_on().fields || conditions_.load().varies())
+    algebra_.combine(u, weighted(step.extrapolation, flow_.velocity.known()));
   conditions_.impose(u, step.next_time);
   conditions_.check_balance(step.next_time);
   std::swap(earlier_pressure_, last_pressure_);
-  last_pressure_.copy_from(flow.pressure);
+  last_pressure_.copy_from(flow_.pressure);
   // The first steps' pressures hold the jolt of the start.
-  if (!coupling_.was_on() || flow.age < 4) return;
-  const double ahead = step.size / flow.steps[0];
-  algebra_.combine(flow.pressure, {(1 + ahead) * last_pressure_, -ahead * earlier_pressure_});
+  if (!coupling_.was_on() || flow_.age < 4) return;
+  const double ahead = step.size / flow_.steps.front();
+  algebra_.combine(flow_.pressure, {(1 + ahead) * last_pressure_, -ahead * earlier_pressure_});
 }
 
-// Coefficients of an extrapolated velocity would be unstable, so a first solve takes those of the
-// last one, and a second those of its result.
-Solves MomentumEquation::solve(Flow& flow, const Step& step) {
-  Solves solves;
-  if (problem_.is_nonlinear) {
-    flow.velocity.values[0].copy_from(flow.velocity.known()[0]);
-    conditions_.impose(flow.velocity.values[0], step.next_time);
+void MomentumEquation::add_forces(const Step& step, bool is_last_pass) {
+  load_ = is_last_pass ? &predicted_ : &first_load_;
+  if (!is_last_pass) {
+    flow_.velocity.now().copy_from(flow_.velocity.before());
+    conditions_.impose(flow_.velocity.now(), step.next_time);
     first_load_.copy_from(predicted_);
-    solves = solve_linear(flow, step, first_load_);
   }
-  solves += solve_linear(flow, step, predicted_);
-  solves.has_new_method = coupling_.has_just_changed();
-  return solves;
-}
-
-// `load` comes in as the prediction.
-Solves MomentumEquation::solve_linear(Flow& flow, const Step& step, Field& load) {
   coupling_.update(stokes_.update(step.next_time, step.difference.rate));
   if (force_.evaluate(mean_force_, step.next_time))
-    algebra_.combine(load, {1.0 * load, 1.0 * mean_force_});
-  if (flow_rate_) flow_rate_->add_force(load);
-  const Load whole{load, force_.local(), &mean_force_};
-
-  Field& u = flow.velocity.values[0];
-  Field& p = flow.pressure;
-  const Field& previous = flow.velocity.known()[0];
-  set_outflow_pressure(flow, step);
-  // The rounding of an atmospheric pressure would hide the differences that drive a slow flow.
-  const double level =
-      conditions_.give_pressure() ? algebra_.dot(*operators::mass(space_), p) / space_.volume() : 0;
-  if (level != 0) algebra_.add_constant(p, -level);
-  Solves solves;
-  if (coupling_.is_on()) {
-    solves.velocity = stokes_.solve_velocity(u, p, whole, previous);
-  } else {
-    solves = split(flow, step, whole);
-  }
-  if (coupling_.is_on() || coupling_.is_called_for(u, p, whole, flow.age))
-    solves += coupling_.iterate(u, p, whole, previous);
-  if (level != 0) algebra_.add_constant(p, level);
-
-  if (!std::isfinite(solves.pressure.residual + solves.velocity.residual)) diverge("u", previous);
-  require_converged(solves.velocity, "u");
-  require_converged(solves.pressure, "p");
-  if (flow_rate_) flow_rate_->correct(u, p, step);
-  return solves;
+    algebra_.combine(*load_, {1.0 * *load_, 1.0 * mean_force_});
+  if (flow_rate_) flow_rate_->add_force(*load_);
 }
 
-Solves MomentumEquation::split(Flow& flow, const Step& step, const Load& load) {
-  Field& u = flow.velocity.values[0];
-  const std::span<const Field> known = flow.velocity.known();
+void MomentumEquation::solve_pressure(const Step& step) {
+  Field& p = flow_.pressure;
+  set_outflow_pressure(step);
+  // The rounding of an atmospheric pressure would hide the differences that drive a slow flow.
+  level_ =
+      conditions_.give_pressure() ? algebra_.dot(*operators::mass(space_), p) / space_.volume() : 0;
+  if (level_ != 0) algebra_.add_constant(p, -level_);
+  pass_ = {};
+  if (coupling_.is_on()) return;  // It is then found together with the velocity.
+
   // Third order here would be unstable in corners where ν step / h² is large.
   const auto ages = std::span(step.ages).first(std::min<std::size_t>(step.ages.size(), 2));
-  const Convergence pressure =
-      stokes_.solve_pressure(flow.pressure, u, weighted(extrapolation_weights(ages), known), load);
-  if (!std::isfinite(pressure.residual))
-    diverge("p", stokes_.viscous().needs_guess() ? u : known[0]);
-  return {pressure, stokes_.solve_velocity(u, flow.pressure, load, known[0])};
+  const Carried& u = flow_.velocity;
+  pass_.pressure =
+      stokes_.solve_pressure(p, u.now(), weighted(extrapolation_weights(ages), u.known()), load());
+  if (!std::isfinite(pass_.pressure.residual))
+    diverge("p", stokes_.viscous().needs_guess() ? u.now() : u.before());
+}
+
+void MomentumEquation::correct_velocity(const Step& step) {
+  Field& u = flow_.velocity.now();
+  Field& p = flow_.pressure;
+  const Field& before = flow_.velocity.before();
+  pass_.velocity = stokes_.solve_velocity(u, p, load(), before);
+  if (coupling_.is_on() || coupling_.is_called_for(u, p, load(), flow_.age))
+    pass_ += coupling_.iterate(u, p, load(), before);
+  if (level_ != 0) algebra_.add_constant(p, level_);
+
+  if (!std::isfinite(pass_.pressure.residual + pass_.velocity.residual)) diverge("u", before);
+  require_converged(pass_.velocity, "u");
+  require_converged(pass_.pressure, "p");
+  flow_.velocity.solve += pass_.velocity;
+  flow_.pressure_solve += pass_.pressure;
+  if (flow_rate_) flow_rate_->correct(u, p, step);
 }
 
 // Dong's term takes the last velocity, as it must not overshoot.
-void MomentumEquation::set_outflow_pressure(Flow& flow, const Step& step) {
-  if (!fixes_pressure()) return;
-  constrain_pressure(flow.pressure);
-  std::vector<Field>& velocities = flow.velocity.values;
-  Field& seen = velocities[problem_.is_nonlinear ? 0 : 1];
-  if (&seen != velocities.data()) std::swap(velocities[0], seen);
-  conditions_.add_outflow_pressure(flow.pressure, step.next_time);
-  if (&seen != velocities.data()) std::swap(velocities[0], seen);
+void MomentumEquation::set_outflow_pressure(const Step& step) {
+  if (stokes_.poisson().is_singular()) return;
+  stokes_.poisson().constrain(flow_.pressure);
+  const auto show_the_other = [&] {
+    if (!problem_.is_nonlinear) std::swap(flow_.velocity.now(), flow_.velocity.before());
+  };
+  show_the_other();
+  conditions_.add_outflow_pressure(flow_.pressure, step.next_time);
+  show_the_other();
 }
 
-void MomentumEquation::end_step(Flow& flow, bool is_accepted) {
-  flow.velocity.end_step(is_accepted);
+void MomentumEquation::end_step(bool is_accepted) {
+  flow_.velocity.end_step(is_accepted);
   if (flow_rate_) flow_rate_->end_step(is_accepted);
   if (is_accepted) {
     coupling_.end_step();
     return;
   }
-  flow.pressure.copy_from(last_pressure_);
+  flow_.pressure.copy_from(last_pressure_);
   std::swap(earlier_pressure_, last_pressure_);
 }
 
@@ -131,7 +121,7 @@ void MomentumEquation::diverge(const char* field, const Field& velocity) const {
                                describe_worst_place(space_, velocity)));
 }
 
-void MomentumEquation::limit(StepLimits& limits, const Flow& flow, double time) {
+void MomentumEquation::limit(StepLimits& limits, double time) {
   const auto imposed_rate_after = [this, time](double step) {
     Field& u = stokes_.scratch();
     u.zero();
@@ -140,7 +130,7 @@ void MomentumEquation::limit(StepLimits& limits, const Flow& flow, double time) 
     return courant_rate_(u);
   };
   // The initial velocity need not meet the boundary conditions.
-  if (flow.steps.empty())
+  if (flow_.steps.empty())
     limits.courant_rate = std::max(limits.courant_rate, imposed_rate_after(0));
   if (conditions_.depend_on_time() || (flow_rate_ && problem_.flow_rate->target.depends_on().time))
     limits.imposed_rate_after = imposed_rate_after;
@@ -154,9 +144,9 @@ double MomentumEquation::first_step(double time) {
 }
 
 // On a curved mesh, the pressure balances a force only as well as the elements resolve it.
-double MomentumEquation::parasitic_speed(const Flow& flow) const {
-  if (!problem_.force.gain || flow.steps.empty()) return 0;
-  const double rate = 1 / flow.steps[0] + stokes_.drag().largest();
+double MomentumEquation::parasitic_speed() const {
+  if (!problem_.force.gain || flow_.steps.empty()) return 0;
+  const double rate = 1 / flow_.steps[0] + stokes_.drag().largest();
   return 1e-5 * algebra_.largest_magnitude(mean_force_) / rate;
 }
 
@@ -167,44 +157,17 @@ void MomentumEquation::prepare(double time) {
   if (flow_rate_) flow_rate_->prepare(time);
 }
 
-void MomentumEquation::save(CheckpointWriter& checkpoint) {
-  const Projection& history = stokes_.poisson().history();
-  for (std::size_t k = 0; k < history.solutions().size(); ++k) {
-    save_field(checkpoint, fmt::format("p.change.{}", k), space_, history.solutions()[k]);
-    checkpoint.write_reals(fmt::format("p.products.{}", k), history.products()[k]);
-  }
-  if (coupling_.was_on()) save_field(checkpoint, "p.earlier.1", space_, last_pressure_);
-  save_escalation(checkpoint, "p", stokes_.poisson().escalation());
-  save_escalation(checkpoint, "u", stokes_.viscous().escalation());
-  coupling_.save(checkpoint);
-  if (flow_rate_) flow_rate_->save(checkpoint);
-}
-
-void MomentumEquation::restore(const CheckpointReader& checkpoint) {
-  for (int k = 0; checkpoint.has(fmt::format("p.change.{}", k)); ++k) {
-    Field change = space_.field();
-    restore_field(checkpoint, fmt::format("p.change.{}", k), space_, change);
-    stokes_.poisson().history().restore(std::move(change),
-                                        checkpoint.read_reals(fmt::format("p.products.{}", k)));
-  }
-  if (checkpoint.has("p.earlier.1"))
-    restore_field(checkpoint, "p.earlier.1", space_, last_pressure_);
-  restore_escalation(checkpoint, "p", stokes_.poisson().escalation());
-  restore_escalation(checkpoint, "u", stokes_.viscous().escalation());
-  coupling_.restore(checkpoint);
-  if (flow_rate_) flow_rate_->restore(checkpoint);
-}
-
-MomentumEquation::MomentumEquation(const Context& context, CourantRate& courant_rate,
+MomentumEquation::MomentumEquation(const Context& context, Flow& flow, CourantRate& courant_rate,
                                    Characteristics* characteristics)
     : context_(context),
+      flow_(flow),
       courant_rate_(courant_rate),
       conditions_(context),
       convection_(context, "u", characteristics,
                   gradients_on_outflows(problem_, space_.dimension())),
       force_(context, problem_.force),
       stokes_(context, conditions_, force_.local() != nullptr),
-      coupling_(context, conditions_, stokes_),
+      coupling_(context, stokes_),
       predicted_(space_.field(space_.dimension())),
       mean_force_(problem_.force.gain ? space_.field(space_.dimension()) : Field()),
       first_load_(problem_.is_nonlinear ? space_.field(space_.dimension()) : Field()),

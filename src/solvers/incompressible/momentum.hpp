@@ -10,42 +10,45 @@ namespace weft::incompressible {
 // All members are collective.
 class MomentumEquation {
  public:
-  MomentumEquation(const Context& context, CourantRate& courant_rate,
+  MomentumEquation(const Context& context, Flow& flow, CourantRate& courant_rate,
                    Characteristics* characteristics);
 
-  // A step is these four. After the second, expressions see the extrapolated velocity. The third
-  // throws Divergence.
-  void predict(Flow& flow, const Step& step);
-  void guess(Flow& flow, const Step& step);
-  Solves solve(Flow& flow, const Step& step);
-  void end_step(Flow& flow, bool is_accepted);
+  // The parts of a step, in order. After the second, expressions see the extrapolated velocity.
+  void convect(const Step& step);
+  void extrapolate(const Step& step);
+  // Coefficients of an extrapolated velocity would be unstable. So a problem that has any passes
+  // through these three twice: with those of the last velocity, and then with those of its result.
+  // They throw Divergence.
+  void add_forces(const Step& step, bool is_last_pass);
+  void solve_pressure(const Step& step);
+  void correct_velocity(const Step& step);
+  void end_step(bool is_accepted);
 
   // Adds what the boundaries ask of the step.
-  void limit(StepLimits& limits, const Flow& flow, double time);
+  void limit(StepLimits& limits, double time);
   // What the force asks of the first step.
   double first_step(double time);
   // Below this, a fluid counts as held at rest by its force.
-  [[nodiscard]] double parasitic_speed(const Flow& flow) const;
+  [[nodiscard]] double parasitic_speed() const;
   // Throws an InputError for a force, a coefficient or a condition that is amiss at this time.
   void prepare(double time);
 
-  void constrain_pressure(Field& pressure) { stokes_.poisson().constrain(pressure); }
-  [[nodiscard]] bool fixes_pressure() { return !stokes_.poisson().is_singular(); }
+  [[nodiscard]] Stokes& stokes() { return stokes_; }
   [[nodiscard]] Coupling& coupling() { return coupling_; }
-  // What it remembers from one step to the next. `restore` follows `prepare`.
-  void save(CheckpointWriter& checkpoint);
-  void restore(const CheckpointReader& checkpoint);
+  [[nodiscard]] std::optional<FlowRateControl>& flow_rate() { return flow_rate_; }
+  // That a step began with; between steps, the one before.
+  [[nodiscard]] Field& last_pressure() { return last_pressure_; }
 
  private:
-  Solves solve_linear(Flow& flow, const Step& step, Field& load);
-  Solves split(Flow& flow, const Step& step, const Load& load);
-  void set_outflow_pressure(Flow& flow, const Step& step);
+  [[nodiscard]] Load load() const { return {*load_, force_.local(), &mean_force_}; }
+  void set_outflow_pressure(const Step& step);
   [[noreturn]] void diverge(const char* field, const Field& velocity) const;
 
   Context context_;
   Space& space_ = context_.space;
   const Algebra& algebra_ = context_.algebra;
   const Problem& problem_ = context_.problem;
+  Flow& flow_;
   CourantRate& courant_rate_;
   FlowConditions conditions_;
   Convection convection_;
@@ -56,8 +59,11 @@ class MomentumEquation {
 
   Field predicted_;  // The right-hand side, without pressure, viscosity, drag or force.
   Field mean_force_;
-  Field first_load_;     // For a problem that is nonlinear.
-  Field last_pressure_;  // That the step began with; between steps, the one before.
+  Field first_load_;       // For the first of two passes.
+  Field* load_ = nullptr;  // Of this pass.
+  double level_ = 0;       // That it has taken from the pressure.
+  Solves pass_;
+  Field last_pressure_;
   Field earlier_pressure_;
 };
 

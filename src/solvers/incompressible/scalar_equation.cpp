@@ -41,7 +41,7 @@ ByBoundary flux_parts(const ScalarProblem& problem, Part part) {
 
 // Where fluid may come in. A mixed condition says itself what it brings.
 ByBoundary gradients_at_inflows(const Problem& flow, const ScalarProblem& problem) {
-  const auto is_closed = flow.boundaries_of({BoundaryType::wall, BoundaryType::symmetry});
+  const auto is_closed = flow.boundaries_that(&Condition::is_closed);
   ByBoundary gradients(is_closed.size());
   for (std::size_t i = 0; i < gradients.size(); ++i) {
     const Given& gradient = problem.conditions[i].gradient;
@@ -55,50 +55,39 @@ ByBoundary gradients_at_inflows(const Problem& flow, const ScalarProblem& proble
 
 }  // namespace
 
-void ScalarEquation::predict(History& scalar, const Field& velocity, const Step& step) {
-  convection_.predict(predicted_, scalar, velocity, step, scratch_);
+void ScalarEquation::convect(const Field& velocity, const Step& step) {
+  convection_.predict(predicted_, field_, velocity, step, scratch_);
 }
 
-void ScalarEquation::guess(History& scalar, const Step& step) {
-  scalar.begin_step();
-  context_.algebra.combine(scalar.values[0], weighted(step.extrapolation, scalar.known()));
-  values_.assign(scalar.values[0], step.next_time);
-}
-
-void ScalarEquation::update_coefficients(const Step& step) {
-  bool has_changed = diffusivity_.update(step.next_time);
-  const bool has_new_sink = sink_.update(step.next_time);
-  if (absorption_.size() > 0 &&
-      (!std::exchange(has_absorbed_, true) || has_new_sink || loss_.varies())) {
-    loss_.assign(absorption_, step.next_time);
-    if (sink_.is_a_field())
-      context_.algebra.combine(absorption_, {1.0 * absorption_, 1.0 * *sink_.integral()});
-    has_changed = true;
-  }
-  solver_.update(step.difference.rate + sink_.number_or(0), has_changed);
+void ScalarEquation::extrapolate(const Step& step) {
+  field_.begin_step();
+  context_.algebra.combine(field_.now(), weighted(step.extrapolation, field_.known()));
+  values_.assign(field_.now(), step.next_time);
 }
 
 // (∇v, κ ∇T) + (v, (rate + sink) T) + ∮ v loss T = (v, predicted + gain) + ∮ v load
-Convergence ScalarEquation::diffuse(History& scalar, const Step& step) {
+void ScalarEquation::diffuse(const Step& step) {
   const auto timed = context_.space.engine().timers.scope("scalars");
   const Algebra& algebra = context_.algebra;
-  update_coefficients(step);
+  const bool has_new_diffusivity = diffusivity_.update(step.next_time);
+  has_new_sink_ |= sink_.update(step.next_time);
+  solver_.update(step.next_time, step.difference.rate,
+                 std::exchange(has_new_sink_, false) || has_new_diffusivity);
   if (gain_.evaluate(scratch_, step.next_time))
     algebra.combine(predicted_, {1.0 * predicted_, 1.0 * scratch_});
   algebra.weigh(predicted_, *mass_, predicted_);
-  load_.add(predicted_, step.next_time);
 
-  const Convergence convergence = solver_.solve(scalar.values[0], predicted_, scalar.known()[0]);
-  require_converged(convergence, problem_.name);
-  if (std::isfinite(convergence.residual)) return convergence;
+  field_.solve = solver_.solve(field_.now(), predicted_, {.previous = &field_.before()});
+  require_converged(field_.solve, field_.name);
+  if (std::isfinite(field_.solve.residual)) return;
   // A solve spreads the fault everywhere, so the place is where the step before it was worst.
-  algebra.combine(scratch_, {1.0 * scalar.known()[0], -1.0 * scalar.known()[1]});
-  throw Divergence(fmt::format("{} is not finite; it changed fastest near {}", problem_.name,
+  algebra.combine(scratch_, weighted({1, -1}, field_.known()));
+  throw Divergence(fmt::format("{} is not finite; it changed fastest near {}", field_.name,
                                describe_worst_place(context_.space, scratch_)));
 }
 
 double ScalarEquation::damping(double time) {
-  if (sink_.update(time)) has_absorbed_ = false;
+  has_new_sink_ |= sink_.update(time);
   return sink_.largest();
 }
 
@@ -115,27 +104,28 @@ void ScalarEquation::check_inputs(double time) {
                [&](int boundary) { require(problem_.conditions[boundary].gradient.place); });
 }
 
-ScalarEquation::ScalarEquation(const Context& context, const ScalarProblem& problem,
+ScalarEquation::ScalarEquation(const Context& context, const ScalarProblem& problem, Carried& field,
                                Characteristics* characteristics)
     : context_(context),
       problem_(problem),
+      field_(field),
       mass_(operators::mass(context.space)),
       convection_(context, problem.name, characteristics,
                   gradients_at_inflows(context.problem, problem)),
       diffusivity_(context, problem.diffusivity),
       gain_(context, problem.source),
       sink_(context, problem.source.loss),
-      fixed_(fixed_nodes(context.space, has_value(problem))),
       values_(context.space, context.evaluator, given_values(problem)),
       load_(context.space, context.evaluator, flux_parts(problem, Part::load)),
       loss_(context.space, context.evaluator, flux_parts(problem, Part::loss)),
-      absorption_(loss_.empty() && !sink_.is_a_field() ? Field() : context.space.field()),
       solver_(context.space, context.algebra,
-              {.diffusivity = diffusivity_.number_or(1),
-               .varying = diffusivity_.local(),
-               .mean_varying = diffusivity_.mean(),
-               .absorption = absorption_.size() > 0 ? &absorption_ : nullptr},
-              fixed_, context.problem.scalar),
+              {.capacity = {1},
+               .diffusivity = diffusivity_.term(),
+               .absorption = sink_.term(),
+               .is_fixed = has_value(problem),
+               .load = &load_,
+               .loss = &loss_},
+              context.problem.scalar),
       predicted_(context.space.field()),
       scratch_(context.space.field()) {}
 

@@ -1,6 +1,6 @@
 #include "solvers/incompressible/stepper.hpp"
 
-#include "solvers/incompressible/eddy_viscosity.hpp"
+#include "solvers/incompressible/case/eddy_viscosity.hpp"
 
 namespace weft::incompressible {
 namespace {
@@ -12,41 +12,52 @@ constexpr double stable_phase = 0.5;
 
 }  // namespace
 
-bool Stepper::advance(Flow& flow, const Steps& steps, Solves& solves) {
-  if (steps.follows_switch()) {  // The earlier values are on the other side of a kink.
-    flow.steps.clear();
-    flow.age = 0;
-    accuracy_.start_anew();
+// Velocity-correction splitting (Karniadakis, Israeli and Orszag 1991).
+bool Stepper::advance(const Steps& steps) {
+  const Step step = begin_step(steps);
+  predict(step);
+  for (ScalarEquation& scalar : scalars_) scalar.diffuse(step);
+  for (int pass = 1; pass <= passes_; ++pass) {
+    momentum_->add_forces(step, pass == passes_);
+    momentum_->solve_pressure(step);
+    momentum_->correct_velocity(step);
   }
-  const Step step(flow, context_.problem.time_order, steps);
-  if (characteristics_) characteristics_->follow(flow.velocity, step);
-  if (momentum_) momentum_->predict(flow, step);
-  for (auto& [i, equation] : scalars_)
-    equation.predict(flow.scalars[i], flow.velocity.values[0], step);
-
-  if (momentum_) momentum_->guess(flow, step);
-  for (auto& [i, equation] : scalars_) equation.guess(flow.scalars[i], step);
-
-  solves = {.scalars = std::vector<Convergence>(flow.scalars.size())};
-  for (auto& [i, equation] : scalars_) solves.scalars[i] = equation.diffuse(flow.scalars[i], step);
-  if (momentum_) solves += momentum_->solve(flow, step);
-
-  const bool is_accepted = accuracy_.accepts(
-      flow, step, solves, characteristics_ ? characteristics_->courant_rate() * step.size : 0,
-      momentum_ ? &momentum_->coupling() : nullptr);
-  end_step(flow, step, is_accepted);
-  return is_accepted;
+  return end_step(step);
 }
 
-void Stepper::end_step(Flow& flow, const Step& step, bool is_accepted) {
-  if (momentum_) momentum_->end_step(flow, is_accepted);
-  for (const Carried& scalar : scalars_) flow.scalars[scalar.index].end_step(is_accepted);
-  if (!is_accepted) return;
+Step Stepper::begin_step(const Steps& steps) {
+  if (steps.follows_switch()) {  // The earlier values are on the other side of a kink.
+    flow_.steps.clear();
+    flow_.age = 0;
+    accuracy_.start_anew();
+  }
+  return {flow_, context_.problem.time_order, steps};
+}
+
+// All fields are carried from their known values before any is extrapolated to the new time.
+void Stepper::predict(const Step& step) {
+  if (characteristics_) characteristics_->follow(flow_.velocity, step);
+  if (momentum_) momentum_->convect(step);
+  for (ScalarEquation& scalar : scalars_) scalar.convect(flow_.velocity.now(), step);
+
+  if (momentum_) momentum_->extrapolate(step);
+  for (ScalarEquation& scalar : scalars_) scalar.extrapolate(step);
+}
+
+bool Stepper::end_step(const Step& step) {
+  const double substeps_cfl = characteristics_ ? characteristics_->courant_rate() * step.size : 0;
+  const bool is_accepted =
+      accuracy_.accepts(flow_, step, substeps_cfl, momentum_ ? &momentum_->coupling() : nullptr);
+  if (momentum_) momentum_->end_step(is_accepted);
+  for (const ScalarEquation& scalar : scalars_) scalar.field().end_step(is_accepted);
+  if (!is_accepted) return false;
+
   update_eddy_viscosity(step.next_time);
-  flow.steps.insert(flow.steps.begin(), step.size);
-  if (flow.steps.size() == known_values) flow.steps.pop_back();
-  flow.age += 1;
-  accuracy_.watch_space(flow, step, momentum_.get());
+  flow_.steps.insert(flow_.steps.begin(), step.size);
+  if (flow_.steps.size() == known_values) flow_.steps.pop_back();
+  flow_.age += 1;
+  accuracy_.watch_space(flow_, step, momentum_.get());
+  return true;
 }
 
 void Stepper::update_eddy_viscosity(double time) {
@@ -55,9 +66,9 @@ void Stepper::update_eddy_viscosity(double time) {
   model_(eddy_viscosity_, time);
 }
 
-StepLimits Stepper::limits(const Flow& flow, double time) {
+StepLimits Stepper::limits(double time) {
   const auto timed = context_.space.engine().timers.scope("CFL number");
-  StepLimits limits{.courant_rate = courant_rate_(flow.velocity.values[0])};
+  StepLimits limits{.courant_rate = courant_rate_(flow_.velocity.now())};
   if (characteristics_) {
     limits.safe_cfl = safe_cfl_with_substeps;
     limits.usual_cfl = usual_cfl_with_substeps;
@@ -72,44 +83,36 @@ StepLimits Stepper::limits(const Flow& flow, double time) {
     return std::min(first_step(time), 0.1 / stiffness);
   };
   accuracy_.report(limits);
-  if (momentum_) momentum_->limit(limits, flow, time);
+  if (momentum_) momentum_->limit(limits, time);
   return limits;
 }
 
 double Stepper::first_step(double time) {
   double step = momentum_ ? momentum_->first_step(time) : unlimited;
-  for (auto& [i, equation] : scalars_) step = std::min(step, 0.1 / equation.damping(time));
+  for (ScalarEquation& scalar : scalars_) step = std::min(step, 0.1 / scalar.damping(time));
   return std::min(step, accuracy_.first_step(time));
 }
 
-Checks Stepper::checks(const Flow& flow) {
+Checks Stepper::checks() {
   Checks checks;
-  accuracy_.report(checks, flow, momentum_.get());
+  accuracy_.report(checks, flow_, momentum_.get());
   return checks;
 }
 
 void Stepper::prepare(double time) {
+  if (context_.problem.is_frozen) {
+    for (Field& earlier : flow_.velocity.values.subspan(1)) earlier.copy_from(flow_.velocity.now());
+  }
   update_eddy_viscosity(time);
   if (momentum_) momentum_->prepare(time);
-  for (auto& [i, equation] : scalars_) equation.check_inputs(time);
+  for (ScalarEquation& scalar : scalars_) scalar.check_inputs(time);
 }
 
-void Stepper::save(CheckpointWriter& checkpoint) {
-  accuracy_.save(checkpoint);
-  if (momentum_) momentum_->save(checkpoint);
-  for (auto& [i, equation] : scalars_)
-    save_escalation(checkpoint, context_.problem.scalars[i].name, equation.escalation());
-}
-
-void Stepper::restore(const CheckpointReader& checkpoint) {
-  accuracy_.restore(checkpoint);
-  if (momentum_) momentum_->restore(checkpoint);
-  for (auto& [i, equation] : scalars_)
-    restore_escalation(checkpoint, context_.problem.scalars[i].name, equation.escalation());
-}
-
-Stepper::Stepper(const Context& context, const input::Value& time)
-    : context_(context), courant_rate_(context.space, context.algebra), accuracy_(context, time) {
+Stepper::Stepper(const Context& context, Flow& flow, const input::Value& time)
+    : context_(context),
+      flow_(flow),
+      courant_rate_(context.space, context.algebra),
+      accuracy_(context, time) {
   const auto& [space, algebra, evaluator, problem] = context;
   if (problem.eddy_viscosity) {
     filter_width_ = {space.device(), space.layout(), filter_widths(space)};
@@ -120,10 +123,14 @@ Stepper::Stepper(const Context& context, const input::Value& time)
   }
   if (problem.follows_characteristics)
     characteristics_ = std::make_unique<Characteristics>(context, courant_rate_);
-  if (!problem.is_frozen)
-    momentum_ = std::make_unique<MomentumEquation>(context, courant_rate_, characteristics_.get());
+  if (!problem.is_frozen) {
+    momentum_ =
+        std::make_unique<MomentumEquation>(context, flow, courant_rate_, characteristics_.get());
+    passes_ = problem.is_nonlinear ? 2 : 1;
+  }
   for (std::size_t i = 0; i < problem.scalars.size(); ++i) {
-    if (!problem.scalars[i].is_frozen) scalars_.emplace_back(i, context, characteristics_.get());
+    if (!problem.scalars[i].is_frozen)
+      scalars_.emplace_back(context, problem.scalars[i], flow.scalars[i], characteristics_.get());
   }
   if (!problem.stiffness.constant())
     stiffness_ =

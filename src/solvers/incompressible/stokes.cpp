@@ -26,7 +26,7 @@ Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<T
     const auto timed_part = timers_.scope("right-hand side");
     source_.zero();
     if (drag_.is_a_field() || load.local != nullptr) {
-      add_divergence(source_, drag_.is_a_field() ? poisson_.mobility() : ones_, &load, lagged);
+      add_divergence(source_, drag_.is_a_field() ? mobility_ : ones_, &load, lagged);
     } else {
       if (is_split()) add_viscous_force({1.0 * load.nodal}, lagged, ViscousForm::rotational);
       divergence_.add(source_, 1, is_split() ? scratch_ : load.nodal);
@@ -34,7 +34,7 @@ Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<T
     conditions_.add_flux(source_, -rate_, u);
   }
   const double rounding = rounding_of(load);
-  Convergence convergence = poisson_.solve(p, source_, rounding);
+  Convergence convergence = poisson_.solve(p, source_, {.rounding = rounding});
   // Only an outflow can give the pressure an offset, whose rounding is larger than the load's.
   const double offset = poisson_.is_singular() ? 0 : poisson_.rounding_of(p);
   convergence.error = (convergence.residual + rounding + offset) / residual_per_speed();
@@ -46,7 +46,7 @@ Convergence Stokes::solve_velocity(Field& u, const Field& p, const Load& load,
                                    const Field& previous) {
   const auto timed = timers_.scope("velocity");
   load_velocity(p, &load.nodal);
-  return viscous_.solve(u, scratch_, previous);
+  return viscous_.solve(u, scratch_, {.previous = &previous, .takes_load = load.has_boundary_load});
 }
 
 void Stokes::load_velocity(const Field& p, const Field* load) {
@@ -56,14 +56,13 @@ void Stokes::load_velocity(const Field& p, const Field* load) {
 
 Convergence Stokes::respond_with_pressure(Field& p, const Field& load) {
   source_.zero();
-  (drag_.is_a_field() ? varying_divergence(poisson_.mobility(), false) : divergence_)
-      .add(source_, 1, load);
-  return poisson_.solve_once(p, source_, 1e4 * rounding_of({load}));
+  (drag_.is_a_field() ? varying_divergence(mobility_, false) : divergence_).add(source_, 1, load);
+  return poisson_.respond(p, source_, 1e4 * rounding_of({load}));
 }
 
 Convergence Stokes::respond_with_velocity(Field& u, const Field& p, const Field* load) {
   load_velocity(p, load);
-  return viscous_.solve_once(u, scratch_);
+  return viscous_.respond(u, scratch_);
 }
 
 // The terms of the source cancel, in a parallel flow entirely, and leave their rounding.
@@ -136,7 +135,7 @@ const ElementOperator<double>& Stokes::varying_divergence(const Field& weights,
 
 bool Stokes::update(double time, double rate) {
   const auto timed = timers_.scope("viscosity and drag");
-  rate_ = rate + drag_.number_or(0);
+  const double earlier_rate = std::exchange(rate_, rate + drag_.number_or(0));
   const bool has_new_viscosity = viscosity_.update(time);
   const bool has_new_drag = drag_.update(time);
   if (has_new_viscosity && slopes_across_) {
@@ -144,8 +143,13 @@ bool Stokes::update(double time, double rate) {
     gradient_.add(viscosity_slope_, 1, *viscosity_.mean());
     algebra_.weigh(viscosity_slope_, *inverse_mass_, viscosity_slope_);
   }
-  poisson_.update(rate_, has_new_drag);
-  viscous_.update(rate_, has_new_viscosity || has_new_drag);
+  if (drag_.is_a_field() && (has_new_drag || rate_ != earlier_rate)) {
+    find_mobility_.launch(
+        mobility_.size(),
+        {.mobility = mobility_.data(), .drag = drag_.local()->data(), .rate = rate_});
+  }
+  poisson_.update(time, rate_, has_new_drag);
+  viscous_.update(time, rate, has_new_viscosity || has_new_drag);
   return has_new_viscosity || has_new_drag;
 }
 
@@ -154,6 +158,32 @@ void Stokes::prepare(double time) {
   viscosity_.check(time);
   drag_.check(time);
   update(time, 1e9 * (1 + drag_.largest()));
+}
+
+HelmholtzProblem Stokes::pressure_problem() {
+  HelmholtzProblem problem{.is_fixed = context_.problem.open_boundaries()};
+  if (!drag_.is_a_field()) return problem;
+  mobility_ = space_.local_field();
+  find_mobility_ = {space_.device(), {"solvers/incompressible/mobility.kernel.hpp", "Mobility"}};
+  problem.diffusivity = {.local = &mobility_};
+  problem.diffusivity_at = [this](double rate) {
+    std::vector<double> mobility = drag_.on_host();
+    for (double& value : mobility) value = rate / (rate + value);
+    return mobility;
+  };
+  return problem;
+}
+
+HelmholtzProblem Stokes::velocity_problem() const {
+  const Problem& problem = context_.problem;
+  return {.components = space_.dimension(),
+          .capacity = {1},
+          .diffusivity = viscosity_.term(),
+          .absorption = drag_.term(),
+          .is_fixed = problem.boundaries_that(&Condition::is_fixed),
+          .is_slippery = problem.boundaries_that(&Condition::is_slippery),
+          .is_porous = problem.boundaries_that(&Condition::is_porous),
+          .load = &conditions_.load()};
 }
 
 Stokes::Stokes(const Context& context, const FlowConditions& conditions, bool has_local_load)
@@ -166,15 +196,8 @@ Stokes::Stokes(const Context& context, const FlowConditions& conditions, bool ha
       face_size_(norm_of_node_faces(space_)),
       divergence_(operators::weak_divergence(space_)),
       gradient_(operators::gradient(space_)),
-      poisson_(space_, algebra_, context.problem.open_boundaries(), context.problem.pressure,
-               drag_.local()),
-      viscous_(space_, algebra_,
-               {.components = space_.dimension(),
-                .diffusivity = viscosity_.number_or(1),
-                .varying = viscosity_.local(),
-                .mean_varying = viscosity_.mean(),
-                .absorption = drag_.integral()},
-               conditions.nodes(), context.problem.velocity),
+      poisson_(space_, algebra_, pressure_problem(), context.problem.pressure),
+      viscous_(space_, algebra_, velocity_problem(), context.problem.velocity),
       scratch_(space_.field(space_.dimension())),
       source_(space_.field()) {
   const int dimension = space_.dimension();

@@ -1,10 +1,10 @@
 // The implicit part of a step:  (rate + drag) u - ∇·(ν (∇u + ∇uᵀ)) + ∇p = load,  with ∇·u = 0.
 #pragma once
 
-#include "elements/solvers/diffusion.hpp"
-#include "elements/solvers/poisson.hpp"
+#include "elements/solvers/helmholtz.hpp"
 #include "solvers/incompressible/coefficient.hpp"
 #include "solvers/incompressible/flow_conditions.hpp"
+#include "solvers/incompressible/mobility.kernel.hpp"
 
 namespace weft::incompressible {
 
@@ -13,6 +13,7 @@ struct Load {
   // A part of it that may jump between elements, as a local field and as it stands in `nodal`.
   const Field* local = nullptr;
   const Field* mean_of_local = nullptr;
+  bool has_boundary_load = true;
 };
 
 // The curls of a rough viscosity would put noise into a coupled solve. Away from the boundaries,
@@ -51,8 +52,8 @@ class Stokes {
   [[nodiscard]] const Coefficient& viscosity() const { return viscosity_; }
   [[nodiscard]] const Coefficient& drag() const { return drag_; }
   [[nodiscard]] const ElementOperator<double>& gradient() const { return gradient_; }
-  [[nodiscard]] PoissonSolver& poisson() { return poisson_; }
-  [[nodiscard]] DiffusionSolver& viscous() { return viscous_; }
+  [[nodiscard]] HelmholtzSolver& poisson() { return poisson_; }
+  [[nodiscard]] HelmholtzSolver& viscous() { return viscous_; }
   // Turns the norm of a pressure equation's residual into the velocity that it stands for.
   [[nodiscard]] double residual_per_speed() const { return rate_ * face_size_; }
   // The residual that the rounding of this load leaves there.
@@ -66,6 +67,8 @@ class Stokes {
   void add_viscous_force(std::vector<Term> terms, const std::vector<Term>& velocity,
                          ViscousForm form);
   const ElementOperator<double>& varying_divergence(const Field& weights, bool input_is_local);
+  [[nodiscard]] HelmholtzProblem pressure_problem();
+  [[nodiscard]] HelmholtzProblem velocity_problem() const;
   void load_velocity(const Field& p, const Field* load);
 
   Context context_;
@@ -87,8 +90,10 @@ class Stokes {
   std::optional<ElementOperator<double>> slopes_across_;  // These two only if the viscosity varies.
   std::optional<ElementOperator<double>> stress_;
   std::array<std::optional<ElementOperator<double>>, 2> varying_divergences_;
-  PoissonSolver poisson_;
-  DiffusionSolver viscous_;
+  Field mobility_;  // rate / (rate + drag), if the drag is a field.
+  Kernel<kernel::Mobility> find_mobility_;
+  HelmholtzSolver poisson_;
+  HelmholtzSolver viscous_;
 
   Field scratch_;
   Field source_;

@@ -82,7 +82,10 @@ Mesh turned(Mesh mesh) {
 Problem with_everything(const Shape& shape, Flux volume = Flux::ranocha) {
   Problem problem{
       .viscosity = 0.01, .volume = volume, .captures_shocks = true, .limits_positivity = true};
-  if (shape.has_walls) problem.conditions = {{BoundaryType::slip}, {BoundaryType::outflow}};
+  if (shape.has_walls) {
+    problem.conditions = {Condition::by<kernel::gas::Slip>("Slip"),
+                          Condition::by<kernel::gas::Outflow<false>>("Outflow<false>")};
+  }
   return problem;
 }
 

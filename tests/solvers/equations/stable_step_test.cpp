@@ -26,7 +26,7 @@ constexpr double spacing = 0.01;
 // The state stays the initial one, so that no kernel is needed.
 class InitialState : public expression::Evaluator {
  public:
-  explicit InitialState(const System& system) : system_(system) {}
+  explicit InitialState(const GridSystem& system) : system_(system) {}
 
   expression::Probe prepare_reduction(const std::vector<Scalar>& scalars, expression::Reduction,
                                       const std::string&) override {
@@ -50,7 +50,7 @@ class InitialState : public expression::Evaluator {
   int reductions = 0;
 
  private:
-  const System& system_;
+  const GridSystem& system_;
 };
 
 class EstimatedStep : public test::InScratchFolder {
@@ -68,7 +68,7 @@ class EstimatedStep : public test::InScratchFolder {
                       equations, list({"0", "0", "0"}), list({"1", "1", "1"}),
                       list({"100", "100", "100"}), list({"'x'", "'y'", "'z'"})));
     LoadedCase loaded = load_case({"case.toml", settings}, std::vector{equations_solver()}, ranks);
-    const System system = read_system(loaded.input, 1);
+    const GridSystem system = read_grid_system(loaded.input, 1);
     InitialState state(system);
     StableStep estimate(loaded.input, system, state);
     reductions = state.reductions;

@@ -1,5 +1,5 @@
 // From the text of a case to a system of equations, or to one clear message. Nothing here runs.
-#include "solvers/equations/system.hpp"
+#include "solvers/equations/grid_system.hpp"
 
 #include <gmock/gmock.h>
 
@@ -30,11 +30,11 @@ points = [9]
 )toml";
 
 // The rod, with these settings.
-System read(const Strings& settings, int ranks = 1) {
+GridSystem read(const Strings& settings, int ranks = 1) {
   input::Node tree = input::parse_toml(rod, "case.toml");
   for (const std::string& setting : settings) input::apply_setting(tree, setting);
-  input::Case input(std::move(tree), loop_keys() + system_keys());
-  System system = read_system(input, ranks);
+  input::Case input(std::move(tree), loop_keys() + grid_system_keys());
+  GridSystem system = read_grid_system(input, ranks);
   for (const input::Value& monitor : input["monitors"].entries()) {
     input.scope().add_monitor(monitor.name(), monitor.formula());
   }
@@ -82,22 +82,23 @@ std::vector<double> at(const grids::Condition& condition, double x = 0) {
           value_at(condition.amount, x)};
 }
 
-TEST(System, ReadsTheGrid) {
-  const System system = read({"grid.min=[-1,0]", "grid.max=[1,'2 * pi']", "grid.points=[17,8]",
-                              "grid.periodic=['y']", "grid.ranks=[2,3]", "boundary.default.u=free",
-                              "grid.fields_per_message=2", "time.scheme=ssprk3"},
-                             6);
+TEST(GridSystem, ReadsTheGrid) {
+  const GridSystem system =
+      read({"grid.min=[-1,0]", "grid.max=[1,'2 * pi']", "grid.points=[17,8]", "grid.periodic=['y']",
+            "grid.ranks=[2,3]", "boundary.default.u=free", "grid.fields_per_message=2",
+            "time.scheme=ssprk3"},
+           6);
   EXPECT_EQ(system.grid.accuracy, 2);
   EXPECT_EQ(system.grid.axes[0].spacing, 0.125);
   EXPECT_EQ(system.grid.axes[1].spacing, std::numbers::pi / 4);
   EXPECT_EQ(system.ranks, (grids::Triple{2, 3, 1}));
   EXPECT_EQ(system.fields_per_message, 2);
-  EXPECT_EQ(system.scheme, Scheme::ssprk3);
+  EXPECT_EQ(system.scheme.name, "ssprk3");
   EXPECT_THAT(system.descriptions,
               ElementsAre("boundary xmin: u = free", "boundary xmax: u = free"));
 }
 
-TEST(System, RefusesFaultyGrids) {
+TEST(GridSystem, RefusesFaultyGrids) {
   expect_refused({}, {{{"grid.points=[7]", "grid.accuracy=8"}, "need 8 points along x, but there"},
                       {{"grid.points=[3e9]"}, "out of range"},
                       {{"grid.points=[9,9]"}, "its length is 2"},
@@ -109,8 +110,8 @@ TEST(System, RefusesFaultyGrids) {
   expect_refused({}, {{{"grid.ranks=[8]"}, "cannot be shared among 8 ranks"}}, 8);
 }
 
-TEST(System, TakesEquationsInAnyOrderAndFieldsOfAnyName) {
-  const System system =
+TEST(GridSystem, TakesEquationsInAnyOrderAndFieldsOfAnyName) {
+  const GridSystem system =
       read({"equations=['gamma = y0 * θ', 'dt(I) = -rate', 'y0 = 2 * int', 'dt(θ) = 1/2', "
             "'dt(int) = I']",
             "define.rate=gamma / 5"});
@@ -120,8 +121,8 @@ TEST(System, TakesEquationsInAnyOrderAndFieldsOfAnyName) {
   EXPECT_EQ(system.advanced[1].formula, 0.5);
 }
 
-TEST(System, InfersTheShapesOfFieldsThatStartFromZero) {
-  const System system =
+TEST(GridSystem, InfersTheShapesOfFieldsThatStartFromZero) {
+  const GridSystem system =
       read(torus() + Strings{"equations=['dt(S) = grad(v) + transpose(grad(v))', 'dt(v) = div(S)', "
                              "'dt(e) = trace(S)', 'w = curl(v)']"});
   std::vector<Shape> shapes;
@@ -131,17 +132,17 @@ TEST(System, InfersTheShapesOfFieldsThatStartFromZero) {
   EXPECT_EQ(system.initial, std::vector<std::optional<Scalar>>(7, 0));
 }
 
-TEST(System, PutsOtherFieldsIntoInitialValues) {
+TEST(GridSystem, PutsOtherFieldsIntoInitialValues) {
   const Strings chain{"equations=['dt(a) = b', 'dt(b) = 0', 'dt(c) = 0', 'd = 3 * b']",
                       "initial.a=laplacian(d) + t"};
-  const System system = read(chain + Strings{"initial.b=x^3", "initial.from=old.h5"});
+  const GridSystem system = read(chain + Strings{"initial.b=x^3", "initial.from=old.h5"});
   EXPECT_EQ(value_at(*system.initial[0], 2), 36);
   EXPECT_FALSE(system.initial[2]);
   expect_refused(chain, {{{"initial.from=old.h5"}, "uses 'b', which comes from initial.from"},
                          {{"initial.b=a"}, "a -> d -> b -> a"}});
 }
 
-TEST(System, RefusesFaultyEquations) {
+TEST(GridSystem, RefusesFaultyEquations) {
   const auto with = [](const std::string& list) { return Strings{"equations=[" + list + "]"}; };
   expect_refused(
       ring(), {{with("'dt(u) = -grad(u)'"), "dt(u) is a scalar, but \"-grad(u)\" is a vector"},
@@ -165,7 +166,7 @@ TEST(System, RefusesFaultyEquations) {
 }
 
 TEST(Conditions, TheFirstThatHoldsApplies) {
-  const System system =
+  const GridSystem system =
       read(square() + Strings{"grid.accuracy=4", "define.slope=3", "boundary.default.u={value=7}",
                               "boundary.ymin.u=[{where='x < 0.2', value='1 + x'}, "
                               "{where='x < 0.6', gradient='slope * normal.y'}]"});
@@ -177,7 +178,7 @@ TEST(Conditions, TheFirstThatHoldsApplies) {
 }
 
 TEST(Conditions, AVectorTakesThemByPart) {
-  const System system =
+  const GridSystem system =
       read(square() + Strings{"grid.accuracy=4", "initial.u=[0,0]", "boundary.default.u={value=0}",
                               "boundary.xmin.u={normal=2, tangential={gradient=[4,5]}}",
                               "boundary.xmax.u={normal='free'}", "boundary.ymax.u={x=1}"});
@@ -191,7 +192,7 @@ TEST(Conditions, AVectorTakesThemByPart) {
 }
 
 TEST(Conditions, ComeAfterThoseThatTheyUse) {
-  const System system =
+  const GridSystem system =
       read({"equations=['dt(a) = ddx(b)', 'dt(b) = ddx(a)', 'twice = 2 * b']",
             "boundary.default={a={value='twice'}, b={value='t'}}", "initial.a=5"});
   EXPECT_THAT(names_of(system.advanced), ElementsAre("b", "a"));
@@ -250,7 +251,7 @@ TEST(Conditions, AreNeededWhereDerivativesCrossAFace) {
 
 // Which of the conditions on xmin are left to set the boundary point.
 Strings set_on_xmin(const Strings& settings) {
-  const System system = read(settings);
+  const GridSystem system = read(settings);
   Strings names;
   for (const auto* variables : {&system.advanced, &system.defined}) {
     for (const grids::Variable& variable : *variables) {
@@ -311,7 +312,7 @@ Strings warm_rod() {
 }
 
 TEST(Units, AreCheckedEverywhere) {
-  const System system = read(warm_rod());
+  const GridSystem system = read(warm_rod());
   EXPECT_EQ(system.grid.axes[0].spacing, 0.0625);
   EXPECT_DOUBLE_EQ(value_at(*system.initial[0], 0.25), 310);
   EXPECT_THAT(at(system.advanced[0].conditions[0]), ElementsAre(1, 0, 293.15));

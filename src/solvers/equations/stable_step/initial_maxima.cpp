@@ -28,7 +28,7 @@ Point sample_point(const grids::Grid& grid, int sample) {
 
 }  // namespace
 
-std::vector<double> initial_maxima(std::span<const Scalar> scalars, const System& system) {
+std::vector<double> initial_maxima(std::span<const Scalar> scalars, const GridSystem& system) {
   bool is_known = true;
   const auto at_start = [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
     if (node.is_derivative()) return 0;

@@ -67,7 +67,7 @@ struct Coupling {
 
 class Bounds {
  public:
-  Bounds(std::vector<LinearTerms> rows, const System& system)
+  Bounds(std::vector<LinearTerms> rows, const GridSystem& system)
       : grid_(system.grid),
         scheme_(system.scheme),
         has_weak_ends_(system.has_weak_ends),
@@ -109,7 +109,7 @@ class Bounds {
     coupling.signed_even = coupling.signed_even + (order % 4 == 0 ? symbol : -symbol) * coefficient;
 
     // A wave of number k grows as k² under Euler's method, and as k⁴ under RK2.
-    const int highest = scheme_ == Scheme::euler ? 2 : 4;
+    const int highest = scheme_.order == 1 ? 2 : 4;
     if (differences.is_none() && !coefficient.depends_on().derivatives) {
       coupling.local = coefficient;
       coupling.damping = coupling.damping + 2 * combine(Operation::max, {-coefficient, 0});
@@ -253,7 +253,7 @@ class Bounds {
     rates.courant = larger(rates.courant, courant);
     Scalar& change = has_derivatives ? rates.reaction : rates.local_change;
     change = larger(change, local);
-    if (scheme_ > Scheme::rk2 || oscillation == 0 || !has_derivatives) return;
+    if (scheme_.order > 2 || oscillation == 0 || !has_derivatives) return;
     rates.has_undamped_waves |= damping == 0;
     rates.amplification =
         larger(rates.amplification,
@@ -264,18 +264,18 @@ class Bounds {
   // damping.
   [[nodiscard]] Scalar amplification(const Scalar& oscillation, const Scalar& damping) const {
     const Scalar ratio = oscillation / (damping + 1e-9 * oscillation + 1e-300);
-    return oscillation * (scheme_ == Scheme::euler ? 2 * ratio : root_of(ratio / 2, 3));
+    return oscillation * (scheme_.order == 1 ? 2 * ratio : root_of(ratio / 2, 3));
   }
 
   const grids::Grid& grid_;
-  Scheme scheme_;
+  RungeKutta scheme_;
   std::array<bool, 3> has_weak_ends_;
   std::vector<std::vector<Coupling>> matrix_;
 };
 
 }  // namespace
 
-Rates bound_rates(std::vector<LinearTerms> rows, const System& system) {
+Rates bound_rates(std::vector<LinearTerms> rows, const GridSystem& system) {
   return Bounds(std::move(rows), system).rates();
 }
 

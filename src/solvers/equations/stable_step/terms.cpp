@@ -50,7 +50,7 @@ Scalar partial(const Scalar& node, std::size_t argument) {
 
 class Lineariser {
  public:
-  explicit Lineariser(const System& system) : system_(system) {}
+  explicit Lineariser(const GridSystem& system) : system_(system) {}
 
   const LinearTerms& of(const Scalar& node) {
     if (const auto known = known_.find(&node.label()); known != known_.end()) return known->second;
@@ -118,7 +118,7 @@ class Lineariser {
     return sum;
   }
 
-  const System& system_;
+  const GridSystem& system_;
   std::map<const expression::Label*, LinearTerms> known_;  // By node.
 };
 
@@ -166,7 +166,7 @@ double Differences::largest_symbol(const grids::Grid& grid) const {
   return product;
 }
 
-std::vector<LinearTerms> linearise(const System& system) {
+std::vector<LinearTerms> linearise(const GridSystem& system) {
   Lineariser lineariser(system);
   std::vector<LinearTerms> rows;
   for (const Scalar& rate : system.rates) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "solvers/equations/system.hpp"
+#include "solvers/equations/grid_system.hpp"
 
 namespace weft::equations {
 
@@ -42,7 +42,7 @@ struct LinearTerm {
 using LinearTerms = std::vector<LinearTerm>;
 
 // The coefficients hold only advanced fields, and only central differences.
-std::vector<LinearTerms> linearise(const System& system);
+std::vector<LinearTerms> linearise(const GridSystem& system);
 
 // Whether it varies in space, but not with the solution.
 bool is_medium(const Scalar& coefficient);

@@ -1,0 +1,61 @@
+// The kinds of boundary that an incompressible flow has, and the condition that each makes of its
+// table. The solver knows no kind by name: it goes by what a condition holds and gives.
+#pragma once
+
+#include "expression/scope.hpp"
+#include "solvers/incompressible/case/given.hpp"
+#include "systems/boundary_tables.hpp"
+
+namespace weft::incompressible {
+
+// The part of the velocity that a boundary holds.
+enum class Held : std::uint8_t { all, across, along, nothing };
+// A scalar's condition where the case gives none.
+enum class ScalarDefault : std::uint8_t { insulated, must_be_given };
+
+// What is left out is zero.
+struct BoundaryData {
+  Given velocity;  // Only the part that is held counts.
+  Given pressure;  // Only where the fluid is free to cross.
+  Given load;      // The force for each unit of area, over density, on the part that is not held.
+  bool is_nonlinear = false;  // If so, a step solves twice, to see its own velocity.
+};
+
+struct Condition : BoundaryData {
+  std::string name;  // Of the boundary.
+  std::string type;
+  Held held = Held::all;
+  ScalarDefault scalars = ScalarDefault::must_be_given;
+
+  [[nodiscard]] bool is_fixed() const { return held == Held::all; }
+  [[nodiscard]] bool is_slippery() const { return held == Held::across; }
+  [[nodiscard]] bool is_porous() const { return held == Held::along; }
+  [[nodiscard]] bool is_free() const { return held == Held::nothing; }
+  // The flow through a boundary is free, given or zero.
+  [[nodiscard]] bool is_open() const { return is_porous() || is_free(); }
+  [[nodiscard]] bool gives_flow() const { return !is_open() && velocity; }
+  [[nodiscard]] bool is_closed() const { return !is_open() && !velocity; }
+  [[nodiscard]] bool is_at_rest() const { return is_fixed() && !velocity; }
+  [[nodiscard]] bool ignores_backflow() const { return is_open() && !pressure.uses_velocity(); }
+};
+
+struct BoundaryKind : BoundaryType {
+  using Read = BoundaryData(const input::Value& table, const expression::Scope& scope);
+
+  BoundaryKind(std::string type, Held part, input::Keys own_keys, Read& reader,
+               ScalarDefault otherwise)
+      : BoundaryType{std::move(type), std::move(own_keys)},
+        held(part),
+        read(&reader),
+        scalars(otherwise) {}
+
+  Held held;
+  Read* read;
+  ScalarDefault scalars;
+};
+
+std::vector<BoundaryKind> boundary_kinds();
+// Without its name.
+Condition read_condition(const input::Value& table, const expression::Scope& scope);
+
+}  // namespace weft::incompressible

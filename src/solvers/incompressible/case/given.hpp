@@ -1,0 +1,39 @@
+// An expression of a case, with its place.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "expression/expression.hpp"
+#include "expression/rewrite.hpp"
+#include "input/value.hpp"
+
+namespace weft::incompressible {
+
+inline constexpr expression::Allowed prescribed{.position = true, .time = true};
+inline constexpr expression::Allowed on_a_boundary{
+    .position = true, .time = true, .normal = true, .fields = true, .derivatives = true};
+
+// It has no components if it was left out.
+struct Given {
+  std::vector<expression::Scalar> components;
+  Place place;
+
+  explicit operator bool() const { return !components.empty(); }
+  [[nodiscard]] expression::Variables depends_on() const {
+    return expression::Expression{.components = components}.depends_on();
+  }
+  [[nodiscard]] bool uses_velocity() const {
+    return std::ranges::any_of(expression::nodes_of(components), [](const auto& node) {
+      return node.is_field() && node.field() == "u";
+    });
+  }
+};
+
+inline Given read_given(const input::Value& key, expression::Shape shape,
+                        expression::Allowed allowed) {
+  if (!key) return {.place = key.place()};
+  return {key.expression(shape, allowed).components, key.place()};
+}
+
+}  // namespace weft::incompressible
