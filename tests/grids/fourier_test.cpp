@@ -152,20 +152,10 @@ void expect_exact(const EngineOptions& options, std::initializer_list<Size> size
   }
 }
 
-bool has_fftw() {
-  Timers timers;
-  return fftw_engine(*make_device("cpu", 1, timers)).make != nullptr;
-}
-
 // On three ranks, the side 2 leaves one with nothing, and 22 and 35 do not divide evenly.
 TEST(FourierOnRanks, OwnKernelsMatchTheDefinition) {
   expect_exact(pinned_to("kernels"),
                {{2, Precision::full, 2}, {22, Precision::full, 3}, {35, Precision::single}, {32}});
-}
-
-TEST(FourierOnRanks, FftwMatchesTheDefinition) {
-  if (!has_fftw()) GTEST_SKIP() << "this build is without FFTW";
-  expect_exact(pinned_to("fftw"), {{2}, {22, Precision::full, 3}, {35, Precision::single, 2}});
 }
 
 TEST(FourierOnRanks, TheEmulatorMatchesTheDefinition) {
@@ -185,20 +175,18 @@ TEST(Fourier, SlowlyMatchesTheDefinitionAtAwkwardSizes) {
 }
 
 TEST(Fourier, RepeatsToTheBitOnAnyNumberOfThreads) {
-  for (const char* variant : {"kernels", has_fftw() ? "fftw" : "kernels"}) {
-    const auto round_trip = [&](int threads) {
-      EngineOptions options = pinned_to(variant);
-      options.threads = threads;
-      Engine engine(Communicator::self(), options);
-      Cube cube(engine, 22, Precision::full);
-      Fourier fourier(cube);
-      Components data(cube, 1);
-      data.expect_forward([&] { fourier.forward(each_of(data.fields), each_of(data.modes)); });
-      fourier.backward(each_of(data.modes), each_of(data.fields));
-      return data.values_of(data.fields[0]);
-    };
-    EXPECT_EQ(round_trip(1), round_trip(3)) << variant;
-  }
+  const auto round_trip = [&](int threads) {
+    EngineOptions options = pinned_to("kernels");
+    options.threads = threads;
+    Engine engine(Communicator::self(), options);
+    Cube cube(engine, 22, Precision::full);
+    Fourier fourier(cube);
+    Components data(cube, 1);
+    data.expect_forward([&] { fourier.forward(each_of(data.fields), each_of(data.modes)); });
+    fourier.backward(each_of(data.modes), each_of(data.fields));
+    return data.values_of(data.fields[0]);
+  };
+  EXPECT_EQ(round_trip(1), round_trip(3));
 }
 
 TEST(FourierOnRanks, EnginesPassTheTunersCheck) {
@@ -210,18 +198,23 @@ TEST(FourierOnRanks, EnginesPassTheTunersCheck) {
     const auto latest = std::ranges::find(all.rbegin(), all.rend(), "fourier", &Comparison::name);
     ASSERT_NE(latest, all.rend());
     const std::vector<Measurement>& tried = latest->measurements;
-    EXPECT_EQ(tried.size(), has_fftw() ? 2 : 1);
+    EXPECT_EQ(tried.size(), 1);
     for (const Measurement& one : tried) EXPECT_EQ(one.why_dropped, "") << one.variant;
     EXPECT_EQ(engine.tuner.choices().at("fourier"), "kernels");
   }
 }
 
-TEST(Fourier, LeavesALargePrimeToFftw) {
-  if (!has_fftw()) GTEST_SKIP() << "this build is without FFTW";
-  Engine engine(Communicator::self(), {.device = "cpu", .tuning = {.measure = false}});
-  Cube cube(engine, 251, Precision::full);
+// Builds of releases 0.1 and 0.2 could choose FFTW.
+TEST(Fourier, PassesOverAnEngineThatACheckpointRemembersButNotOneThatIsPinned) {
+  Engine engine(Communicator::self(),
+                {.device = "cpu", .tuning = {.inherited = {{"fourier", "fftw"}}}});
+  Cube cube(engine, 22, Precision::full);
   const Fourier fourier(cube);
-  EXPECT_EQ(engine.tuner.choices().at("fourier"), "fftw");
+  EXPECT_EQ(engine.tuner.choices().at("fourier"), "kernels");
+
+  EXPECT_THAT([] { expect_exact(pinned_to("fftw"), {{22}}); },
+              testing::ThrowsMessage<InputError>(testing::AllOf(
+                  testing::HasSubstr("no variant 'fftw'"), testing::HasSubstr("kernels"))));
 }
 
 TEST(Fourier, DrivesAMockOfCufft) {

@@ -66,8 +66,8 @@ class OwnTransforms final : public Transforms {
   };
 
   [[nodiscard]] Kernels kernels_for(std::string_view way) const {
-    const std::string file =
-        on_gpu_ ? "grids/cube/transforms/on_gpu.kernel.hpp" : "grids/cube/transforms/on_cpu.kernel.hpp";
+    const std::string file = on_gpu_ ? "grids/cube/transforms/on_gpu.kernel.hpp"
+                                     : "grids/cube/transforms/on_cpu.kernel.hpp";
     const std::string further = fmt::format("Way::{}, {}", way, lines_);
     return {cube_.kernel<RowArguments>(file, on_gpu_ ? "GpuRows" : "CpuPlanes", further),
             cube_.kernel<ColumnArguments>(file, on_gpu_ ? "GpuColumns" : "CpuColumns", further)};
@@ -100,14 +100,6 @@ class OwnTransforms final : public Transforms {
 
 TransformEngine own_engine() {
   return {"kernels", [](const Cube& cube) { return std::make_unique<OwnTransforms>(cube); }};
-}
-
-bool suits_own_engine(int side) {
-  constexpr int largest_cheap_prime = 250;
-  for (int factor = 2; factor <= largest_cheap_prime; ++factor) {
-    while (side % factor == 0) side /= factor;
-  }
-  return side == 1;
 }
 
 }  // namespace weft::grids

@@ -15,8 +15,6 @@ namespace {
 // The reference comes first, and the default last.
 std::vector<TransformEngine> engines_for(const Cube& cube) {
   std::vector engines{own_engine()};
-  if (const TransformEngine fftw = fftw_engine(cube.device()); fftw.make)
-    engines.insert(suits_own_engine(cube.side()) ? engines.begin() : engines.end(), fftw);
   if (const auto* gpu = dynamic_cast<GpuDevice*>(&cube.device()); gpu && gpu->name() == "cuda") {
     const SharedLibrary cufft = find_cufft();
     if (!cube.ranks().any(!cufft))

@@ -31,11 +31,6 @@ struct TransformEngine {
 
 // weft's kernels, for any device.
 TransformEngine own_engine();
-// Their cost grows with the side's largest prime factor, which a library's does not.
-bool suits_own_engine(int side);
-
-// This has no `make` where the build lacks its library, or the device is another.
-TransformEngine fftw_engine(const Device& device);
 
 // Collective. The tuner's choice among those that apply, or null on a rank that holds nothing.
 std::unique_ptr<Transforms> choose_transforms(const Cube& cube);
