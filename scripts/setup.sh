@@ -37,7 +37,7 @@ configure() {
   install_packages g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin \
     libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev libhypre-dev \
     libhdf5-openmpi-dev libcairo2-dev fonts-dejavu-core libxxhash-dev libboost-context-dev \
-    librandom123-dev libptscotch-dev libfabric-dev
+    librandom123-dev libptscotch-dev libfabric-dev libicu-dev
   cmake -S . -B "$build" -G Ninja --log-level=WARNING "$@"
 }
 

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <iomanip>
 #include <set>
 #include <sstream>
+
+#include "base/text.hpp"
 
 namespace weft {
 namespace {
@@ -23,14 +24,17 @@ std::string line_mark(int number, const fs::path& file) {
 class Expansion {
  public:
   void add_file(const fs::path& file) {
-    std::ifstream lines(file);
-    if (!lines || fs::is_directory(file)) {
-      throw KernelError(fmt::format("the kernel file '{}' cannot be read", file.string()));
+    if (!included_.insert(fs::weakly_canonical(file)).second) return;
+    try {
+      add(read_text(file), file);
+    } catch (const InputError& error) {
+      throw KernelError(
+          fmt::format("the kernel file '{}' cannot be read: {}", file.string(), error.what()));
     }
-    if (included_.insert(fs::weakly_canonical(file)).second) add(lines, file);
   }
 
-  void add(std::istream& lines, const fs::path& file) {
+  void add(const std::string& source, const fs::path& file) {
+    std::istringstream lines(source);
     text += line_mark(1, file);
     int number = 1;
     for (std::string line; std::getline(lines, line); ++number) {
@@ -67,8 +71,7 @@ KernelSource own_source(const kernels::Source& source) {
   if (source.text.empty()) {
     expansion.add_file(source.file);
   } else {
-    std::istringstream lines(source.text);
-    expansion.add(lines, "text");
+    expansion.add(source.text, "text");
   }
   // The text and the name are read in a namespace of their own, where no name that the language
   // gains can clash with the user's. Messages call the kernel by its struct's plain name.

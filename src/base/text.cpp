@@ -1,13 +1,15 @@
 #include "base/text.hpp"
 
 #include <fmt/core.h>
+#include <unicode/ucnv.h>
 
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <limits>
+#include <memory>
 #include <sstream>
 
-#include "base/errors.hpp"
 #include "base/limits.hpp"
 
 namespace weft {
@@ -24,21 +26,6 @@ void replace_all(std::string& text, std::string_view old, std::string_view repla
     start = at + old.size();
   }
   text = result.append(text, start);
-}
-
-// What is not valid comes back as it is.
-std::string from_utf16(const std::string& bytes) {
-  const std::size_t high = bytes[0] == '\xFE' ? 0 : 1;
-  std::u16string units(bytes.size() / 2, 0);
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    units[i] = static_cast<char16_t>(static_cast<unsigned char>(bytes[2 * i + high]) * 256 +
-                                     static_cast<unsigned char>(bytes[2 * i + 1 - high]));
-  }
-  try {
-    return std::filesystem::path(units).string();
-  } catch (const std::filesystem::filesystem_error&) {
-    return bytes;
-  }
 }
 
 }  // namespace
@@ -64,7 +51,35 @@ std::optional<double> number_in(std::string_view cell) {
   return value;
 }
 
-std::string read_small_file(const std::filesystem::path& path) {
+std::string decoded(std::string_view bytes) {
+  static_assert(U_CHARSET_IS_UTF8, "ICU must take unmarked text for UTF-8 in any locale");
+  constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
+  if (bytes.size() > most) throw std::length_error("a text of 2 GiB or more cannot be read");
+  if (bytes.empty()) return "";
+  const auto size = static_cast<std::int32_t>(bytes.size());
+  const auto room = static_cast<std::int32_t>(std::min(3 * bytes.size(), most));
+  const auto utf8 = std::make_unique_for_overwrite<char[]>(room);  // Unused pages cost nothing.
+
+  UErrorCode status = U_ZERO_ERROR;
+  const std::int32_t length =
+      ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status),
+                   utf8.get(), room, bytes.data(), size, &status);
+  if (U_FAILURE(status))
+    throw std::runtime_error(fmt::format("cannot decode a text ({})", u_errorName(status)));
+
+  std::string text(utf8.get(), length);
+  for (const char* unseen : {"\uFEFF", "\u200B", "\x1A"}) replace_all(text, unseen, "");
+  for (const char* end : {"\r\n", "\r"}) replace_all(text, end, "\n");
+  return text;
+}
+
+void reject_unreadable(std::string_view text, const Place& place) {
+  if (text.find(unreadable_mark) == nowhere) return;
+  throw InputError(place, fmt::format("'{:.60}' has a character that is not UTF-8", text),
+                   "save the file as UTF-8");
+}
+
+std::string read_text(const std::filesystem::path& path) {
   const Place place{.file = path.string()};
   std::error_code ignored;
   std::ifstream stream(path, std::ios::binary);
@@ -85,22 +100,12 @@ std::string read_small_file(const std::filesystem::path& path) {
           "check the path; put tables of values in files of their own, under [data] or [probes]");
     }
   }
-  return bytes;
-}
-
-bool is_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-}
-
-std::string decoded_text(std::string bytes, const std::filesystem::path& path) {
-  if (is_utf16(bytes)) bytes = from_utf16(bytes);
-  if (bytes.find('\0') != nowhere) {
-    throw InputError({.file = path.string()}, "the file is not text in a known encoding",
+  std::string text = decoded(bytes);
+  if (text.find('\0') != nowhere) {
+    throw InputError(place, "the file is not text in a known encoding",
                      "check the path, or save the file as UTF-8");
   }
-  for (const char* unseen : {"\uFEFF", "\u200B", "\x1A"}) replace_all(bytes, unseen, "");
-  for (const char* end : {"\r\n", "\r"}) replace_all(bytes, end, "\n");
-  return bytes;
+  return text;
 }
 
 std::string with_plain_spaces(std::string text) {
@@ -109,7 +114,7 @@ std::string with_plain_spaces(std::string text) {
 }
 
 std::vector<std::string> read_lines(const std::filesystem::path& path) {
-  std::string text = with_plain_spaces(decoded_text(read_small_file(path), path));
+  std::string text = with_plain_spaces(read_text(path));
   std::ranges::replace(text, '\t', ' ');
   std::vector<std::string> lines;
   std::istringstream stream(text);

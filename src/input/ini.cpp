@@ -96,9 +96,10 @@ IniFile read_ini(const std::filesystem::path& path) {
     if (++number == 1) file.first_line = line;
     const std::string_view text = trimmed(std::string_view(line).substr(0, line.find('#')));
     if (text.empty()) continue;
-    file.entries.push_back(
-        parse_ini_entry(text, {.file = path.string(), .line = number}, Origin::file));
-    check_entries(file.entries.size(), {.file = path.string(), .line = number});
+    const Place place{.file = path.string(), .line = number};
+    reject_unreadable(text, place);
+    file.entries.push_back(parse_ini_entry(text, place, Origin::file));
+    check_entries(file.entries.size(), place);
   }
   return file;
 }

@@ -34,6 +34,7 @@ std::vector<Node> convert_entries(const toml::table& table, const Place& place, 
   for (const toml::key* key : keys) {
     const Place entry = on_line(place_within(place, key->str()), key->source());
     check_key(key->str(), on_line(place, key->source()));
+    reject_unreadable(key->str(), on_line(place, key->source()));
     entries.push_back(convert(*table.get(key->str()), entry, origin, depth + 1));
     entries.back().name = key->str();
   }
@@ -53,6 +54,7 @@ Node convert(const toml::node& from, const Place& place, Origin origin, std::siz
   } else if (const auto* string = from.as_string()) {
     node.kind = Kind::string;
     node.string = string->get();
+    reject_unreadable(node.string, place);
   } else if (const auto* integer = from.as_integer()) {
     node.kind = Kind::integer;
     node.integer = integer->get();
@@ -92,12 +94,11 @@ Node read_toml(const std::string& file) {
     throw InputError({.file = file}, "there is no such file",
                      "check the path, or start from an example with `weft new`");
   }
-  return parse_toml(decoded_text(read_small_file(file), file), file);
+  return parse_toml(read_text(file), file);
 }
 
 Node parse_toml(std::string_view text, const std::string& file) {
   const Place top{.file = file, .line = 1};
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   check_dotted_keys(text, top);
   try {
     return convert(toml::parse(text), top, Origin::file);

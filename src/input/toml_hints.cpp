@@ -63,7 +63,7 @@ std::string toml_hint(std::string_view line, std::string_view complaint) {
   if (auto hint = fix_for_lookalike(bare); !hint.empty()) return hint;
   if (has(complaint, "redefine")) return "give each key and each [table] only once";
   if (has(complaint, "escape")) return "write paths with /, or put them in 'single quotes'";
-  if (has(complaint, "utf-8")) return "save the file as UTF-8";
+  if (has(bare, unreadable_mark)) return "save the file as UTF-8";
 
   // A line with no = may be the middle of an array.
   const std::size_t equals = bare.find('=');

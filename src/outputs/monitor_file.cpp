@@ -9,13 +9,13 @@
 #include <limits>
 #include <map>
 #include <optional>
-#include <sstream>
 #include <system_error>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "formats/files/files.hpp"
+#include "formats/tables/csv.hpp"
 
 namespace weft {
 namespace {
@@ -28,15 +28,27 @@ std::optional<std::string> whole_line(std::istream& file) {
   return line;
 }
 
+[[noreturn]] void refuse_header(const std::filesystem::path& path) {
+  throw InputError({.file = path.string(), .line = 1}, "the header does not begin with step,time",
+                   "restore it, as UTF-8 with commas, or move the file away, and a restart will "
+                   "begin a new one");
+}
+
+CsvTable parse_record(std::string_view bytes, const std::filesystem::path& path) {
+  CsvTable table = parse_csv(decoded(bytes), path, {.is_record = true});
+  if (table.columns < 2 || table.header[0] != "step" || table.header[1] != "time")
+    refuse_header(path);
+  return table;
+}
+
+// The rows below, which may be too many to hold, are copied as they are. So they must be in the
+// form of those that will follow them, whatever else the reader takes.
 std::vector<std::string> read_columns(std::istream& file, const std::filesystem::path& path) {
-  std::istringstream header(decoded_text(whole_line(file).value_or("step,time"), path));
-  std::vector<std::string> columns;
-  for (std::string name; std::getline(header, name, ',');) columns.push_back(name);
-  if (columns.size() < 2 || columns[0] != "step" || columns[1] != "time") {
-    throw InputError({.file = path.string(), .line = 1}, "the header does not begin with step,time",
-                     "restore it, or move the file away, and a restart will begin a new one");
-  }
-  return {columns.begin() + 2, columns.end()};
+  std::string line;
+  if (!std::getline(file, line)) return {};
+  const CsvTable table = parse_record(line + '\n', path);
+  if (line.find("step,time") == line.npos || table.rows() > 0) refuse_header(path);
+  return {table.header.begin() + 2, table.header.end()};
 }
 
 // A spreadsheet would take some names for formulas. A plain sign, as in -uv, does no harm.
@@ -106,25 +118,12 @@ void MonitorFile::append(std::int64_t step, double time, std::span<const double>
 }
 
 MonitorSeries read_monitor_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  MonitorSeries series{.names = read_columns(file, path)};
+  const CsvTable table = parse_record(MappedFile(path).bytes(), path);
+  MonitorSeries series{.names = {table.header.begin() + 2, table.header.end()}};
   series.columns.resize(series.names.size());
-  for (int line = 2; const auto row = whole_line(file); ++line) {
-    if (trimmed(*row).empty()) continue;
-    std::vector<double> values;
-    std::istringstream cells(*row);
-    for (std::string cell; std::getline(cells, cell, ',');) {
-      const std::optional<double> value = number_in(trimmed(cell));
-      if (!value) break;
-      values.push_back(*value);
-    }
-    if (values.size() != series.names.size() + 2) {
-      throw InputError({.file = path.string(), .line = line},
-                       "this row does not have a number for each column", "mend or remove it");
-    }
-    series.times.push_back(values[1]);
-    for (std::size_t i = 0; i < series.names.size(); ++i)
-      series.columns[i].push_back(values[i + 2]);
+  for (auto row = table.values.begin(); row != table.values.end(); row += table.columns) {
+    series.times.push_back(row[1]);
+    for (int i = 0; i < std::ssize(series.columns); ++i) series.columns[i].push_back(row[i + 2]);
   }
   return series;
 }

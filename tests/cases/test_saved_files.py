@@ -13,6 +13,7 @@ from test_neko_cases import OLD
 HARMLESS = {
     "byte-order mark": lambda text: ("\ufeff" + text).encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16, big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "CR and a mark": lambda text: ("\ufeff" + text).replace("\n", "\r").encode(),
@@ -78,6 +79,28 @@ def test_a_file_gives_the_clean_result_or_a_message_that_names_the_cause(weft, k
     for word, paste in PASTED.items():
         found = read(paste(read.text))
         assert found == clean or (read.name in found and word in found), found
+
+
+@pytest.mark.parametrize("kind", ["TOML", "settings", "transfer", "data", "probes"])
+def test_another_encoding_does_no_harm_in_a_comment(weft, kind):
+    read = Reader(weft, kind)
+    assert read(f"# température\n{read.text}".encode("cp1252")) == read(read.text.encode())
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("TOML", 'été = "mean(f)"'),
+        ("TOML", '"été" = "mean(f)"'),
+        ("TOML", 'summer = "été"'),
+        ("settings", "output path = été/"),
+    ],
+)
+def test_another_encoding_is_named_in_a_name_or_a_value(weft, kind, line):
+    read = Reader(weft, kind)
+    message = read(f"{read.text}{line}\n".encode("cp1252"))
+    assert f"{read.name}:{len(read.text.splitlines()) + 1}:" in message
+    assert "save the file as UTF-8" in message
 
 
 @pytest.mark.parametrize("kind", ["settings", "transfer", "data", "probes", "Gmsh"])

@@ -1,49 +1,18 @@
 // Tables read the same however they are saved, and no damage to a checkpoint passes unnoticed.
 #include "support/properties.hpp"
 
-#include <fmt/core.h>
-
 #include "formats/hdf5/checkpoint.hpp"
+#include "formats/saved_table.hpp"
 #include "formats/scratch.hpp"
 #include "formats/tables/csv.hpp"
-#include "solvers/cosmology/formats/class_table.hpp"
 
 namespace weft {
 namespace {
 
 using test::between;
 using test::expect_property;
+using test::SavedTable;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-struct SavedTable {
-  std::string text = *rc::gen::elementOf(Words{"", "\uFEFF"});
-  std::vector<double> values;
-
-  // Its first column is positive and ascends.
-  explicit SavedTable(const Words& separators) {
-    const std::string separator = *rc::gen::elementOf(separators);
-    const std::string ending = *rc::gen::elementOf(Words{"\n", "\r\n", "\r", "  \n", "\u00A0\n"});
-    const std::string minus = *rc::gen::elementOf(Words{"-", "\u2212"});
-    const std::string exponent = *rc::gen::elementOf(Words{"e", "E", "D", "d"});
-    const std::string point = separator == ";" ? *rc::gen::elementOf(Words{".", ","}) : ".";
-    const int columns = *between(2, 5);
-    for (int row = 1, rows = *between(3, 8); row <= rows; ++row) {
-      for (int column = 0; column < columns; ++column) {
-        const double drawn =
-            column == 0 ? row / 3.0 : *between(-999, 999) / 7.0 * std::pow(10, *between(-30, 30));
-        values.push_back(drawn);
-        for (const char letter : fmt::format("{:.17e}", drawn)) {
-          text +=
-              letter == '-'
-                  ? minus
-                  : (letter == 'e' ? exponent : (letter == '.' ? point : std::string(1, letter)));
-        }
-        text += column + 1 < columns ? separator : ending;
-      }
-    }
-  }
-};
 
 using AnyTable = ScratchTest;
 
@@ -52,16 +21,6 @@ TEST_F(AnyTable, OfDataOrProbesKeepsItsBits) {
     const SavedTable table({",", ", ", ";", " ", "\t", ",\u00A0", "\u00A0"});
     RC_LOG(table.text);
     RC_ASSERT(read_csv(save("données 1.csv", table.text)).values == table.values);
-  });
-}
-
-TEST_F(AnyTable, OfTransferFunctionsKeepsItsBits) {
-  expect_property(300, [&] {
-    const SavedTable table({" ", "   ", "\t", "\u00A0"});
-    const auto columns = read_class_table(save("tk.dat", table.text)).columns;
-    RC_ASSERT(columns.size() * columns[0].size() == table.values.size());
-    for (std::size_t i = 0; i < table.values.size(); ++i)
-      RC_ASSERT(columns[i % columns.size()][i / columns.size()] == table.values[i]);
   });
 }
 
@@ -74,6 +33,23 @@ TEST_F(AnyTable, MayBeUtf16ButMayNotSpaceItsThousands) {
   EXPECT_EQ(read_csv(save("a.csv", wide)).values, (std::vector{1.0, 2.0}));
   EXPECT_THAT(refusal([&] { read_csv(save("a.csv", "x\n1\u00A0500\n")); }),
               HasSubstr("a.csv:2: a no-break space"));
+}
+
+TEST_F(AnyTable, MayHaveAccentsOfAnotherEncodingInItsWords) {
+  const CsvTable table = read_csv(save("a.csv", "# caf\xE9\nx;T \xB0\n1;2\n"));
+  EXPECT_EQ(table.values, (std::vector{1.0, 2.0}));
+  EXPECT_EQ(table.column_of_axis('x'), 0);
+}
+
+TEST(ARecord, HasAnyNamesAndValuesAndEndsWithItsLastWholeLine) {
+  const auto parse = [](const char* text) { return parse_csv(text, "m.csv", {.is_record = true}); };
+  const CsvTable table = parse("step,|u|;v # w, 7\n0,nan,-inf\n\n1,2,3\n2,4,5");
+  EXPECT_THAT(table.header, testing::ElementsAre("step", "|u|;v # w", " 7"));
+  EXPECT_THAT(table.values, testing::ElementsAre(0, testing::IsNan(), -INFINITY, 1, 2, 3));
+  EXPECT_THAT(table.lines, testing::ElementsAre(2, 4));
+  EXPECT_EQ(parse("step,time\n0,").rows(), 0);
+  EXPECT_EQ(parse("\"step\";\"time\";\n1;0,5;\n;;\n").values, (std::vector{1.0, 0.5}));
+  EXPECT_THAT(refusal([&] { parse("step,time\n0,1\n1\n"); }), HasSubstr("m.csv:3: this row"));
 }
 
 using AnyDamage = ScratchTest;

@@ -1,4 +1,4 @@
-// Reads numbers from any place in a binary file, in either byte order, and never beyond its end.
+// Numbers in either byte order, and a binary file that reads them from any place within it.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,27 @@
 
 namespace weft {
 
+// Whatever weft writes without store_number is in the machine's order, which formats fix as this.
 static_assert(std::endian::native == std::endian::little);
+
+template <class T>
+T load_number(const char* from, std::endian order) {
+  std::array<char, sizeof(T)> bytes{};
+  std::copy_n(from, bytes.size(), bytes.begin());
+  if (order != std::endian::native) std::ranges::reverse(bytes);
+  return std::bit_cast<T>(bytes);
+}
+
+// Gives the place after it.
+template <class T>
+std::byte* store_number(std::byte* to, T number, std::endian order) {
+  auto bytes = std::bit_cast<std::array<std::byte, sizeof(T)>>(number);
+  if (order != std::endian::native) std::ranges::reverse(bytes);
+  return std::ranges::copy(bytes, to).out;
+}
+
+// By which Nek's meshes and fields show their byte order.
+inline constexpr float nek_order_mark = 6.54321F;
 
 class BinaryFile {
  public:
@@ -24,21 +44,18 @@ class BinaryFile {
   }
   template <class T>
   [[nodiscard]] T read(std::int64_t place) const {
-    std::array<char, sizeof(T)> raw{};
-    text(place, sizeof(T)).copy(raw.data(), raw.size());
-    if (is_swapped_) std::ranges::reverse(raw);
-    return std::bit_cast<T>(raw);
+    return load_number<T>(text(place, sizeof(T)).data(), order_);
   }
   [[nodiscard]] double real(std::int64_t place, int bytes) const {
     return bytes == 4 ? read<float>(place) : read<double>(place);
   }
 
-  // Nek's files show their byte order by a known number. Tells whether that is there.
-  bool find_byte_order(std::int64_t place) {
-    is_swapped_ = read<float>(place) != order_mark;
-    return read<float>(place) == order_mark;
+  // A file shows its byte order by a known number. Tells whether that is there.
+  template <class T>
+  bool find_byte_order(std::int64_t place, T mark) {
+    if (read<T>(place) != mark) order_ = std::endian::big;
+    return read<T>(place) == mark;
   }
-  static constexpr float order_mark = 6.54321F;
 
   // A count from the file may be so large that no integer holds the size that it implies.
   void require(long double bytes) const {
@@ -53,7 +70,7 @@ class BinaryFile {
  private:
   std::string name_;
   MappedFile file_;
-  bool is_swapped_ = false;
+  std::endian order_ = std::endian::little;
 };
 
 }  // namespace weft

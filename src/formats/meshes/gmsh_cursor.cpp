@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "formats/files/binary_file.hpp"
 
 namespace weft {
 namespace {
@@ -40,11 +40,8 @@ T GmshCursor::parse(const char* expected) {
 
 template <class T>
 T GmshCursor::unpack() {
-  std::array<char, sizeof(T)> raw{};
-  if (bytes_.size() - position_ < raw.size()) fail_as_damaged(cut_short);
-  position_ += bytes_.copy(raw.data(), raw.size(), position_);
-  if (encoding.swapped) std::ranges::reverse(raw);
-  return std::bit_cast<T>(raw);
+  if (bytes_.size() - position_ < sizeof(T)) fail_as_damaged(cut_short);
+  return load_number<T>(&bytes_[std::exchange(position_, position_ + sizeof(T))], encoding.order);
 }
 
 int GmshCursor::integer() {

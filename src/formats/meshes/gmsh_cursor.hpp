@@ -1,6 +1,7 @@
 // Reads the numbers and words of a Gmsh file, in text or in binary of either byte order.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,8 +10,8 @@ namespace weft {
 
 struct GmshEncoding {
   bool binary = false;
-  bool swapped = false;  // Whether the file's byte order is not this machine's.
-  int tag_bytes = 4;     // The width of counts and of nodes' and elements' tags.
+  std::endian order = std::endian::little;
+  int tag_bytes = 4;  // The width of counts and of nodes' and elements' tags.
 };
 
 // A position in a file, cheap to copy. Whatever is not as expected is an InputError at that place.

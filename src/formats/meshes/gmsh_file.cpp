@@ -67,11 +67,10 @@ std::int64_t read_block_count(GmshCursor& in) {
   return blocks;
 }
 
-// Only the first line tells, as the rest may be binary.
-bool ends_lines_with_cr(std::string_view bytes) {
-  const std::size_t end = bytes.find_first_of("\r\n");
-  return end != std::string_view::npos && bytes[end] == '\r' &&
-         !bytes.substr(end).starts_with("\r\n");
+// Such a file may be binary, or larger than a rank's memory, so it is read in place.
+bool is_as_gmsh_wrote_it(std::string_view bytes) {
+  const std::string_view rest = bytes.substr(std::min(bytes.find("$MeshFormat"), bytes.size()));
+  return rest.starts_with("$MeshFormat\n") || rest.starts_with("$MeshFormat\r\n");
 }
 
 constexpr GmshRun everything{0, std::numeric_limits<std::int64_t>::max()};
@@ -93,8 +92,7 @@ GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
 
 GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
   std::string_view bytes = file_.bytes();
-  if (is_utf16(bytes) || ends_lines_with_cr(bytes))
-    bytes = decoded_ = decoded_text(std::string(bytes), path);
+  if (!is_as_gmsh_wrote_it(bytes)) bytes = decoded_ = decoded(bytes);
   GmshCursor in(name_, bytes);
   in.skip_to("$MeshFormat");
   if (in.at_end()) {
@@ -161,7 +159,7 @@ void GmshFile::read_format(GmshCursor& in) {
   in.encoding = {.binary = true, .tag_bytes = version_ == 4 ? width : 4};
   const int one = in.integer();
   if (one != 1 && one != 1 << 24) in.fail_as_damaged("unknown byte order");
-  in.encoding.swapped = one != 1;
+  if (one != 1) in.encoding.order = std::endian::big;
 }
 
 void GmshFile::read_names(GmshCursor& in) {

@@ -35,7 +35,7 @@ class Part : public BinaryFile {
   explicit Part(const fs::path& path) : BinaryFile(path) {
     const auto words =
         size() < nek_header_bytes ? std::vector<std::string_view>() : words_of(text(0, 132));
-    if (words.size() < 12 || words[0] != "#std" || !find_byte_order(132))
+    if (words.size() < 12 || words[0] != "#std" || !find_byte_order(132, nek_order_mark))
       fail("this is not a Nek field file");
     const auto number = [&](int index, std::int64_t least, std::int64_t most) {
       std::int64_t value = -1;

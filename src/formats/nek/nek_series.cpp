@@ -150,7 +150,7 @@ void add_to_nek_series(Ledger& ledger, const Mesh& mesh, const NekSnapshot& snap
   JointFile file(ledger.claim(file_of(ledger.folder(), number)), ranks);
   if (ranks.is_root()) {
     file.write(0, bytes_of(header_of(mesh, snapshot, number)));
-    file.write(header_length, bytes_of(std::array{BinaryFile::order_mark}));
+    file.write(header_length, bytes_of(std::array{nek_order_mark}));
   }
   Writer writer(file, mesh, header_length + 4);
   writer.add_block<std::int32_t>(1, [&](std::vector<std::int32_t>& run, std::size_t element) {

@@ -105,7 +105,8 @@ class Re2File : public BinaryFile {
 
   void read_header() {
     const std::string_view version = text(0, std::min<std::int64_t>(size(), 5));
-    if (!version.starts_with("#v00") || !find_byte_order(80)) fail("this is not a .re2 mesh");
+    if (!version.starts_with("#v00") || !find_byte_order(80, nek_order_mark))
+      fail("this is not a .re2 mesh");
     if (version.back() < '1' || version.back() > '4')
       fail(fmt::format("weft knows no version {}", version), "write it as version 1 to 4");
     word_ = version.back() == '1' ? 4 : 8;

@@ -4,14 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <functional>
 #include <string_view>
 
 #include "base/errors.hpp"
-#include "formats/files/files.hpp"
+#include "formats/files/binary_file.hpp"
 
 namespace weft {
 namespace {
@@ -71,16 +70,13 @@ struct Half {
 };
 
 template <class T>
-double decode(const char* from, bool swapped) {
-  std::array<char, sizeof(T)> bytes{};
-  std::copy_n(from, sizeof(T), bytes.begin());
-  if (swapped) std::ranges::reverse(bytes);
-  return static_cast<double>(std::bit_cast<T>(bytes));
+double decode(const char* from, std::endian order) {
+  return static_cast<double>(load_number<T>(from, order));
 }
 
 struct NumberType {
   std::string_view code;  // A letter for the kind, and the number of bytes.
-  double (*decode)(const char*, bool);
+  double (*decode)(const char*, std::endian);
 
   [[nodiscard]] std::int64_t bytes() const { return code[1] - '0'; }
 };
@@ -106,10 +102,9 @@ class NpyHeader {
   NpyHeader(std::string_view bytes, const std::filesystem::path& path)
       : place_{.file = path.string()} {
     if (bytes.size() < 12) refuse_damage();
-    const bool swapped = std::endian::native == std::endian::big;
     const bool is_short = bytes[npy_magic.size()] == 1;
     const auto length = static_cast<std::size_t>(
-        (is_short ? decode<std::uint16_t> : decode<std::uint32_t>)(&bytes[8], swapped));
+        (is_short ? decode<std::uint16_t> : decode<std::uint32_t>)(&bytes[8], std::endian::little));
     const std::size_t start = is_short ? 10 : 12;
     size_ = start + length;
     if (size_ > bytes.size()) refuse_damage();
@@ -119,9 +114,8 @@ class NpyHeader {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool is_fortran_order() const { return entry("fortran_order").starts_with("True"); }
 
-  [[nodiscard]] bool is_swapped() const {
-    return entry("descr").substr(1).starts_with(std::endian::native == std::endian::big ? '<'
-                                                                                        : '>');
+  [[nodiscard]] std::endian byte_order() const {
+    return entry("descr").substr(1).starts_with('>') ? std::endian::big : std::endian::little;
   }
 
   [[nodiscard]] const NumberType& type() const {
@@ -202,8 +196,8 @@ std::unique_ptr<ArrayFile> open_npy(const std::filesystem::path& path) {
   }
   return std::make_unique<DenseArray>(
       shape, header.is_fortran_order(),
-      [file, values, type, swapped = header.is_swapped()](std::int64_t i) {
-        return type.decode(&values[i * type.bytes()], swapped);
+      [file, values, type, order = header.byte_order()](std::int64_t i) {
+        return type.decode(&values[i * type.bytes()], order);
       });
 }
 

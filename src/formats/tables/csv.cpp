@@ -50,14 +50,14 @@ bool counts_from_zero(const Cells& cells, std::size_t first) {
 }
 
 // Separators within quotes do not count, and those at the end of the line are dropped.
-Cells split(std::string_view line, std::string_view separators) {
+Cells split(std::string_view line, std::string_view separators, std::string_view waste = " \t\"") {
   Cells cells;
   bool quoted = false;
   for (std::size_t start = 0, i = 0; i <= line.size(); ++i) {
     if (i < line.size() && line[i] == '"') quoted = !quoted;
     if (i < line.size() && (quoted || separators.find(line[i]) == nowhere)) continue;
     if (i > start || !trimmed(separators).empty()) {
-      cells.push_back(trimmed(line.substr(start, i - start), " \t\""));
+      cells.push_back(trimmed(line.substr(start, i - start), waste));
     }
     start = i + 1;
   }
@@ -65,7 +65,7 @@ Cells split(std::string_view line, std::string_view separators) {
   return cells;
 }
 
-Cells cells_of(std::string_view line) {
+Cells split_as_it_shows(std::string_view line) {
   const auto has = [&](std::string_view text) { return line.find(text) != nowhere; };
   if (has(";")) return split(line, ";");
   if (has("|")) return split(line, "|");
@@ -111,19 +111,22 @@ bool has_empty_corner_before_tab(std::string_view text) {
 
 class CsvReader {
  public:
-  CsvReader(const std::filesystem::path& path, std::optional<bool> has_header, bool has_corner_tab)
-      : file_(path.string()), has_header_(has_header), has_corner_tab_(has_corner_tab) {}
+  CsvReader(const std::filesystem::path& path, const CsvDialect& dialect, bool has_corner_tab)
+      : file_(path.string()), dialect_(dialect), has_corner_tab_(has_corner_tab) {}
 
   void read_line(std::string_view text) {
     ++line_;
+    if (line_ == 1 && dialect_.is_record) return read_header_of_record(text);
     text = trimmed(text, " ");
     if (trimmed(text).find_first_of("#%!") == 0 &&
         !is_missing_value(text.substr(0, text.find_first_of(",; \t")))) {
       // NumPy writes its header as a comment.
-      if (table_.values.empty()) headings_.push_back({line_, trimmed(text, "#%! \t"), true});
+      if (table_.columns > 0) return;
+      headings_.push_back({line_, trimmed(text, "#%! \t"), true});
+      table_.comments.emplace_back(headings_.back().text);
       return;
     }
-    Cells cells = cells_of(text.substr(0, std::min(text.find(" # "), text.find("\t# "))));
+    Cells cells = cells_of(text.substr(0, start_of_comment(text)));
     if (cells.empty()) {
       if (!table_.values.empty() && blank_line_ == 0) blank_line_ = line_;
       if (!trimmed(text).empty() && empty_cells_line_ == 0) empty_cells_line_ = line_;
@@ -132,7 +135,7 @@ class CsvReader {
       return;
     }
     if (line_ == 1 && has_corner_tab_ && !cells[0].empty()) cells.insert(cells.begin(), "");
-    if (table_.values.empty()) {
+    if (table_.columns == 0) {
       if (is_row_of_labels(cells)) {
         labels_ = cells;
         empty_cells_line_ = 0;
@@ -158,9 +161,6 @@ class CsvReader {
   }
 
   CsvTable finish() {
-    if (table_.values.empty()) {
-      refuse(0, "the file has no row of numbers", "give plain numbers, under a header if you like");
-    }
     if (comma_.line != 0 && (has_point_ || !has_decimal_comma_)) {
       refuse(comma_.line,
              fmt::format("the comma in '{}' may mark decimals or thousands", comma_.text),
@@ -179,6 +179,24 @@ class CsvReader {
     bool is_comment = false;
   };
 
+  [[nodiscard]] Cells cells_of(std::string_view line) const {
+    return dialect_.separators.empty() ? split_as_it_shows(line) : split(line, dialect_.separators);
+  }
+
+  [[nodiscard]] std::size_t start_of_comment(std::string_view line) const {
+    return dialect_.separators.empty() ? std::min(line.find(" # "), line.find("\t# "))
+                                       : line.find('#');
+  }
+
+  // A spreadsheet may have changed the separator, and later names may hold the other ones.
+  void read_header_of_record(std::string_view line) {
+    dialect_.separators = line.substr(std::min(line.find_first_of(",;\t"), line.size()), 1);
+    const Cells names = split(line, dialect_.separators, "\"");
+    table_.header.assign(names.begin(), names.end());
+    table_.columns = std::ssize(names);
+    is_words_.assign(names.size(), false);
+  }
+
   [[nodiscard]] bool is_under_header(const Cells& cells) const {
     return labels_.size() == cells.size() ||
            (!headings_.empty() && !headings_.back().is_comment &&
@@ -193,7 +211,7 @@ class CsvReader {
   // A header that has a gap, or numbers.
   [[nodiscard]] bool is_row_of_labels(const Cells& cells) const {
     if (has_sure_labels() || is_under_header(cells)) return false;
-    if (has_header_) return *has_header_ && (cells[0].empty() || has_number(cells));
+    if (dialect_.has_header) return *dialect_.has_header && (cells[0].empty() || has_number(cells));
     return cells[0].empty() || (is_word(cells[0]) && counts_from_zero(cells, 1));
   }
 
@@ -249,14 +267,16 @@ class CsvReader {
   }
 
   void read_row(const Cells& cells) {
+    table_.lines.push_back(line_);
     for (std::size_t column = 0; column < std::min(cells.size(), is_words_.size()); ++column) {
       const bool is_text = is_words_[column] && !table_.header.empty();
       table_.values.push_back(is_text ? NAN : read_number(cells[column], column + 1));
     }
     if (std::ssize(cells) != table_.columns) {
       refuse(line_,
-             fmt::format("this row has {} value{}, but the first has {}", cells.size(),
-                         cells.size() == 1 ? "" : "s", table_.columns),
+             fmt::format("this row has {} value{}, but the {} has {}", cells.size(),
+                         cells.size() == 1 ? "" : "s", dialect_.is_record ? "header" : "first",
+                         table_.columns),
              table_.may_have_header && std::ssize(cells) == table_.columns + 1
                  ? "if the first is a header, give it a name for the index too"
                  : "give every row the same number of values, with points for decimals");
@@ -265,7 +285,7 @@ class CsvReader {
 
   double read_number(std::string_view cell, std::size_t column) {
     const std::optional<double> value = number_in(cell);
-    if (!value || !std::isfinite(*value)) {
+    if (!value || !(std::isfinite(*value) || dialect_.is_record)) {
       refuse(line_,
              cell.empty()
                  ? fmt::format("column {} is empty", column)
@@ -286,7 +306,7 @@ class CsvReader {
   }
 
   std::string file_;
-  std::optional<bool> has_header_;
+  CsvDialect dialect_;
   bool has_corner_tab_;
   int line_ = 0;
   CsvTable table_;
@@ -341,35 +361,40 @@ std::vector<double> CsvTable::column(std::int64_t which, const Place& place) con
   return cells;
 }
 
-CsvTable read_csv(const std::filesystem::path& path, std::optional<bool> has_header) {
-  const MappedFile file(path);
-  std::string_view text = file.bytes();
-  if (text.size() > limits::csv_bytes) {
-    throw InputError(
-        {.file = path.string()},
-        fmt::format("the file is larger than the limit of {} GiB", limits::csv_bytes >> 30),
-        "save it as .npy or HDF5, of which each rank reads only its part");
+CsvTable parse_csv(std::string text, const std::filesystem::path& path, const CsvDialect& dialect) {
+  if (dialect.is_record) {
+    text.resize(text.rfind('\n') + 1);
+  } else {
+    reject_spaced_thousands(text, path);
+    text = with_plain_spaces(std::move(text));
   }
-  if (!is_utf16(text) && text.find('\0') != nowhere) {
-    throw InputError({.file = path.string()}, "is neither UTF-8 text, nor .npy, nor HDF5",
-                     "save it as one of these; in a spreadsheet, choose \"CSV UTF-8\"");
-  }
-  std::string plain;  // Only a file that needs it is copied.
-  if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
-    plain = decoded_text(std::string(text), path);
-    reject_spaced_thousands(plain, path);
-    text = plain = with_plain_spaces(std::move(plain));
-  }
-
-  CsvReader reader(path, has_header, has_empty_corner_before_tab(text));
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    reader.read_line(line);
-    text.remove_prefix(line.size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
+  CsvReader reader(path, dialect, dialect.separators.empty() && has_empty_corner_before_tab(text));
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    reader.read_line(std::string_view(text).substr(start, end - start));
   }
   return reader.finish();
+}
+
+CsvTable read_csv(const std::filesystem::path& path, std::optional<bool> has_header) {
+  const Place place{.file = path.string()};
+  const MappedFile file(path);
+  if (file.bytes().size() >= limits::csv_bytes) {
+    throw InputError(
+        place, fmt::format("the file is larger than the limit of {} GiB", limits::csv_bytes >> 30),
+        "save it as .npy or HDF5, of which each rank reads only its part");
+  }
+  std::string text = decoded(file.bytes());
+  if (text.find('\0') != nowhere) {
+    throw InputError(place, "is neither UTF-8 text, nor .npy, nor HDF5",
+                     "save it as one of these; in a spreadsheet, choose \"CSV UTF-8\"");
+  }
+  CsvTable table = parse_csv(std::move(text), path, {.has_header = has_header});
+  if (table.rows() == 0) {
+    throw InputError(place, "the file has no row of numbers",
+                     "give plain numbers, under a header if you like");
+  }
+  return table;
 }
 
 }  // namespace weft

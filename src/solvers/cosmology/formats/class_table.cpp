@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "formats/tables/csv.hpp"
 
 namespace weft {
 namespace {
@@ -36,34 +36,6 @@ void read_comment(ClassTable& table, std::string_view text) {
   }
 }
 
-void read_row(ClassTable& table, std::string_view text, const Place& place) {
-  const std::vector<std::string_view> cells = words_of(text);
-  if (table.columns.empty()) {
-    table.columns.resize(table.names.empty() ? std::max<std::size_t>(cells.size(), 2)
-                                             : table.names.size());
-  }
-  if (cells.size() != table.columns.size()) {
-    throw InputError(
-        place, fmt::format("this row has {} values, not {}", cells.size(), table.columns.size()),
-        "use the whole table as CLASS writes it, with spaces between the columns");
-  }
-  for (std::size_t column = 0; column < cells.size(); ++column) {
-    const std::optional<double> value = number_in(cells[column]);
-    if (!value || !std::isfinite(*value)) {
-      throw InputError(
-          place,
-          fmt::format("'{:.40}' in column {} is not a finite number", cells[column], column + 1),
-          "mend it, or begin the line with # if it is a comment");
-    }
-    table.columns[column].push_back(*value);
-  }
-  const std::vector<double>& k = table.columns.front();
-  if (k.back() <= (k.size() > 1 ? k[k.size() - 2] : 0)) {
-    throw InputError(place, fmt::format("the wavenumber {} does not ascend", k.back()),
-                     "give positive wavenumbers in the first column, in order and each once");
-  }
-}
-
 }  // namespace
 
 const std::vector<double>* ClassTable::find(const std::string& name) const {
@@ -72,20 +44,33 @@ const std::vector<double>* ClassTable::find(const std::string& name) const {
 }
 
 ClassTable read_class_table(const std::filesystem::path& path) {
-  ClassTable table;
-  Place place{.file = path.string()};
-  for (const std::string& line : read_lines(path)) {
-    ++place.line;
-    const std::string_view row = trimmed(std::string_view(line).substr(0, line.find('#')));
-    if (!row.empty()) {
-      read_row(table, row, place);
-    } else if (table.columns.empty()) {
-      read_comment(table, trimmed(line, "# "));
-    }
-  }
-  if (table.columns.empty() || table.columns.front().size() < 3) {
-    throw InputError({.file = place.file}, "the table has fewer than three rows of numbers",
+  const CsvTable rows =
+      parse_csv(read_text(path), path, {.has_header = false, .separators = " \t"});
+  if (rows.rows() < 3) {
+    throw InputError({.file = path.string()}, "the table has fewer than three rows of numbers",
                      "name a table that CLASS has written");
+  }
+  const auto place_of = [&](int row) {
+    return Place{.file = path.string(), .line = rows.lines[row]};
+  };
+
+  ClassTable table;
+  for (const std::string& comment : rows.comments) read_comment(table, comment);
+  const std::int64_t columns =
+      table.names.empty() ? std::max<std::int64_t>(rows.columns, 2) : std::ssize(table.names);
+  if (rows.columns != columns) {
+    throw InputError(place_of(0),
+                     fmt::format("this row has {} values, not {}", rows.columns, columns),
+                     "use the whole table as CLASS writes it, with spaces between the columns");
+  }
+  for (int column = 0; column < columns; ++column)
+    table.columns.push_back(rows.column(column, place_of(0)));
+
+  const std::vector<double>& k = table.columns.front();
+  for (int row = 0; row < rows.rows(); ++row) {
+    if (k[row] > (row > 0 ? k[row - 1] : 0)) continue;
+    throw InputError(place_of(row), fmt::format("the wavenumber {} does not ascend", k[row]),
+                     "give positive wavenumbers in the first column, in order and each once");
   }
   return table;
 }

@@ -3,16 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <fstream>
 #include <ranges>
 #include <system_error>
 
 #include "base/errors.hpp"
-#include "formats/files/files.hpp"
+#include "formats/files/binary_file.hpp"
 
 namespace weft {
 namespace {
@@ -119,38 +117,23 @@ Blocks share_out(std::int64_t total, int files) {
   throw InputError({.file = path.string()}, problem, "name a whole Gadget-2 file of format 1");
 }
 
-// A file's numbers, in its own byte order.
-class Numbers {
+class GadgetFile : public BinaryFile {
  public:
-  explicit Numbers(const fs::path& path) : path_(path), file_(path) {
-    if (size() >= frame_bytes && at<RecordLength>(0) != header_bytes) is_swapped_ = true;
-    if (size() < frame_bytes || at<RecordLength>(0) != header_bytes) {
+  explicit GadgetFile(const fs::path& path) : BinaryFile(path), path_(path) {
+    if (size() < frame_bytes || !find_byte_order(0, RecordLength{header_bytes})) {
       refuse(path, "the file does not begin with a Gadget-2 header");
     }
     require_record(frame_bytes, header_bytes, "header");
   }
 
-  [[nodiscard]] std::int64_t size() const { return std::ssize(file_.bytes()); }
-
-  template <class T>
-  [[nodiscard]] T at(std::int64_t place) const {
-    if (place + static_cast<int>(sizeof(T)) > size()) refuse(path_, "the file is cut short");
-    std::array<char, sizeof(T)> bytes{};
-    std::memcpy(bytes.data(), file_.bytes().data() + place, sizeof(T));
-    if (is_swapped_) std::ranges::reverse(bytes);
-    return std::bit_cast<T>(bytes);
-  }
-  [[nodiscard]] double real(std::int64_t place, int width) const {
-    return width == 4 ? at<float>(place) : at<double>(place);
-  }
   [[nodiscard]] std::int64_t integer(std::int64_t place, int width) const {
-    return width == 4 ? at<std::uint32_t>(place) : at<std::int64_t>(place);
+    return width == 4 ? read<std::uint32_t>(place) : read<std::int64_t>(place);
   }
 
   // The frame of a record beyond 4 GiB holds the low bits of its size.
   void require_record(std::int64_t start, std::int64_t bytes, const char* name) const {
     for (const std::int64_t place : {start - frame_bytes, start + bytes}) {
-      if (at<RecordLength>(place) == static_cast<RecordLength>(bytes)) continue;
+      if (read<RecordLength>(place) == static_cast<RecordLength>(bytes)) continue;
       refuse(path_, fmt::format("the record of the {} is damaged, or has the wrong size", name));
     }
   }
@@ -160,7 +143,7 @@ class Numbers {
     StoredHeader header;
     const auto fill = [&]<class T>(T& member) {
       const auto* first = reinterpret_cast<const char*>(&header);
-      member = at<T>(frame_bytes + (reinterpret_cast<const char*>(&member) - first));
+      member = read<T>(frame_bytes + (reinterpret_cast<const char*>(&member) - first));
     };
     for (std::uint32_t& count : header.counts) fill(count);
     fill(header.totals[halo]);
@@ -174,8 +157,6 @@ class Numbers {
 
  private:
   fs::path path_;
-  MappedFile file_;
-  bool is_swapped_ = false;
 };
 
 }  // namespace
@@ -247,7 +228,7 @@ GadgetReader::GadgetReader(const fs::path& path) {
   const bool lacks_number =
       !fs::exists(path, unreadable) && fs::exists(numbered(path, 0), unreadable);
   const fs::path first = lacks_number ? numbered(path, 0) : path;
-  const StoredHeader stored = Numbers(first).header();
+  const StoredHeader stored = GadgetFile(first).header();
   header_ = {stored.masses[halo], stored.a, stored.redshift, stored.boxsize, stored.omega_matter,
              stored.omega_lambda, stored.h};
   if (!std::isfinite(header_.boxsize) || header_.boxsize <= 0) {
@@ -270,7 +251,7 @@ GadgetReader::GadgetReader(const fs::path& path) {
 }
 
 void GadgetReader::add_part(const fs::path& path) {
-  const Numbers file(path);
+  const GadgetFile file(path);
   const StoredHeader header = file.header();
   std::int64_t of_all_types = 0;
   for (const std::uint32_t count : header.counts) of_all_types += count;
@@ -280,7 +261,7 @@ void GadgetReader::add_part(const fs::path& path) {
   for (int record = 0; record < 3 && part.count > 0; ++record) {
     if (record == 1 && start - frame_bytes == file.size() && header.files <= 1) break;
     const std::int64_t each = record < 2 ? 3 : 1;
-    const bool is_wide = file.at<RecordLength>(start - frame_bytes) !=
+    const bool is_wide = file.read<RecordLength>(start - frame_bytes) !=
                          static_cast<RecordLength>(4 * each * of_all_types);
     const int width = is_wide ? 8 : 4;
     const std::int64_t bytes = width * each * of_all_types;
@@ -303,7 +284,7 @@ std::vector<Particle> GadgetReader::read(std::int64_t begin, std::int64_t end) c
     const std::int64_t to = std::min(end - part.first, part.count);
     if (from >= to) continue;
 
-    const Numbers file(part.path);
+    const GadgetFile file(part.path);
     const auto triple = [&](const Record& record, std::int64_t i) {
       std::array<double, 3> values{};
       for (int axis = 0; axis < 3 && record.width > 0; ++axis) {

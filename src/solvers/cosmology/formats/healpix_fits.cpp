@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <limits>
 #include <utility>
+
+#include "formats/files/binary_file.hpp"
 
 namespace weft {
 namespace {
@@ -15,6 +15,7 @@ using namespace std::string_literals;
 
 // Headers and data are each padded to whole blocks.
 constexpr std::int64_t block_bytes = 2880;
+constexpr std::endian fits_order = std::endian::big;
 constexpr double unseen = -1.6375e30;
 
 std::int64_t in_whole_blocks(std::int64_t bytes) {
@@ -35,14 +36,6 @@ std::string line_of(const FitsCard& card) {
   if (!card.comment.empty()) line += " / " + card.comment;
   line.resize(80, ' ');
   return line;
-}
-
-// FITS has the most significant byte first.
-template <class Number>
-std::byte* put(std::byte* to, Number number) {
-  const auto bytes = std::bit_cast<std::array<std::byte, sizeof(Number)>>(number);
-  static_assert(std::endian::native == std::endian::little);
-  return std::ranges::reverse_copy(bytes, to).out;
 }
 
 }  // namespace
@@ -92,11 +85,12 @@ void HealpixFitsWriter::add(int nside, std::int64_t pixels, const std::vector<Fi
   std::byte* next = rows.data();
   for (std::int64_t row = 0; row < count; ++row) {
     if (is_partial) {
-      next = has_long_numbers ? put(next, first + row)
-                              : put(next, static_cast<std::int32_t>(first + row));
+      next = has_long_numbers
+                 ? store_number(next, first + row, fits_order)
+                 : store_number(next, static_cast<std::int32_t>(first + row), fits_order);
     }
     for (const double value : values.subspan(row * columns, columns)) {
-      next = put(next, static_cast<float>(value));
+      next = store_number(next, static_cast<float>(value), fits_order);
     }
   }
   file_.write(end_ + first * row_bytes, rows);

@@ -36,7 +36,7 @@ UserFile::UserFile(const std::filesystem::path& case_file) {
   const bool has_namesake = std::ranges::any_of(files, is_namesake);
   for (const fs::path& file : files) {
     if (has_namesake && !is_namesake(file)) continue;
-    const std::string code = bare_fortran(read_small_file(file));
+    const std::string code = bare_fortran(read_text(file));
     if (code.find("user_setup") == std::string::npos) continue;
     names_ += (names_.empty() ? "" : " or ") + file.filename().string();
     code_ += code;
