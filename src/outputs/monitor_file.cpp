@@ -35,7 +35,8 @@ std::optional<std::string> whole_line(std::istream& file) {
 }
 
 CsvTable parse_record(std::string_view bytes, const std::filesystem::path& path) {
-  CsvTable table = parse_csv(decoded(bytes), path, {.is_record = true});
+  CsvTable table =
+      parse_csv(decoded(bytes.empty() ? "step,time\n" : bytes), path, {.is_record = true});
   if (table.columns < 2 || table.header[0] != "step" || table.header[1] != "time")
     refuse_header(path);
   return table;

@@ -287,9 +287,9 @@ class CsvReader {
     const std::optional<double> value = number_in(cell);
     if (!value || !(std::isfinite(*value) || dialect_.is_record)) {
       refuse(line_,
-             cell.empty()
-                 ? fmt::format("column {} is empty", column)
-                 : fmt::format("'{:.40}' in column {} is not a finite number", cell, column),
+             cell.empty() ? fmt::format("column {} is empty", column)
+                          : fmt::format("'{:.40}' in column {} is not a finite number",
+                                        cell.substr(0, cell.find('\0')), column),
              "give a plain number, such as -1.5e3, in every cell; begin other lines with #");
     }
     integers_ += cell.find_first_of(".,eE") == nowhere ? 1 : 0;
