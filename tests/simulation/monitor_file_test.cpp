@@ -1,5 +1,5 @@
 // A run's series are read, and continued, after a crash or a spreadsheet has been at them.
-#include "simulation/monitor_file.hpp"
+#include "outputs/monitor_file.hpp"
 
 #include <gmock/gmock.h>
 
