@@ -34,6 +34,7 @@ struct KernelSource {
   // If this is not given, the kernel's `static constexpr int group_size` holds, else the launch's.
   Extent group_size;
   int tile_width = 0;  // A power of two up to the sub-group's width, for a kernel that uses tiles.
+  std::string other_file;  // If the template arguments are not in the first.
 
   bool operator==(const KernelSource&) const = default;
 };

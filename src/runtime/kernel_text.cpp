@@ -44,6 +44,7 @@ std::string assemble(const KernelSource& source, std::size_t argument_bytes,
   includer.text = fmt::format("#define WEFT_TILE_WIDTH {}\n", source.tile_width);
   for (const std::string_view file : first_files) includer.include(std::string(file));
   includer.include(source.file);
+  includer.include(source.other_file);
   return includer.text + fmt::format(R"(#line 1 "generated"
 namespace weft::kernel {{
 {}

@@ -1,7 +1,9 @@
-"""Running means, against those of a flow that is known."""
+"""Running means, against those of fields that are known."""
 
+import h5py
 import numpy as np
 import pytest
+from nek import FieldFile
 from pytest import approx
 
 # A scalar that swings in time about a profile, in a frozen flow that varies along x.
@@ -86,3 +88,124 @@ def test_without_a_sample_nothing_is_written(weft):
 def test_a_mesh_that_is_not_extruded_is_refused(weft):
     wavy = "mesh.map=['x', 'y * (1 + 0.1 * sin(x))']"
     assert "along which the mesh is extruded" in weft.refusal(SWINGING, wavy)
+
+
+# Conversational sound in air: its variance is 2e-14 of the square of the pressure.
+SOUND = """
+solver = "compressible"
+[define]
+c = "sqrt(1.4 * 101325 / 1.2)"
+wave = "0.02 * sin(2 * pi * x)"
+[mesh]
+min = [0, 0]
+max = [1, 0.25]
+elements = [4, 2]
+periodic = ["x", "y"]
+order = 7
+[initial]
+rho = "1.2 + wave / c^2"
+u = ["wave / (1.2 * c)", 0]
+p = "101325 + wave"
+[time]
+end = "1 / c"
+step = "1 / (400 * c)"
+[statistics]
+over = ["y"]
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_gas_in_si_units_keeps_the_variance_of_its_sound(weft, ranks):
+    result = weft.run(SOUND, ranks=ranks)
+    table = table_of(result)
+    impedance = 1.2 * np.sqrt(1.4 * 101325 / 1.2)
+    assert len(table) == 29
+    assert table["p"] == approx(101325, abs=1e-6)
+    assert table["p_variance"] == approx(0.02**2 / 2, rel=1e-4)
+    assert table["reynolds_stress.xx"] == approx((0.02 / impedance) ** 2 / 2, rel=1e-4, abs=0)
+    assert table["rho_flux.x"] == approx(table["momentum.x"] - 1.2 * table["u.x"], rel=1e-4, abs=0)
+
+
+def test_a_gas_restarts_with_its_statistics_and_writes_neks_files(weft):
+    nek = "output.fields={format='nek', precision='double'}"
+    whole = weft.run(SOUND, nek)
+    both = weft.run(SOUND, nek, restart=weft.run(SOUND, nek, "time.steps=150"))
+    assert np.array_equal(table_of(both), table_of(whole))
+    assert "rho as T, momentum as S01 to S02, energy as S03" in whole.stdout
+    blocks = FieldFile(whole.folder / "field0.f00000").blocks
+    assert blocks["P"] - 101325 == approx(0.02 * np.sin(2 * np.pi * blocks["X"][:, :1]), abs=1e-6)
+    assert blocks["T"] == approx(1.2)
+
+
+# T swings about 300 + x y^2 with an amplitude of y, and the vector turns once in unit time.
+TYPED = """
+solver = "equations"
+equations = ["dt(T) = 2 * pi * y * cos(2 * pi * t)", "dt(v) = 2 * pi * [-v.y, v.x]", "heat = 2 * T"]
+[grid]
+min = [0, 0]
+max = [1, 2]
+points = [37, 21]
+[initial]
+T = "300 + x * y^2"
+v = ["x", 0]
+[time]
+end = 1.25
+step = 0.005
+[statistics]
+start = 0.25
+record = { clock = "t", slope = "ddx(T)", square = "T * T" }
+"""
+
+
+@pytest.mark.parametrize(("ranks", "device"), [(1, "cpu"), (3, "cpu"), (1, "emulated")])
+def test_typed_equations_have_them_at_each_point(weft, ranks, device):
+    result = weft.run(TYPED, ranks=ranks, device=device)
+    assert "statistics.h5:/T_variance" in (result.folder / "statistics.xdmf").read_text()
+    y, x = np.meshgrid(np.linspace(0, 2, 21), np.linspace(0, 1, 37), indexing="ij")
+    with h5py.File(result.folder / "statistics.h5") as file:
+        means = {name: file[name][...].squeeze() for name in file}
+    assert means["T"] == approx(300 + x * y**2, abs=1e-7)
+    assert means["heat"] == approx(2 * means["T"])
+    assert means["T_variance"] == approx(y**2 / 2, abs=1e-7)
+    assert means["square"] == approx(means["T"] ** 2 + y**2 / 2, abs=1e-6)
+    assert means["slope"] == approx(y**2, abs=1e-7)
+    assert means["v_covariance"][..., 0] == approx(x**2 / 2, abs=1e-7)
+    assert means["clock"] == approx(0.7525)
+    assert "heat_variance" not in means
+
+
+def test_on_a_grid_they_are_averaged_as_mean_is_and_restart_on_other_ranks(weft):
+    settings = "statistics.over=['x']", "statistics.every_steps=8"
+    whole = table_of(weft.run(TYPED, *settings))
+    y = np.linspace(0, 2, 21)
+    assert whole["y"] == approx(y)
+    assert whole["T"] == approx(300 + y**2 / 2, abs=1e-7)
+    assert whole["T_variance"] == approx(y**2 / 2 + y**4 * (1 / 12 + 1 / (6 * 36**2)), abs=1e-7)
+    assert whole["clock"] == approx(0.77)
+    half = weft.run(TYPED, *settings, "time.steps=123")
+    both = table_of(weft.run(TYPED, *settings, restart=half, ranks=2))
+    for name in whole.dtype.names:
+        assert both[name] == approx(whole[name], abs=1e-10)
+
+
+DECAY = """
+solver = "equations"
+equations = ["dt(u) = laplacian(u)"]
+grid = { min = [0], max = ["2 * pi"], points = [64], periodic = ["x"], accuracy = 6 }
+initial.u = "sin(x)"
+monitors.peak = "maximum(u)"
+time.end = 1
+"""
+
+
+def test_on_a_line_they_are_a_table_and_change_no_step(weft):
+    result = weft.run(DECAY, "statistics={}")
+    table = table_of(result)
+    assert table["u"] == approx((1 - np.exp(-1)) * np.sin(table["x"]), abs=2e-3)
+    plain = weft.run(DECAY)
+    assert (result.last, result.summary["steps"]) == (plain.last, plain.summary["steps"])
+
+
+def test_what_a_grid_cannot_have_is_refused(weft):
+    assert "a 1D case has no y axis" in weft.refusal(DECAY, "statistics.over=['y']")
+    assert "hold a flow on a mesh" in weft.refusal(DECAY, "output.fields.format=nek")

@@ -2,6 +2,7 @@
 
 #include <Eigen/LU>
 
+#include "elements/operators/operator_of.hpp"
 #include "kernel/functions.hpp"
 #include "mesh/geometry.hpp"
 
@@ -76,6 +77,12 @@ Matrix filter_matrix(const std::vector<double>& nodes, int faded) {
   return filter;
 }
 
+// A family for the tuner, with so many sets of slopes and products of the metric.
+OperatorSpec tuned(const Space& space, std::string family, int slopes, int products) {
+  return {.family = std::move(family),
+          .flops_per_point = slope_flops(space, slopes) + metric_flops(space, products)};
+}
+
 }  // namespace
 
 template <class Real>
@@ -92,57 +99,28 @@ ElementOperator<Real> helmholtz(Space& space, int components) {
 
 template <class Real>
 ElementOperator<Real> varying_helmholtz(Space& space) {
-  return {space,
-          {.family = "varying_helmholtz",
-           .form = "VaryingHelmholtz",
-           .coefficients = 1,
-           .coefficient_is_local = true,
-           .flops_per_point = slope_flops(space, 2) + metric_flops(space, 1),
-           .geometry = Geometry::conductance}};
+  return {space, spec_of<kernel::VaryingHelmholtz>("VaryingHelmholtz",
+                                                   tuned(space, "varying_helmholtz", 2, 1))};
 }
 
 ElementOperator<double> untuned_varying_helmholtz(Space& space) {
-  return {space,
-          {.form = "VaryingHelmholtz",
-           .coefficient_is_local = true,
-           .geometry = Geometry::conductance}};
+  return {space, spec_of<kernel::VaryingHelmholtz>("VaryingHelmholtz", {})};
 }
 
 template <class Real>
 ElementOperator<Real> stress(Space& space) {
-  const int dimension = space.dimension();
-  return {
-      space,
-      {.family = "stress",
-       .form = fmt::format("Stress<{}>", dimension),
-       .inputs = dimension,
-       .outputs = dimension,
-       .coefficients = 1,
-       .coefficient_is_local = true,
-       .flops_per_point = slope_flops(space, 2 * dimension) + metric_flops(space, 2 * dimension),
-       .geometry = Geometry::metric}};
+  const int twice = 2 * space.dimension();
+  return operator_of<kernel::Stress, Real>(space, "Stress", tuned(space, "stress", twice, twice));
 }
 
 ElementOperator<double> slopes_across(Space& space) {
-  const int dimension = space.dimension();
-  return {space,
-          {.family = "strain",
-           .form = fmt::format("SlopesAcross<{}>", dimension),
-           .inputs = dimension,
-           .outputs = dimension,
-           .coefficients = dimension,
-           .flops_per_point = slope_flops(space, dimension) + metric_flops(space, 2),
-           .geometry = Geometry::metric}};
+  return operator_of<kernel::SlopesAcross>(space, "SlopesAcross",
+                                           tuned(space, "strain", space.dimension(), 2));
 }
 
 template <class Real>
 ElementOperator<Real> gradient(Space& space) {
-  return {space,
-          {.family = "gradient",
-           .form = fmt::format("Gradient<{}>", space.dimension()),
-           .outputs = space.dimension(),
-           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
-           .geometry = Geometry::metric}};
+  return operator_of<kernel::Gradient, Real>(space, "Gradient", tuned(space, "gradient", 1, 1));
 }
 
 template <class Real>
@@ -158,12 +136,8 @@ ElementOperator<Real> curl(Space& space, int components) {
 
 template <class Real>
 ElementOperator<Real> weak_divergence(Space& space) {
-  return {space,
-          {.family = "divergence",
-           .form = fmt::format("WeakDivergence<{}>", space.dimension()),
-           .inputs = space.dimension(),
-           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
-           .geometry = Geometry::metric}};
+  return operator_of<kernel::WeakDivergence, Real>(space, "WeakDivergence",
+                                                   tuned(space, "divergence", 1, 1));
 }
 
 ElementOperator<double> varying_curl(Space& space) {
@@ -185,13 +159,8 @@ ElementOperator<double> varying_divergence(Space& space, bool input_is_local) {
 
 template <class Real>
 ElementOperator<Real> derivative(Space& space) {
-  return {space,
-          {.family = "derivative",
-           .form = fmt::format("LocalGradient<{}>", space.dimension()),
-           .outputs = space.dimension(),
-           .is_local = true,
-           .flops_per_point = slope_flops(space, 1) + metric_flops(space, 1),
-           .geometry = Geometry::metric}};
+  return operator_of<kernel::LocalGradient, Real>(space, "LocalGradient",
+                                                  tuned(space, "derivative", 1, 1));
 }
 
 template <class Real>

@@ -75,7 +75,8 @@ class VariantList {
                                  bool ahead = false) const {
     KernelSource source{spec_.file, spec_.type};
     const std::string parameters = fmt::format("<{}, {}>", spec_.form, ahead);
-    if (!spec_.form.empty()) source = {"elements/operators/by_lines.kernel.hpp", "ByLines" + parameters};
+    if (!spec_.form.empty())
+      source = {"elements/operators/by_lines.kernel.hpp", "ByLines" + parameters};
     if (spec_.fine_points > 0)
       source = {"elements/operators/convection.kernel.hpp", "ConvectionByLines" + parameters};
     const int pack_lanes = space_.pack_lanes<Real>();
@@ -154,6 +155,7 @@ template <class Real>
 std::vector<Variant> variants_of(const OperatorSpec& spec, const Space& space, bool has_trilinear) {
   const VariantList<Real> all(spec, space);
   std::vector<Variant> list = space.device().features().is_gpu() ? all.for_gpu() : all.for_cpu();
+  for (Variant& variant : list) variant.source.other_file = spec.file;
   // Whether to recompute a straight-sided element's geometry matters most in the solvers' loops.
   if (has_trilinear && spec.geometry == Geometry::conductance) {
     Variant stored = list.back();

@@ -11,7 +11,7 @@ namespace weft {
 
 struct OperatorSpec {
   std::string family;  // The tuner's name for it. Without one, it has only its default variant.
-  // A form of forms.kernel.hpp, or else a type in `file` with a static apply(team, slice, local).
+  // A form, or else a type with a static apply(team, slice, local). Either may be in `file`.
   std::string form;
   int fine_points = 0;  // If the form is a Convection.
   std::string type;

@@ -1,6 +1,8 @@
 // Solves a Helmholtz problem again and again as its right side and its terms change.
 #pragma once
 
+#include <algorithm>
+
 #include "elements/solvers/helmholtz.kernel.hpp"
 #include "elements/solvers/helmholtz_operator.hpp"
 #include "elements/solvers/multigrid.hpp"

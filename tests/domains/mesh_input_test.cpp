@@ -5,10 +5,10 @@
 #include <numbers>
 
 #include "domains/memory_limit.hpp"
-#include "in_scratch_folder.hpp"
 #include "input/toml.hpp"
 #include "mesh/numbering.hpp"
 #include "mesh/quality.hpp"
+#include "simulation/in_scratch_folder.hpp"
 
 namespace weft {
 namespace {
