@@ -71,7 +71,9 @@ std::string write_for_viewing(const std::filesystem::path& target, const Mesh& m
     elements.insert(elements.end(), mesh.nodes_per_element(), static_cast<double>(element.id + 1));
   }
   const std::array<PointArray, 2> arrays{{{"element", {elements}}, {"boundary", {boundaries}}}};
-  return write_vtk(std::filesystem::path(target).replace_extension(), mesh, arrays, ranks).string();
+  // The mean of two elements' numbers would mean nothing.
+  const SharedPoints points(mesh, ranks, SharedPoints::Sharing::none);
+  return write_vtk(std::filesystem::path(target).replace_extension(), points, arrays).string();
 }
 
 std::vector<double> coordinates(const Point& point, int dimension) {

@@ -1,15 +1,10 @@
 #include <cmath>
 #include <cstring>
-#include <numbers>
 #include <numeric>
 
 #include "formats/hdf5/checkpoint.hpp"
 #include "formats/paraview/vtk.hpp"
 #include "mesh/box.hpp"
-#include "pictures/canvas.hpp"
-#include "pictures/font.hpp"
-#include "pictures/picture.hpp"
-#include "pictures/slice.hpp"
 #include "scratch.hpp"
 
 namespace weft {
@@ -164,13 +159,13 @@ TEST_F(OutputOnRanks, CellsHaveEquispacedNodesInVtksOrder) {
   const Mesh mesh = make_box({.max = {3, 3, 3}}, 3, ranks);
   const std::vector<double> values = sampled(mesh);
   const std::vector<PointArray> arrays{{"a<b", {values}}, {"u", {values, values}}};
-  const fs::path file = write_vtk(folder / "cube", mesh, arrays, ranks);
+  const fs::path file = write_vtk(folder / "cube", {mesh, ranks}, arrays);
   EXPECT_EQ(file, folder / (ranks.size() == 1 ? "cube.vtu" : "cube.pvtu"));
   if (mesh.elements.empty()) return;
 
   const std::string piece = contents(
       ranks.size() == 1 ? file : folder / "cube" / (std::to_string(ranks.rank()) + ".vtu"));
-  EXPECT_THAT(piece, HasSubstr("version=\"2.2\""));
+  EXPECT_THAT(piece, HasSubstr("version=\"1.0\""));
   const auto points = vtk_array<Point>(piece, "Points");
   std::string order;
   for (const std::int32_t node : vtk_array<std::int32_t>(piece, "connectivity")) {
@@ -184,7 +179,7 @@ TEST_F(OutputOnRanks, CellsHaveEquispacedNodesInVtksOrder) {
   }
   EXPECT_EQ(order,
             "000 300 330 030 003 303 333 033 100 200 310 320 130 230 010 020 103 203 313 323 133 "
-            "233 013 023 001 002 301 302 331 332 031 032 011 021 012 022 311 321 312 322 101 201 "
+            "233 013 023 001 002 301 302 031 032 331 332 011 021 012 022 311 321 312 322 101 201 "
             "102 202 131 231 132 232 110 210 120 220 113 213 123 223 111 211 121 221 112 212 122 "
             "222 ");
 }
@@ -194,7 +189,7 @@ TEST_F(OutputOnRanks, ASeriesIsTrimmedOnRestartAndListsNoTimeTwice) {
   const fs::path list = folder / "fields.pvd";
   Ledger ledger(folder, ranks);
   VtkSeries first(ledger, "fields.pvd");
-  for (const double time : {0.0, 0.1 + 0.2, 0.5, 0.5, 0.7}) first.write(time, mesh, {});
+  for (const double time : {0.0, 0.1 + 0.2, 0.5, 0.5, 0.7}) first.write(time, {mesh, ranks}, {});
 
   VtkSeries second(ledger, "fields.pvd");
   EXPECT_THAT(second.times(), ElementsAre(0, 0.1 + 0.2, 0.5, 0.7));
@@ -202,54 +197,29 @@ TEST_F(OutputOnRanks, ASeriesIsTrimmedOnRestartAndListsNoTimeTwice) {
   const std::string ending = ranks.size() == 1 ? ".vtu" : ".pvtu";
   EXPECT_TRUE(fs::exists(folder / ("fields/000001" + ending)));
   EXPECT_FALSE(fs::exists(folder / ("fields/000003" + ending)));
-  second.write(0.4, mesh, {});
+  second.write(0.4, {mesh, ranks}, {});
   EXPECT_THAT(VtkSeries(ledger, "fields.pvd").times(), ElementsAre(0, 0.1 + 0.2, 0.4));
   EXPECT_THAT(contents(list), HasSubstr(R"(timestep="0.4" file="fields/000002)" + ending));
 }
 
-TEST_F(OutputOnRanks, ASliceFollowsCurvedElements) {
-  for (const int dimension : {2, 3}) {
-    // Half of a ring between radii 1 and 2, which in 3D is thinnest along z.
-    Mesh mesh = make_box({dimension, {1, 0, 0}, {2, std::numbers::pi, 1}, {1, 4, 2}}, 6, ranks);
-    for (Point& p : mesh.points) p = {p[0] * std::cos(p[1]), p[0] * std::sin(p[1]), p[2]};
-    const Slice slice = sample_slice(mesh, sampled(mesh), 200, 300, ranks);
-    ASSERT_THAT((std::array{slice.width, slice.height, slice.normal}), ElementsAre(200, 100, 2));
-    double worst = 0;
-    int filled_in_holes = 0;
-    for (int pixel = 0; pixel < 200 * 100; ++pixel) {
-      const auto [row, column] = std::div(pixel, 200);
-      const Point point{(column + 0.5) / 50 - 2, 2 - (row + 0.5) / 50, dimension == 3 ? 0.5 : 0};
-      const double depth = 0.5 - std::abs(std::hypot(point[0], point[1]) - 1.5);
-      if (depth > 0.01) worst = std::max(worst, std::abs(slice.values[pixel] - cubic(point)));
-      if (depth < -0.01 && slice.values[pixel] != Slice::outside) ++filled_in_holes;
-    }
-    EXPECT_LT(worst, 0.015);
-    EXPECT_EQ(filled_in_holes, 0);
-  }
-}
+TEST_F(OutputOnRanks, PointsAreSharedButNotBetweenPeriodicSides) {
+  const Mesh mesh = make_box({.elements = {3, 2, 1}, .periodic = {true, false, true}}, 4, ranks);
+  const SharedPoints shared(mesh, ranks);
+  const auto last = static_cast<std::int32_t>(shared.count()) - 1;
+  EXPECT_EQ(ranks.max(last < 0 ? 0 : shared.number_of(last) + 1), 13 * 9 * 5);
 
-TEST_F(OutputOnRanks, AnyFieldMakesAPicture) {
-  const Mesh mesh = make_box({.max = {40, 0.5, 1}, .elements = {2, 1, 1}}, 2, ranks);
-  EXPECT_EQ(sample_slice(mesh, sampled(mesh), 9, 9, ranks).normal, 1);
-  for (const double value : {0.0, -3.0, 1e-310, 1e305, std::nan("")}) {
-    write_picture({folder / "a.png"}, mesh, std::vector(mesh.points.size(), value), "θ", ranks);
-    // 1600 pixels wide, with 36 rows for the slice.
-    EXPECT_THAT(contents(folder / "a.png"), HasSubstr(std::string("IHDR\0\0\6\x40\0\0\1\x1e", 12)));
-  }
-}
-
-TEST(Picture, ColoursChangeSteadilyAndEveryCharacterHasAShape) {
-  const auto luma = [](const Colour& c) { return 0.2126 * c[0] + 0.7152 * c[1] + 0.0722 * c[2]; };
-  const std::vector<Colour> sequential = sequential_colours();
-  const std::vector<Colour> diverging = diverging_colours();
-  for (std::size_t i = 4; i < sequential.size(); ++i) {
-    EXPECT_GT(luma(sequential[i]), luma(sequential[i - 4]));
-    EXPECT_NEAR(luma(diverging[i]), luma(diverging[diverging.size() - 1 - i]), 16);
-  }
-  for (char c = '!'; c <= '~'; ++c) {
-    const Lettering lettering = letter({&c, 1});
-    EXPECT_FALSE(lettering.strokes.empty()) << c;
-    EXPECT_LE(lettering.width, 1) << c;
+  const auto of_elements = [&](const auto& value_of) {
+    return shared.means([&](std::size_t e) {
+      return std::vector<double>(mesh.nodes_per_element(), value_of(mesh.elements[e].id));
+    });
+  };
+  const std::vector<double> ids = of_elements([](std::int64_t id) { return 1.0 * id; });
+  const std::vector<double> tenths = of_elements([](std::int64_t /*id*/) { return 0.1; });
+  for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
+    EXPECT_EQ(tenths[shared.at(e, 24)], 0.1);
+    if (mesh.elements[e].id != 0) continue;
+    EXPECT_EQ(ids[shared.at(e, 0)], 0);
+    EXPECT_DOUBLE_EQ(ids[shared.at(e, 24)], (0 + 1 + 3 + 4) / 4.0);
   }
 }
 

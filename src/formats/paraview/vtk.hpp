@@ -9,8 +9,7 @@
 
 #include "formats/grid_values.hpp"
 #include "formats/paraview/series.hpp"
-#include "mesh/mesh.hpp"
-#include "ranks/communicator.hpp"
+#include "formats/paraview/shared_points.hpp"
 
 namespace weft {
 
@@ -21,12 +20,12 @@ struct PointArray {
   std::vector<std::span<const double>> components;
 };
 
-// Collective. Writes STEM.vtu on one rank; on several, STEM.pvtu and the pieces STEM/RANK.vtu.
-// Returns the file to open.
-std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
-                                std::span<const PointArray> arrays, const Communicator& ranks);
+// Collective. Writes STEM.vtu on one rank; on several, STEM.pvtu and the pieces STEM/RANK.vtu,
+// whose points have global numbers. Returns the file to open.
+std::filesystem::path write_vtk(const std::filesystem::path& stem, const SharedPoints& shared,
+                                std::span<const PointArray> arrays);
 // The same, with the files claimed first.
-std::filesystem::path write_vtk(const std::filesystem::path& stem, const Mesh& mesh,
+std::filesystem::path write_vtk(const std::filesystem::path& stem, const SharedPoints& shared,
                                 std::span<const PointArray> arrays, Ledger& ledger);
 
 // NAME.pvd.
@@ -34,7 +33,10 @@ class VtkSeries : public Series {
  public:
   VtkSeries(Ledger& ledger, const std::string& name);
 
-  void write(double time, const Mesh& mesh, std::span<const PointArray> arrays);
+  void write(double time, const SharedPoints& shared, std::span<const PointArray> arrays);
+  // The mesh's boundaries and surfaces, if it has any, as the named blocks of a .vtm file.
+  void write_boundaries(double time, const SharedPoints& shared,
+                        std::span<const PointArray> arrays);
   // As image data, for a build without HDF5. That has one rank, whose boxes must be in order.
   void write(const GridSnapshot& snapshot);
 };
