@@ -7,8 +7,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)")  # For the kernels.
 if(NOT WEFT_PORTABLE)
-  # Both are loaded when they are first needed, so no symbol names them.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpi-default-bin")
+  # These are loaded when they are first needed, so no symbol names them.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpi-default-bin, fonts-dejavu-core")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libhypre-dev, libfabric1")
 endif()
 include(CPack)

@@ -8,6 +8,7 @@
 #include "base/spelling.hpp"
 #include "outputs/monitor_file.hpp"
 #include "pictures/chart.hpp"
+#include "pictures/picture.hpp"
 #include "simulation/folder/unlisted_run.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"
 
@@ -82,6 +83,7 @@ void claim_picture(const fs::path& picture, const fs::path& folder) {
 }
 
 void plot(const PlotOptions& options, Console& console) {
+  require_pictures({});
   if (!fs::is_directory(options.folder)) {
     throw InputError({.file = options.folder.string()}, "this is not a folder",
                      "name a run's output folder");

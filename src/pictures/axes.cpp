@@ -10,8 +10,12 @@ namespace {
 
 constexpr int tick_length = 7;
 
-// Keeps differences and their ratios finite.
-double tamed(double value) { return std::clamp(value, -1e300, 1e300); }
+std::string power_of_ten(int exponent) {
+  constexpr std::array raised{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  std::string text = "10";
+  for (const char sign : std::to_string(exponent)) text += sign == '-' ? "⁻" : raised[sign - '0'];
+  return text;
+}
 
 std::vector<Tick> decade_ticks(const Scale& scale, int most_labels) {
   const auto [low, high, is_fixed] = scale.ends;
@@ -30,9 +34,10 @@ std::vector<Tick> decade_ticks(const Scale& scale, int most_labels) {
       if (scale.share(value) < 0 || scale.share(value) > 1) continue;
       std::string label;
       if (digit == 1 && exponent % stride == 0) {
-        label = is_plain ? fmt::format("{:g}", value) : fmt::format("^{}", exponent);
+        label = is_plain ? fmt::format("{:g}", value) : power_of_ten(exponent);
       } else if (labels_between(digit)) {
-        label = is_plain ? fmt::format("{:g}", value) : fmt::format("{}x^{}", digit, exponent);
+        label = is_plain ? fmt::format("{:g}", value)
+                         : fmt::format("{}×{}", digit, power_of_ten(exponent));
       }
       ticks.push_back({scale.share(value), label});
     }
@@ -40,28 +45,9 @@ std::vector<Tick> decade_ticks(const Scale& scale, int most_labels) {
   return ticks;
 }
 
-// Centred on `middle` in height.
-void write_label(Canvas& canvas, const std::string& label, double x, double middle, Align align) {
-  constexpr double raised_size = 0.72 * label_size;
-  const std::size_t power = label.find('^');
-  const std::string base = power == std::string::npos ? label : label.substr(0, power) + "10";
-  const std::string exponent = power == std::string::npos ? "" : label.substr(power + 1);
-  const double base_width = letter(base).width * label_size + (exponent.empty() ? 0 : 4);
-  const double left =
-      x - (base_width + letter(exponent).width * raised_size) * static_cast<int>(align) / 2;
-  canvas.write(base, left, middle + label_size / 2, label_size, Align::left, ink);
-  canvas.write(exponent, left + base_width, middle - label_size / 8, raised_size, Align::left, ink);
-}
-
 int length_of(const Tick& tick) { return (tick.label.empty() ? tick_length / 2 : tick_length) + 1; }
 
 }  // namespace
-
-void ValueRange::include(double value) {
-  if (is_fixed) return;
-  low = std::min(low, tamed(value));
-  high = std::max(high, tamed(value));
-}
 
 bool Scale::can_show(double value) const {
   return std::isfinite(value) && (value > 0 || !is_logarithmic);
@@ -83,7 +69,8 @@ Scale Scale::widened(double share) const {
 }
 
 double Scale::share(double value) const {
-  return ((is_logarithmic ? std::log10(value) : tamed(value)) - ends.low) / (ends.high - ends.low);
+  return ((is_logarithmic ? std::log10(value) : ValueRange::tamed(value)) - ends.low) /
+         (ends.high - ends.low);
 }
 
 std::vector<Tick> Scale::ticks(int most_labels, bool in_a_row) const {
@@ -98,45 +85,46 @@ std::vector<Tick> Scale::ticks(int most_labels, bool in_a_row) const {
   return ticks;
 }
 
-void Frame::outline(Canvas& canvas) const {
-  canvas.fill(left - 1, top - 1, width + 2, height + 2, ink);
-  canvas.fill(left, top, width, height, paper);
+void Frame::outline(Page& page) const {
+  page.fill(left - 1, top - 1, width + 2, height + 2, ink);
+  page.fill(left, top, width, height, paper);
 }
 
-void Frame::mark_bottom(Canvas& canvas, const std::vector<Tick>& ticks) const {
-  for (const Tick& tick : ticks) {
-    const auto column = static_cast<int>(std::lround(x(tick.share)));
-    canvas.fill(column, bottom(), 1, length_of(tick), ink);
-    write_label(canvas, tick.label, column, bottom() + tick_length + 1.1 * label_size,
-                Align::centre);
+void Frame::mark_bottom(Page& page, const std::vector<Tick>& ticks) const {
+  for (double free_from = 0; const Tick& tick : ticks) {
+    const double at = column(tick.share);
+    const double half = width_of(tick.label, label_size) / 2;
+    page.fill(at - 0.5, bottom(), 1, length_of(tick), ink);
+    if (tick.label.empty() || at - half < free_from) continue;
+    page.write(tick.label, {at, bottom() + 25.0}, {label_size, Align::centre});
+    free_from = at + half + label_size / 2;
   }
 }
 
-void Frame::mark_side(Canvas& canvas, const std::vector<Tick>& ticks, Align side) const {
+void Frame::mark_side(Page& page, const std::vector<Tick>& ticks, Align side) const {
   const bool is_left = side == Align::left;
-  for (const Tick& tick : ticks) {
-    const auto row = static_cast<int>(std::lround(y(tick.share)));
-    canvas.fill(is_left ? left - length_of(tick) : right(), row, length_of(tick), 1, ink);
-    write_label(canvas, tick.label, is_left ? left - 2 * tick_length : right() + 2 * tick_length,
-                row, is_left ? Align::right : Align::left);
+  const double beside = is_left ? left - 2 * tick_length : right() + 2 * tick_length;
+  for (double free_from = bottom(); const Tick& tick : ticks) {
+    const double at = row(tick.share);
+    page.fill(is_left ? left - length_of(tick) : right(), at - 0.5, length_of(tick), 1, ink);
+    if (tick.label.empty() || at > free_from) continue;
+    page.write(tick.label, {beside, at}, {label_size, is_left ? Align::right : Align::left});
+    free_from = at - label_size;
   }
 }
 
-void Frame::name_bottom(Canvas& canvas, const std::string& name) const {
-  canvas.write(name, x(0.5), bottom() + 68, axis_name_size, Align::centre, ink);
+void Frame::name_bottom(Page& page, const std::string& name) const {
+  page.write(name, {x(0.5), bottom() + 58.0}, {axis_name_size, Align::centre});
 }
 
-void Frame::name_left(Canvas& canvas, const std::string& name, double labels_width) const {
-  const double size = std::min(axis_name_size, (height + 30) / std::max(letter(name).width, 1.0));
-  canvas.write_upwards(name, left - labels_width - 2 * tick_length - 20, y(0.5), size, ink);
+void Frame::name_left(Page& page, const std::string& name, double labels_width) const {
+  page.write(name, {left - labels_width - 2 * tick_length - 28, y(0.5)},
+             {axis_name_size, Align::centre, height + 50.0, true});
 }
 
 double width_of(const std::vector<Tick>& ticks) {
   double width = 0;
-  for (const Tick& tick : ticks) {
-    const bool is_power = tick.label.find('^') != std::string::npos;
-    width = std::max(width, (letter(tick.label).width + (is_power ? 0.8 : 0)) * label_size);
-  }
+  for (const Tick& tick : ticks) width = std::max(width, width_of(tick.label, label_size));
   return width;
 }
 

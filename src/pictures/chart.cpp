@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "pictures/axes.hpp"
+
 namespace weft {
 namespace {
 
@@ -15,10 +17,10 @@ constexpr int chart_header = 64;
 constexpr int chart_footer = 44;
 constexpr int above_panel = 22;
 constexpr int below_panel = 44;
-constexpr double curve_pen = 2.1;
-constexpr double guide_pen = 1.5;
-constexpr double dash = 7;
+constexpr double curve_width = 3;
+constexpr double guide_width = 2;
 constexpr Colour shade{241, 241, 244};
+constexpr Colour mesh_line{180, 182, 188};
 
 // The lightest shades would vanish on the paper.
 std::vector<Colour> curve_colours(std::size_t count) {
@@ -53,84 +55,63 @@ std::vector<Axes> axes_of(const Chart& chart) {
   return all;
 }
 
-// Points within one column of pixels make one upright stroke, however many they are.
-std::vector<Stroke> strokes_of(const Curve& curve, const Frame& frame, const Axes& axes) {
-  std::vector<Stroke> strokes;
-  std::array<double, 2> pen{};
-  for (bool is_drawing = false; const auto& [x, y] : curve) {
-    const bool continues =
-        std::exchange(is_drawing, axes.across.can_show(x) && axes.up.can_show(y));
-    if (!is_drawing) continue;
-    const double right = frame.x(axes.across.share(x));
-    const double down = frame.y(std::clamp(axes.up.share(y), 0.0, 1.0));
-    if (continues && std::abs(right - pen[0]) < 0.5) {
-      strokes.back().y0 = std::min(strokes.back().y0, down);
-      strokes.back().y1 = std::max(strokes.back().y1, down);
-      pen[1] = down;
-      continue;
-    }
-    if (continues) strokes.push_back({pen[0], pen[1], right, down});
-    strokes.push_back({right, down, right, down});
-    pen = {right, down};
+// Of the points within one column of pixels, only the extremes count, however many there are.
+std::vector<Pixel> thinned(const std::vector<Pixel>& line) {
+  std::vector<Pixel> kept;
+  for (auto first = line.begin(); first != line.end();) {
+    const auto end = std::find_if(first, line.end(), [&](Pixel p) { return p.x >= first->x + 1; });
+    const auto [least, most] = std::ranges::minmax_element(first, end, {}, &Pixel::y);
+    kept.insert(kept.end(), {*std::min(least, most), *std::max(least, most)});
+    first = end;
   }
-  return strokes;
+  return kept;
 }
 
-// Keeps every other length of a dash along the strokes.
-std::vector<Stroke> dashed(const std::vector<Stroke>& strokes) {
-  std::vector<Stroke> dashes;
-  for (double start = 0; const auto& [x0, y0, x1, y1] : strokes) {
-    const double length = std::hypot(x1 - x0, y1 - y0);
-    for (int i = static_cast<int>(start / (2 * dash)); length > 0 && 2 * dash * i < start + length;
-         ++i) {
-      const double from = std::max((2 * dash * i - start) / length, 0.);
-      const double to = std::min((2 * dash * i + dash - start) / length, 1.);
-      if (from < to)
-        dashes.push_back({std::lerp(x0, x1, from), std::lerp(y0, y1, from), std::lerp(x0, x1, to),
-                          std::lerp(y0, y1, to)});
+void draw_curve(Page& page, const Curve& curve, const Frame& frame, const Axes& axes,
+                const Pen& pen) {
+  std::vector<Pixel> line;
+  for (const auto& [x, y] : curve) {
+    if (axes.across.can_show(x) && axes.up.can_show(y)) {
+      line.push_back(
+          {frame.x(axes.across.share(x)), frame.y(std::clamp(axes.up.share(y), 0.0, 1.0))});
+    } else {
+      page.stroke(thinned(std::exchange(line, {})), pen);
     }
-    start += length;
   }
-  return dashes;
+  page.stroke(thinned(line), pen);
 }
 
-void draw_limit(Canvas& canvas, const Frame& frame, double share) {
-  const auto x = static_cast<int>(std::lround(frame.x(std::clamp(share, 0., 1.))));
-  canvas.fill(x, frame.top, frame.left + frame.width - x, frame.height, shade);
-  canvas.fill(x, frame.top, 1, frame.height, ink);
+void draw_limit(Page& page, const Frame& frame, double share) {
+  const double x = frame.column(std::clamp(share, 0., 1.)) - 0.5;
+  page.fill(x, frame.top, frame.right() - x, frame.height, shade);
+  page.fill(x, frame.top, 1, frame.height, ink);
 }
 
-void draw_grid(Canvas& canvas, const Frame& frame, const std::vector<Tick>& columns,
+void draw_grid(Page& page, const Frame& frame, const std::vector<Tick>& columns,
                const std::vector<Tick>& rows) {
   for (const auto& [share, label] : columns) {
     if (!label.empty())
-      canvas.fill(static_cast<int>(std::lround(frame.x(share))), frame.top, 1, frame.height,
-                  grid_colour);
+      page.fill(frame.column(share) - 0.5, frame.top, 1, frame.height, grid_colour);
   }
   for (const auto& [share, label] : rows) {
-    if (!label.empty())
-      canvas.fill(frame.left, static_cast<int>(std::lround(frame.y(share))), frame.width, 1,
-                  grid_colour);
+    if (!label.empty()) page.fill(frame.left, frame.row(share) - 0.5, frame.width, 1, grid_colour);
   }
 }
 
-void draw_legend(Canvas& canvas, const Chart& chart, int left, const std::vector<Colour>& colours) {
-  const double x = left;
+void draw_legend(Page& page, const Chart& chart, double x, const std::vector<Colour>& colours) {
   double y = chart_header + above_panel + 16;
-  const auto name = [&](const std::string& label) {
-    canvas.write(label, x + 44, y + label_size / 2, label_size, Align::left, ink);
+  const auto add = [&](const std::string& label, const Pen& pen) {
+    page.stroke({{x, y}, {x + 34, y}}, pen);
+    page.write(label, {x + 44, y}, {label_size, Align::left, chart_width - x - 50});
     y += 36;
   };
-  for (int i = 0; i < std::ssize(chart.legend); ++i) {
-    canvas.draw(std::array{Stroke{x, y, x + 32, y}}, curve_pen + 0.5, colours[i]);
-    name(chart.legend[i]);
-  }
+  for (int i = 0; i < std::ssize(chart.legend); ++i)
+    add(chart.legend[i], {colours[i], curve_width + 1});
   const auto has_guides = [](const Panel& panel) {
     return !std::ranges::all_of(panel.guides, std::ranges::empty);
   };
-  if (std::ranges::none_of(chart.panels, has_guides)) return;
-  canvas.draw(dashed({{x, y, x + 35, y}}), guide_pen, ink);
-  name(chart.guide_label);
+  if (std::ranges::any_of(chart.panels, has_guides))
+    add(chart.guide_label, {ink, guide_width, true});
 }
 
 // Series are wide, and spectra square.
@@ -147,7 +128,7 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const int columns = columns_for(chart);
   const int rows = (count + columns - 1) / columns;
   const int down = std::max((least_height - chart_header - chart_footer) / rows, 198);
-  const int right = chart_width - (chart.legend.empty() ? 50 : 200);
+  const int right = chart_width - (chart.legend.empty() ? 50 : 230);
   const int across = right / columns;
   const int panel_height = down - above_panel - below_panel;
 
@@ -161,29 +142,30 @@ void write_chart(const std::filesystem::path& path, const Chart& chart) {
   const int margin = static_cast<int>(labels_width) + 90;
   const std::vector<Colour> colours = curve_colours(chart.legend.size());
 
-  Canvas canvas(chart_width, std::max(chart_header + rows * down + chart_footer, least_height),
-                paper);
-  canvas.write(chart.title, margin, chart_header - 10, title_size, Align::left, ink);
-  canvas.write(chart.caption, right, chart_header - 10, title_size, Align::right, ink);
+  Page page(chart_width, std::max(chart_header + rows * down + chart_footer, least_height));
+  page.write_heading(chart.title, chart.caption, {1.0 * margin, chart_header - 22}, right - margin,
+                     title_size);
   for (int i = 0; i < count; ++i) {
     const Frame frame{i % columns * across + margin,
                       chart_header + i / columns * down + above_panel, across - margin,
                       panel_height};
     const std::vector<Tick> x_ticks = axes[i].across.ticks(std::min(frame.width / 70, 12));
-    frame.outline(canvas);
-    if (chart.limit > 0) draw_limit(canvas, frame, axes[i].across.share(chart.limit));
-    draw_grid(canvas, frame, x_ticks, y_ticks[i]);
-    frame.mark_bottom(canvas, x_ticks);
-    frame.mark_side(canvas, y_ticks[i], Align::left);
-    frame.name_left(canvas, chart.panels[i].y_label, labels_width);
-    if (i + columns >= count) frame.name_bottom(canvas, chart.x_label);
+    frame.outline(page);
+    if (chart.limit > 0) draw_limit(page, frame, axes[i].across.share(chart.limit));
+    draw_grid(page, frame, chart.mesh.empty() ? x_ticks : std::vector<Tick>{}, y_ticks[i]);
+    for (const double x : chart.mesh)
+      page.fill(frame.column(axes[i].across.share(x)) - 0.5, frame.top, 1, frame.height, mesh_line);
+    frame.mark_bottom(page, x_ticks);
+    frame.mark_side(page, y_ticks[i], Align::left);
+    frame.name_left(page, chart.panels[i].y_label, labels_width);
+    if (i + columns >= count) frame.name_bottom(page, chart.x_label);
     for (auto colour = colours.begin(); const Curve& curve : chart.panels[i].curves)
-      canvas.draw(strokes_of(curve, frame, axes[i]), curve_pen, *colour++);
+      draw_curve(page, curve, frame, axes[i], {*colour++, curve_width});
     for (auto colour = colours.begin(); const Curve& guide : chart.panels[i].guides)
-      canvas.draw(dashed(strokes_of(guide, frame, axes[i])), guide_pen, *colour++);
+      draw_curve(page, guide, frame, axes[i], {*colour++, guide_width, true});
   }
-  draw_legend(canvas, chart, right + 26, colours);
-  canvas.save_png(path);
+  draw_legend(page, chart, right + 26, colours);
+  page.save_png(path);
 }
 
 }  // namespace weft

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pictures/axes.hpp"
+#include "pictures/value_range.hpp"
 
 namespace weft {
 
@@ -34,7 +34,8 @@ struct Chart {
   std::vector<std::string> legend;
   std::vector<Panel> panels;  // At least one.
   std::string guide_label;
-  double limit = 0;  // If it is positive, the panels are shaded beyond this x.
+  double limit = 0;          // If it is positive, the panels are shaded beyond this x.
+  std::vector<double> mesh;  // Where upright lines replace those at the ticks.
 };
 
 void write_chart(const std::filesystem::path& path, const Chart& chart);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "pictures/chart.hpp"
 
@@ -13,10 +14,8 @@ namespace {
 constexpr std::size_t most_curves = 6;
 constexpr int most_places = 2400;
 constexpr double infinity = Slice::not_finite;
-// A thinner strip would show nothing, so it is stretched.
-constexpr int fewest_pixels = 48;
-
-double extent_of(const grids::Axis& axis) { return axis.spacing * std::max(axis.points - 1, 1); }
+// Closer lines of a grid would hide the field.
+constexpr double least_pixels_between_lines = 4;
 
 // Where the field has one component, that itself. Whatever is not finite becomes infinity.
 std::vector<double> magnitudes(const GridField& field, const grids::Box& box) {
@@ -33,119 +32,173 @@ std::vector<double> magnitudes(const GridField& field, const grids::Box& box) {
   return result;
 }
 
+// The points that span an interval of an axis. A periodic one's last may be its first again.
+struct Stretch {
+  grids::Axis axis;
+  Interval ends;
+  int first = static_cast<int>(std::floor(index_at(ends[0]) + 1e-9));
+  int last = std::max(static_cast<int>(std::ceil(index_at(ends[1]) - 1e-9)), first + 1);
+
+  [[nodiscard]] double index_at(double x) const { return (x - axis.min) / axis.spacing; }
+  [[nodiscard]] int count() const { return last - first + 1; }
+  // The positions of those within the interval, unless so many pixels cannot part them.
+  [[nodiscard]] std::vector<double> lines(int pixels) const {
+    std::vector<double> positions;
+    if (pixels * axis.spacing < least_pixels_between_lines * (ends[1] - ends[0])) return positions;
+    for (int i = first; i <= last; ++i) {
+      if (axis.position(i) >= ends[0] && axis.position(i) <= ends[1])
+        positions.push_back(axis.position(i));
+    }
+    return positions;
+  }
+};
+
 // At evenly spaced places, the least and the greatest of the values that each stands for.
-Curve curve_of(const GridField& field, const GridSnapshot& snapshot, const Communicator& ranks) {
-  const grids::Axis& axis = snapshot.grid.axes[0];
-  const int places = std::min(axis.points, most_places);
+Curve curve_of(const GridField& field, const GridSnapshot& snapshot, const Stretch& stretch,
+               const Communicator& ranks) {
+  const int places = std::min(stretch.count(), most_places);
   std::vector least(places, infinity);
   std::vector greatest(places, -infinity);
   for (const grids::Box& box : snapshot.boxes) {
-    for (Index point = box.low[0]; const double value : magnitudes(field, box)) {
-      const Index place = point++ * places / axis.points;
-      least[place] = std::min(least[place], value);
-      greatest[place] = std::max(greatest[place], value);
+    for (Index next = box.low[0]; const double value : magnitudes(field, box)) {
+      for (Index point = next++; point <= stretch.last; point += stretch.axis.points) {
+        if (point < stretch.first) continue;
+        const Index place = (point - stretch.first) * places / stretch.count();
+        least[place] = std::min(least[place], value);
+        greatest[place] = std::max(greatest[place], value);
+      }
     }
   }
   ranks.reduce(least, Combine::min);
   ranks.reduce(greatest, Combine::max);
+
   Curve curve;
+  const double step = stretch.axis.spacing * (stretch.count() - 1) / (places - 1);
   for (int place = 0; place < places; ++place) {
-    const double x = axis.min + extent_of(axis) * place / std::max(places - 1, 1);
-    curve.insert(curve.end(), {{x, least[place]}, {x, greatest[place]}});
+    // The outermost two may lie beyond the window, and then move in along the curve.
+    const double own_x = stretch.axis.position(stretch.first) + place * step;
+    const double x = std::clamp(own_x, stretch.ends[0], stretch.ends[1]);
+    const double moved = std::abs(x - own_x) / step;
+    const int inner = place == 0 ? 1 : place - 1;
+    for (const std::vector<double>* y : {&least, &greatest})
+      curve.push_back({x, moved > 1e-6 ? std::lerp((*y)[place], (*y)[inner], moved) : (*y)[place]});
   }
   return curve;
 }
 
 // The points along one side of a picture that its pixels are taken from: all, or one for each.
 struct PictureSide {
-  int axis;
+  Stretch stretch;
   int pixels;
-  std::vector<int> points;
+  int count = std::min(stretch.count(), pixels);
+  double step = (stretch.count() - 1.0) / (count - 1);
 
-  PictureSide(const grids::Grid& grid, int along, double scale)
-      : axis(along),
-        pixels(std::max(static_cast<int>(scale * extent_of(grid.axes[axis])), fewest_pixels)),
-        points(std::min(grid.axes[axis].points, pixels)) {
-    const double step = (grid.axes[axis].points - 1.0) / std::max(count() - 1, 1);
-    for (int i = 0; i < count(); ++i) points[i] = static_cast<int>(std::lround(i * step));
+  [[nodiscard]] int point(int i) const {
+    return (stretch.first + static_cast<int>(std::lround(i * step))) % stretch.axis.points;
   }
-
-  [[nodiscard]] int count() const { return static_cast<int>(points.size()); }
-  [[nodiscard]] int first_from(int point) const {
-    return static_cast<int>(std::ranges::lower_bound(points, point) - points.begin());
-  }
-  // Linearly, from value(i) for each of the points.
-  [[nodiscard]] double interpolate(int pixel, const auto& value) const {
-    const double at = (pixel + 0.5) / pixels * (count() - 1);
-    const auto before = static_cast<int>(at);
-    return (1 - (at - before)) * value(before) +
-           (at - before) * value(std::min(before + 1, count() - 1));
+  // For each pixel, its place among those points.
+  [[nodiscard]] std::vector<double> places() const {
+    std::vector<double> all(pixels);
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      const double x = std::lerp(stretch.ends[0], stretch.ends[1], (pixel + 0.5) / pixels);
+      all[pixel] = std::clamp((stretch.index_at(x) - stretch.first) / step, 0.0, count - 1 - 1e-9);
+    }
+    return all;
   }
 };
 
-Slice slice_of(const GridField& field, const GridSnapshot& snapshot, const Communicator& ranks) {
-  const grids::Grid& grid = snapshot.grid;
-  int normal = 2;
-  for (int axis = 1; axis >= 0 && grid.dimension == 3; --axis) {
-    if (extent_of(grid.axes[axis]) < 0.99 * extent_of(grid.axes[normal])) normal = axis;
-  }
-  const int layer = grid.axes[normal].points / 2;
-  const int rightwards = normal == 0 ? 1 : 0;
-  const int upwards = normal == 2 ? 1 : 2;
-  const auto scale_along = [&](int axis, int most) {
-    return std::clamp(grid.axes[axis].points, most * 2 / 3, most) / extent_of(grid.axes[axis]);
-  };
-  const double scale =
-      std::min(scale_along(rightwards, widest_picture), scale_along(upwards, tallest_picture));
-  const PictureSide across(grid, rightwards, scale);
-  const PictureSide up(grid, upwards, scale);
+// Linearly, from value(i) at whole places.
+double interpolate(double place, const auto& value) {
+  const auto before = static_cast<int>(place);
+  return (1 - (place - before)) * value(before) + (place - before) * value(before + 1);
+}
 
-  std::vector<double> samples(across.points.size() * up.points.size());
+// Row by row upwards.
+std::vector<double> sample_layer(const GridSnapshot& snapshot, const Slice& slice, int layer,
+                                 const PictureSide& across, const PictureSide& up) {
+  std::vector<double> samples(across.count * up.count);
   for (grids::Box box : snapshot.boxes) {
-    if (layer < box.low[normal] || layer >= box.high[normal]) continue;
-    box.low[normal] = layer;
-    box.high[normal] = layer + 1;
-    const std::vector<double> values = magnitudes(field, box);
-    const int first = across.first_from(box.low[across.axis]);
-    const int last = across.first_from(box.high[across.axis]);
-    for (int j = up.first_from(box.low[up.axis]); j < up.first_from(box.high[up.axis]); ++j) {
-      const int row = (up.points[j] - box.low[up.axis]) * box.size(across.axis);
-      for (int i = first; i < last; ++i) {
-        samples[j * across.count() + i] = values[row + across.points[i] - box.low[across.axis]];
+    const auto within = [&](int axis, int point) {
+      return point >= box.low[axis] && point < box.high[axis];
+    };
+    if (!within(slice.normal, layer)) continue;
+    box.low[slice.normal] = layer;
+    box.high[slice.normal] = layer + 1;
+    const std::vector<double> values = magnitudes(snapshot.fields.front(), box);
+    for (int j = 0; j < up.count; ++j) {
+      if (!within(slice.upwards(), up.point(j))) continue;
+      const int row = (up.point(j) - box.low[slice.upwards()]) * box.size(slice.rightwards());
+      for (int i = 0; i < across.count; ++i) {
+        if (const int point = across.point(i); within(slice.rightwards(), point))
+          samples[j * across.count + i] = values[row + point - box.low[slice.rightwards()]];
       }
     }
   }
-  ranks.reduce(samples, Combine::sum);
+  return samples;
+}
 
-  const auto ends = [&](const PictureSide& side) {
-    const grids::Axis& axis = grid.axes[side.axis];
-    return std::array{axis.min, axis.min + extent_of(axis)};
-  };
-  Slice slice{normal,  grid.axes[normal].position(layer), across.pixels, up.pixels, ends(across),
-              ends(up)};
-  for (int y = up.pixels - 1; y >= 0 && ranks.is_root(); --y) {
-    for (int x = 0; x < across.pixels; ++x) {
-      slice.values.push_back(up.interpolate(y, [&](int j) {
-        return across.interpolate(x, [&](int i) { return samples[j * across.count() + i]; });
+Slice slice_of(const GridSnapshot& snapshot, const View& view, const Communicator& ranks) {
+  const grids::Grid& grid = snapshot.grid;
+  Slice slice(bounds_of(grid), grid.dimension, view);
+  const grids::Axis& normal = grid.axes[slice.normal];
+  const auto layer = static_cast<int>((slice.level - normal.min) / normal.spacing + 0.5 + 1e-6);
+  slice.level = normal.position(layer);
+
+  const Stretch columns{grid.axes[slice.rightwards()], slice.across};
+  const Stretch rows{grid.axes[slice.upwards()], slice.up};
+  slice.fit(std::clamp(columns.count(), widest_picture * 2 / 3, widest_picture),
+            std::clamp(rows.count(), tallest_picture * 2 / 3, tallest_picture));
+  const PictureSide across{columns, slice.width};
+  const PictureSide up{rows, slice.height};
+  std::vector<double> samples = sample_layer(snapshot, slice, layer % normal.points, across, up);
+  ranks.reduce(samples, Combine::sum);
+  if (!ranks.is_root()) return slice;
+
+  slice.values.reserve(slice.width * slice.height);
+  const std::vector<double> xs = across.places();
+  const std::vector<double> ys = up.places();
+  for (const double y : ys | std::views::reverse) {
+    for (const double x : xs) {
+      slice.values.push_back(interpolate(y, [&](int j) {
+        return interpolate(x, [&](int i) { return samples[j * across.count + i]; });
       }));
     }
   }
+  if (!view.has_mesh) return slice;
+  slice.edges.resize(slice.values.size());
+  for (const double x : columns.lines(slice.width))
+    slice.trace_edge({slice.column_at(x), 0}, {slice.column_at(x), 1.0 * slice.height});
+  for (const double y : rows.lines(slice.height))
+    slice.trace_edge({0, slice.row_at(y)}, {1.0 * slice.width, slice.row_at(y)});
   return slice;
 }
 
 }  // namespace
 
+geometry::Bounds bounds_of(const grids::Grid& grid) {
+  geometry::Bounds bounds{{}, {}};
+  for (int a = 0; a < grid.dimension; ++a) {
+    const grids::Axis& axis = grid.axes[a];
+    bounds.min[a] = axis.min;
+    bounds.max[a] = axis.position(axis.periodic ? axis.points : axis.points - 1);
+  }
+  return bounds;
+}
+
 void write_picture(const Shot& shot, const GridSnapshot& snapshot, const Communicator& ranks) {
-  if (snapshot.grid.dimension > 1) {
+  const grids::Grid& grid = snapshot.grid;
+  if (grid.dimension > 1) {
     const GridField& field = snapshot.fields.front();
-    write_picture(shot, slice_of(field, snapshot, ranks), snapshot.grid.dimension,
+    write_picture(shot, slice_of(snapshot, shot.view, ranks), grid.dimension,
                   field.components.size() > 1 ? "|" + field.name + "|" : field.name, ranks);
     return;
   }
+  const Stretch stretch{grid.axes[0], shot.view.part_of(bounds_of(grid), 0)};
   Chart chart{.caption = fmt::format("t = {:g}", shot.time), .x_label = "x"};
+  if (shot.view.has_mesh) chart.mesh = stretch.lines(widest_picture);
   for (const GridField& field : snapshot.fields) {
     if (chart.panels.size() < most_curves)
-      chart.panels.push_back({field.name, {curve_of(field, snapshot, ranks)}});
+      chart.panels.push_back({field.name, {curve_of(field, snapshot, stretch, ranks)}});
   }
   if (shot.range != nullptr) {
     Panel& panel = chart.panels.front();

@@ -47,11 +47,11 @@ void write_log_map(const std::filesystem::path& path, const LogMap& map) {
   const int pixels = std::max(map.side, 768);
   const Frame frame{130, 110, pixels, pixels};
   const Frame bar{frame.right() + 36, frame.top, 24, pixels};
-  Canvas canvas(bar.right() + 110, frame.bottom() + 92, paper);
-  canvas.write(map.title, frame.left, 50, title_size, Align::left, ink);
-  canvas.write(map.caption, frame.left, frame.top - 22, label_size, Align::left, ink);
-  canvas.write(map.value_label, bar.right() + 80, frame.top - 22, label_size, Align::right, ink);
-  frame.name_bottom(canvas, map.length_unit);
+  Page page(bar.right() + 110, frame.bottom() + 92);
+  page.write(map.title, {frame.x(0), 38}, {title_size});
+  page.write(map.caption, {frame.x(0), frame.top - 30.0}, {label_size});
+  page.write(map.value_label, {bar.right() + 80.0, frame.top - 30.0}, {label_size, Align::right});
+  frame.name_bottom(page, map.length_unit);
 
   const Scale scale = scale_of(map.values);
   const std::vector<Colour> colours = glowing_colours();
@@ -67,22 +67,22 @@ void write_log_map(const std::filesystem::path& path, const LogMap& map) {
   samples.reserve(pixels);
   for (int pixel = 0; pixel < pixels; ++pixel) samples.emplace_back(pixel, pixels, map.side);
 
-  frame.outline(canvas);
-  bar.outline(canvas);
+  frame.outline(page);
+  bar.outline(page);
   std::vector<double> row(map.side);
   for (int y = 0; y < pixels; ++y) {
     const int line = frame.bottom() - 1 - y;
     for (int i = 0; i < map.side; ++i) row[i] = samples[y].of(&shares[i], map.side);
     for (int x = 0; x < pixels; ++x)
-      canvas.fill(frame.left + x, line, 1, 1, colour_at(samples[x].of(row.data(), 1)));
-    canvas.fill(bar.left, line, bar.width, 1, colour_at((y + 0.5) / pixels));
+      page.set(frame.left + x, line, colour_at(samples[x].of(row.data(), 1)));
+    page.fill(bar.left, line, bar.width, 1, colour_at((y + 0.5) / pixels));
   }
   const std::vector<Tick> lengths = ticks_between(0, map.length, 8);
-  frame.mark_bottom(canvas, lengths);
-  frame.mark_side(canvas, lengths, Align::left);
-  frame.name_left(canvas, map.length_unit, width_of(lengths));
-  bar.mark_side(canvas, scale.ticks(10), Align::right);
-  canvas.save_png(path);
+  frame.mark_bottom(page, lengths);
+  frame.mark_side(page, lengths, Align::left);
+  frame.name_left(page, map.length_unit, width_of(lengths));
+  bar.mark_side(page, scale.ticks(10), Align::right);
+  page.save_png(path);
 }
 
 }  // namespace weft

@@ -5,12 +5,18 @@
 #include <span>
 #include <string>
 
-#include "pictures/axes.hpp"
-#include "pictures/slice.hpp"
+#include "base/errors.hpp"
 #include "mesh/mesh.hpp"
+#include "pictures/slice.hpp"
+#include "pictures/value_range.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
+
+// In a build without Cairo, whatever would write a picture writes nothing.
+bool has_pictures();
+// An InputError in such a build.
+void require_pictures(const Place& place);
 
 // In pixels, without the margins.
 inline constexpr int widest_picture = 1420;
@@ -21,11 +27,10 @@ struct Shot {
   std::filesystem::path path;
   double time = 0;
   ValueRange* range = nullptr;  // Of the series that it belongs to, if any. The root's is widened.
+  View view;
 };
 
-// Collective. `values` has one entry for each of Mesh::points. A 2D mesh is drawn whole, and a 3D
-// one as a slice through its middle, across its thinnest extent. The colours diverge about zero if
-// the values take both signs, and their limits ignore the most extreme pixels.
+// Collective. `values` has one entry for each of Mesh::points.
 void write_picture(const Shot& shot, const Mesh& mesh, std::span<const double> values,
                    const std::string& name, const Communicator& ranks);
 // Collective. Only the root's slice counts. `dimension` is that of what it was taken from.

@@ -37,7 +37,8 @@ inline std::vector<Tick> ticks_between(double low, double high, int intervals,
   std::vector<Tick> ticks;
   for (auto tick = std::llround(std::ceil(low / step - 1e-6)); tick <= last; ++tick) {
     const double value = static_cast<double>(tick) * step;
-    ticks.push_back({(value - low) / range, fmt::format("{:.{}g}", value, digits)});
+    ticks.push_back({(value - low) / range,
+                     fmt::format("{}{:.{}g}", tick < 0 ? "−" : "", std::abs(value), digits)});
   }
   return ticks;
 }

@@ -75,11 +75,8 @@ def test_the_debian_package_names_its_dependencies_and_runs(tmp_path):
     call("cpack", "--config", BUILD / "CPackConfig.cmake", folder=tmp_path)
     (package,) = tmp_path.glob("weft_*.deb")
     needs = call("dpkg-deb", "--field", package, "Depends", folder=tmp_path)
-    assert [
-        name
-        for name in ("g++", "libmpich" if IS_MPICH else "libopenmpi", "libhdf5", "libpng")
-        if name not in needs
-    ] == []
+    names = ["g++", "libmpich" if IS_MPICH else "libopenmpi", "libhdf5", "libcairo", "fonts-dejavu"]
+    assert [name for name in names if name not in needs] == []
     call("dpkg-deb", "--extract", package, "root", folder=tmp_path)
     assert_runs_alone(tmp_path / "root/usr/bin/weft", tmp_path)
 
