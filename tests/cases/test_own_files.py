@@ -53,8 +53,10 @@ def plant(folder, names):
 
 
 def forget_ledger(folder):
-    """As the first release left its folders."""
+    """As the first release left its folders, which had no boundaries."""
     (folder / ".weft-files").unlink()
+    (folder / "boundaries.pvd").unlink(missing_ok=True)
+    shutil.rmtree(folder / "boundaries", ignore_errors=True)
 
 
 @pytest.mark.parametrize("has_ledger", [True, False])
@@ -85,12 +87,13 @@ def test_a_folder_without_a_ledger_restarts_and_keeps_the_users_files(weft, solv
     settings = [*MANY_OUTPUTS[solver], "output.checkpoint={every_steps=3}"]
     run(weft, solver, *settings)
     folder = weft.folder / "out"
-    names = set(contents(folder))
     forget_ledger(folder)
+    names = set(contents(folder))
     max((folder / "checkpoints").iterdir()).unlink()
     plant(folder, MINE)
     assert "Restarting" in run(weft, solver, *settings, option="--restart").stdout
-    assert set(contents(folder)) == names | set(MINE)
+    found = {name for name in contents(folder) if not name.startswith("boundaries")}
+    assert found == names | {".weft-files", *MINE}
 
 
 @pytest.mark.parametrize("option", [None, "--overwrite", "--restart"])

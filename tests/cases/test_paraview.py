@@ -1,0 +1,132 @@
+"""The VTK files of a mesh, as meshio reads them."""
+
+from collections import Counter
+from xml.etree import ElementTree
+
+import meshio
+import numpy as np
+import pytest
+from blocks import write_blocks
+from flows import BENT_2D, BENT_3D
+from program import example
+from pytest import approx
+from test_inner_faces import CHANNEL, ENDS, IS_WALL, WHOLE, baffle
+
+HEXAHEDRON_FACES = [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)]
+QUADRILATERAL_SIDES = [(0, 1), (1, 2), (2, 3), (3, 0)]
+
+
+class Joined:
+    """Pieces, joined by the global numbers of their points, on which they must agree exactly."""
+
+    def __init__(self, files):
+        pieces = [meshio.read(file) for file in files]
+        ids = [p.point_data.get("vtkGlobalPointIds", np.arange(len(p.points))) for p in pieces]
+        numbers, first, again = np.unique(np.concatenate(ids), True, True)
+
+        def join(parts):
+            values = np.concatenate(parts)
+            assert np.array_equal(values[first][again], values)
+            return values[first]
+
+        self.points = join([piece.points for piece in pieces])
+        self.data = {k: join([p.point_data[k] for p in pieces]) for k in pieces[0].point_data}
+        cells = [own[piece.cells[0].data] for own, piece in zip(ids, pieces, strict=True)]
+        self.cells = np.searchsorted(numbers, np.concatenate(cells))
+
+    def free_faces(self, faces):
+        counts = Counter(frozenset(cell[list(face)]) for cell in self.cells for face in faces)
+        return sum(count == 1 for count in counts.values())
+
+
+def volume(folder, stem="fields/000000"):
+    return Joined([*folder.glob(f"{stem}.vtu"), *folder.glob(f"{stem}/*.vtu")])
+
+
+def listed(series):
+    entries = ElementTree.parse(series).iter("DataSet")
+    return {float(entry.get("timestep")): series.parent / entry.get("file") for entry in entries}
+
+
+def boundaries(folder):
+    index = list(listed(folder / "boundaries.pvd").values())[-1]
+    return {
+        block.get("name"): Joined([index.parent / piece.get("file") for piece in block])
+        for block in ElementTree.parse(index).iter("Piece")
+    }
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_curved_cells_share_their_points_except_between_periodic_sides(weft, ranks):
+    # Among arrays of equal size, meshio easily takes one for another.
+    extra = "output.fields.extra={a='x', b='y', c='z', d='x * z', e='grad(p)'}"
+    folder = weft.run(BENT_3D, extra, ranks=ranks).folder
+    mesh = volume(folder)
+    assert mesh.cells.shape == (3 * 2 * 2, 5**3)
+    assert len(mesh.points) == 13 * 9 * 9
+    assert mesh.free_faces(HEXAHEDRON_FACES) == 2 * (3 * 2 + 3 * 2 + 2 * 2)
+    x, y, z = mesh.points.T
+    for name, expected in {"a": x, "b": y, "c": z, "d": x * z}.items():
+        assert mesh.data[name] == approx(expected, abs=1e-13)
+
+    sides = boundaries(folder)
+    assert list(sides) == ["xmin", "xmax", "ymin", "ymax"]
+    assert len(sides["ymax"].points) == 13 * 9
+    assert sides["ymax"].data["u"] == approx(0, abs=1e-13)
+    _, y, z = sides["xmin"].points.T
+    assert sides["xmin"].data["u"][:, 0] == approx(1 - y**2, abs=1e-12)
+    assert sides["xmin"].data["c"] == approx(z, abs=1e-13)
+    for name, area in {"xmin": [-1, 0, 0], "xmax": [1, 0, 0], "ymin": [0, -2, 0], "ymax": [0, 2, 0]}.items():
+        a, b, c, d = sides[name].points[sides[name].cells[:, :4].T]
+        assert np.cross(c - a, d - b).sum(axis=0) / 2 == approx(area, abs=1e-12)
+
+
+def test_a_cylinders_elements_join_in_any_orientation_and_its_boundary_is_round(weft):
+    folder = weft.run(example("cylinder"), "mesh.order=6", "time.steps=1").folder
+    mesh, sides = volume(folder), boundaries(folder)
+    assert len(np.unique(mesh.points.round(9), axis=0)) == len(mesh.points)
+    assert mesh.free_faces(QUADRILATERAL_SIDES) == sum(len(side.cells) for side in sides.values())
+    circle = sides["cylinder"]
+    in_turn = circle.points[circle.cells[:, [0, 2, 3, 4, 5, 6, 1]]]
+    assert np.linalg.norm(np.diff(in_turn, axis=1), axis=2).sum() == approx(0.1 * np.pi, rel=1e-3)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_the_sides_of_an_inner_wall_keep_their_own_values(weft, ranks):
+    write_blocks(weft.folder / "mesh.msh", WHOLE, **ENDS, plate=baffle)
+    folder = weft.run(CHANNEL, IS_WALL, ranks=ranks).folder
+    mesh = volume(folder)
+    assert len(mesh.points) == 25 * 13 + 6  # The plate's free end is one point.
+    twins = np.linalg.norm(mesh.points - [2, -0.5, 0], axis=1) < 1e-9
+    assert np.ptp(mesh.data["p"][twins]) > 5
+    assert len(boundaries(folder)["plate"].points) == 13
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_point_has_the_mean_of_its_elements(weft, ranks):
+    settings = ["initial.u=['abs(x - 1)', 0]", "mesh.map=['x', 'y']", "mesh.elements=[2, 1]"]
+    settings.append("output.fields={every_steps=100, extra.slope='grad(abs(x - 1)).x'}")
+    mesh = volume(weft.run(BENT_2D, *settings, "time.steps=1", ranks=ranks).folder)
+    assert mesh.data["slope"] == approx(np.sign(mesh.points[:, 0].round(9) - 1), abs=1e-9)
+
+
+def test_a_rank_without_elements_writes_no_piece(weft):
+    folder = weft.run(BENT_2D, "mesh.elements=[1, 1]", "statistics={}", ranks=2).folder
+    assert len(list(ElementTree.parse(folder / "fields/000000.pvtu").iter("Piece"))) == 1
+    assert len(volume(folder).points) == len(volume(folder, "statistics").points) == 49
+
+
+def test_a_restart_trims_the_boundaries_with_the_fields(weft):
+    often = ["output.fields={every_steps=2}", "output.checkpoint={every_steps=5}"]
+    first = weft.run(BENT_2D, *often)
+    max((first.folder / "checkpoints").iterdir()).unlink()
+    weft.run(BENT_2D, *often, "time.steps=6", restart=first)
+    times = list(listed(first.folder / "boundaries.pvd"))
+    assert times == list(listed(first.folder / "fields.pvd")) == approx([0, 0.01, 0.02, 0.03])
+    assert len(list((first.folder / "boundaries").iterdir())) == 2 * len(times)
+
+
+def test_a_converted_mesh_keeps_each_elements_number(weft):
+    weft("mesh", "convert", weft.write(BENT_2D), "mesh.vtu")
+    mesh = volume(weft.folder, "mesh")
+    assert np.sort(mesh.data["element"][mesh.cells], axis=0) == approx(np.arange(1, 7)[:, None] * np.ones(25))
