@@ -101,6 +101,8 @@ class Discretisation {
   // Over all ranks, as summary.json reports it.
   [[nodiscard]] virtual std::int64_t points() const = 0;
   [[nodiscard]] virtual OwnPoints own_points() const = 0;
+  // Of the whole domain. An axis that it lacks has no extent.
+  virtual geometry::Bounds bounds() = 0;
 
   virtual expression::Evaluator& evaluator() = 0;
   virtual Values prepare_values(const Scalars& scalars) = 0;

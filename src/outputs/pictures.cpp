@@ -1,44 +1,36 @@
 // Draws fields.png with the fields, and a series of frames for a movie.
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "outputs/fields.hpp"
+#include "outputs/picture_keys.hpp"
 
 namespace weft {
 namespace {
 
-ValueRange read_range(const input::Value& key) {
-  if (!key) return {};
-  const std::vector<double> ends = key.reals();
-  const bool is_usable = ends.size() == 2 &&
-                         ends[1] - ends[0] > 1e-9 * std::abs(ends[1]) + 1e-280 &&
-                         ends[1] - ends[0] < 1e300;
-  if (!is_usable)
-    key.refuse("is not a low value and then a high one", "write, for example, [-5, 5]");
-  return {ends[0], ends[1], true};
-}
-
 class PictureOutput final : public Output {
  public:
   explicit PictureOutput(const Subject& subject)
-      : Output(fields_schedule(subject)), timers_(subject.engine.timers) {
+      : Output(has_pictures() ? fields_schedule(subject) : Schedule{Schedule::Kind::never}),
+        timers_(subject.engine.timers),
+        choices_(read_picture(subject, subject.input["output.picture"])) {
     if (!schedule.enabled()) return;
     Discretisation& domain = subject.domain;
-    paint_ = domain.prepare_picture(domain.pictured ? NamedFields{*domain.pictured}
-                                                    : written_fields(subject));
+    const auto shown = choices_.shown ? magnitude_of(*choices_.shown) : domain.pictured;
+    paint_ = domain.prepare_picture(shown ? NamedFields{*shown} : written_fields(subject));
   }
 
   [[nodiscard]] NamePatterns file_names() const override { return {{name}}; }
   void write(Ledger& ledger, const Moment& moment) override {
     const auto timed = timers_.scope("picture");
-    paint_({ledger.claim(ledger.folder() / name), moment.now.time});
+    ValueRange range = choices_.range;  // Each picture has a scale of its own.
+    paint_({ledger.claim(ledger.folder() / name), moment.now.time, &range, choices_.view});
   }
 
  private:
   static constexpr const char* name = "fields.png";
 
   Timers& timers_;
+  PictureChoices choices_;
   Discretisation::Painter paint_;
 };
 
@@ -57,11 +49,14 @@ class FrameOutput final : public Output {
       : Output(frames_schedule(subject.input["output.frames"])), timers_(subject.engine.timers) {
     if (!schedule.enabled()) return;
     const input::Value table = subject.input["output.frames"];
-    NamedField shown = subject.domain.pictured.value_or(subject.domain.fields.front());
-    if (const input::Value show = table["show"])
-      shown = {show.formula().text, subject.input.scope().compile(show.formula(), at_the_points)};
-    paint_ = subject.domain.prepare_picture({magnitude_of(shown)});
-    range_ = read_range(table["range"]);
+    require_pictures(table.place());
+    const auto [shown, range, view] = read_picture(subject, table);
+    Discretisation& domain = subject.domain;
+    paint_ = domain.prepare_picture(
+        {magnitude_of(shown.value_or(domain.pictured.value_or(domain.fields.front())))});
+    range_ = range;
+    view_ = view;
+    has_own_show_ = table["show"].is_given();
   }
 
   [[nodiscard]] NamePatterns file_names() const override { return {{start, "+([0-9]).png"}}; }
@@ -82,7 +77,7 @@ class FrameOutput final : public Output {
     if (moment.is_start() && count_ > 0) return;
     const auto timed = timers_.scope("frames");
     const std::string name = fmt::format("{}{:06}.png", start, count_++);
-    paint_({ledger.claim(ledger.folder() / name), moment.now.time, &range_});
+    paint_({ledger.claim(ledger.folder() / name), moment.now.time, &range_, view_});
   }
 
   void save(CheckpointWriter& checkpoint) const override {
@@ -97,6 +92,7 @@ class FrameOutput final : public Output {
     if (!checkpoint.has("loop.frames")) return;
     count_ = checkpoint.read_integer("loop.frames");
     if (range_.is_fixed || restart.has_changed("output.frames.show")) return;
+    if (!has_own_show_ && restart.has_changed("output.picture.show")) return;
     range_ = {checkpoint.read_real("loop.frame_low"), checkpoint.read_real("loop.frame_high")};
   }
 
@@ -107,27 +103,19 @@ class FrameOutput final : public Output {
   Discretisation::Painter paint_;
   std::int64_t count_ = 0;  // Drawn so far.
   ValueRange range_;        // That those have needed, unless the case fixes one.
+  View view_;
+  bool has_own_show_ = false;
 };
-
-input::Keys frame_keys() {
-  using namespace input;
-  return {{"output.frames.show", Type::expression,
-           "What they show; by default, the same as fields.png"},
-          {"output.frames.range",
-           Type::reals,
-           "The ends of their scale; by default, it widens to hold what comes",
-           no_default,
-           {},
-           any_unit}};
-}
 
 }  // namespace
 
-OutputKind picture_output() { return {{}, make_output<PictureOutput>}; }
+OutputKind picture_output() { return {picture_keys("output.picture"), make_output<PictureOutput>}; }
 
 OutputKind frames_output() {
-  return {schedule_keys("output.frames", "When to draw a picture in frames/; by default, never") +
-              frame_keys(),
+  return {schedule_keys("output.frames",
+                        "When to draw a picture in frames/; by default, never. What it leaves out "
+                        "comes from output.picture") +
+              picture_keys("output.frames"),
           make_output<FrameOutput>};
 }
 

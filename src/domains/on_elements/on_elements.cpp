@@ -12,6 +12,7 @@ namespace weft {
 namespace {
 
 constexpr const char* element_series = "fields.pvd";
+constexpr const char* boundary_series = "boundaries.pvd";
 
 void for_each_saved(auto& histories, std::size_t earlier, const auto& visit) {
   for (auto& [name, saved_as, values] : histories) {
@@ -119,6 +120,12 @@ OwnPoints OnElements::own_points() const {
   return own;
 }
 
+geometry::Bounds OnElements::bounds() {
+  geometry::Bounds whole = geometry::bounds_of(mesh_.points);
+  whole.include_all_ranks(engine_.ranks);
+  return whole;
+}
+
 auto OnElements::prepare_picture(const NamedFields& shown) -> Painter {
   const NamedField scalar = magnitude_of(shown.front());
   return [this, name = scalar.name,
@@ -150,22 +157,33 @@ Averaging OnElements::prepare_averaging(const std::array<bool, 3>& axes, const P
 auto OnElements::prepare_series(const NamedFields& written) -> SeriesWriter {
   return [this, written, values = prepare_values(components_of(written))](Ledger& ledger,
                                                                           double time) {
-    VtkSeries(ledger, element_series).write(time, mesh_, as_arrays(written, values(time)));
+    const SharedPoints shared(mesh_, engine_.ranks);
+    const OwnValues own = values(time);
+    const std::vector<PointArray> arrays = as_arrays(written, own);
+    VtkSeries(ledger, element_series).write(time, shared, arrays);
+    VtkSeries(ledger, boundary_series).write_boundaries(time, shared, arrays);
   };
 }
 
 void OnElements::trim_series(Ledger& ledger, double time) {
-  VtkSeries(ledger, element_series).trim_after(time);
+  for (const char* name : {element_series, boundary_series})
+    VtkSeries(ledger, name).trim_after(time);
 }
 
 NamePatterns OnElements::series_names() const {
-  return {{element_series}, {"fields/", "+([0-9]).?(p)vtu"}, {"fields/", "+([0-9])/+([0-9]).vtu"}};
+  NamePatterns names{
+      {element_series}, {"fields/", "+([0-9]).?(p)vtu"}, {"fields/", "+([0-9])/+([0-9]).vtu"}};
+  if (mesh_.face_group_names().empty()) return names;
+  return names + NamePatterns{{boundary_series},
+                              {"boundaries/", "+([0-9]).vtm"},
+                              {"boundaries/", "+([0-9])/+([0-9])_+([0-9]).vtu"}};
 }
 
 void OnElements::write_file(Ledger& ledger, const std::string& stem,
                             std::span<const PointArray> arrays) {
   const std::filesystem::path path = ledger.folder() / stem;
-  const bool is_whole = write_vtk(path, mesh_, arrays, ledger).extension() == ".vtu";
+  const bool is_whole =
+      write_vtk(path, {mesh_, engine_.ranks}, arrays, ledger).extension() == ".vtu";
   // That of an earlier number of ranks would be out of date.
   ledger.on_root([&] { ledger.remove(path.string() + (is_whole ? ".pvtu" : ".vtu")); });
 }

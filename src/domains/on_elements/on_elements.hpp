@@ -47,6 +47,7 @@ class OnElements final : public Discretisation {
   Values prepare_values(const Scalars& scalars) override {
     return evaluator_.prepare_output(scalars);
   }
+  geometry::Bounds bounds() override;
   Painter prepare_picture(const NamedFields& shown) override;
   std::unique_ptr<RunningSums> prepare_sums(const Scalars& scalars,
                                             std::span<const double> parameters,

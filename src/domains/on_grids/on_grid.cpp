@@ -171,6 +171,8 @@ std::function<GridSnapshot(double)> OnGrid::prepare_snapshots(const NamedFields&
   };
 }
 
+geometry::Bounds OnGrid::bounds() { return bounds_of(block().grid()); }
+
 auto OnGrid::prepare_picture(const NamedFields& shown) -> Painter {
   const auto take =
       prepare_snapshots(block().grid().dimension == 1 ? shown : NamedFields{shown[0]});

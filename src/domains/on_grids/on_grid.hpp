@@ -42,6 +42,7 @@ class OnGrid final : public Discretisation {
   [[nodiscard]] OwnPoints own_points() const override;
   grids::GridEvaluator& evaluator() override { return *evaluator_; }
   Values prepare_values(const Scalars& scalars) override;
+  geometry::Bounds bounds() override;
   Painter prepare_picture(const NamedFields& shown) override;
   std::unique_ptr<RunningSums> prepare_sums(const Scalars& scalars,
                                             std::span<const double> parameters,
