@@ -91,13 +91,13 @@ void Frame::outline(Page& page) const {
 }
 
 void Frame::mark_bottom(Page& page, const std::vector<Tick>& ticks) const {
+  const double widest = width_of(ticks);
   for (double free_from = 0; const Tick& tick : ticks) {
     const double at = column(tick.share);
-    const double half = width_of(tick.label, label_size) / 2;
     page.fill(at - 0.5, bottom(), 1, length_of(tick), ink);
-    if (tick.label.empty() || at - half < free_from) continue;
+    if (tick.label.empty() || at < free_from) continue;
     page.write(tick.label, {at, bottom() + 25.0}, {label_size, Align::centre});
-    free_from = at + half + label_size / 2;
+    free_from = at + widest + label_size / 3;
   }
 }
 

@@ -12,7 +12,19 @@ from program import example
 from pytest import approx
 from test_inner_faces import CHANNEL, ENDS, IS_WALL, WHOLE, baffle
 
-HEXAHEDRON_FACES = [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)]
+HEXAHEDRON_FACES = [
+    (0, 1, 2, 3),
+    (4, 5, 6, 7),
+    (0, 1, 5, 4),
+    (3, 2, 6, 7),
+    (0, 3, 7, 4),
+    (1, 2, 6, 5),
+]
+GAS = """
+solver = "compressible"
+mesh = { min = [0, 0], max = [2, 1], elements = [2, 1], order = 3 }
+boundary.default.type = "slip"
+"""
 QUADRILATERAL_SIDES = [(0, 1), (1, 2), (2, 3), (3, 0)]
 
 
@@ -76,7 +88,12 @@ def test_curved_cells_share_their_points_except_between_periodic_sides(weft, ran
     _, y, z = sides["xmin"].points.T
     assert sides["xmin"].data["u"][:, 0] == approx(1 - y**2, abs=1e-12)
     assert sides["xmin"].data["c"] == approx(z, abs=1e-13)
-    for name, area in {"xmin": [-1, 0, 0], "xmax": [1, 0, 0], "ymin": [0, -2, 0], "ymax": [0, 2, 0]}.items():
+    for name, area in {
+        "xmin": [-1, 0, 0],
+        "xmax": [1, 0, 0],
+        "ymin": [0, -2, 0],
+        "ymax": [0, 2, 0],
+    }.items():
         a, b, c, d = sides[name].points[sides[name].cells[:, :4].T]
         assert np.cross(c - a, d - b).sum(axis=0) / 2 == approx(area, abs=1e-12)
 
@@ -104,9 +121,10 @@ def test_the_sides_of_an_inner_wall_keep_their_own_values(weft, ranks):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_point_has_the_mean_of_its_elements(weft, ranks):
-    settings = ["initial.u=['abs(x - 1)', 0]", "mesh.map=['x', 'y']", "mesh.elements=[2, 1]"]
-    settings.append("output.fields={every_steps=100, extra.slope='grad(abs(x - 1)).x'}")
-    mesh = volume(weft.run(BENT_2D, *settings, "time.steps=1", ranks=ranks).folder)
+    settings = ["initial={rho='1 + abs(x - 1)', p=1}", "time={steps=1, step=1e-4}"]
+    settings.append("output.fields={every_steps=100, extra.slope='grad(rho).x'}")
+    mesh = volume(weft.run(GAS, *settings, ranks=ranks).folder)
+    assert len(mesh.points) == 7 * 4
     assert mesh.data["slope"] == approx(np.sign(mesh.points[:, 0].round(9) - 1), abs=1e-9)
 
 
@@ -129,4 +147,6 @@ def test_a_restart_trims_the_boundaries_with_the_fields(weft):
 def test_a_converted_mesh_keeps_each_elements_number(weft):
     weft("mesh", "convert", weft.write(BENT_2D), "mesh.vtu")
     mesh = volume(weft.folder, "mesh")
-    assert np.sort(mesh.data["element"][mesh.cells], axis=0) == approx(np.arange(1, 7)[:, None] * np.ones(25))
+    assert np.sort(mesh.data["element"][mesh.cells], axis=0) == approx(
+        np.arange(1, 7)[:, None] * np.ones(25)
+    )

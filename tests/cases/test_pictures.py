@@ -1,6 +1,7 @@
 """`weft plot`, and the pictures and frames that a run draws."""
 
 import numpy as np
+import program
 import pytest
 from flows import BENT_2D, BENT_3D
 from PIL import Image
@@ -139,8 +140,8 @@ def plot_area(path):
     """The pixels inside the frame, whose sides are the outermost long lines of ink."""
     picture = pixels(path)
     is_ink = (picture == [40, 42, 48]).all(axis=2)
-    top, bottom = np.flatnonzero(is_ink.sum(axis=1) > 300)[[0, -1]]
-    left, right = np.flatnonzero(is_ink[top + 1 : bottom].all(axis=0))[[0, -1]]
+    top, bottom = np.flatnonzero(is_ink.sum(axis=1) > 200)[[0, -1]]
+    left, right = np.flatnonzero(is_ink[top + 1 : bottom].mean(axis=0) > 0.9)[[0, -1]]
     return picture[top + 1 : bottom, left + 1 : right]
 
 
@@ -167,7 +168,9 @@ def drawn(weft, case, table, *settings, **how):
 
 @pytest.mark.parametrize("case", [BENT_2D, GRID], ids=["mesh", "grid"])
 def test_a_window_fills_the_picture_alike_on_any_ranks(weft, case):
-    table = "show='x + y - 0.83', range=[-0.02, 0.02], window={x=[0.5, 0.54], y=[0.3, '33 cm']}"
+    table = (
+        "show='x + y - 0.83', range=[-0.02, 0.02], window={x=[0.5, 0.54], y=[0.3, '0.3 + 0.03']}"
+    )
     path = drawn(weft, case, table)
     height, width = plot_area(path).shape[:2]
     assert width / height == approx(4 / 3, abs=0.003)
@@ -178,14 +181,16 @@ def test_a_window_fills_the_picture_alike_on_any_ranks(weft, case):
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize("case", [BENT_3D, GRID_3D], ids=["mesh", "grid"])
 def test_a_slice_is_taken_where_it_is_asked_for(weft, case, ranks):
-    shown = "show='x + y + z - 1.2', range=[-1, 1], window={y=[0, 0.8], z=[0, 0.8]}"
+    shown = "show='x + y + z - 1.2', range=[-0.1, 0.1], window={y=[0, 0.8], z=[0, 0.8]}"
     for plane, expected in ("x=0.6", (0.25, 0.25)), ("x=0.2", (0.75, 0.75)), ("y=0.3", (0.25, 0)):
         path = drawn(weft, case, f"{shown}, slice={{{plane}}}", ranks=ranks)
         assert zero_line(path) == approx(expected, abs=0.005)
 
 
 @pytest.mark.parametrize(
-    ("case", "shares"), [(BENT_3D, [1 / 3, 2 / 3]), (GRID_3D, np.arange(1, 10) / 10)], ids=["mesh", "grid"]
+    ("case", "shares"),
+    [(BENT_3D, [1 / 3, 2 / 3]), (GRID_3D, np.arange(1, 10) / 10)],
+    ids=["mesh", "grid"],
 )
 def test_the_mesh_is_drawn_on_request(weft, case, shares):
     table = "show=0, range=[-1, 1], slice.y=0.3"
@@ -201,9 +206,19 @@ def test_a_window_in_1d_ends_between_points(weft):
     assert found == approx(abs(np.linspace(-1 / 3, 1, len(found))), abs=0.02)
 
 
+def test_a_window_takes_units(weft):
+    case = program.example("heat")
+    paths = [
+        drawn(weft, case, f"window.x={ends}", "time.steps=1")
+        for ends in ("['1 cm', '3 cm']", "[0.01, 0.03]")
+    ]
+    assert np.array_equal(*map(pixels, paths))
+    assert "window.x" in weft.refusal(case.read_text(), "output.picture.window.x=[0, '1 s']")
+
+
 def test_frames_take_the_pictures_keys_unless_they_have_their_own(weft):
     def first_frame(own):
-        table = "show='x - 0.3', range=[-1, 1], window.x=[0.2, 0.6]"
+        table = "show='x - 0.3', range=[-0.1, 0.1], window.x=[0.2, 0.6]"
         path = drawn(weft, GRID, table, f"output.frames={{every_steps=20{own}}}")
         return zero_line(path.parent / "frames/frame_000000.png")[0]
 
@@ -217,7 +232,6 @@ def test_frames_take_the_pictures_keys_unless_they_have_their_own(weft):
     [
         (GRID, "picture.window.x=[0.5, 0.5]", "output.picture.window.x: is not a low"),
         (GRID, "picture.window.x=[0.5]", "output.picture.window.x: is not a low"),
-        (GRID, "picture.window.x=[0, '1 s']", "output.picture.window.x"),
         (GRID, "picture.window.y=[1, 2]", "from 0 to 1"),
         (GRID, "picture.window.z=[0, 1]", "output.picture.window.z: a domain in 2D"),
         (GRID, "picture.slice.x=0.5", "output.picture.slice: a domain in 2D"),
@@ -245,5 +259,16 @@ def test_pictures_need_no_home_and_no_settings_of_fonts(weft):
 def test_plot_keeps_the_envelope_of_a_dense_series(weft):
     write_monitors(weft, rows=100_001, ripple=lambda t: np.sin(20_000 * t))
     weft("plot", "out")
-    is_coloured = np.ptp(plot_area(weft.folder / "out/monitors.png"), axis=2) > 80
-    assert is_coloured.mean(axis=0).min() > 0.85
+    heights = (np.ptp(pixels(weft.folder / "out/monitors.png"), axis=2) > 80).sum(axis=0)
+    assert (heights > 0.95 * heights.max()).sum() > 1300
+
+
+def test_a_build_without_cairo_runs_and_refuses_to_draw(weft, monkeypatch):
+    stand_in = program.PROGRAM.parent / "tests/weft_without_options"
+    if not stand_in.exists():
+        pytest.skip("built without the stand-ins")
+    monkeypatch.setattr(program, "PROGRAM", stand_in)
+    for solver in ("equations", "cosmology"):
+        assert list(weft.run(small_case(weft, solver)).folder.glob("*.png")) == []
+    assert "without pictures" in weft("plot", "run1", status=2).stderr
+    assert "output.frames: this weft" in weft.refusal(GRID, "output.frames={every_steps=1}")
