@@ -42,6 +42,7 @@ AROUND = {
     ],
     "meshes": [WALLED + "mesh.order = 4\n"],
     "outputs": [CHANNEL, CHANNEL],
+    "pictures": [CYLINDER],
     "running": [CHANNEL.replace("step = 0.02", ""), CHANNEL],
 }
 

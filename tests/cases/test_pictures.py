@@ -223,7 +223,8 @@ def test_frames_take_the_pictures_keys_unless_they_have_their_own(weft):
         return zero_line(path.parent / "frames/frame_000000.png")[0]
 
     assert first_frame("") == approx(0.25, abs=0.01)
-    assert first_frame(", window={}") == approx(0.3, abs=0.01)
+    # The periodic grid's last cell leads back to x = 0, and so ends in blue.
+    assert first_frame(", window={}") == approx(0.3 + 0.3 / 23, abs=0.005)
     assert first_frame(", show='x - 0.5'") == approx(0.75, abs=0.01)
 
 
@@ -268,7 +269,8 @@ def test_a_build_without_cairo_runs_and_refuses_to_draw(weft, monkeypatch):
     if not stand_in.exists():
         pytest.skip("built without the stand-ins")
     monkeypatch.setattr(program, "PROGRAM", stand_in)
-    for solver in ("equations", "cosmology"):
-        assert list(weft.run(small_case(weft, solver)).folder.glob("*.png")) == []
+    weft.run(GRID)
+    weft.run(small_case(weft, "cosmology"), "snapshot outputs=Gadget2")
+    assert list(weft.folder.rglob("*.png")) == []
     assert "without pictures" in weft("plot", "run1", status=2).stderr
     assert "output.frames: this weft" in weft.refusal(GRID, "output.frames={every_steps=1}")
