@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <utility>
 
 #include "mesh/lattice.hpp"
 #include "mesh/numbering.hpp"

@@ -7,6 +7,7 @@
 #include <map>
 #include <ostream>
 #include <ranges>
+#include <utility>
 
 #include "base/text.hpp"
 #include "formats/files/files.hpp"
@@ -104,7 +105,7 @@ void write_piece(std::ostream& out, const Piece& piece, const PointColumns& colu
     file.add_array(columns.attributes_of(array), 8 * piece.points * columns.width(array),
                    [&, array](std::ostream& to) { write_bytes(to, piece.values(array)); });
   };
-  const auto add_each = [&](const std::string& described, std::size_t count, auto value_of) {
+  const auto add_each = [&](const std::string& described, std::size_t count, const auto& value_of) {
     file.add_array(described, count * sizeof(value_of(0)), [=](std::ostream& to) {
       std::vector<decltype(value_of(0))> values(count);
       for (std::int32_t i = 0; i < std::ssize(values); ++i) values[i] = value_of(i);

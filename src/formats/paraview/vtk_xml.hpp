@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <ostream>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,9 +59,9 @@ class Document {
       out << fmt::format("{} format=\"appended\" offset=\"{}\"/>\n", array.xml_before, offset);
     }
     out << parts_.back().xml_before << "<AppendedData encoding=\"raw\">\n_";
-    for (auto array = arrays.rbegin(); array != arrays.rend(); ++array) {
-      write_bytes(out, std::span(&array->bytes, 1));
-      array->write(out);
+    for (const Part& array : arrays | std::views::reverse) {
+      write_bytes(out, std::span(&array.bytes, 1));
+      array.write(out);
     }
     out << "\n</AppendedData>\n</VTKFile>\n";
   }
