@@ -17,7 +17,7 @@ else()
   find_package(HDF5 REQUIRED COMPONENTS C)
   find_package(tomlplusplus REQUIRED)
   set(WEFT_FMT fmt::fmt)
-  pkg_check_modules(cairo REQUIRED IMPORTED_TARGET cairo-ft fontconfig zlib)
+  pkg_check_modules(cairo REQUIRED IMPORTED_TARGET cairo-ft fontconfig libpng)
   find_file(WEFT_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/local/share/fonts
             PATH_SUFFIXES truetype/dejavu truetype dejavu dejavu-sans-fonts TTF
             DOC "The font of pictures; without it, fontconfig chooses one")

@@ -1,8 +1,8 @@
 // Expressions on a mesh's boundaries: as the values of a field there, or as a load on it.
 #pragma once
 
-#include "elements/space/boundary.hpp"
 #include "elements/sampling/evaluator.hpp"
+#include "elements/space/boundary.hpp"
 
 namespace weft {
 

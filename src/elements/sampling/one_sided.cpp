@@ -76,8 +76,8 @@ bool is_inward_shift(const expression::Scalar& data) {
   return data.field().starts_with(shift_name);
 }
 
-Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
-                             const Sites& sites, const Patch* patch) {
+Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space, const Sites& sites,
+                             const Patch* patch) {
   using namespace geometry;
   const int axis = data.field().back() - '0';
   std::vector<double> shifts(sites.count);
@@ -95,8 +95,7 @@ Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
     return vector;
   };
   const std::vector<double> positions = patch->support().positions.to_host();
-  const auto normals =
-      sites.normals.size() > 0 ? sites.normals.to_host() : std::vector<double>();
+  const auto normals = sites.normals.size() > 0 ? sites.normals.to_host() : std::vector<double>();
   for (Index i = 0; const int slot : sites.slots.to_host()) {
     const int node = slot / space.lanes() % space.mesh().nodes_per_element();
     const Index inner = slot + Index{next_node_inside(node, space.mesh()) - node} * space.lanes();

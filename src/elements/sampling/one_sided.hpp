@@ -16,7 +16,7 @@ std::vector<expression::Scalar> from_within(std::vector<expression::Scalar> scal
 // That shift along an axis stands in such an expression as data.
 bool is_inward_shift(const expression::Scalar& data);
 // Collective. For sites of that patch, or else of nodes. Those on an outer boundary stay on it.
-Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space,
-                             const Sites& sites, const Patch* patch);
+Buffer<double> inward_shifts(const expression::Scalar& data, const Space& space, const Sites& sites,
+                             const Patch* patch);
 
 }  // namespace weft

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "elements/sampling/one_sided.hpp"
 #include "elements/operators/operators.hpp"
+#include "elements/sampling/one_sided.hpp"
 #include "expression/program.hpp"
 #include "expression/rewrite.hpp"
 

@@ -18,7 +18,7 @@ Buffer<double> by_axis(const Space& space, Index count, const auto& vector_of) {
 }
 
 Sites point_samples(const Space& space, const std::vector<Index>& points,
-                      const std::vector<int>& slots) {
+                    const std::vector<int>& slots) {
   std::vector<int> nodes;
   nodes.reserve(points.size());
   for (const Index point : points) nodes.push_back(space.node_of_point()[point]);
@@ -122,7 +122,7 @@ Patch Patch::around(const Space& space, const std::vector<int>& elements) {
 }
 
 Sites node_sites(const Space& space, const std::vector<int>& nodes,
-                     const std::vector<Point>& positions) {
+                 const std::vector<Point>& positions) {
   const Index count = std::ssize(nodes);
   return {.count = count,
           .nodes = {space.device(), nodes},

@@ -60,6 +60,6 @@ class Patch {
 
 // The given nodes, each at its one position.
 Sites node_sites(const Space& space, const std::vector<int>& nodes,
-                     const std::vector<Point>& positions);
+                 const std::vector<Point>& positions);
 
 }  // namespace weft

@@ -1,11 +1,11 @@
 #include "elements/solvers/multigrid.hpp"
 
-#include "elements/space/boundary.hpp"
-#include "elements/space/chambers.hpp"
+#include "elements/operators/operators.hpp"
 #include "elements/solvers/coarse_problem.hpp"
 #include "elements/solvers/multigrid.kernel.hpp"
-#include "elements/operators/operators.hpp"
 #include "elements/solvers/schwarz.hpp"
+#include "elements/space/boundary.hpp"
+#include "elements/space/chambers.hpp"
 #include "mesh/lattice.hpp"
 
 namespace weft {

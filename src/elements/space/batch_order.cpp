@@ -15,7 +15,7 @@ struct Worker {
 }  // namespace
 
 BatchOrder order_batches(Device& device, const std::vector<int>& batches, int workers,
-                               const std::vector<std::vector<int>>& corners, Index nodes) {
+                         const std::vector<std::vector<int>>& corners, Index nodes) {
   const std::size_t count = std::min<std::size_t>(workers, batches.size());
   std::vector<Worker> busy(count);
   for (std::size_t i = 0; i < batches.size(); ++i) {

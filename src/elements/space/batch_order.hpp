@@ -18,6 +18,6 @@ struct BatchOrder {
 // may be empty where the batches write nothing in common. Each worker keeps to one stretch of
 // `batches`, so that neighbours find each other's nodes in its cache.
 BatchOrder order_batches(Device& device, const std::vector<int>& batches, int workers,
-                               const std::vector<std::vector<int>>& corners = {}, Index nodes = 0);
+                         const std::vector<std::vector<int>>& corners = {}, Index nodes = 0);
 
 }  // namespace weft

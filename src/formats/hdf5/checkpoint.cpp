@@ -16,8 +16,8 @@
 
 #include "base/errors.hpp"
 #include "exchange/route.hpp"
-#include "formats/hdf5/checkpoint_arrays.hpp"
 #include "formats/files/files.hpp"
+#include "formats/hdf5/checkpoint_arrays.hpp"
 #include "formats/hdf5/grid_hdf5.hpp"
 
 namespace weft {

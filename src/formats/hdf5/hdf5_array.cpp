@@ -8,8 +8,8 @@
 
 #include "base/errors.hpp"
 #include "base/spelling.hpp"
-#include "formats/tables/array_file.hpp"
 #include "formats/hdf5/hdf5_datasets.hpp"
+#include "formats/tables/array_file.hpp"
 
 namespace weft {
 namespace {

@@ -148,7 +148,8 @@ Halo::Halo(Engine& engine, const Block& block, const std::vector<Triple>& widths
 
   packing_ = batches_of(device, packing);
   filling_ = batches_of(device, filling);
-  if (!filling_.empty()) copy_ = {device, {.file = "grids/blocks/halo.kernel.hpp", .type = "CopyPatches"}};
+  if (!filling_.empty())
+    copy_ = {device, {.file = "grids/blocks/halo.kernel.hpp", .type = "CopyPatches"}};
   if (sent > 0) outgoing_ = Array(device, sent);
   if (received > 0) incoming_ = Array(device, received);
   if (engine.ranks.any(sent > 0)) transport_ = make_transport(engine, plan);

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "grids/blocks/block.hpp"
+#include "grids/blocks/variable.hpp"
 #include "grids/stencils/closures.hpp"
 #include "grids/stencils/site.kernel.hpp"
-#include "grids/blocks/variable.hpp"
 #include "runtime/engine.hpp"
 
 namespace weft::grids {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "exchange/route.hpp"
-#include "grids/cube/cube.kernel.hpp"
 #include "grids/blocks/grid.hpp"
+#include "grids/cube/cube.kernel.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/reals.hpp"

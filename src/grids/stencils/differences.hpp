@@ -3,8 +3,8 @@
 #pragma once
 
 #include "expression/rewrite.hpp"
-#include "grids/stencils/face_fluxes.hpp"
 #include "grids/blocks/variable.hpp"
+#include "grids/stencils/face_fluxes.hpp"
 
 namespace weft::grids {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "expression/rewrite.hpp"
 #include "expression/evaluation_order.hpp"
+#include "expression/rewrite.hpp"
 #include "grids/stencils/differences.hpp"
 
 namespace weft::grids {

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "grids/stencils/medium.hpp"
 #include "grids/blocks/store.hpp"
+#include "grids/stencils/medium.hpp"
 
 namespace weft::grids {
 

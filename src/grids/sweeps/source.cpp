@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "expression/evaluation_order.hpp"
 #include "expression/program.hpp"
 #include "expression/rewrite.hpp"
-#include "expression/evaluation_order.hpp"
 #include "grids/stencils/differences.hpp"
 
 namespace weft::grids {

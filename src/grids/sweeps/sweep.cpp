@@ -55,8 +55,9 @@ Sweep::Sweep(Store& store, const Assignments& assignments, Purpose purpose, bool
 
   prepare({});
   if (is_gpu_ && source_.conditioned != 0) {
-    gpu_conditions_ = {*store.engine().device,
-                       {"grids/sweeps/gpu_sweep.kernel.hpp", "GpuConditions<Program>", source_.text}};
+    gpu_conditions_ = {
+        *store.engine().device,
+        {"grids/sweeps/gpu_sweep.kernel.hpp", "GpuConditions<Program>", source_.text}};
   }
 }
 

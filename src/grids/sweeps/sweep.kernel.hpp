@@ -7,10 +7,10 @@
 //   conditions<Face>(site)  imposes those of one face at a point
 #pragma once
 
-#include "grids/sweeps/ahead.kernel.hpp"
 #include "grids/stencils/conditions.kernel.hpp"
 #include "grids/stencils/face_fluxes.kernel.hpp"
 #include "grids/stencils/strata.kernel.hpp"
+#include "grids/sweeps/ahead.kernel.hpp"
 
 namespace weft::kernel {
 

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "formats/hdf5/checkpoint.hpp"
+#include "formats/scratch.hpp"
 #include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/formats/lattice_hdf5.hpp"
-#include "formats/scratch.hpp"
 
 namespace weft {
 namespace {
