@@ -1,6 +1,7 @@
 #include "pictures/page.hpp"
 
 #include <cairo-ft.h>
+#include <png.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,7 +12,6 @@
 
 #include "formats/files/files.hpp"
 #include "pictures/picture.hpp"
-#include "pictures/png.hpp"
 
 namespace weft {
 namespace {
@@ -162,7 +162,22 @@ void Page::save_png(const std::filesystem::path& path) const {
   if (const cairo_status_t status = cairo_status(cairo_.get()); status != CAIRO_STATUS_SUCCESS)
     throw std::runtime_error("cannot draw " + path.string() + ": " +
                              cairo_status_to_string(status));
-  write_atomically(path, [&](std::ostream& out) { write_png(out, pixels_, width_); }, Flush::later);
+  std::vector<png_byte> colours;
+  colours.reserve(3 * pixels_.size());
+  for (const std::uint32_t pixel : pixels_) {
+    for (const int shift : {16, 8, 0}) colours.push_back(static_cast<png_byte>(pixel >> shift));
+  }
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(width_),
+                  .height = static_cast<png_uint_32>(pixels_.size() / width_),
+                  .format = PNG_FORMAT_RGB,
+                  .flags = PNG_IMAGE_FLAG_FAST};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  const auto bytes = std::make_unique_for_overwrite<char[]>(size);
+  if (png_image_write_to_memory(&image, bytes.get(), &size, 0, colours.data(), 0, nullptr) == 0)
+    throw std::runtime_error("cannot encode " + path.string() + ": " + image.message);
+  write_atomically(
+      path, [&](std::ostream& out) { out << std::string_view(bytes.get(), size); }, Flush::later);
 }
 
 }  // namespace weft
