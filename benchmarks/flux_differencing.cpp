@@ -63,7 +63,8 @@ bool compare(Engine& engine, const char* name, Flow flow) {
   const Algebra algebra(engine);
   ElementEvaluator evaluator(space, algebra);
   const compressible::Problem problem{.surface = compressible::Flux::ranocha};
-  compressible::Stepper stepper(space, evaluator, problem);
+  Field state;
+  compressible::Stepper stepper(space, evaluator, problem, state);
   compressible::PrimitiveValues values(5);
   for (const Point& point : mesh.points) {
     for (int c = 0; const double value : flow(point)) values[c++].push_back(value);

@@ -28,6 +28,7 @@
 #include "linear/algebra.kernel.hpp"
 #include "particles/sort.kernel.hpp"
 #include "runtime/kernel_text.hpp"
+#include "solvers/compressible/boundaries.kernel.hpp"
 #include "solvers/compressible/faces.kernel.hpp"
 #include "solvers/compressible/gpu_stage.kernel.hpp"
 #include "solvers/compressible/limits.kernel.hpp"
@@ -126,10 +127,11 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
       are_kernels<gas::StageByLines<Packed, ranocha>, gas::StageByLines<Single, weak>,
                   gas::StageByShuffles<Single, chandrashekar>,
                   gas::StageInLocalMemory<Single, shima, 32, 4, true>,
-                  gas::FaceFluxes<Packed, hllc>, gas::BoundaryFluxes<2, hll>,
-                  gas::BoundaryGhosts<2>, gas::ViscousTerms<Packed>, gas::MeasureRoughness<Packed>,
-                  gas::SubcellTerms<Packed, lax_friedrichs>, gas::LimitPositivity<Packed>,
-                  gas::CourantRate<Packed>>);
+                  gas::FaceFluxes<Packed, hllc>, gas::BoundaryFluxes<2, gas::Wall<true>, hll>,
+                  gas::BoundaryFluxes<3, gas::Outflow<true>, hll>,
+                  gas::BoundaryGhosts<2, gas::OuterState>, gas::ViscousTerms<Packed>,
+                  gas::MeasureRoughness<Packed>, gas::SubcellTerms<Packed, lax_friedrichs>,
+                  gas::LimitPositivity<Packed>, gas::CourantRate<Packed>>);
   static_assert(
       are_kernels<CpuPlanes<double, 66, Way::forward, 2>, CpuPlanes<float, 20, Way::backward, 4>,
                   CpuColumns<float, 20, Way::backward, 4>, GpuRows<float, 6, Way::forward, 2>,

@@ -37,11 +37,14 @@ AROUND = {
         + 'mesh = {file = "room.msh", order = 6}\nscalar.c.diffusivity = 1\n'
         + "boundary.default = {type = 'wall', c.value = 0}",
         CHANNEL.replace('"wall" }', '"wall", T.value = 0 }'),
-        BENT_3D.replace("[define]", "[define]\nnu = 0.05").replace("map =", "#"),
         CHANNEL,
     ],
     "meshes": [WALLED + "mesh.order = 4\n"],
-    "outputs": [CHANNEL, CHANNEL],
+    "outputs": [
+        CHANNEL,
+        CHANNEL,
+        BENT_3D.replace("[define]", "[define]\nnu = 0.05").replace("map =", "#"),
+    ],
     "pictures": [CYLINDER],
     "running": [CHANNEL.replace("step = 0.02", ""), CHANNEL],
 }

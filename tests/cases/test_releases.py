@@ -10,7 +10,13 @@ from program import ROOT
 from pytest import approx
 
 RELEASES = ROOT / "tests/releases"
-CASES = sorted(path for kind in ("toml", "ini", "case") for path in RELEASES.glob(f"*/*.{kind}"))
+FOLDERS = [*RELEASES.glob("*/"), ROOT / "tests/unreleased"]
+CASES = sorted(
+    path
+    for folder in FOLDERS
+    for path in folder.glob("*")
+    if path.suffix in (".toml", ".ini", ".case")
+)
 STORED = [case for case in CASES if case.with_suffix("").is_dir()]
 CORRECTED = {
     "0.1/flow.toml": 1e-3,  # Its drag lost a little mass, and its first step took the force early.
@@ -19,7 +25,7 @@ CORRECTED = {
 
 
 def name_of(case):
-    return str(case.relative_to(RELEASES))
+    return f"{case.parent.name}/{case.name}"
 
 
 def assert_as_released(folder, case, first_step=0):

@@ -60,6 +60,7 @@ class OdeSolver : public Solver, Discretisation, expression::Evaluator {
 
   [[nodiscard]] std::int64_t points() const override { return 2; }
   [[nodiscard]] OwnPoints own_points() const override { return {}; }
+  [[nodiscard]] geometry::Bounds bounds() override { return {}; }
   Evaluator& evaluator() override { return *this; }
   Values prepare_values(const Scalars&) override { return {}; }
   Painter prepare_picture(const NamedFields&) override {
