@@ -23,22 +23,16 @@ constexpr const char* fix_for_blocks =
 template <class Value, class Fold>
 std::vector<int> fold_over_faces(const Mesh& mesh, Value value_of, Fold fold,
                                  const Communicator& ranks) {
-  EntityTable table;
+  Tally<int> folded(fold);
   std::vector<int> faces;
-  std::vector<int> folded;
   for (const MeshElement& element : mesh.elements) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
-      const int index = table.insert(standard_view(face_corners(element, face, mesh.dimension)));
-      faces.push_back(index);
-      if (index == std::ssize(folded)) {
-        folded.push_back(value_of(element, face));
-      } else {
-        folded[index] = fold(folded[index], value_of(element, face));
-      }
+      faces.push_back(folded.add(standard_view(face_corners(element, face, mesh.dimension)),
+                                 value_of(element, face)));
     }
   }
-  Rendezvous(table.keys(), ranks).combine(folded, fold);
-  std::ranges::transform(faces, faces.begin(), [&](int face) { return folded[face]; });
+  folded.combine(ranks);
+  for (int& face : faces) face = folded.values[face];
   return faces;
 }
 
@@ -154,17 +148,18 @@ std::string first_face_with(Beyond beyond, const Mesh& mesh, const std::string& 
                             const Communicator& ranks) {
   const auto index = std::ranges::find(mesh.boundary_names, boundary) - mesh.boundary_names.begin();
   const auto nodes = geometry::nodes_of_faces(mesh);
-  std::int64_t first = std::numeric_limits<std::int64_t>::max();
-  std::string where;
+  FirstFault first;
   for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
     const MeshElement& element = mesh.elements[e];
-    for (int face = 0; face < 2 * mesh.dimension && element.id < first; ++face) {
+    for (int face = 0; face < 2 * mesh.dimension; ++face) {
       if (element.boundaries[face] != index || element.beyond[face] != beyond) continue;
-      first = element.id;
-      where = geometry::describe(geometry::mean_of(mesh.points_of(e), nodes[face]), mesh.dimension);
+      first.note(element.id, [&] {
+        return geometry::describe(geometry::mean_of(mesh.points_of(e), nodes[face]),
+                                  mesh.dimension);
+      });
     }
   }
-  return ranks.first_of(ranks.min(first) == first ? where : "");
+  return first.problem(ranks);
 }
 
 std::vector<FaceCount> count_faces(const Mesh& mesh, const Communicator& ranks) {

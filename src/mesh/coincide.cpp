@@ -15,21 +15,9 @@ using namespace geometry;
 // Its length is below 1, and no lattice of points lies across it.
 double along_skew_line(const Point& point) { return dot(point, {0.4142135, 0.5772156, 0.6931471}); }
 
-// One for each distinct position, and each point's index among them.
-std::pair<std::vector<NumberedPoint>, std::vector<int>> drop_repeats(
-    std::span<const NumberedPoint> points) {
-  EntityTable table;
-  std::vector<NumberedPoint> distinct;
-  std::vector<int> indices;
-  for (const NumberedPoint& point : points) {
-    const auto bits = std::bit_cast<std::array<std::int64_t, 3>>(point.position);
-    indices.push_back(table.insert({bits[0], bits[1], bits[2]}));
-    distinct.resize(table.keys().size(), point);
-    NumberedPoint& kept = distinct[indices.back()];
-    kept.tolerance = std::min(kept.tolerance, point.tolerance);
-    kept.number = std::min(kept.number, point.number);
-  }
-  return {std::move(distinct), std::move(indices)};
+// Of two at exactly the same position.
+NumberedPoint merged(const NumberedPoint& a, const NumberedPoint& b) {
+  return {a.position, std::min(a.tolerance, b.tolerance), std::min(a.number, b.number)};
 }
 
 }  // namespace
@@ -57,7 +45,13 @@ std::vector<int> homes_of_cells(const Bounds& box, double cell_size, const Commu
 
 std::vector<std::int64_t> lowest_coinciding(std::span<const NumberedPoint> points,
                                             const Communicator& ranks) {
-  const auto [distinct, indices] = drop_repeats(points);
+  Tally<NumberedPoint> positions(merged);
+  std::vector<std::int64_t> numbers;  // At first, each point's place among the distinct ones.
+  for (const NumberedPoint& point : points) {
+    const auto bits = std::bit_cast<std::array<std::int64_t, 3>>(point.position);
+    numbers.push_back(positions.add({bits[0], bits[1], bits[2]}, point));
+  }
+  const std::vector<NumberedPoint>& distinct = positions.values;
   double cell_size = std::numeric_limits<double>::min();
   for (const NumberedPoint& point : distinct) cell_size = std::max(cell_size, 32 * point.tolerance);
   cell_size = ranks.max(cell_size);
@@ -89,9 +83,7 @@ std::vector<std::int64_t> lowest_coinciding(std::span<const NumberedPoint> point
     }
   }
   answers = way.reply(answers);
-  std::vector<std::int64_t> numbers(indices.size());
-  std::ranges::transform(indices, numbers.begin(),
-                         [&answers](int index) { return answers[index]; });
+  for (std::int64_t& number : numbers) number = answers[number];
   return numbers;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -91,6 +92,36 @@ class Rendezvous {
   bool alone_;
   Route route_;
   std::vector<int> entities_;  // Of each arrival, numbered in order of first appearance.
+};
+
+// One value for each distinct key: all that were added for it, folded.
+template <class T>
+class Tally {
+ public:
+  explicit Tally(std::function<T(const T&, const T&)> fold) : fold_(std::move(fold)) {}
+
+  // Returns the key's place among the values, which are in order of first appearance.
+  int add(const Corners& key, const T& value) {
+    const int index = table_.insert(key);
+    if (index == std::ssize(values)) {
+      values.push_back(value);
+    } else {
+      values[index] = fold_(values[index], value);
+    }
+    return index;
+  }
+  // Collective. Folds in what the other ranks have added for this rank's keys.
+  void combine(const Communicator& ranks) {
+    Rendezvous(table_.keys(), ranks).combine(values, fold_);
+  }
+  // Of a key that has been added.
+  const T& operator[](const Corners& key) { return values[table_.insert(key)]; }
+
+  std::vector<T> values;
+
+ private:
+  std::function<T(const T&, const T&)> fold_;
+  EntityTable table_;
 };
 
 }  // namespace weft

@@ -14,36 +14,29 @@ Corners shared_corners(const MeshElement& element, int face, int dimension) {
   return standard_view(image) < standard_view(own) ? image : own;
 }
 
-FacePair joined(const FaceSide& a, const FaceSide& b) {
+// Of two pairs that each have only their first side.
+FacePair joined(const FacePair& a, const FacePair& b) {
   const auto order = [](const FaceSide& side) {
     return std::tuple(side.face % 2 == 0, side.id, side.face);
   };
-  return order(a) < order(b) ? FacePair{a, b} : FacePair{b, a};
+  return order(a[0]) < order(b[0]) ? FacePair{a[0], b[0]} : FacePair{b[0], a[0]};
 }
 
 }  // namespace
 
 std::vector<FacePair> pair_faces(const Mesh& mesh, const Communicator& ranks) {
-  EntityTable table;
-  std::vector<FacePair> pairs;
+  Tally<FacePair> pairs(joined);
   for (int index = 0; index < std::ssize(mesh.elements); ++index) {
     const MeshElement& element = mesh.elements[index];
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
       if (element.boundaries[face] != no_boundary) continue;
       const FaceSide side{ranks.rank(), index, face, element.id,
                           shared_corners(element, face, mesh.dimension)};
-      const int pair = table.insert(standard_view(side.seen));
-      if (pair == std::ssize(pairs)) {
-        pairs.push_back({side});
-      } else {
-        pairs[pair] = joined(pairs[pair][0], side);
-      }
+      pairs.add(standard_view(side.seen), {side});
     }
   }
-  Rendezvous(table.keys(), ranks).combine(pairs, [](const FacePair& a, const FacePair& b) {
-    return joined(a[0], b[0]);
-  });
-  return pairs;
+  pairs.combine(ranks);
+  return std::move(pairs.values);
 }
 
 }  // namespace weft

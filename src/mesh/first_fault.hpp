@@ -20,18 +20,17 @@ class FirstFault {
     problem_ = describe();
   }
 
-  // Collective.
+  // These two are collective. The first gives "" if there is none.
+  [[nodiscard]] std::string problem(const Communicator& ranks) const {
+    return ranks.first_of(ranks.min(id_) == id_ ? problem_ : "");
+  }
   void throw_if_any(const Place& place, const std::string& fix, const Communicator& ranks) const {
-    const std::int64_t first = ranks.min(id_);
-    if (first == none) return;
-    ranks.together([&] {
-      if (id_ == first) throw InputError(place, problem_, fix);
-    });
+    if (const std::string first = problem(ranks); !first.empty())
+      throw InputError(place, first, fix);
   }
 
  private:
-  static constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
-  std::int64_t id_ = none;
+  std::int64_t id_ = std::numeric_limits<std::int64_t>::max();
   std::string problem_;
 };
 

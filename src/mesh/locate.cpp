@@ -157,8 +157,4 @@ std::vector<std::optional<Location>> locate(const Mesh& mesh, std::span<const Po
   return locations;
 }
 
-std::optional<Location> locate(const Mesh& mesh, const Point& point, const Communicator& ranks) {
-  return locate(mesh, std::span(&point, 1), ranks).front();
-}
-
 }  // namespace weft

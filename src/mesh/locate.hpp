@@ -66,6 +66,5 @@ struct Location {
 // polynomial geometry move boundaries, so it is then taken to lie on the boundary.
 std::vector<std::optional<Location>> locate(const Mesh& mesh, std::span<const Point> points,
                                             const Communicator& ranks);
-std::optional<Location> locate(const Mesh& mesh, const Point& point, const Communicator& ranks);
 
 }  // namespace weft

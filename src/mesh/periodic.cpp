@@ -7,6 +7,7 @@
 
 #include "base/spelling.hpp"
 #include "mesh/boundaries.hpp"
+#include "mesh/coincide.hpp"
 #include "mesh/entities.hpp"
 #include "mesh/first_fault.hpp"
 #include "mesh/geometry.hpp"
@@ -69,93 +70,59 @@ Boundary find_boundary(const Mesh& mesh, const std::string& name, const Place& p
   return boundary;
 }
 
-// The vertices of `image` that the corners of `face` meet once shifted, if they all do.
-std::optional<Corners> match(const Face& face, const Point& shift, const Face& image) {
+// The vertices of `image` that the corners of `face` meet once shifted, or no_corners.
+Corners match(const Face& face, const Point& shift, const Face& image) {
   const auto meet = [&](const Point& a, const Point& b) {
     return length(a + shift - b) <= tolerance * face.shortest_edge;
   };
-  if (!meet(face.middle, image.middle)) return std::nullopt;
   const int count = face.vertices[2] == no_vertex ? 2 : 4;
   Corners met = no_corners;
   for (int corner = 0; corner < count; ++corner) {
     for (int other = 0; other < count; ++other) {
       if (meet(face.corners[corner], image.corners[other])) met[corner] = image.vertices[other];
     }
-    if (met[corner] == no_vertex) return std::nullopt;
+    if (met[corner] == no_vertex) return no_corners;
   }
   return met;
 }
 
-// Faces meet at the home rank of the cubic cell in which their middle lies.
-struct Posting {
-  Corners cell;
-  Face face;
-};
-
-struct Post {
-  Point origin;
-  double cell_size;
-  std::vector<Posting> postings;
-  std::vector<int> homes;
-
-  // To every cell within `reach` of `where`.
-  void add(const Face& face, const Point& where, double reach, int ranks) {
-    const auto cell_at = [&](int axis, double offset) {
-      const double along = (where[axis] + offset - origin[axis]) / cell_size;
-      return std::abs(along) < 1e18 ? std::llround(along) : 0;
-    };
-    for (std::int64_t k = cell_at(2, -reach); k <= cell_at(2, reach); ++k) {
-      for (std::int64_t j = cell_at(1, -reach); j <= cell_at(1, reach); ++j) {
-        for (std::int64_t i = cell_at(0, -reach); i <= cell_at(0, reach); ++i) {
-          postings.push_back({{i, j, k, 0}, face});
-          homes.push_back(static_cast<int>(hash(postings.back().cell) % ranks));
-        }
-      }
-    }
+// For each face of `from`, the one of `to` whose middle its own meets, if there is one.
+std::vector<std::optional<Face>> find_images(const Boundary& from, const Boundary& to,
+                                             const Point& shift, const Communicator& ranks) {
+  constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
+  std::vector<NumberedPoint> middles;
+  for (const Face& face : from.faces)
+    middles.push_back({face.middle + shift, tolerance * face.shortest_edge, none});
+  for (std::int64_t place = 0; const Face& face : to.faces) {
+    // Its number tells its rank, and its place there.
+    middles.push_back(
+        {face.middle, tolerance * face.shortest_edge, place++ * ranks.size() + ranks.rank()});
   }
-};
+  std::vector<std::int64_t> met = lowest_coinciding(middles, ranks);
+  met.resize(from.faces.size());
 
-// For each face of `from`, the vertices of `to` that it meets, or no_corners.
-std::vector<Corners> find_images(const Boundary& from, const Boundary& to, const Point& shift,
-                                 const Communicator& ranks) {
-  // Cells as small as the smallest face hold few faces each, however graded the mesh is.
-  double cell_size = infinity;
-  for (const Face& face : to.faces) cell_size = std::min(cell_size, face.shortest_edge);
-  cell_size = ranks.min(cell_size);
-
-  Post offers{to.bounds.min, cell_size};
-  Post questions = offers;
-  for (const Face& face : to.faces) {
-    const double reach = std::min(tolerance * face.shortest_edge, cell_size / 2);
-    offers.add(face, face.middle, reach, ranks.size());
-  }
-  for (const Face& face : from.faces) questions.add(face, face.middle + shift, 0, ranks.size());
-
-  std::vector<Posting> offered = route(offers.postings, offers.homes, ranks);
-  std::ranges::sort(offered, {}, &Posting::cell);
-  const Route way(questions.homes, ranks);
-  std::vector<Corners> answers;
-  for (const Posting& asked : way.send(questions.postings)) {
-    Corners& answer = answers.emplace_back(no_corners);
-    for (const Posting& offer : std::ranges::equal_range(offered, asked.cell, {}, &Posting::cell)) {
-      answer = match(asked.face, shift, offer.face).value_or(answer);
-    }
-  }
-  return way.reply(answers);
+  std::vector<int> homes(met.size());
+  std::ranges::transform(met, homes.begin(), [&](auto number) { return number % ranks.size(); });
+  const Route way(homes, ranks);
+  std::vector<std::optional<Face>> images;
+  for (const std::int64_t number : way.send(met))
+    images.push_back(number == none ? std::nullopt
+                                    : std::optional(to.faces[number / ranks.size()]));
+  return way.reply(images);
 }
 
 void mark_periodic(Mesh& mesh, const Boundary& from, const Boundary& to, const Place& place,
                    const Communicator& ranks) {
   const Point shift = to.bounds.centre() - from.bounds.centre();
-  const std::vector<Corners> images = find_images(from, to, shift, ranks);
+  const std::vector<std::optional<Face>> images = find_images(from, to, shift, ranks);
   FirstFault fault;
   for (std::size_t i = 0; i < images.size(); ++i) {
     const Face& face = from.faces[i];
     MeshElement& element = mesh.elements[face.element];
     element.boundaries[face.side] = no_boundary;
     element.periodic[face.side] = true;
-    element.periodic_images[face.side] = images[i];
-    if (images[i] != no_corners) continue;
+    element.periodic_images[face.side] = images[i] ? match(face, shift, *images[i]) : no_corners;
+    if (element.periodic_images[face.side] != no_corners) continue;
     fault.note(element.id, [&] {
       return fmt::format("the face of '{}' at {}, moved by {}, meets no face of '{}'", from.name,
                          describe(face.middle, mesh.dimension), describe(shift, mesh.dimension),

@@ -180,16 +180,12 @@ void merge_corners(Mesh& mesh, std::span<const LooseFace> faces, const Communica
   }
 
   // Elements that have none of these faces may have their vertices.
-  EntityTable table;
-  for_each_vertex(mesh, [&](std::int64_t vertex) { table.insert({vertex}); });
-  std::vector<std::int64_t> merged(table.keys().size());
-  std::ranges::transform(table.keys(), merged.begin(), [](const Corners& key) { return key[0]; });
-  for (auto corner = corners.begin(); const std::int64_t twin : lowest_coinciding(corners, ranks)) {
-    std::int64_t& vertex = merged[table.insert({corner++->number})];
-    vertex = std::min(vertex, twin);
-  }
-  Rendezvous(table.keys(), ranks).combine(merged, std::ranges::min);
-  for_each_vertex(mesh, [&](std::int64_t& vertex) { vertex = merged[table.insert({vertex})]; });
+  Tally<std::int64_t> lowest(std::ranges::min);
+  for_each_vertex(mesh, [&](std::int64_t vertex) { lowest.add({vertex}, vertex); });
+  for (auto corner = corners.begin(); const std::int64_t twin : lowest_coinciding(corners, ranks))
+    lowest.add({corner++->number}, twin);
+  lowest.combine(ranks);
+  for_each_vertex(mesh, [&](std::int64_t& vertex) { vertex = lowest[{vertex}]; });
 }
 
 void mark_unmatched_faces(Mesh& mesh, std::span<const LooseFace> faces, const Communicator& ranks) {

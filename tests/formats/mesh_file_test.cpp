@@ -318,6 +318,8 @@ TEST_F(MeshFileOnRanks, NekoEdgesCurve) {
 
 TEST_F(MeshFileOnRanks, NekoMistakesAreNamed) {
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {{2, 1, 0, 1, 7}})), HasSubstr("there is no element 2"));
+  EXPECT_THAT(error("a.nmsh", nmsh(2, 3, {}).replace(8, 1, "\x03")),
+              HasSubstr("two elements have the number 3"));
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {{1, 5, 0, 1, 7}})), HasSubstr("there is no face 5"));
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {{1, 1, 1, 3, 5}})), HasSubstr("not translations"));
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {}, {1, 3, {0.4}})), HasSubstr("too tight"));

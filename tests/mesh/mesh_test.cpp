@@ -293,7 +293,8 @@ TEST(LocateOnRanks, FindsPointsInCurvedElements) {
     }
 
     // Parabolas fall short of the true circle.
-    const auto rim = locate(quarter_ring(dimension, 2, world()), at(2, 0.1), world());
+    const auto rim =
+        locate(quarter_ring(dimension, 2, world()), std::vector{at(2, 0.1)}, world())[0];
     EXPECT_EQ(rim.value_or(Location{}).reference[0], 1);
   }
 }

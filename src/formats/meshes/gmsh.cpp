@@ -1,7 +1,5 @@
-// Each rank reads a run of the elements and a run of the nodes, and asks the others for the nodes
-// that it lacks.
-#include "formats/meshes/gmsh.hpp"
-
+// Reads Gmsh's .msh files, of version 2.2 or 4.1. Each rank reads a run of the elements and a run
+// of the nodes, and asks the others for the nodes that it lacks.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "formats/meshes/gmsh_faces.hpp"
-#include "formats/meshes/gmsh_file.hpp"
+#include "formats/meshes/mesh_file.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/entities.hpp"
 #include "mesh/geometry.hpp"
@@ -40,19 +38,19 @@ Corners identity_of(const GmshElement& element) {
 // physical groups to `groups`.
 std::vector<GmshElement> read_own_elements(const GmshFile& file, std::set<std::int64_t>& groups,
                                            const Communicator& ranks) {
-  EntityTable identities;
+  Tally<int> first_readers(std::ranges::min);
   std::vector<GmshElement> run;
   ranks.together([&] {
     file.for_own_elements(file.dimension(), ranks, [&](const GmshElement& element) {
       if (element.group != 0) groups.insert(element.group);
-      if (identities.insert(identity_of(element)) == std::ssize(run)) run.push_back(element);
+      if (first_readers.add(identity_of(element), ranks.rank()) == std::ssize(run))
+        run.push_back(element);
     });
   });
-  std::vector<int> first_readers(run.size(), ranks.rank());
-  Rendezvous(identities.keys(), ranks).combine(first_readers, std::ranges::min);
+  first_readers.combine(ranks);
   std::vector<GmshElement> own;
   for (std::size_t i = 0; i < run.size(); ++i) {
-    if (first_readers[i] == ranks.rank()) own.push_back(std::move(run[i]));
+    if (first_readers.values[i] == ranks.rank()) own.push_back(std::move(run[i]));
   }
   return own;
 }
@@ -63,32 +61,27 @@ constexpr double unread = geometry::infinity;
 GmshNodes fetch_nodes(const std::vector<GmshElement>& elements, const GmshFile& file,
                       const Communicator& ranks) {
   struct Record {
+    std::int64_t tag = 0;
     Point point{unread};
     int entity_dimension = 0;
     int entity = 0;
   };
-  EntityTable tags;
+  Tally<Record> records(
+      [](const Record& a, const Record& b) { return b.point[0] == unread ? a : b; });
   for (const GmshElement& element : elements) {
-    for (const std::int64_t tag : element.nodes) tags.insert({tag});
+    for (const std::int64_t tag : element.nodes) records.add({tag}, {tag});
   }
-  const std::size_t needed = tags.keys().size();
-  std::vector<Record> records(needed);
+  const std::size_t needed = records.values.size();
   ranks.together([&] {
     file.for_own_nodes(ranks, [&](const GmshNode& node) {
-      const int index = tags.insert({node.tag});
-      records.resize(tags.keys().size());
-      records[index] = {node.point, node.entity.first, node.entity.second};
+      records.add({node.tag}, {node.tag, node.point, node.entity.first, node.entity.second});
     });
   });
-  Rendezvous(tags.keys(), ranks).combine(records, [](const Record& a, const Record& b) {
-    return b.point[0] == unread ? a : b;
-  });
+  records.combine(ranks);
 
   GmshNodes nodes(needed);
-  for (std::size_t i = 0; i < needed; ++i) {
-    const std::int64_t tag = tags.keys()[i][0];
-    nodes[tag] = {tag, records[i].point, {records[i].entity_dimension, records[i].entity}};
-  }
+  for (const auto& [tag, point, dimension, entity] : std::span(records.values).first(needed))
+    nodes[tag] = {tag, point, {dimension, entity}};
   return nodes;
 }
 

@@ -47,27 +47,23 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
     int group = 0;
     int highest = 0;
   };
-  const auto merged = [](const Label& a, const Label& b) {
+  Tally<Label> labels([](const Label& a, const Label& b) {
     return Label{b.entity == 0 ? a.entity : b.entity,
                  a.group == 0 || b.group == 0 ? a.group + b.group : std::min(a.group, b.group),
                  std::max(a.highest, b.highest)};
-  };
-  EntityTable table;
-  for (const Face& face : faces) table.insert(sorted(face.corners));
-  std::vector<Label> labels(table.keys().size());
+  });
+  for (const Face& face : faces) labels.add(sorted(face.corners), {});
   std::set<std::int64_t> groups;
   ranks.together([&] {
     file.for_own_elements(file.dimension() - 1, ranks, [&](const GmshElement& element) {
       if (element.group != 0) groups.insert(element.group);
-      const int index = table.insert(
-          sorted(corners_from(file.dimension(), [&](int k) { return element.nodes[k]; })));
-      labels.resize(table.keys().size());
-      labels[index] = merged(labels[index], {element.entity, element.group, element.group});
+      labels.add(sorted(corners_from(file.dimension(), [&](int k) { return element.nodes[k]; })),
+                 {element.entity, element.group, element.group});
     });
   });
-  Rendezvous(table.keys(), ranks).combine(labels, merged);
+  labels.combine(ranks);
   for (Face& face : faces) {
-    const Label& label = labels[table.insert(sorted(face.corners))];
+    const Label& label = labels[sorted(face.corners)];
     face.entity = label.entity;
     face.group = label.group;
     if (label.highest != label.group) face.overruled = label.highest;
@@ -198,18 +194,15 @@ void match_side(const GmshLink& link, const Side& side, const std::vector<Face>&
 // matches whose face and image each belong to one element of the whole mesh.
 void keep_outer_matches(std::vector<Match>& matches, const std::vector<Face>& faces,
                         const Communicator& ranks) {
-  EntityTable table;
-  const auto index_of = [&](const Corners& corners) { return table.insert(sorted(corners)); };
+  Tally<int> owners(std::plus<>{});
   for (const Match& match : matches) {
-    if (match.images) index_of(*match.images);
+    if (match.images) owners.add(sorted(*match.images), 0);
   }
-  std::vector<int> owners(table.keys().size() + faces.size());
-  for (const Face& face : faces) ++owners[index_of(face.corners)];
-  owners.resize(table.keys().size());
-  Rendezvous(table.keys(), ranks).combine(owners, std::plus());
+  for (const Face& face : faces) owners.add(sorted(face.corners), 1);
+  owners.combine(ranks);
   std::erase_if(matches, [&](const Match& match) {
-    return owners[index_of(match.face->corners)] != 1 ||
-           (match.images && owners[index_of(*match.images)] != 1);
+    return owners[sorted(match.face->corners)] != 1 ||
+           (match.images && owners[sorted(*match.images)] != 1);
   });
 }
 

@@ -4,9 +4,6 @@
 #include <cctype>
 
 #include "base/errors.hpp"
-#include "formats/meshes/gmsh.hpp"
-#include "formats/nek/nmsh.hpp"
-#include "formats/nek/re2.hpp"
 #include "mesh/basis.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"

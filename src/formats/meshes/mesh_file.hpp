@@ -21,4 +21,10 @@ using AdmitMesh = std::function<void(int dimension, std::int64_t total_elements)
 Mesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
                const AdmitMesh& admit = {});
 
+// The same for each format, but elements keep their handedness, and unused boundary names remain.
+// The last leaves out the solid elements of a mesh for conjugate heat transfer.
+using MeshReader = Mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
+                        const AdmitMesh& admit);
+MeshReader read_gmsh, read_nmsh, read_re2;
+
 }  // namespace weft

@@ -1,9 +1,7 @@
-// The file holds packed little-endian records: elements, then zones, which are single faces, then
-// the curved edges of some elements. Whatever follows them is stale. Zones and curves name an
-// element by the number in its record, which in a balanced mesh is not its position.
+// Neko's .nmsh file holds packed little-endian records: elements, then zones, which are single
+// faces, then the curved edges of some elements. Whatever follows them is stale. Zones and curves
+// name an element by the number in its record, which in a balanced mesh is not its position.
 // Each rank reads a run of each kind, and sends zones and curves to the ranks of their elements.
-#include "formats/nek/nmsh.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,8 +9,10 @@
 #include <optional>
 #include <set>
 
+#include "formats/meshes/mesh_file.hpp"
 #include "formats/nek/nek_element.hpp"
 #include "mesh/boundaries.hpp"
+#include "mesh/entities.hpp"
 
 namespace weft {
 namespace {
@@ -80,64 +80,38 @@ class NmshFile : public BinaryFile {
   }
 };
 
-// Finds elements by their numbers. Each rank answers for a share of those. All is collective.
-class ElementDirectory {
- public:
-  ElementDirectory(const NmshFile& file, const Communicator& ranks) : file_(file), ranks_(ranks) {
-    std::vector<std::int32_t> numbers;
-    for (const std::int64_t i : own_run(file.elements, ranks)) {
-      numbers.push_back(file.number_of_element(i));
-      entries_.push_back({numbers.back(), i});
-    }
-    entries_ = route_for(numbers).send(entries_);
-    std::ranges::sort(entries_, {}, &Entry::number);
-    ranks.together([&] {
-      const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::number);
-      if (twin != entries_.end())
-        file.fail(fmt::format("two elements have the number {}", twin->number));
-    });
-  }
-
-  [[nodiscard]] std::vector<std::int64_t> positions_of(
-      const std::vector<std::int32_t>& numbers) const {
-    const Route way = route_for(numbers);
-    const std::vector<std::int32_t> asked = way.send(numbers);
-    std::vector<std::int64_t> positions;
-    ranks_.together([&] {
-      for (const std::int32_t number : asked) {
-        const auto found = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
-        if (found == entries_.end() || found->number != number)
-          file_.fail(fmt::format("there is no element {}", number));
-        positions.push_back(found->position);
-      }
-    });
-    return way.reply(positions);
-  }
-
- private:
-  struct Entry {
-    std::int64_t number = 0;
-    std::int64_t position = 0;
+// Collective. Of the elements with these numbers.
+std::vector<std::int64_t> positions_of(const std::vector<std::int32_t>& numbers,
+                                       const NmshFile& file, const Communicator& ranks) {
+  struct Bearers {
+    std::int64_t count = 0;
+    std::int64_t position = 0;  // If there is one.
   };
-
-  // In a file that is in order, a rank answers for its own elements.
-  [[nodiscard]] Route route_for(const std::vector<std::int32_t>& numbers) const {
-    const Blocks blocks{file_.elements, ranks_.size()};
-    std::vector<int> homes(numbers.size());
-    std::ranges::transform(numbers, homes.begin(), [&](std::int64_t number) {
-      return blocks.rank_of(std::clamp<std::int64_t>(number, 1, file_.elements) - 1);
-    });
-    return {homes, ranks_};
-  }
-
-  const NmshFile& file_;
-  Communicator ranks_;
-  std::vector<Entry> entries_;
-};
+  Tally<Bearers> bearers([](const Bearers& a, const Bearers& b) {
+    return Bearers{a.count + b.count, a.position + b.position};
+  });
+  const auto own = own_run(file.elements, ranks);
+  for (const std::int64_t i : own) bearers.add({file.number_of_element(i)}, {1, i});
+  for (const std::int32_t number : numbers) bearers.add({number}, {});
+  bearers.combine(ranks);
+  ranks.together([&] {
+    for (const std::int64_t i : own) {
+      if (const std::int32_t number = file.number_of_element(i); bearers[{number}].count > 1)
+        file.fail(fmt::format("two elements have the number {}", number));
+    }
+  });
+  std::vector<std::int64_t> positions;
+  ranks.together([&] {
+    for (const std::int32_t number : numbers) {
+      if (bearers[{number}].count == 0) file.fail(fmt::format("there is no element {}", number));
+      positions.push_back(bearers[{number}].position);
+    }
+  });
+  return positions;
+}
 
 // For those of this rank's elements that have one.
 std::map<std::int64_t, std::int64_t> find_curve_records(const NmshFile& file,
-                                                        const ElementDirectory& directory,
                                                         const Communicator& ranks) {
   struct Curved {
     std::int64_t element;
@@ -147,7 +121,7 @@ std::map<std::int64_t, std::int64_t> find_curve_records(const NmshFile& file,
   std::vector<std::int32_t> numbers;
   for (const std::int64_t i : own) numbers.push_back(file.number_of_curved(i));
   std::vector<Curved> curved;
-  for (auto record = own.begin(); const std::int64_t element : directory.positions_of(numbers))
+  for (auto record = own.begin(); const std::int64_t element : positions_of(numbers, file, ranks))
     curved.push_back({element, *record++});
   std::map<std::int64_t, std::int64_t> records;
   for (const auto& [element, record] : deliver(curved, file.elements, ranks))
@@ -185,8 +159,7 @@ struct Mark {
 constexpr std::int64_t labels_per_type = std::int64_t{1} << 32;
 
 // With the positions of their elements in place of the numbers.
-std::vector<Zone> read_zones(const NmshFile& file, const ElementDirectory& directory,
-                             const Communicator& ranks) {
+std::vector<Zone> read_zones(const NmshFile& file, const Communicator& ranks) {
   std::vector<Zone> zones;
   std::vector<std::int32_t> numbers;
   for (const std::int64_t i : own_run(file.zones, ranks)) {
@@ -194,7 +167,7 @@ std::vector<Zone> read_zones(const NmshFile& file, const ElementDirectory& direc
     numbers.push_back(zone.element);
     if (zone.type == Zone::periodic) numbers.push_back(zone.partner_element);
   }
-  const std::vector<std::int64_t> positions = directory.positions_of(numbers);
+  const std::vector<std::int64_t> positions = positions_of(numbers, file, ranks);
   for (auto position = positions.begin(); Zone & zone : zones) {
     zone.element = static_cast<std::int32_t>(*position++);
     if (zone.type == Zone::periodic) zone.partner_element = static_cast<std::int32_t>(*position++);
@@ -266,10 +239,9 @@ Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator&
   Mesh mesh{file->dimension, order, file->elements};
   if (admit) admit(mesh.dimension, mesh.total_elements);
 
-  const ElementDirectory directory(*file, ranks);
-  const auto curve_records = find_curve_records(*file, directory, ranks);
+  const auto curve_records = find_curve_records(*file, ranks);
   ranks.together([&] { add_elements(mesh, *file, curve_records, ranks); });
-  add_zones(mesh, *file, read_zones(*file, directory, ranks), ranks);
+  add_zones(mesh, *file, read_zones(*file, ranks), ranks);
   return mesh;
 }
 

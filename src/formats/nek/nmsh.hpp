@@ -1,13 +1,9 @@
-// Reads and writes Neko's .nmsh files.
+// Writes Neko's .nmsh files.
 #pragma once
 
 #include "formats/meshes/mesh_file.hpp"
 
 namespace weft {
-
-// As read_mesh, but elements keep their handedness, and unused boundary names remain.
-Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
-               const AdmitMesh& admit);
 
 struct NmshReport {
   std::vector<int> labels;   // Of the mesh's boundaries.

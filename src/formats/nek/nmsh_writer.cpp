@@ -132,16 +132,11 @@ VertexNumbers number_vertices(const Mesh& mesh, const Communicator& ranks) {
   VertexNumbers numbers{number_nodes(corners, 1, ranks).numbers};
   for (std::int64_t& number : numbers.own) ++number;
 
-  EntityTable classes;
-  std::vector<std::int64_t> lowest;
-  for (auto own = numbers.own.begin(); const std::int64_t node : joined.numbers) {
-    const int index = classes.insert({node});
-    lowest.resize(classes.keys().size(), *own);
-    lowest[index] = std::min(lowest[index], *own++);
-    numbers.merged.push_back(index);
-  }
-  Rendezvous(classes.keys(), ranks).combine(lowest, [](auto a, auto b) { return std::min(a, b); });
-  for (std::int64_t& number : numbers.merged) number = lowest[number];
+  Tally<std::int64_t> lowest(std::ranges::min);
+  for (auto own = numbers.own.begin(); const std::int64_t node : joined.numbers)
+    lowest.add({node}, *own++);
+  lowest.combine(ranks);
+  for (const std::int64_t node : joined.numbers) numbers.merged.push_back(lowest[{node}]);
   return numbers;
 }
 

@@ -1,13 +1,13 @@
-// After a header of text come the elements' corners, the curves, and a block of boundary conditions
-// for each field. Vertices have no numbers, so corners are merged by position.
-#include "formats/nek/re2.hpp"
-
+// Reads Nek5000's .re2 files. After a header of text come the elements' corners, the curves, and a
+// block of boundary conditions for each field. Vertices have no numbers, so corners are merged by
+// position.
 #include <fmt/format.h>
 
 #include <charconv>
 #include <map>
 
 #include "base/text.hpp"
+#include "formats/meshes/mesh_file.hpp"
 #include "formats/nek/nek_element.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/coincide.hpp"
