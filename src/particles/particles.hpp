@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -26,8 +25,6 @@ class Particles {
  public:
   // The cube must outlive them.
   explicit Particles(grids::Cube& cube);
-  Particles(Particles&& other) noexcept;
-  ~Particles();
 
   // With what sorting needs.
   static double bytes_of_each(Precision precision) {
@@ -54,12 +51,13 @@ class Particles {
   void settle();
 
   // Once settled: the first particle in each of the slab's planes, and then the count.
-  [[nodiscard]] const Buffer<int>& plane_starts() const;
+  [[nodiscard]] const Buffer<int>& plane_starts() const { return planes_; }
 
  private:
-  struct Storage;
+  using Sorting = kernel::SortArguments<void>;
+  using Reordering = kernel::ReorderArguments<void>;
 
-  [[nodiscard]] kernel::SortArguments<void> sorting();
+  [[nodiscard]] Sorting sorting();
   // Gives those from `first` on their tickets. Returns how many have departed, and how many are
   // lost.
   [[nodiscard]] std::array<double, 2> count_from(Index first);
@@ -69,7 +67,24 @@ class Particles {
 
   grids::Cube& cube_;
   Index count_ = 0;
-  std::unique_ptr<Storage> storage_;
+  std::array<Reals, 6> coordinates_;
+  Buffer<long> ids_;
+  // Arrays are reordered one at a time into a spare, so that no second set is needed.
+  Reals spare_;
+  Buffer<long> tickets_;  // Then the spare for the IDs.
+  Buffer<int> order_;
+  Buffer<int> cells_;
+  Buffer<int> rows_;
+  Buffer<int> planes_;
+
+  Kernel<Sorting> count_particles_;
+  Kernel<Sorting> pack_departures_;
+  Kernel<Sorting> count_rows_;
+  Kernel<Sorting> start_cells_;
+  Kernel<Sorting> place_particles_;
+  Kernel<Sorting> order_by_id_;
+  Kernel<Reordering> reorder_reals_;
+  Kernel<Reordering> reorder_ids_;
 };
 
 }  // namespace weft

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <complex>
-#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,16 +22,14 @@ class CubeGhosts;
 // A value for each cell of this rank's slab, with ghosts. It starts as zeros.
 class CubeField {
  public:
-  CubeField() = default;
   explicit CubeField(const Cube& cube);
 
   // For a kernel: see kernel::Lattice.
   [[nodiscard]] void* data() { return values_.data(origin_); }
   [[nodiscard]] const void* data() const { return values_.data(origin_); }
 
-  // These two include the ghosts.
+  // With the ghosts.
   void zero() { values_.zero(); }
-  void copy_from(const CubeField& other) { values_.copy_from(other.values_); }
 
   // Whole planes of this rank, in the cube's own indices, with x varying fastest.
   void download(const Box& planes, std::span<double> values) const;
@@ -48,14 +45,12 @@ class CubeField {
 // This rank's Fourier modes of a real field. They start as zeros.
 class CubeModes {
  public:
-  CubeModes() = default;
   explicit CubeModes(const Cube& cube);
 
   // For a kernel, an array of kernel::Complex: see kernel::ModeRow.
   [[nodiscard]] void* data() { return values_.data(); }
   [[nodiscard]] const void* data() const { return values_.data(); }
 
-  void copy_from(const CubeModes& other) { values_.copy_from(other.values_); }
   // The slab's rows at one z, each of side / 2 + 1 modes.
   void download(int z, std::span<std::complex<double>> modes) const;
   void upload(int z, std::span<const std::complex<double>> modes);

@@ -1,13 +1,8 @@
 #include "grids/cube/fourier.hpp"
 
-#include <optional>
-
 #include "exchange/transport.hpp"
-#include "grids/cube/transforms/arguments.kernel.hpp"
-#include "grids/cube/transforms/transforms.hpp"
 
 namespace weft::grids {
-namespace {
 
 using kernel::Way;
 
@@ -16,7 +11,7 @@ using kernel::Way;
 // Modes are already in the order of their messages; planes are regrouped through one buffer. In
 // both arrays a rank's own block lies between those of the ranks below and above it, and is only
 // copied. So there is one transport for the messages that go up, and one for those that go down.
-class Transpose {
+class Fourier::Transpose {
   using Arguments = kernel::RegroupArguments<void>;
 
  public:
@@ -83,61 +78,43 @@ class Transpose {
   std::unique_ptr<Transport> downwards_;
 };
 
-}  // namespace
-
-class Fourier::Pipeline {
- public:
-  using Step = std::function<void(Transforms&, std::size_t component)>;
-
-  explicit Pipeline(const Cube& cube) : transforms_(choose_transforms(cube)) {
-    if (cube.ranks().size() > 1) transpose_.emplace(cube);
-  }
-
-  // While a component is transposed, the one before it takes its second step, and the next its
-  // first.
-  void run(Way way, const std::vector<CubeModes*>& modes, const Step& first, const Step& second) {
-    const auto take = [&](const Step& step, std::size_t component) {
-      if (transforms_ && component < modes.size()) step(*transforms_, component);
-    };
-    if (!transpose_) {
-      for (std::size_t i = 0; i < modes.size(); ++i) take(first, i), take(second, i);
-      return;
-    }
-    take(first, 0);
-    for (std::size_t i = 0; i < modes.size(); ++i) {
-      transpose_->start(way, *modes[i]);
-      if (i > 0) take(second, i - 1);
-      take(first, i + 1);
-      transpose_->finish(way, *modes[i]);
-    }
-    if (!modes.empty()) take(second, modes.size() - 1);
-  }
-
- private:
-  std::unique_ptr<Transforms> transforms_;  // Null on a rank that holds nothing.
-  std::optional<Transpose> transpose_;
-};
-
-Fourier::Fourier(Cube& cube) : pipeline_(std::make_unique<Pipeline>(cube)) {}
+Fourier::Fourier(Cube& cube) : local_(choose_transforms(cube)) {
+  if (cube.ranks().size() > 1) transpose_ = std::make_unique<Transpose>(cube);
+}
 Fourier::~Fourier() = default;
 
+// While a component is transposed, the one before it takes its second step, and the next its first.
+void Fourier::run(Way way, const std::vector<CubeModes*>& modes, const Step& first,
+                  const Step& second) {
+  const auto take = [&](const Step& step, std::size_t component) {
+    if (local_ && component < modes.size()) step(component);
+  };
+  if (!transpose_) {
+    for (std::size_t i = 0; i < modes.size(); ++i) take(first, i), take(second, i);
+    return;
+  }
+  take(first, 0);
+  for (std::size_t i = 0; i < modes.size(); ++i) {
+    transpose_->start(way, *modes[i]);
+    if (i > 0) take(second, i - 1);
+    take(first, i + 1);
+    transpose_->finish(way, *modes[i]);
+  }
+  if (!modes.empty()) take(second, modes.size() - 1);
+}
+
 void Fourier::forward(const std::vector<CubeField*>& fields, const std::vector<CubeModes*>& modes) {
-  pipeline_->run(
+  run(
       Way::forward, modes,
-      [&](Transforms& local, std::size_t i) {
-        local.forward_planes(fields[i]->data(), modes[i]->data());
-      },
-      [&](Transforms& local, std::size_t i) { local.forward_along_z(modes[i]->data()); });
+      [&](std::size_t i) { local_->forward_planes(fields[i]->data(), modes[i]->data()); },
+      [&](std::size_t i) { local_->forward_along_z(modes[i]->data()); });
 }
 
 void Fourier::backward(const std::vector<CubeModes*>& modes,
                        const std::vector<CubeField*>& fields) {
-  pipeline_->run(
-      Way::backward, modes,
-      [&](Transforms& local, std::size_t i) { local.backward_along_z(modes[i]->data()); },
-      [&](Transforms& local, std::size_t i) {
-        local.backward_planes(modes[i]->data(), fields[i]->data());
-      });
+  run(
+      Way::backward, modes, [&](std::size_t i) { local_->backward_along_z(modes[i]->data()); },
+      [&](std::size_t i) { local_->backward_planes(modes[i]->data(), fields[i]->data()); });
 }
 
 }  // namespace weft::grids

@@ -1,10 +1,12 @@
 // Fourier transforms of real fields on a cube, distributed over its slabs.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
-#include "grids/cube/cube.hpp"
+#include "grids/cube/transforms/arguments.kernel.hpp"
+#include "grids/cube/transforms/transforms.hpp"
 
 namespace weft::grids {
 
@@ -25,8 +27,14 @@ class Fourier {
   void backward(const std::vector<CubeModes*>& modes, const std::vector<CubeField*>& fields);
 
  private:
-  class Pipeline;
-  std::unique_ptr<Pipeline> pipeline_;
+  class Transpose;
+  using Step = std::function<void(std::size_t component)>;
+
+  void run(kernel::Way way, const std::vector<CubeModes*>& modes, const Step& first,
+           const Step& second);
+
+  std::unique_ptr<Transforms> local_;     // Null on a rank that holds nothing.
+  std::unique_ptr<Transpose> transpose_;  // Null on one rank.
 };
 
 }  // namespace weft::grids
