@@ -20,17 +20,13 @@ std::unique_ptr<ArrayFile> open_hdf5(const std::filesystem::path& path, const st
                    "save the array as .npy, or use a build with MPI and HDF5");
 }
 
-class CheckpointFile {};
-
 void keep_hdf5_open() {}
 
 bool has_hdf5() { return false; }
 
-CheckpointWriter::CheckpointWriter(std::filesystem::path path, const Communicator&)
-    : path_(std::move(path)) {
-  refuse(path_);
+CheckpointWriter::CheckpointWriter(const std::filesystem::path& path, const Communicator&) {
+  refuse(path);
 }
-CheckpointWriter::~CheckpointWriter() = default;
 void CheckpointWriter::write_integer(const std::string&, std::int64_t) { refuse(); }
 void CheckpointWriter::write_real(const std::string&, double) { refuse(); }
 void CheckpointWriter::write_text(const std::string&, const std::string&) { refuse(); }
@@ -48,7 +44,6 @@ void CheckpointWriter::commit() { refuse(); }
 CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Communicator&) {
   refuse(path);
 }
-CheckpointReader::~CheckpointReader() = default;
 bool CheckpointReader::has(const std::string&) const { refuse(); }
 std::vector<std::string> CheckpointReader::names_after(const std::string&) const { refuse(); }
 std::int64_t CheckpointReader::read_integer(const std::string&) const { refuse(); }

@@ -82,4 +82,13 @@ void write_atomically(const std::filesystem::path& path,
   publish_draft(path, flush);
 }
 
+void write_atomically(const std::filesystem::path& path, std::string_view text, Flush flush) {
+  write_atomically(path, [&](std::ostream& out) { out << text; }, flush);
+}
+
+void append_to(const std::filesystem::path& path, std::string_view bytes) {
+  if (std::ofstream(path, std::ios::binary | std::ios::app) << bytes << std::flush) return;
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
 }  // namespace weft

@@ -38,5 +38,8 @@ void publish_draft(const std::filesystem::path& path, Flush flush = Flush::now);
 
 void write_atomically(const std::filesystem::path& path,
                       const std::function<void(std::ostream&)>& write, Flush flush = Flush::now);
+void write_atomically(const std::filesystem::path& path, std::string_view text,
+                      Flush flush = Flush::now);
+void append_to(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace weft

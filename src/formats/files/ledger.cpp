@@ -90,7 +90,7 @@ void Ledger::claim_all(const std::vector<Path>& files) {
       lines += journal_line("wrote", name_of(file));
     }
     if (lines.empty()) return;
-    append(lines);
+    append_to(path(), lines);
     flush_to_disk(path());  // No loss of power may leave a file that the list lacks.
   });
 }
@@ -117,7 +117,7 @@ void Ledger::remove(const Path& file) {
   if (spared_.contains(name) || order_.erase(name) == 0) return;
   fs::remove(file);
   fs::remove(draft_of(file));
-  append(journal_line("removed", name));
+  append_to(path(), journal_line("removed", name));
   if (leads_out(name)) return;
   Path parent = Path(name).parent_path();
   while (!parent.empty() && rmdir((folder_ / parent).c_str()) == 0) parent = parent.parent_path();
@@ -125,7 +125,7 @@ void Ledger::remove(const Path& file) {
 
 void Ledger::note_checkpoint(bool had) {
   if (std::exchange(had_checkpoint_, had) != had)
-    append(journal_line("checkpoint", had ? "yes" : "no"));
+    append_to(path(), journal_line("checkpoint", had ? "yes" : "no"));
 }
 
 void Ledger::note_prefix(const std::string& prefix) {
@@ -202,11 +202,6 @@ void Ledger::read() {
     }
     if (word == "removed") order_.erase(text);
   }
-}
-
-void Ledger::append(const std::string& lines) const {
-  if (std::ofstream(path(), std::ios::binary | std::ios::app) << lines << std::flush) return;
-  throw std::system_error(errno, std::generic_category(), "cannot write " + path().string());
 }
 
 void Ledger::set_aside(const Path& file) const {

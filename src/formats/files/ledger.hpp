@@ -75,7 +75,6 @@ class Ledger {
   [[nodiscard]] Path real_name_of(const Path& file) const;
   [[nodiscard]] std::vector<Path> in_order(const std::string& start) const;
   void read();
-  void append(const std::string& lines) const;
   void set_aside(const Path& file) const;
 
   Path folder_;

@@ -5,30 +5,69 @@
 #include "formats/hdf5/checkpoint.hpp"
 
 #include <fmt/format.h>
-#include <hdf5.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <exception>
 #include <numeric>
 #include <optional>
-#include <utility>
 
-#include "base/errors.hpp"
 #include "exchange/route.hpp"
-#include "formats/files/files.hpp"
-#include "formats/hdf5/checkpoint_arrays.hpp"
 #include "formats/hdf5/grid_hdf5.hpp"
+#include "formats/hdf5/hdf5_files.hpp"
+#include "grids/blocks/block.hpp"
 
 namespace weft {
-namespace {
 
-constexpr std::int64_t format_version = 1;
-constexpr const char* version_name = "format_version";
-constexpr const char* fix_for_damage = "use an earlier checkpoint, or start the run again";
+// One that is open for reading.
+struct CheckpointFile {
+  std::filesystem::path path;
+  Communicator ranks;
+  std::optional<hdf5::Handle> handle;
+
+  [[noreturn]] void refuse(
+      const std::string& problem,
+      const char* fix = "use a checkpoint that was written for this case") const {
+    throw InputError({.file = path.string()}, problem, fix);
+  }
+
+  // Collective. All calls of HDF5 belong in such work.
+  void attempt(const std::function<void()>& work) const {
+    ranks.together([&] {
+      try {
+        work();
+      } catch (const hdf5::Failure&) {
+        refuse("the checkpoint is cut short or damaged",
+               "use an earlier checkpoint, or start the run again");
+      }
+    });
+  }
+
+  // Nothing in it is compressed, so a dataset's lengths must not promise more than the file holds.
+  [[nodiscard]] hdf5::Handle open(const std::string& link) const {
+    hdf5::Handle dataset(H5Dopen2(*handle, link.c_str(), H5P_DEFAULT));
+    hsize_t size = 0;
+    hdf5::checked(H5Fget_filesize(*handle, &size));
+    long double bytes = H5Tget_size(hdf5::Handle(H5Dget_type(dataset)));
+    for (const hsize_t length : hdf5::lengths_of(dataset)) {
+      if (length > size) throw hdf5::Failure();
+      bytes *= length;
+    }
+    if (bytes > size) throw hdf5::Failure();
+    return dataset;
+  }
+};
+
+namespace {
 
 using hdf5::checked;
 using hdf5::Handle;
+using hdf5::Lengths;
+
+constexpr std::int64_t format_version = 1;
+constexpr const char* version_name = "format_version";
+
+std::string values_of(const std::string& name) { return "values/" + hdf5_link(name); }
+std::string sums_of(const std::string& name) { return "checksums/" + hdf5_link(name); }
 
 template <class T>
 hid_t type_of() {
@@ -38,12 +77,15 @@ hid_t type_of() {
   return H5T_NATIVE_UCHAR;
 }
 
+template <class T>
+bool is_of_type(hid_t dataset) {
+  return checked(H5Tequal(Handle(H5Dget_type(dataset)), type_of<T>())) > 0;
+}
+
 TableShape shape_of(hid_t dataset) {
-  const Handle space(H5Dget_space(dataset));
-  if (H5Sget_simple_extent_ndims(space) != 2) throw hdf5::Failure();
-  std::array<hsize_t, 2> extents{};
-  checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-  return {static_cast<std::int64_t>(extents[0]), static_cast<std::int64_t>(extents[1])};
+  const Lengths lengths = hdf5::lengths_of(dataset);
+  if (lengths.size() != 2) throw hdf5::Failure();
+  return {static_cast<std::int64_t>(lengths[0]), static_cast<std::int64_t>(lengths[1])};
 }
 
 // Calls H5Dread or H5Dwrite on `count` whole rows.
@@ -79,272 +121,155 @@ bool all_below(std::span<const std::int64_t> ids, std::int64_t end) {
   return std::ranges::all_of(ids, [&](std::int64_t id) { return id >= 0 && id < end; });
 }
 
-}  // namespace
-
-// An open file. Every member is collective.
-class CheckpointFile {
- public:
-  enum class Mode : std::uint8_t { read, write };
-
-  CheckpointFile(std::filesystem::path path, Mode mode, const Communicator& group)
-      : ranks(group), path_(std::move(path)), mode_(mode) {
-    attempt([&] {
-      if (mode == Mode::read) {
-        file_.emplace(hdf5::open_file(path_));
-        return;
-      }
-      file_.emplace(hdf5::create_file(draft_of(path_), ranks));
-      for (const char* name : {"values", "checksums"}) {
-        const Handle created(H5Gcreate2(*file_, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-      }
-    });
-  }
-  CheckpointFile(const CheckpointFile&) = delete;
-  CheckpointFile& operator=(const CheckpointFile&) = delete;
-  ~CheckpointFile() {
-    // Closing waits for the other ranks, which an exception may not have reached.
-    const bool may_hang =
-        mode_ == Mode::write && ranks.size() > 1 && std::uncaught_exceptions() > 0;
-    if (file_ && may_hang) file_->release();
-  }
-
-  const Communicator ranks;
-
-  [[nodiscard]] bool has(const std::string& name) const {
-    bool found = false;
-    attempt([&] { found = checked(H5Lexists(*file_, values(name).c_str(), H5P_DEFAULT)) > 0; });
-    return found;
-  }
-
-  void require(const std::string& name) const {
-    if (!has(name)) refuse(fmt::format("the checkpoint has no '{}'", name), fix_for_mismatch);
-  }
-
-  [[nodiscard]] TableShape shape(const std::string& name) const {
-    require(name);
-    TableShape result;
-    attempt([&] { result = shape_of(open(values(name))); });
-    return result;
-  }
-
-  template <class T>
-  void write_block(const std::string& name, TableShape shape, std::int64_t first,
-                   std::int64_t count, std::span<const T> rows) {
-    make_room(name, shape.rows * (shape.row_length * sizeof(T) + sizeof(std::uint64_t)));
-    attempt([&] {
-      const Handle data = create(values(name), type_of<T>(), shape);
-      const Handle guard = create(sums(name), type_of<std::uint64_t>(), {shape.rows, 1});
-      transfer_rows(H5Dwrite, data, first, count, rows.data());
-      transfer_rows(H5Dwrite, guard, first, count, checksums(rows, first, count).data());
-    });
-  }
-
-  template <class T>
-  void write_shared(const std::string& name, std::span<const T> row) {
-    write_block(name, {1, std::ssize(row)}, 0, ranks.is_root() ? 1 : 0, row);
-  }
-
-  template <class T>
-  [[nodiscard]] std::vector<T> read_block(const std::string& name, std::int64_t first,
-                                          std::int64_t count) const {
-    std::vector<T> rows;
-    attempt([&] {
-      const Handle data = open(values(name));
-      if (!holds<T>(data)) refuse(fmt::format("'{}' is of another type", name), fix_for_mismatch);
-      rows = read_checked<T>(data, open(sums(name)), first, count);
-    });
-    return rows;
-  }
-
-  template <class T>
-  [[nodiscard]] std::vector<T> read_shared(const std::string& name, bool is_single = false) const {
-    const TableShape found = shape(name);
-    if (found.rows != 1 || (is_single && found.row_length != 1)) {
-      refuse(fmt::format("'{}' is of another shape", name), fix_for_mismatch);
+// Writes boxes from `source` or, if that is empty, reads them. Returns the sum of their points'
+// checksums, which is the same however the array is cut into boxes.
+std::uint64_t transfer_boxes(hid_t dataset, std::span<const grids::Box> boxes,
+                             const BoxValues& source, const BoxValues& sink) {
+  const Lengths lengths = hdf5::lengths_of(dataset);
+  if (lengths.size() != 3) throw hdf5::Failure();
+  std::uint64_t sum = 0;
+  std::vector<double> values;
+  for (const grids::Box& box : boxes) {
+    values.resize(box.count());
+    const hdf5::Part part = hdf5::part_of(box, 3);
+    if (source) {
+      source(box, values);
+      hdf5::transfer_part(H5Dwrite, dataset, H5T_NATIVE_DOUBLE, part, values.data());
+    } else {
+      hdf5::transfer_part(H5Dread, dataset, H5T_NATIVE_DOUBLE, part, values.data());
     }
-    return read_block<T>(name, 0, 1);
-  }
-
-  void write_array(const std::string& name, const grids::Grid& grid,
-                   std::span<const grids::Box> boxes, const BoxValues& source) {
-    make_room(name, grid.points() * sizeof(double));
-    std::uint64_t sum = 0;
-    attempt([&] {
-      const Handle data = hdf5::create_dataset(*file_, values(name), H5T_NATIVE_DOUBLE,
-                                               hdf5::part_of(hdf5::all_of(grid), 3).lengths);
-      sum = hdf5::transfer_boxes(data, boxes, source, {});
-    });
-    sum = sum_over_ranks(sum);
-    attempt([&] {
-      const Handle guard = create(sums(name), H5T_NATIVE_UINT64, {1, 1});
-      transfer_rows(H5Dwrite, guard, 0, ranks.is_root() ? 1 : 0, &sum);
-    });
-  }
-
-  void read_array(const std::string& name, std::span<const grids::Box> boxes,
-                  const BoxValues& sink) const {
-    require(name);
-    if (!read_boxes(hdf5_link(name), boxes, sink)) verify_array(hdf5_link(name));
-  }
-
-  [[nodiscard]] std::vector<std::string> links() const {
-    std::vector<std::string> links;
-    attempt([&] {
-      const Handle group(H5Gopen2(*file_, "values", H5P_DEFAULT));
-      const auto add = [](hid_t, const char* link, const H5L_info_t*, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(link);
-        return 0;
-      };
-      checked(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &links));
-    });
-    return links;
-  }
-
-  void verify() const {
-    const std::vector<std::string> all = links();
-    std::vector<std::string> arrays;
-    attempt([&] {
-      for (const std::string& link : all) {
-        const Handle data = open("values/" + link);
-        if (hdf5::lengths_of(data).size() == 3) {
-          arrays.push_back(link);
-          continue;
-        }
-        const Handle guard = open("checksums/" + link);
-        const Blocks blocks{shape_of(data).rows, ranks.size()};
-        const std::int64_t first = blocks.first(ranks.rank());
-        const std::int64_t count = blocks.first(ranks.rank() + 1) - first;
-        if (holds<double>(data)) {
-          read_checked<double>(data, guard, first, count);
-        } else if (holds<std::int64_t>(data)) {
-          read_checked<std::int64_t>(data, guard, first, count);
-        } else {
-          read_checked<char>(data, guard, first, count);
-        }
+    for (Index row = 0; row < box.count() / box.size(0); ++row) {
+      const hsize_t z = box.low[2] + row / box.size(1);
+      const hsize_t first = (z * lengths[1] + box.low[1] + row % box.size(1)) * lengths[2];
+      for (int i = 0; i < box.size(0); ++i) {
+        sum += XXH3_64bits_withSeed(&values[row * box.size(0) + i], sizeof(double),
+                                    first + box.low[0] + i);
       }
-    });
-    for (const std::string& link : arrays) verify_array(link);
+    }
+    if (sink) sink(box, values);
   }
+  return sum;
+}
 
-  void close() {
-    // With several ranks, only a flush makes each one's writes reach the disk.
-    attempt([&] { checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL)); });
-    attempt([&] { checked(H5Fclose(file_->release())); });
-  }
+// One rank's boxes, when all read an array between them.
+std::vector<grids::Box> share_of(const Lengths& lengths, const Communicator& ranks) {
+  grids::Grid grid{.dimension = 3};
+  for (int axis = 0; axis < 3; ++axis) grid.axes[axis].points = static_cast<int>(lengths[2 - axis]);
+  const std::vector<grids::Box> all = grids::Block(grid, decompose(grid, 1), 0).slabs();
+  const Blocks blocks{std::ssize(all), ranks.size()};
+  return {all.begin() + blocks.first(ranks.rank()), all.begin() + blocks.first(ranks.rank() + 1)};
+}
 
-  [[noreturn]] void refuse(const std::string& problem, const std::string& fix) const {
-    throw InputError({.file = path_.string()}, problem, fix);
-  }
+std::uint64_t sum_over_ranks(std::uint64_t own, const Communicator& ranks) {
+  const std::vector all = ranks.gather_to_all<std::uint64_t>({&own, 1});
+  return std::accumulate(all.begin(), all.end(), std::uint64_t{0});
+}
 
-  static constexpr const char* fix_for_mismatch = "use a checkpoint that was written for this case";
+// With some to spare for HDF5's own records. What the name held before goes.
+void make_room(hdf5::Draft& draft, const std::string& name, std::size_t bytes) {
+  draft.reserve_more(static_cast<std::int64_t>(bytes) + 4096);
+  draft.attempt([&] {
+    if (!hdf5::holds(draft.file(), values_of(name))) return;
+    checked(H5Ldelete(draft.file(), values_of(name).c_str(), H5P_DEFAULT));
+    checked(H5Ldelete(draft.file(), sums_of(name).c_str(), H5P_DEFAULT));
+  });
+}
 
- private:
-  static std::string values(const std::string& name) { return "values/" + hdf5_link(name); }
-  static std::string sums(const std::string& name) { return "checksums/" + hdf5_link(name); }
+template <class T>
+void write_block(hdf5::Draft& draft, const std::string& name, TableShape shape, std::int64_t first,
+                 std::int64_t count, std::span<const T> rows) {
+  const hsize_t total = shape.rows;
+  const hsize_t length = shape.row_length;
+  make_room(draft, name, total * (length * sizeof(T) + sizeof(std::uint64_t)));
+  draft.attempt([&] {
+    const Handle data =
+        hdf5::create_dataset(draft.file(), values_of(name), type_of<T>(), {total, length});
+    const Handle guard =
+        hdf5::create_dataset(draft.file(), sums_of(name), H5T_NATIVE_UINT64, {total, 1});
+    transfer_rows(H5Dwrite, data, first, count, rows.data());
+    transfer_rows(H5Dwrite, guard, first, count, checksums(rows, first, count).data());
+  });
+}
 
-  // HDF5's collective calls fail on all ranks or none, so they may come first in `work`.
-  void attempt(const std::function<void()>& work) const {
-    ranks.together([&] {
-      try {
-        work();
-      } catch (const hdf5::Failure&) {
-        if (mode_ == Mode::read) refuse("the checkpoint is cut short or damaged", fix_for_damage);
-        throw SharedError(
-            fmt::format("cannot write {}: check that its folder exists, and that the disk has room",
-                        path_.string()));
-      }
-    });
-  }
+template <class T>
+void write_shared(hdf5::Draft& draft, const std::string& name, std::span<const T> row) {
+  write_block(draft, name, {1, std::ssize(row)}, 0, draft.ranks().is_root() ? 1 : 0, row);
+}
 
-  [[nodiscard]] Handle open(const std::string& link) const {
-    Handle dataset(H5Dopen2(*file_, link.c_str(), H5P_DEFAULT));
-    hdf5::require_within_file(dataset, *file_);
-    return dataset;
-  }
+template <class T>
+std::vector<T> read_checked(hid_t data, hid_t guard, std::int64_t first, std::int64_t count) {
+  if (!is_of_type<T>(data) || shape_of(guard) != TableShape{shape_of(data).rows, 1})
+    throw hdf5::Failure();
+  std::vector<T> rows(count * shape_of(data).row_length);
+  std::vector<std::uint64_t> stored(count);
+  transfer_rows(H5Dread, data, first, count, rows.data());
+  transfer_rows(H5Dread, guard, first, count, stored.data());
+  if (stored != checksums<T>(rows, first, count)) throw hdf5::Failure();
+  return rows;
+}
 
-  [[nodiscard]] Handle create(const std::string& link, hid_t type, TableShape shape) const {
-    return hdf5::create_dataset(
-        *file_, link, type,
-        {static_cast<hsize_t>(shape.rows), static_cast<hsize_t>(shape.row_length)});
-  }
+template <class T>
+std::vector<T> read_block(const CheckpointFile& file, const std::string& name, std::int64_t first,
+                          std::int64_t count) {
+  std::vector<T> rows;
+  file.attempt([&] {
+    const Handle data = file.open(values_of(name));
+    if (!is_of_type<T>(data)) file.refuse(fmt::format("'{}' is of another type", name));
+    rows = read_checked<T>(data, file.open(sums_of(name)), first, count);
+  });
+  return rows;
+}
 
-  void make_room(const std::string& name, std::size_t bytes) {
-    // Once a write has failed, HDF5 cannot close the file. So a full disk is found beforehand, with
-    // some room to spare for HDF5's own records.
-    reserved_ += static_cast<std::int64_t>(bytes) + 4096;
-    attempt([&] {
-      if (ranks.is_root()) reserve_draft(path_, reserved_);
-    });
-    if (!has(name)) return;
-    attempt([&] {
-      checked(H5Ldelete(*file_, values(name).c_str(), H5P_DEFAULT));
-      checked(H5Ldelete(*file_, sums(name).c_str(), H5P_DEFAULT));
-    });
-  }
+// Whether these boxes, over all ranks, are the whole array as it was written.
+bool read_boxes(const CheckpointFile& file, const std::string& link,
+                std::span<const grids::Box> boxes, const BoxValues& sink) {
+  std::uint64_t own = 0;
+  std::uint64_t stored = 0;
+  file.attempt([&] {
+    own = transfer_boxes(file.open("values/" + link), boxes, {}, sink);
+    hdf5::transfer_part(H5Dread, file.open("checksums/" + link), H5T_NATIVE_UINT64,
+                        {{0, 0}, {1, 1}}, &stored);
+  });
+  return sum_over_ranks(own, file.ranks) == stored;
+}
 
-  [[nodiscard]] std::uint64_t sum_over_ranks(std::uint64_t own) const {
-    const std::vector all = ranks.gather_to_all<std::uint64_t>({&own, 1});
-    return std::accumulate(all.begin(), all.end(), std::uint64_t{0});
-  }
+void verify_array(const CheckpointFile& file, const std::string& link) {
+  std::vector<grids::Box> boxes;
+  file.attempt(
+      [&] { boxes = share_of(hdf5::lengths_of(file.open("values/" + link)), file.ranks); });
+  if (!read_boxes(file, link, boxes, {})) file.attempt([] { throw hdf5::Failure(); });
+}
 
-  // Whether these boxes, over all ranks, are the whole array as it was written.
-  [[nodiscard]] bool read_boxes(const std::string& link, std::span<const grids::Box> boxes,
-                                const BoxValues& sink) const {
-    std::uint64_t own = 0;
-    std::uint64_t stored = 0;
-    attempt([&] {
-      own = hdf5::transfer_boxes(open("values/" + link), boxes, {}, sink);
-      hdf5::transfer_part(H5Dread, open("checksums/" + link), H5T_NATIVE_UINT64, {{0, 0}, {1, 1}},
-                          &stored);
-    });
-    return sum_over_ranks(own) == stored;
-  }
+std::vector<std::string> links_in(const CheckpointFile& file) {
+  std::vector<std::string> links;
+  file.attempt([&] {
+    const Handle group(H5Gopen2(*file.handle, "values", H5P_DEFAULT));
+    const auto add = [](hid_t, const char* link, const H5L_info_t*, void* list) {
+      static_cast<std::vector<std::string>*>(list)->emplace_back(link);
+      return 0;
+    };
+    checked(H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &links));
+  });
+  return links;
+}
 
-  void verify_array(const std::string& link) const {
-    std::vector<grids::Box> boxes;
-    attempt([&] { boxes = hdf5::share_of(hdf5::lengths_of(open("values/" + link)), ranks); });
-    if (!read_boxes(link, boxes, {})) attempt([] { throw hdf5::Failure(); });
-  }
-
-  template <class T>
-  static bool holds(hid_t dataset) {
-    return checked(H5Tequal(Handle(H5Dget_type(dataset)), type_of<T>())) > 0;
-  }
-
-  template <class T>
-  static std::vector<T> read_checked(hid_t data, hid_t guard, std::int64_t first,
-                                     std::int64_t count) {
-    if (!holds<T>(data) || shape_of(guard) != TableShape{shape_of(data).rows, 1})
-      throw hdf5::Failure();
-    std::vector<T> rows(count * shape_of(data).row_length);
-    std::vector<std::uint64_t> stored(count);
-    transfer_rows(H5Dread, data, first, count, rows.data());
-    transfer_rows(H5Dread, guard, first, count, stored.data());
-    if (stored != checksums<T>(rows, first, count)) throw hdf5::Failure();
-    return rows;
-  }
-
-  std::filesystem::path path_;
-  Mode mode_;
-  std::int64_t reserved_ = 16384;
-  std::optional<Handle> file_;
-};
+}  // namespace
 
 bool has_hdf5() { return true; }
 
-CheckpointWriter::CheckpointWriter(std::filesystem::path path, const Communicator& ranks)
-    : path_(std::move(path)),
-      file_(std::make_unique<CheckpointFile>(path_, CheckpointFile::Mode::write, ranks)) {
+CheckpointWriter::CheckpointWriter(const std::filesystem::path& path, const Communicator& ranks)
+    : draft_(std::make_shared<hdf5::Draft>(
+          path, ranks, "check that its folder exists, and that the disk has room")) {
+  draft_->reserve_more(16384);
+  draft_->attempt([&] {
+    for (const char* name : {"values", "checksums"})
+      const Handle group(H5Gcreate2(draft_->file(), name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  });
   write_integer(version_name, format_version);
 }
 
-CheckpointWriter::~CheckpointWriter() {
-  std::error_code ignored;
-  if (file_ && file_->ranks.is_root()) std::filesystem::remove(draft_of(path_), ignored);
-}
-
 void CheckpointWriter::write_integer(const std::string& name, std::int64_t value) {
-  file_->write_shared<std::int64_t>(name, {&value, 1});
+  write_shared<std::int64_t>(*draft_, name, {&value, 1});
 }
 
 void CheckpointWriter::write_real(const std::string& name, double value) {
@@ -352,16 +277,16 @@ void CheckpointWriter::write_real(const std::string& name, double value) {
 }
 
 void CheckpointWriter::write_text(const std::string& name, const std::string& text) {
-  file_->write_shared<char>(name, text);
+  write_shared<char>(*draft_, name, text);
 }
 
 void CheckpointWriter::write_reals(const std::string& name, std::span<const double> values) {
-  file_->write_shared(name, values);
+  write_shared(*draft_, name, values);
 }
 
 void CheckpointWriter::write_table(const std::string& name, std::span<const std::int64_t> ids,
                                    std::int64_t row_length, const std::vector<double>& rows) {
-  const Communicator& ranks = file_->ranks;
+  const Communicator& ranks = draft_->ranks();
   const auto require = [&](bool holds) {
     if (ranks.any(!holds)) throw SharedError("table '" + name + "' lacks one row for each id");
   };
@@ -381,26 +306,34 @@ void CheckpointWriter::write_table(const std::string& name, std::span<const std:
     ++copies[row];
   }
   require(std::ranges::count(copies, 1) == count);
-  file_->write_block<double>(name, {blocks.total, row_length}, first, count, block);
+  write_block<double>(*draft_, name, {blocks.total, row_length}, first, count, block);
 }
 
 void CheckpointWriter::write_array(const std::string& name, const grids::Grid& grid,
                                    std::span<const grids::Box> boxes, const BoxValues& source) {
-  file_->write_array(name, grid, boxes, source);
-}
-
-void CheckpointWriter::commit() {
-  file_->close();
-  file_->ranks.together([&] {
-    if (file_->ranks.is_root()) publish_draft(path_);
+  make_room(*draft_, name, grid.points() * sizeof(double));
+  const hid_t file = draft_->file();
+  std::uint64_t sum = 0;
+  draft_->attempt([&] {
+    const Handle data = hdf5::create_dataset(file, values_of(name), H5T_NATIVE_DOUBLE,
+                                             hdf5::part_of(hdf5::all_of(grid), 3).lengths);
+    sum = transfer_boxes(data, boxes, source, {});
   });
-  file_.reset();
+  sum = sum_over_ranks(sum, draft_->ranks());
+  draft_->attempt([&] {
+    const Handle guard = hdf5::create_dataset(file, sums_of(name), H5T_NATIVE_UINT64, {1, 1});
+    transfer_rows(H5Dwrite, guard, 0, draft_->ranks().is_root() ? 1 : 0, &sum);
+  });
 }
 
-CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Communicator& ranks) {
-  // HDF5 would not say why a file cannot be opened.
-  ranks.together([&] { const MappedFile readable(path); });
-  file_ = std::make_unique<CheckpointFile>(path, CheckpointFile::Mode::read, ranks);
+void CheckpointWriter::commit() { draft_->publish(Flush::now); }
+
+CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Communicator& ranks)
+    : file_(std::make_shared<CheckpointFile>(CheckpointFile{path, ranks})) {
+  file_->attempt([&] {
+    const MappedFile readable(path);  // HDF5 would not say why a file cannot be opened.
+    file_->handle.emplace(hdf5::open_file(path));
+  });
   if (const std::int64_t version = read_integer(version_name); version > format_version) {
     file_->refuse(fmt::format("the checkpoint has format version {}, but this weft reads up to {}",
                               version, format_version),
@@ -408,47 +341,62 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path, const Comm
   }
 }
 
-CheckpointReader::~CheckpointReader() = default;
+bool CheckpointReader::has(const std::string& name) const {
+  bool found = false;
+  file_->attempt([&] { found = hdf5::holds(*file_->handle, values_of(name)); });
+  return found;
+}
 
-bool CheckpointReader::has(const std::string& name) const { return file_->has(name); }
+void CheckpointReader::require(const std::string& name) const {
+  if (!has(name)) file_->refuse(fmt::format("the checkpoint has no '{}'", name));
+}
 
 std::vector<std::string> CheckpointReader::names_after(const std::string& prefix) const {
   std::vector<std::string> names;
-  for (const std::string& link : file_->links()) {
+  for (const std::string& link : links_in(*file_)) {
     if (link.starts_with(prefix)) names.push_back(link.substr(prefix.size()));
   }
   return names;
 }
 
+template <class T>
+std::vector<T> CheckpointReader::read_shared(const std::string& name, bool is_single) const {
+  const TableShape found = table_shape(name);
+  if (found.rows != 1 || (is_single && found.row_length != 1))
+    file_->refuse(fmt::format("'{}' is of another shape", name));
+  return read_block<T>(*file_, name, 0, 1);
+}
+
 std::int64_t CheckpointReader::read_integer(const std::string& name) const {
-  return file_->read_shared<std::int64_t>(name, true).front();
+  return read_shared<std::int64_t>(name, true).front();
 }
 
 double CheckpointReader::read_real(const std::string& name) const {
-  return file_->read_shared<double>(name, true).front();
+  return read_shared<double>(name, true).front();
 }
 
 std::string CheckpointReader::read_text(const std::string& name) const {
-  const std::vector<char> text = file_->read_shared<char>(name);
+  const std::vector<char> text = read_shared<char>(name);
   return {text.begin(), text.end()};
 }
 
 std::vector<double> CheckpointReader::read_reals(const std::string& name) const {
-  return file_->read_shared<double>(name);
+  return read_shared<double>(name);
 }
 
 TableShape CheckpointReader::table_shape(const std::string& name) const {
-  return file_->shape(name);
+  require(name);
+  TableShape shape;
+  file_->attempt([&] { shape = shape_of(file_->open(values_of(name))); });
+  return shape;
 }
 
 std::vector<double> CheckpointReader::read_table(const std::string& name,
                                                  std::span<const std::int64_t> ids) const {
   const Communicator& ranks = file_->ranks;
   const auto [rows, length] = table_shape(name);
-  if (ranks.any(!all_below(ids, rows))) {
-    file_->refuse(fmt::format("'{}' has only {} rows", name, rows),
-                  CheckpointFile::fix_for_mismatch);
-  }
+  if (ranks.any(!all_below(ids, rows)))
+    file_->refuse(fmt::format("'{}' has only {} rows", name, rows));
   const Blocks blocks{rows, ranks.size()};
   const Route route = route_to_blocks(ids, blocks, ranks);
   const std::vector wanted = route.send(std::vector(ids.begin(), ids.end()));
@@ -457,7 +405,7 @@ std::vector<double> CheckpointReader::read_table(const std::string& name,
   std::vector<double> answers(wanted.size() * length);
   {
     const std::vector block =
-        file_->read_block<double>(name, first, blocks.first(ranks.rank() + 1) - first);
+        read_block<double>(*file_, name, first, blocks.first(ranks.rank() + 1) - first);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       std::copy_n(block.data() + (wanted[i] - first) * length, length, answers.data() + i * length);
     }
@@ -467,9 +415,35 @@ std::vector<double> CheckpointReader::read_table(const std::string& name,
 
 void CheckpointReader::read_array(const std::string& name, std::span<const grids::Box> boxes,
                                   const BoxValues& sink) const {
-  file_->read_array(name, boxes, sink);
+  require(name);
+  if (!read_boxes(*file_, hdf5_link(name), boxes, sink)) verify_array(*file_, hdf5_link(name));
 }
 
-void CheckpointReader::verify() const { file_->verify(); }
+void CheckpointReader::verify() const {
+  const Communicator& ranks = file_->ranks;
+  const std::vector<std::string> links = links_in(*file_);
+  std::vector<std::string> arrays;
+  file_->attempt([&] {
+    for (const std::string& link : links) {
+      const Handle data = file_->open("values/" + link);
+      if (hdf5::lengths_of(data).size() == 3) {
+        arrays.push_back(link);
+        continue;
+      }
+      const Handle guard = file_->open("checksums/" + link);
+      const Blocks blocks{shape_of(data).rows, ranks.size()};
+      const std::int64_t first = blocks.first(ranks.rank());
+      const std::int64_t count = blocks.first(ranks.rank() + 1) - first;
+      if (is_of_type<double>(data)) {
+        read_checked<double>(data, guard, first, count);
+      } else if (is_of_type<std::int64_t>(data)) {
+        read_checked<std::int64_t>(data, guard, first, count);
+      } else {
+        read_checked<char>(data, guard, first, count);
+      }
+    }
+  });
+  for (const std::string& link : arrays) verify_array(*file_, link);
+}
 
 }  // namespace weft

@@ -19,7 +19,10 @@
 
 namespace weft {
 
-class CheckpointFile;
+namespace hdf5 {
+class Draft;
+}
+struct CheckpointFile;
 
 // False in a build without HDF5, where making a writer or a reader is an InputError.
 bool has_hdf5();
@@ -28,10 +31,9 @@ bool has_hdf5();
 // A failure, such as a full disk, is a SharedError.
 class CheckpointWriter {
  public:
-  CheckpointWriter(std::filesystem::path path, const Communicator& ranks);
+  CheckpointWriter(const std::filesystem::path& path, const Communicator& ranks);
   CheckpointWriter(const CheckpointWriter&) = delete;
   CheckpointWriter& operator=(const CheckpointWriter&) = delete;
-  ~CheckpointWriter();
 
   void write_integer(const std::string& name, std::int64_t value);
   void write_real(const std::string& name, double value);
@@ -48,8 +50,7 @@ class CheckpointWriter {
   void commit();
 
  private:
-  std::filesystem::path path_;
-  std::unique_ptr<CheckpointFile> file_;
+  std::shared_ptr<hdf5::Draft> draft_;
 };
 
 struct TableShape {
@@ -63,9 +64,6 @@ struct TableShape {
 class CheckpointReader {
  public:
   CheckpointReader(const std::filesystem::path& path, const Communicator& ranks);
-  CheckpointReader(const CheckpointReader&) = delete;
-  CheckpointReader& operator=(const CheckpointReader&) = delete;
-  ~CheckpointReader();
 
   [[nodiscard]] bool has(const std::string& name) const;
   // What follows this prefix, in each name that has it.
@@ -86,7 +84,11 @@ class CheckpointReader {
   void verify() const;
 
  private:
-  std::unique_ptr<CheckpointFile> file_;
+  void require(const std::string& name) const;
+  template <class T>
+  [[nodiscard]] std::vector<T> read_shared(const std::string& name, bool is_single = false) const;
+
+  std::shared_ptr<CheckpointFile> file_;
 };
 
 }  // namespace weft

@@ -86,7 +86,8 @@ void reading(const fs::path& path, const Communicator& ranks,
 void write_hdf5_snapshot(const fs::path& path, const GridSnapshot& snapshot,
                          const Communicator& ranks) {
   const grids::Grid& grid = snapshot.grid;
-  hdf5::Draft draft(path, bytes_of(snapshot), ranks);
+  hdf5::Draft draft(path, ranks);
+  draft.reserve_more(bytes_of(snapshot));
   std::vector<hid_t> datasets;
   const auto add = [&](const std::string& name, const Lengths& lengths) {
     datasets.push_back(draft.add(hdf5_link(name), H5T_NATIVE_DOUBLE, lengths));

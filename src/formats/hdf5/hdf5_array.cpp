@@ -88,10 +88,9 @@ class Hdf5Array final : public ArrayFile {
       : place_{.file = path.string()},
         file_(hdf5::open_file(path)),
         dataset_(open_dataset(file_, name, place_)) {
-    std::array<hsize_t, H5S_MAX_RANK> lengths{};
-    const int rank =
-        checked(H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset_)), lengths.data(), nullptr));
-    shape_.assign(lengths.begin(), lengths.begin() + rank);
+    const hdf5::Lengths lengths = hdf5::lengths_of(dataset_);
+    const auto rank = static_cast<int>(lengths.size());
+    shape_.assign(lengths.begin(), lengths.end());
     check_array_shape(shape_, path);
     const Handle layout(H5Dget_create_plist(dataset_));
     check_readable(dataset_, layout, place_);

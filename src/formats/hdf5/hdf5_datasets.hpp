@@ -1,17 +1,44 @@
-// Opens HDF5 files on several ranks, and moves rectangular parts of their datasets.
+// Owns the objects of the HDF5 library, opens its files, and moves rectangular parts of datasets.
 #pragma once
+
+#include <hdf5.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <exception>
 #include <filesystem>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
-#include "formats/hdf5/hdf5_handle.hpp"
 #include "grids/blocks/grid.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft::hdf5 {
+
+struct Failure : std::exception {};
+
+// HDF5 reports failure by a negative result.
+template <class Result>
+Result checked(Result result) {
+  if (result < 0) throw Failure();
+  return result;
+}
+
+class Handle {
+ public:
+  explicit Handle(hid_t id) : id_(checked(id)) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_;
+};
 
 using Lengths = std::vector<hsize_t>;  // The last varies fastest.
 
@@ -48,23 +75,15 @@ inline Handle create_dataset(hid_t file, const std::string& link, hid_t type,
                            H5P_DEFAULT));
 }
 
+inline bool holds(hid_t file, const std::string& link) {
+  return checked(H5Lexists(file, link.c_str(), H5P_DEFAULT)) > 0;
+}
+
 inline Lengths lengths_of(hid_t dataset) {
   const Handle space(H5Dget_space(dataset));
   Lengths lengths(checked(H5Sget_simple_extent_ndims(space)));
   checked(H5Sget_simple_extent_dims(space, lengths.data(), nullptr));
   return lengths;
-}
-
-// For a dataset that is not compressed: its lengths must not promise more than the file holds.
-inline void require_within_file(hid_t dataset, hid_t file) {
-  hsize_t size = 0;
-  checked(H5Fget_filesize(file, &size));
-  long double bytes = H5Tget_size(Handle(H5Dget_type(dataset)));
-  for (const hsize_t length : lengths_of(dataset)) {
-    if (length > size) throw Failure();
-    bytes *= length;
-  }
-  if (bytes > size) throw Failure();
 }
 
 struct Part {

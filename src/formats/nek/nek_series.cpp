@@ -34,12 +34,8 @@ void write_index(Ledger& ledger, int count) {
   const fs::path path = ledger.claim(ledger.folder() / "field0.nek5000");
   ledger.on_root([&] {
     if (count == 0) return ledger.remove(path);
-    write_atomically(
-        path,
-        [&](std::ostream& out) {
-          out << "filetemplate: field%01d.f%05d\nfirsttimestep: 0\nnumtimesteps: " << count << "\n";
-        },
-        Flush::later);
+    constexpr auto index = "filetemplate: field%01d.f%05d\nfirsttimestep: 0\nnumtimesteps: {}\n";
+    write_atomically(path, fmt::format(index, count), Flush::later);
   });
 }
 

@@ -72,18 +72,14 @@ double bytes_for_cones(const Universe& universe, const Timetable& timetable) {
     if (settings.tracer_factors[i] > 0)
       tracers += static_cast<double>(universe.species[i].total) / settings.tracer_factors[i];
   }
-  std::vector<double> observers_times;
-  observers_times.reserve(settings.cones.size());
-  for (const ConeSettings& cone : settings.cones)
-    observers_times.push_back(universe.background.conformal_time(1 / (1 + cone.redshift)));
 
   double shells = 0;
   double maps = 0;
   Epoch epoch = universe.epoch;
   for (std::size_t cycle = 0; cycle < timetable.times.size() && !settings.cones.empty(); ++cycle) {
     double together = 0;  // All cones' shells wait for the particles to move.
-    for (std::size_t i = 0; i < settings.cones.size(); ++i) {
-      const Cone cone(settings.cones[i], observers_times[i], epoch);
+    for (const ConeSettings& asked : settings.cones) {
+      const Cone cone(asked, epoch);
       together += ParticleShells::bytes_for(cone, tracers);
       maps = std::max(maps, SkyMaps::bytes_for(cone, settings.side));
     }

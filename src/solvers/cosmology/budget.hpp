@@ -4,7 +4,7 @@
 #include <span>
 
 #include "simulation/stepping/step_control.hpp"
-#include "solvers/cosmology/initial.hpp"
+#include "solvers/cosmology/universe.hpp"
 
 namespace weft::cosmology {
 

@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
-#include <ostream>
 
 #include "domains/memory_limit.hpp"
 #include "domains/on_grids/checks.hpp"
-#include "formats/files/files.hpp"
 #include "simulation/report/timing.hpp"
 #include "solvers/cosmology/budget.hpp"
-#include "solvers/cosmology/initial/linear_spectra.hpp"
+#include "solvers/cosmology/initial/amplitudes.hpp"
 #include "solvers/cosmology/linear/handover.hpp"
 #include "solvers/cosmology/mirror.hpp"
 #include "solvers/cosmology/motion.hpp"
@@ -53,29 +52,20 @@ Settings affordable_settings(const input::Case& input, const Engine& engine) {
   return settings;
 }
 
-// Writes the case as gevolution would read it, and tells the solver where its files go.
-class SettingsUsed final : public Output {
+// Writes the case as gevolution would read it.
+class SettingsUsed final : public CycleOutput {
  public:
-  SettingsUsed(const input::Case& input, const Settings& settings, Ledger*& ledger)
-      : Output({}),
-        input_(input),
-        name_(settings.generic_base + "_settings_used.ini"),
-        ledger_(ledger) {}
+  using CycleOutput::CycleOutput;
 
-  [[nodiscard]] NamePatterns file_names() const override { return {{name_}}; }
-  void trim(Ledger& ledger, const Moment& first) override { write(ledger, first); }
-  void write(Ledger& ledger, const Moment& /*moment*/) override {
-    ledger_ = &ledger;
-    const fs::path path = ledger.claim(ledger.folder() / name_);
-    ledger.on_root([&] {
-      write_atomically(path, [&](std::ostream& file) { file << settings_text(input_); });
-    });
+  [[nodiscard]] NamePatterns file_names() const override {
+    return {{settings_.generic_base + "_settings_used.ini"}};
   }
 
  private:
-  const input::Case& input_;
-  std::string name_;
-  Ledger*& ledger_;
+  void begin_at(std::int64_t /*cycle*/) override {
+    const fs::path path = ledger().claim(ledger().folder() / file_names().front().start);
+    ledger().on_root([&] { write_atomically(path, settings_text(input_)); });
+  }
 };
 
 Translation import_ini(const fs::path& file, std::span<const std::string> settings,
@@ -88,13 +78,12 @@ Translation import_ini(const fs::path& file, std::span<const std::string> settin
 class CosmologySolver final : public Solver {
  public:
   CosmologySolver(input::Case& input, Engine& engine) : input_(input), engine_(engine) {
-    outputs_ = {background_table(universe_, gravity_), snapshots(universe_, gravity_),
-                power_spectra(universe_, gravity_),
+    const Cosmos cosmos{universe_, gravity_, input_};
+    outputs_ = {std::make_shared<SettingsUsed>(cosmos), background_table(cosmos), snapshots(cosmos),
+                power_spectra(cosmos),
                 // Before a hibernation point, which must find the last shells written.
-                light_cones(universe_, gravity_), hibernation_points(universe_, gravity_, input_),
-                pictures(universe_, gravity_, input_)};
-    own_outputs = {std::make_shared<SettingsUsed>(input_, settings_, ledger_)};
-    own_outputs.insert(own_outputs.end(), outputs_.begin(), outputs_.end());
+                light_cones(cosmos), hibernation_points(cosmos), pictures(cosmos)};
+    own_outputs.assign(outputs_.begin(), outputs_.end());
   }
 
   Discretisation& domain() override { return mirror_.domain(); }
@@ -123,9 +112,11 @@ class CosmologySolver final : public Solver {
   }
 
   void set_initial_state() override {
-    const auto initial = read_initial_conditions(input_, universe_);
-    origin_ = initial->describe();
-    populate(initial->species(), {initial->follows_theory(), initial->follows_theory()});
+    const input::Value table = input_["cosmology"];
+    const auto initial =
+        (table["IC generator"].string() == "basic" ? from_seed : from_files)(table, universe_);
+    origin_ = initial->origin;
+    populate(initial->plans, {initial->follows_theory, initial->follows_theory});
     {
       const auto timed = engine_.timers.scope("initial conditions");
       initial->set(universe_, gravity_);
@@ -147,9 +138,9 @@ class CosmologySolver final : public Solver {
 
   std::int64_t advance(const Steps& /*steps*/) override {
     try {
-      writing([](CycleOutput& output) { output.before_moving(); });
+      writing(&CycleOutput::before_moving);
       move();
-      writing([&](CycleOutput& output) { output.after_moving(*ledger_); });
+      writing(&CycleOutput::after_moving);
       solve();
     } catch (const Divergence& divergence) {
       throw Divergence(fmt::format(
@@ -182,9 +173,11 @@ class CosmologySolver final : public Solver {
   void populate(std::vector<SpeciesPlan> plans, Clustering by_default) {
     plans_ = std::move(plans);
     require_memory(settings_, plans_, input_, engine_);
-    for (const auto& [name, neutrino, omega, total] : plans_)
-      universe_.species.push_back({name, neutrino, omega, total, Particles(universe_.cube)});
-    universe_.clustering = clustering_of(settings_, by_default);
+    for (const SpeciesPlan& one : plans_)
+      universe_.species.push_back({one, Particles(universe_.cube)});
+    const LinearSettings& asked = settings_.method.linear;
+    universe_.clustering = {asked.radiation.value_or(by_default.radiation),
+                            asked.fluid.value_or(by_default.fluid)};
     plan_handovers(universe_, input_["cosmology"]);
     const auto [radiation, fluid] = universe_.clustering;
     if (radiation || fluid || !settings_.model.neutrinos.empty()) gravity_.prepare_response();
@@ -213,10 +206,10 @@ class CosmologySolver final : public Solver {
     gravity_.solve();
   }
 
-  void writing(const std::function<void(CycleOutput&)>& work) {
-    if (ledger_ == nullptr) return;  // A program may run it without files.
+  void writing(void (CycleOutput::*work)()) {
+    if (!outputs_.front()->has_begun()) return;
     const auto timed = engine_.timers.scope(writing_timer);
-    for (const auto& output : outputs_) work(*output);
+    for (const auto& output : outputs_) std::invoke(work, output);
   }
 
   input::Case& input_;
@@ -233,7 +226,6 @@ class CosmologySolver final : public Solver {
   double cone_bytes_ = 0;
   double expansion_ = 0;  // In this run, as the logarithm of the scale factor.
   double expansion_error_ = 0;
-  Ledger* ledger_ = nullptr;
   std::vector<std::shared_ptr<CycleOutput>> outputs_;
 };
 

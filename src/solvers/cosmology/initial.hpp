@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,31 +11,31 @@
 
 namespace weft::cosmology {
 
-struct SpeciesPlan {
-  std::string name;
-  std::optional<int> neutrino;
-  double omega = 0;
-  std::int64_t total = 0;
-};
-
 class InitialConditions {
  public:
   virtual ~InitialConditions() = default;
 
-  // What Universe::species will be, known before any memory is taken.
-  [[nodiscard]] virtual std::vector<SpeciesPlan> species() const = 0;
-  // Whether they come from weft's linear theory, in which radiation and dark energy cluster.
-  [[nodiscard]] virtual bool follows_theory() const { return false; }
-  // A line for the log.
-  [[nodiscard]] virtual std::string describe() const = 0;
   // Collective. The universe has the species, without particles, and a zero metric. This sets the
   // epoch, the particles and the metric that the first cycle's `solve` starts from.
   virtual void set(Universe& universe, Gravity& gravity) = 0;
+
+  std::vector<SpeciesPlan> plans;  // What Universe::species will be, before any memory is taken.
+  std::string origin;              // A line for the log.
+  // Whether they come from weft's linear theory, in which radiation and dark energy cluster.
+  bool follows_theory = false;
 };
 
-// Collective. Reads tables, templates and the headers of particle files, and refuses what is wrong
-// with them. The arguments outlive the result.
-std::unique_ptr<InitialConditions> read_initial_conditions(const input::Case& input,
-                                                           const Universe& universe);
+// These two are collective, and take the table [cosmology]. They read tables, templates and the
+// headers of particle files, and refuse what is wrong with them. The arguments outlive the result.
+std::unique_ptr<InitialConditions> from_seed(const input::Value& table, const Universe& universe);
+std::unique_ptr<InitialConditions> from_files(const input::Value& table, const Universe& universe);
+
+// Without their numbers of particles.
+std::vector<SpeciesPlan> plan_species(const input::Value& table, const Settings& settings);
+
+// A file that names no redshift is taken to have the run's.
+bool is_same_redshift(std::optional<double> of_file, double of_run);
+// Refuses the key's file if it has another.
+void require_redshift(const input::Value& key, std::optional<double> of_file, double of_run);
 
 }  // namespace weft::cosmology

@@ -108,6 +108,7 @@ struct ConeSettings {
   std::vector<std::string> outputs;  // Likewise: Gadget2 phi chi B hij.
   std::array<double, 3> vertex{};
   double redshift = 0;  // Of the observer.
+  double time = 0;      // Likewise; conformal.
   double nearest = 0;
   double farthest = 0.5;
   std::array<double, 3> direction{0, 0, 1};  // Of length 1.

@@ -7,8 +7,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "solvers/cosmology/initial/sources.hpp"
-
 namespace weft::cosmology {
 namespace {
 

@@ -22,11 +22,6 @@ Epoch next_epoch(const Epoch& epoch, const Settings& settings, const Background&
                    settings, background);
 }
 
-Clustering clustering_of(const Settings& settings, Clustering otherwise) {
-  const LinearSettings& linear = settings.method.linear;
-  return {linear.radiation.value_or(otherwise.radiation), linear.fluid.value_or(otherwise.fluid)};
-}
-
 Universe::Universe(Engine& engine, Settings wishes)
     : settings(std::move(wishes)),
       background(settings.model),

@@ -44,14 +44,17 @@ struct Epoch {
 Epoch with_step(Epoch epoch, const Settings& settings, const Background& background);
 Epoch next_epoch(const Epoch& epoch, const Settings& settings, const Background& background);
 
-struct Species {
+struct SpeciesPlan {
   std::string name;             // As it ends file names: cdm, b, ncdm0, ncdm1, ...
   std::optional<int> neutrino;  // Its number among Model::neutrinos.
   double omega = 0;             // Of its particles' rest mass.
   std::int64_t total = 0;       // Particles on all ranks. Only a neutrino may have none.
-  Particles particles;          // Their momentum is the canonical one, per mass.
-  Switches acts_from;           // When they become sources of gravity.
-  bool responds = false;        // Until then it follows linear theory; else it is smooth.
+};
+
+struct Species : SpeciesPlan {
+  Particles particles;    // Their momentum is the canonical one, per mass.
+  Switches acts_from;     // When they become sources of gravity.
+  bool responds = false;  // Until then it follows linear theory; else it is smooth.
 
   [[nodiscard]] double mass() const { return omega / static_cast<double>(total); }
   [[nodiscard]] bool is_linear(double Switches::* source, double a) const {
@@ -69,9 +72,6 @@ struct Clustering {
   bool radiation = false;
   bool fluid = false;
 };
-
-// As the settings say, and otherwise so.
-Clustering clustering_of(const Settings& settings, Clustering otherwise);
 
 // Between cycles the particles are settled, and the metric's ghosts are filled.
 struct Universe {

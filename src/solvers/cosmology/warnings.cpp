@@ -35,7 +35,7 @@ void warn_of_cones(Lines& lines, const Universe& universe, const std::optional<W
     const ConeSettings& cone = settings.cones[number];
     const bool goes_on = earlier ? number < earlier->cones : universe.epoch.last_step > 0;
     const double start = goes_on ? time_at(settings.initial_redshift) : universe.epoch.time;
-    const double reach = std::max(time_at(cone.redshift) - start, 0.0);
+    const double reach = std::max(cone.time - start, 0.0);
     if (cone.outputs.empty()) {
       lines.push_back(fmt::format(
           "warning: light cone {} records nothing without 'lightcone outputs'", number));

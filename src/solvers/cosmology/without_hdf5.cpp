@@ -31,9 +31,10 @@ LatticeParticles describe_lattice_particles(const std::filesystem::path& path,
                                             const Communicator&) {
   refuse_lattice(path);
 }
-void read_lattice_particles(const std::filesystem::path& path, std::int64_t, std::int64_t,
-                            const std::function<void(std::span<const Particle>)>&,
-                            const Communicator&) {
+std::vector<Particle> read_lattice_particles(const std::filesystem::path& path, std::int64_t,
+                                             std::int64_t,
+
+                                             const Communicator&) {
   refuse_lattice(path);
 }
 

@@ -213,14 +213,8 @@ TEST_F(LatticeOnRanks, ParticlesComeBackInOtherRanges) {
   EXPECT_EQ(description.redshift, 3.5);
   EXPECT_EQ(description.mass, 0.25);
   EXPECT_TRUE(description.relativistic);
-  std::vector<Particle> found;
-  read_lattice_particles(
-      folder / "cdm.h5", 7, 40'000,
-      [&](std::span<const Particle> piece) {
-        found.insert(found.end(), piece.begin(), piece.end());
-      },
-      ranks);
-  EXPECT_THAT(found, are_particles(7, 40'000));
+  EXPECT_THAT(read_lattice_particles(folder / "cdm.h5", 7, 40'000, ranks),
+              are_particles(7, 40'000));
   EXPECT_THAT(refusal([&] { read_lattice_shape(folder / "cdm.h5", ranks); }),
               HasSubstr("no field"));
 }

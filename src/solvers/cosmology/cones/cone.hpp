@@ -13,13 +13,13 @@ namespace weft::cosmology {
 // It shrinks at the speed of light. A cycle stands for the time from the middle of the last step to
 // the middle of the next, and so for the shell from `outer` to `inner`.
 struct Cone {
-  Cone(const ConeSettings& wishes, double observers_time, const Epoch& now)
+  Cone(const ConeSettings& wishes, const Epoch& now)
       : settings(wishes),
         epoch(now),
-        radius(observers_time - now.time),
+        radius(wishes.time - now.time),
         outer(radius + now.last_step / 2),
         // To the bit, the next cycle's `outer`.
-        inner(observers_time - (now.time + now.step) + now.step / 2),
+        inner(wishes.time - (now.time + now.step) + now.step / 2),
         maps_outer(radius + wishes.covering * now.last_step / 2),
         maps_inner(radius - wishes.covering * now.step / 2) {}
 

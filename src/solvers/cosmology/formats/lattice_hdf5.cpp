@@ -143,7 +143,8 @@ void write_lattice_field(const fs::path& path, int side, std::span<const grids::
                          const std::vector<BoxValues>& components, double redshift,
                          const Communicator& ranks) {
   const std::int64_t bytes = std::ssize(components) * side * side * side * 8;
-  hdf5::Draft draft(path, bytes + bytes_for_records, ranks);
+  hdf5::Draft draft(path, ranks);
+  draft.reserve_more(bytes + bytes_for_records);
   hid_t dataset = H5I_INVALID_HID;
   draft.attempt([&] {
     add_attribute(draft.file(), "redshift", {redshift});
@@ -217,7 +218,8 @@ void write_lattice_particles(const fs::path& path, const ParticleSlab& slab, dou
   const ParticleInfo info{.mass = mass, .relativistic = relativistic ? 1 : 0};
 
   constexpr std::int64_t each = sizeof(Particle);
-  hdf5::Draft draft(path, (total + side) * each + bytes_for_records, ranks);
+  hdf5::Draft draft(path, ranks);
+  draft.reserve_more((total + side) * each + bytes_for_records);
   const auto add_table = [&](const char* name, const auto& type, const Lengths& lengths,
                              const void* values) {
     hid_t table = H5I_INVALID_HID;
@@ -270,27 +272,23 @@ LatticeParticles describe_lattice_particles(const fs::path& path, const Communic
   return description;
 }
 
-void read_lattice_particles(const fs::path& path, std::int64_t begin, std::int64_t end,
-                            const std::function<void(std::span<const Particle>)>& sink,
-                            const Communicator& ranks) {
+std::vector<Particle> read_lattice_particles(const fs::path& path, std::int64_t begin,
+                                             std::int64_t end, const Communicator& ranks) {
+  std::vector<Particle> particles(end - begin);
   hdf5::reading(path, ranks, particle_fix, [&](hid_t file) {
-    const Handle dataset = open_particles(file, path);
-    for (; begin < end; begin += particles_at_once) {
-      std::vector<Particle> piece(std::min(particles_at_once, end - begin));
-      hdf5::transfer_part(H5Dread, dataset, particle_type(), range_of(begin, piece.size()),
-                          piece.data());
-      for (const auto& [position, momentum, id] : piece) {
-        if (std::ranges::all_of(position, is_finite) && std::ranges::all_of(momentum, is_finite))
-          continue;
-        throw InputError(
-            {.file = path.string()},
-            fmt::format("the particle with ID {} has a position or velocity that is not finite",
-                        id),
-            particle_fix);
-      }
-      sink(piece);
+    if (particles.empty()) return;
+    hdf5::transfer_part(H5Dread, open_particles(file, path), particle_type(),
+                        range_of(begin, particles.size()), particles.data());
+    for (const auto& [position, momentum, id] : particles) {
+      if (std::ranges::all_of(position, is_finite) && std::ranges::all_of(momentum, is_finite))
+        continue;
+      throw InputError(
+          {.file = path.string()},
+          fmt::format("the particle with ID {} has a position or velocity that is not finite", id),
+          particle_fix);
     }
   });
+  return particles;
 }
 
 }  // namespace weft

@@ -59,9 +59,8 @@ void write_lattice_particles(const std::filesystem::path& path, const ParticleSl
 
 LatticeParticles describe_lattice_particles(const std::filesystem::path& path,
                                             const Communicator& ranks);
-// Any range of the file's particles, which reaches `sink` in pieces. That must not communicate.
-void read_lattice_particles(const std::filesystem::path& path, std::int64_t begin, std::int64_t end,
-                            const std::function<void(std::span<const Particle>)>& sink,
-                            const Communicator& ranks);
+// Any range of the file's particles.
+std::vector<Particle> read_lattice_particles(const std::filesystem::path& path, std::int64_t begin,
+                                             std::int64_t end, const Communicator& ranks);
 
 }  // namespace weft

@@ -7,7 +7,6 @@
 #include <functional>
 #include <numbers>
 
-#include "solvers/cosmology/initial/sources.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
 #include "solvers/cosmology/settings/values.hpp"
 
@@ -51,6 +50,20 @@ void check_power_spectrum(const Value& key, const ClassTable& table) {
     key.refuse(fmt::format("the power at k = {} is negative", table.columns[0][row]),
                "give k in h/Mpc and P(k) in (Mpc/h)³");
   }
+}
+
+// The contrast's standard deviation, from the power spectrum at these wavenumbers.
+double deviation_in_spheres(const std::vector<double>& k, const std::vector<double>& power,
+                            double radius) {
+  const auto integrand = [&](std::size_t i) {
+    const double x = k[i] * radius;
+    const double window = 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
+    return std::pow(k[i], 3) * power[i] * window * window / (2 * pi * pi);
+  };
+  double variance = 0;
+  for (std::size_t i = 1; i < k.size(); ++i)
+    variance += (integrand(i - 1) + integrand(i)) / 2 * std::log(k[i] / k[i - 1]);
+  return std::sqrt(variance);
 }
 
 // A table that names no redshift is taken to be of the initial one, unless it is plainly today's.
@@ -190,6 +203,22 @@ Amplitudes with_spectrum(const Value& key, bool is_legacy, const ClassTable& fil
   return amplitudes;
 }
 
+std::vector<double> starting_from(const auto& cold_count, const LinearTheory& theory) {
+  return theory.at(theory.scale_factors().front(), [&](const LinearState& state, double k) {
+    return cold_count(k) / state.cold_count;
+  });
+}
+
+// With both photons and baryons, the fitting formula is only a stand-in for the theory.
+std::vector<double> own_amplitudes(const Settings& settings, const LinearTheory& theory) {
+  if (recombines(settings.model)) {
+    return theory.at(1, [&](const LinearState&, double k) { return settings.primordial(k); });
+  }
+  const Transfers fitted = fitted_transfers(settings);
+  const Spline count(fitted.k, fitted.cdm.count);
+  return starting_from([&](double k) { return settings.primordial(k) * count(k); }, theory);
+}
+
 }  // namespace
 
 Domain domain_of(const Value& table, const Settings& settings) {
@@ -225,17 +254,28 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
   return amplitudes;
 }
 
-double deviation_in_spheres(const std::vector<double>& k, const std::vector<double>& power,
-                            double radius) {
-  const auto integrand = [&](std::size_t i) {
-    const double x = k[i] * radius;
-    const double window = 3 * (std::sin(x) - x * std::cos(x)) / (x * x * x);
-    return std::pow(k[i], 3) * power[i] * window * window / (2 * pi * pi);
-  };
-  double variance = 0;
-  for (std::size_t i = 1; i < k.size(); ++i)
-    variance += (integrand(i - 1) + integrand(i)) / 2 * std::log(k[i] / k[i - 1]);
-  return std::sqrt(variance);
+std::vector<double> linear_amplitudes(const input::Value& table, const Universe& universe) {
+  const Settings& settings = universe.settings;
+  if (!key_or_synonym(table, "Tk file")) return own_amplitudes(settings, universe.theory);
+  const Amplitudes start = read_amplitudes(table, universe, plan_species(table, settings));
+  return starting_from(*start.cold_count, universe.theory);
+}
+
+double sigma8_of(Settings settings) {
+  // A box whose wavenumbers run from 0.002 to 5 h/Mpc.
+  const double box = 1000 * std::numbers::pi;
+  settings.primordial.pivot *= box / settings.model.boxsize;
+  settings.model.boxsize = box;
+  settings.side = 3000;
+  const double start = std::min(1 / (1 + settings.initial_redshift), 1.);
+  settings.initial_redshift = 1 / start - 1;
+  const LinearTheory theory(settings, start, 1);
+  const std::vector<double> amplitudes = own_amplitudes(settings, theory);
+  std::vector<double> power =
+      theory.at(1, [](const LinearState& state, double) { return state.comoving; });
+  for (std::size_t i = 0; i < power.size(); ++i)
+    power[i] = 2 * std::pow(amplitudes[i] * power[i], 2);
+  return deviation_in_spheres(theory.wavenumbers(), power, 8 / box);
 }
 
 }  // namespace weft::cosmology

@@ -18,8 +18,8 @@ struct Disturbance {
 struct Amplitudes {
   std::string source;                               // For the log.
   std::vector<std::optional<Disturbance>> species;  // None for one without particles.
-  std::optional<Disturbance>
-      eighths;                       // For hybrid baryons: the first species' IDs that divide by 8.
+  // For hybrid baryons: the first species' IDs that divide by 8.
+  std::optional<Disturbance> eighths;
   std::optional<Spline> phi;         // Times k². Without it, φ follows from the density.
   std::optional<Spline> cold_count;  // Of cold matter and baryons together.
   bool follows_theory = false;
@@ -31,8 +31,11 @@ Domain domain_of(const input::Value& table, const Settings& settings);
 Amplitudes read_amplitudes(const input::Value& table, const Universe& universe,
                            const std::vector<SpeciesPlan>& species);
 
-// The contrast's standard deviation, from the power spectrum at these wavenumbers.
-double deviation_in_spheres(const std::vector<double>& k, const std::vector<double>& power,
-                            double radius);
+// For each of the theory's wavenumbers, the amplitude per unit of noise that its states are to be
+// multiplied by. It reads the case's table, if there is one, and throws an InputError if it cannot.
+std::vector<double> linear_amplitudes(const input::Value& table, const Universe& universe);
+
+// Of all matter today, in a case without a table.
+double sigma8_of(Settings settings);
 
 }  // namespace weft::cosmology

@@ -7,7 +7,7 @@
 #include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/formats/lattice_hdf5.hpp"
 #include "solvers/cosmology/gadget_units.hpp"
-#include "solvers/cosmology/initial/sources.hpp"
+#include "solvers/cosmology/initial.hpp"
 
 namespace weft::cosmology {
 namespace {
@@ -73,10 +73,7 @@ class ParticleFile {
   [[nodiscard]] std::vector<Particle> read(std::int64_t begin, std::int64_t end,
                                            const Communicator& ranks) const {
     std::vector<Particle> piece;
-    const auto keep = [&](std::span<const Particle> more) {
-      piece.insert(piece.end(), more.begin(), more.end());
-    };
-    if (!gadget_) read_lattice_particles(path_, begin, end, keep, ranks);
+    if (!gadget_) piece = read_lattice_particles(path_, begin, end, ranks);
     ranks.together([&] {
       if (gadget_) piece = in_own_units(gadget_->read(begin, end), gadget_->header());
       for (const Particle& particle : piece) check(particle);
@@ -133,17 +130,14 @@ void read_field(const fs::path& path, const std::vector<CubeField*>& components,
 class FromFiles final : public InitialConditions {
  public:
   FromFiles(const Value& table, const Settings& settings, const Communicator& ranks)
-      : plans_(plan_species(table, settings)), is_hibernation_(table["cycle"]) {
+      : is_hibernation_(table["cycle"]) {
+    plans = plan_species(table, settings);
     read_epoch(table, settings);
     open_particles(table["particle file"], ranks);
     open_metric(table["metric file"], settings, ranks);
-  }
-
-  [[nodiscard]] std::vector<SpeciesPlan> species() const override { return plans_; }
-  [[nodiscard]] std::string describe() const override {
-    const ParticleFile& file = files_.front().second;
-    return fmt::format("Initial conditions from {}{}",
-                       is_hibernation_ ? "the hibernation point " : "", file.path().string());
+    origin =
+        fmt::format("Initial conditions from {}{}", is_hibernation_ ? "the hibernation point " : "",
+                    files_.front().second.path().string());
   }
 
   void set(Universe& universe, Gravity& gravity) override {
@@ -190,21 +184,21 @@ class FromFiles final : public InitialConditions {
 
   void open_particles(const Value& list, const Communicator& ranks) {
     const std::vector<Value> items = list.items();
-    if (items.size() > plans_.size()) {
-      list.refuse(fmt::format("names {} files for {} species", items.size(), plans_.size()),
+    if (items.size() > plans.size()) {
+      list.refuse(fmt::format("names {} files for {} species", items.size(), plans.size()),
                   "remove the rest, or add 'baryon treatment = sample' or m_ncdm");
     }
-    for (std::size_t i = 0; i < plans_.size(); ++i) {
+    for (std::size_t i = 0; i < plans.size(); ++i) {
       if (i >= items.size() || items[i].string() == "/dev/null") {
-        if (plans_[i].neutrino) continue;
-        list.refuse("no file is named for the species " + plans_[i].name,
+        if (plans[i].neutrino) continue;
+        list.refuse("no file is named for the species " + plans[i].name,
                     "name a Gadget-2 or HDF5 file for each species");
       }
       fs::path path;
       ranks.together([&] { path = file_named_by(items[i]); });
       const ParticleFile& file = files_.emplace_back(i, ParticleFile(path, ranks)).second;
       require_redshift(list, file.redshift(), epoch_.redshift());
-      plans_[i].total = file.total();
+      plans[i].total = file.total();
     }
   }
 
@@ -234,7 +228,6 @@ class FromFiles final : public InitialConditions {
     if (is_hibernation_ && !method.elliptic) shift_ = take("B", 3);
   }
 
-  std::vector<SpeciesPlan> plans_;
   bool is_hibernation_;
   Epoch epoch_;
   std::vector<std::pair<std::size_t, ParticleFile>> files_;  // With their species.

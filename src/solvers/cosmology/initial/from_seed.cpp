@@ -6,7 +6,6 @@
 
 #include "solvers/cosmology/initial/amplitudes.hpp"
 #include "solvers/cosmology/initial/gradient.kernel.hpp"
-#include "solvers/cosmology/initial/sources.hpp"
 #include "solvers/cosmology/settings/values.hpp"
 
 namespace weft::cosmology {
@@ -51,22 +50,18 @@ double momentum_per_force(const Background& background, double a) {
 class FromSeed final : public InitialConditions {
  public:
   FromSeed(const Value& table, const Universe& universe)
-      : plans_(plan_species(table, universe.settings)),
-        noise_{.seed = static_cast<std::uint32_t>(table["seed"].long_integer()),
+      : noise_{.seed = static_cast<std::uint32_t>(table["seed"].long_integer()),
                .legacy = table["legacy modes"].boolean()},
         domain_(domain_of(table, universe.settings)),
         corrects_(table["correct displacement"].boolean()) {
-    for (SpeciesPlan& plan : plans_) {
+    plans = plan_species(table, universe.settings);
+    for (SpeciesPlan& plan : plans) {
       tilings_.push_back(read_tiling(table, plan, tilings_.size(), domain_.side));
       plan.total = tilings_.back().total();
     }
-    amplitudes_ = read_amplitudes(table, universe, plans_);
-  }
-
-  [[nodiscard]] std::vector<SpeciesPlan> species() const override { return plans_; }
-  [[nodiscard]] bool follows_theory() const override { return amplitudes_.follows_theory; }
-  [[nodiscard]] std::string describe() const override {
-    return fmt::format("Initial conditions from seed {} and {}", noise_.seed, amplitudes_.source);
+    amplitudes_ = read_amplitudes(table, universe, plans);
+    follows_theory = amplitudes_.follows_theory;
+    origin = fmt::format("Initial conditions from seed {} and {}", noise_.seed, amplitudes_.source);
   }
 
   void set(Universe& universe, Gravity& gravity) override {
@@ -75,8 +70,8 @@ class FromSeed final : public InitialConditions {
     const double a = 1 / (1 + universe.settings.initial_redshift);
     universe.epoch = with_step({.time = universe.background.conformal_time(a), .a = a},
                                universe.settings, universe.background);
-    for (std::size_t i = 0; i < plans_.size(); ++i) {
-      if (const auto& motion = amplitudes_.species[i]; motion && plans_[i].total > 0) {
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      if (const auto& motion = amplitudes_.species[i]; motion && plans[i].total > 0) {
         set_species(i, *motion, universe, gravity);
       }
     }
@@ -134,7 +129,7 @@ class FromSeed final : public InitialConditions {
 
   // Neutrinos leave their template at once, so nothing is gained by allowing for it.
   [[nodiscard]] Stencil response_of(std::size_t index) const {
-    if (!corrects_ || plans_[index].neutrino) return plain_response();
+    if (!corrects_ || plans[index].neutrino) return plain_response();
     const Tiling& tiling = tilings_[index];
     const auto corner = noise_.legacy ? tiling.corner_response(domain_.side) : std::nullopt;
     return corner ? *corner : tiling.mean_response(domain_.side);
@@ -142,7 +137,7 @@ class FromSeed final : public InitialConditions {
 
   [[nodiscard]] std::function<std::array<double, 3>(std::int64_t)> thermal_momenta(
       std::size_t index, const Universe& universe) const {
-    const std::optional<int> neutrino = plans_[index].neutrino;
+    const std::optional<int> neutrino = plans[index].neutrino;
     if (!neutrino) return {};
     const double scale =
         universe.background.thermal_momentum(universe.settings.model.neutrinos[*neutrino]);
@@ -153,7 +148,6 @@ class FromSeed final : public InitialConditions {
     };
   }
 
-  std::vector<SpeciesPlan> plans_;
   std::vector<Tiling> tilings_;
   Noise noise_;
   Domain domain_;

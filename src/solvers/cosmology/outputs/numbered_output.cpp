@@ -2,13 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <iterator>
-#include <system_error>
-#include <utility>
-
-#include "formats/files/files.hpp"
-
 namespace weft::cosmology {
 
 namespace fs = std::filesystem;
@@ -16,13 +9,6 @@ namespace fs = std::filesystem;
 std::string numbered_stem(const fs::path& folder, const std::string& base, int number) {
   return (folder / fmt::format("{}{:03}", base, number)).string();
 }
-
-NumberedOutput::NumberedOutput(const Universe& universe, std::string base,
-                               std::vector<double> redshifts)
-    : epoch_(universe.epoch),
-      ranks_(universe.cube.ranks()),
-      base_(std::move(base)),
-      redshifts_(std::move(redshifts)) {}
 
 NamePatterns NumberedOutput::names_of(int number) const {
   NamePatterns names;
@@ -40,29 +26,22 @@ NamePatterns NumberedOutput::file_names() const {
   return names;
 }
 
-void NumberedOutput::write_due(Ledger& ledger) {
-  if (!is_trimmed_) resume(ledger);  // A run from a hibernation point may find later ones.
+void NumberedOutput::write_due() {
   for (int number = 0; number < std::ssize(redshifts_); ++number) {
     if (!epoch_.is_due(redshifts_[number])) continue;
-    const std::string stem = numbered_stem(ledger.folder(), base_, number);
-    write_set(ledger, stem, redshifts_[number]);
-    std::ranges::copy(ledger.files_beginning(stem + "_"), std::back_inserter(unflushed_));
+    const std::string stem = numbered_stem(ledger().folder(), base_, number);
+    write_set(stem, redshifts_[number]);
+    flush_later(ledger().files_beginning(stem + "_"));
   }
 }
 
-void NumberedOutput::save(CheckpointWriter& /*checkpoint*/) const {
-  ranks_.together([&] { std::ranges::for_each(unflushed_, flush_to_disk); });
-  unflushed_.clear();
-}
-
-void NumberedOutput::resume(Ledger& ledger) {
-  is_trimmed_ = true;
-  ledger.on_root([&] {
+void NumberedOutput::begin_at(std::int64_t /*cycle*/) {
+  ledger().on_root([&] {
     for (int number = 0; number < std::ssize(redshifts_); ++number) {
       if (epoch_.is_past(redshifts_[number])) continue;
       for (const NamePattern& name : names_of(number)) {
-        for (const fs::path& file : ledger.files_beginning(ledger.folder() / name.start)) {
-          if (name.matches(ledger.folder(), file)) ledger.remove(file);
+        for (const fs::path& file : ledger().files_beginning(ledger().folder() / name.start)) {
+          if (name.matches(ledger().folder(), file)) ledger().remove(file);
         }
       }
     }

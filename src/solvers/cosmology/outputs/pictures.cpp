@@ -6,7 +6,6 @@
 
 #include "pictures/log_map.hpp"
 #include "solvers/cosmology/outputs/lattice_files.hpp"
-#include "solvers/cosmology/outputs/linear_table.hpp"
 #include "solvers/cosmology/outputs/numbered_output.hpp"
 #include "solvers/cosmology/outputs/spectra_chart.hpp"
 #include "solvers/cosmology/outputs/spectrum_files.hpp"
@@ -26,27 +25,22 @@ int cells_in_a_pixel(int side) {
 
 class Pictures : public CycleOutput {
  public:
-  Pictures(Universe& universe, Gravity& gravity, const input::Case& input)
-      : universe_(universe),
-        gravity_(gravity),
-        input_(input),
-        pixels_(universe.cube, cells_in_a_pixel(universe.cube.side())) {}
+  using CycleOutput::CycleOutput;
 
   [[nodiscard]] NamePatterns file_names() const override {
-    return {{density_name}, {spectra_name}, {linear_table_name(universe_.settings)}};
+    return {{density_name}, {spectra_name}, {linear_table_name(settings_)}};
   }
 
-  void finish(Ledger& ledger) override {
+  void finish() override {
     const auto timed = universe_.cube.engine().timers.scope("pictures");
     const LogMap map = density_map();
-    const Communicator& ranks = universe_.cube.ranks();
-    const fs::path& folder = ledger.folder();
-    ledger.claim(folder / density_name);
-    ledger.claim(folder / spectra_name);
-    ledger.claim(folder / linear_table_name(universe_.settings));
-    ranks.together([&] {
-      if (ranks.rank() == ranks.size() - 1) write_log_map(folder / density_name, map);
-      if (ranks.is_root()) draw_spectra(ledger);
+    const fs::path& folder = ledger().folder();
+    ledger().claim(folder / density_name);
+    ledger().claim(folder / spectra_name);
+    ledger().claim(folder / linear_table_name(settings_));
+    ranks_.together([&] {
+      if (ranks_.rank() == ranks_.size() - 1) write_log_map(folder / density_name, map);
+      if (ranks_.is_root()) draw_spectra();
     });
   }
 
@@ -55,7 +49,7 @@ class Pictures : public CycleOutput {
   LogMap density_map() {
     const int side = universe_.cube.side();
     const int planes = std::max(side / 8, 1);
-    const double boxsize = universe_.settings.model.boxsize;
+    const double boxsize = settings_.model.boxsize;
     LogMap map{.title = fmt::format("Matter at z = {:.2f}", universe_.epoch.redshift()),
                .caption = fmt::format("Projected through {:.4g} Mpc/h", boxsize * planes / side),
                .value_label = "Density / mean",
@@ -64,7 +58,7 @@ class Pictures : public CycleOutput {
                .side = pixels_.blocks()};
     map.values.resize(static_cast<std::size_t>(map.side) * map.side);
     pixels_.share(*gravity_.field(Quantity::density).front(), 0, planes, map.values);
-    universe_.cube.ranks().reduce(map.values, Combine::sum);
+    ranks_.reduce(map.values, Combine::sum);
 
     double mean = 0;
     for (const Species& species : universe_.species)
@@ -74,13 +68,12 @@ class Pictures : public CycleOutput {
   }
 
   // From their files, so that those written before a restart are there too.
-  void draw_spectra(Ledger& ledger) const {
-    const fs::path& folder = ledger.folder();
-    const Settings& settings = universe_.settings;
+  void draw_spectra() const {
+    const fs::path& folder = ledger().folder();
     const std::vector<SpectrumFile> files = spectrum_files(universe_);
     std::vector<fs::path> paths;
-    for (int number = 0; const double redshift : settings.spectra.redshifts) {
-      const std::string stem = numbered_stem(folder, settings.spectra.base, number++);
+    for (int number = 0; const double redshift : settings_.spectra.redshifts) {
+      const std::string stem = numbered_stem(folder, settings_.spectra.base, number++);
       for (const SpectrumFile& file : files) {
         const fs::path path = stem + spectrum_ending(file.name);
         if (file.source.species.empty() && universe_.epoch.is_past(redshift) && fs::exists(path))
@@ -88,27 +81,23 @@ class Pictures : public CycleOutput {
       }
     }
     std::ranges::sort(paths);  // As `weft plot` finds them.
-    const fs::path linear = folder / linear_table_name(settings);
+    const fs::path linear = folder / linear_table_name(settings_);
     if (paths.empty() || !write_linear_table(linear, universe_, input_["cosmology"]))
-      ledger.remove(linear);
+      ledger().remove(linear);
     if (paths.empty()) {
-      ledger.remove(folder / spectra_name);
+      ledger().remove(folder / spectra_name);
     } else {
       write_chart(folder / spectra_name, spectra_chart(paths, linear));
     }
   }
 
-  Universe& universe_;
-  Gravity& gravity_;
-  const input::Case& input_;
-  BlockMeans pixels_;
+  BlockMeans pixels_{universe_.cube, cells_in_a_pixel(settings_.side)};
 };
 
 }  // namespace
 
-std::unique_ptr<CycleOutput> pictures(Universe& universe, Gravity& gravity,
-                                      const input::Case& input) {
-  return std::make_unique<Pictures>(universe, gravity, input);
+std::unique_ptr<CycleOutput> pictures(const Cosmos& cosmos) {
+  return std::make_unique<Pictures>(cosmos);
 }
 
 }  // namespace weft::cosmology

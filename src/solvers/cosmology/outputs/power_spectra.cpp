@@ -19,29 +19,28 @@ struct Measurement {
 
 class PowerSpectra : public NumberedOutput {
  public:
-  PowerSpectra(Universe& universe, Gravity& gravity)
-      : NumberedOutput(universe, universe.settings.spectra.base,
-                       universe.settings.spectra.redshifts),
-        universe_(universe) {
-    if (!universe.settings.spectra.redshifts.empty()) spectrometer_.emplace(universe, gravity);
+  explicit PowerSpectra(const Cosmos& cosmos)
+      : NumberedOutput(cosmos, cosmos.universe.settings.spectra.base,
+                       cosmos.universe.settings.spectra.redshifts) {
+    if (!settings_.spectra.redshifts.empty()) spectrometer_.emplace(universe_, gravity_);
   }
 
   // A restart comes through here too, so that a checkpoint need hold no spectra.
   void before_moving() override {
     const auto is_due_next = [&](double redshift) { return universe_.epoch.is_due_next(redshift); };
-    if (std::ranges::any_of(universe_.settings.spectra.redshifts, is_due_next)) measure();
+    if (std::ranges::any_of(settings_.spectra.redshifts, is_due_next)) measure();
   }
 
  private:
-  void write_set(Ledger& ledger, const std::string& stem, double redshift) override {
+  void write_set(const std::string& stem, double redshift) override {
     measure();
     // A run's first cycle has none before it, and its files give its own redshift.
     const bool interpolates = !earlier_.spectra.empty() && earlier_.cycle == latest_.cycle - 1;
     const double weight = (redshift - latest_.redshift) / (earlier_.redshift - latest_.redshift);
     std::vector<std::filesystem::path> paths;
     for (const std::string& ending : endings()) paths.emplace_back(stem + ending);
-    ledger.claim_all(paths);
-    ledger.on_root([&] {
+    ledger().claim_all(paths);
+    ledger().on_root([&] {
       for (std::size_t i = 0; const SpectrumFile& file : spectrum_files(universe_)) {
         Spectrum spectrum = latest_.spectra[i];
         for (std::size_t bin = 0; bin < spectrum.size() && interpolates; ++bin) {
@@ -85,7 +84,6 @@ class PowerSpectra : public NumberedOutput {
     }
   }
 
-  Universe& universe_;
   std::optional<Spectrometer> spectrometer_;
   Measurement earlier_;
   Measurement latest_;
@@ -93,8 +91,8 @@ class PowerSpectra : public NumberedOutput {
 
 }  // namespace
 
-std::unique_ptr<CycleOutput> power_spectra(Universe& universe, Gravity& gravity) {
-  return std::make_unique<PowerSpectra>(universe, gravity);
+std::unique_ptr<CycleOutput> power_spectra(const Cosmos& cosmos) {
+  return std::make_unique<PowerSpectra>(cosmos);
 }
 
 }  // namespace weft::cosmology

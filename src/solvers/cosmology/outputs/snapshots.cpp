@@ -29,17 +29,14 @@ constexpr std::array<std::pair<const char*, Quantity>, 9> field_names{
 
 class Snapshots : public NumberedOutput {
  public:
-  Snapshots(Universe& universe, Gravity& gravity)
-      : NumberedOutput(universe, universe.settings.snapshots.base,
-                       universe.settings.snapshots.redshifts),
-        universe_(universe),
-        gravity_(gravity) {
-    if (settings_.redshifts.empty()) return;
-    if (settings_.downgrade_factor > 1) block_means_.emplace(cube_, settings_.downgrade_factor);
+  explicit Snapshots(const Cosmos& cosmos)
+      : NumberedOutput(cosmos, cosmos.universe.settings.snapshots.base,
+                       cosmos.universe.settings.snapshots.redshifts) {
+    if (asked_.redshifts.empty()) return;
+    if (asked_.downgrade_factor > 1) block_means_.emplace(cube_, asked_.downgrade_factor);
     if (!writes_gadget()) return;
     pack_tracers_ = cube_.kernel<Arguments>(kernel_file, "PackTracers");
-    if (std::ranges::any_of(universe.settings.tracer_factors,
-                            [](int factor) { return factor > 1; })) {
+    if (std::ranges::any_of(settings_.tracer_factors, [](int factor) { return factor > 1; })) {
       count_tracers_ = cube_.kernel<Arguments>(kernel_file, "CountTracers");
     }
   }
@@ -47,17 +44,15 @@ class Snapshots : public NumberedOutput {
  private:
   using Arguments = kernel::TracerArguments<void>;
 
-  [[nodiscard]] bool writes(const char* output) const {
-    return asks_for(settings_.outputs, output);
-  }
+  [[nodiscard]] bool writes(const char* output) const { return asks_for(asked_.outputs, output); }
   [[nodiscard]] bool writes_gadget() const { return writes("Gadget2") || writes("multi-Gadget2"); }
 
-  void write_set(Ledger& ledger, const std::string& stem, double redshift) override {
+  void write_set(const std::string& stem, double redshift) override {
     const auto timed = cube_.engine().timers.scope("snapshots");
     const double own = universe_.epoch.redshift();
     for (const auto& [name, quantity] : field_names) {
       if (!writes(name)) continue;
-      const std::string path = ledger.claim(stem + "_" + name + ".h5");
+      const std::string path = ledger().claim(stem + "_" + name + ".h5");
       const std::vector<CubeField*> field = gravity_.field(quantity);
       block_means_ ? write_coarse_field(path, cube_, field, *block_means_, own)
                    : write_field(path, cube_, field, own);
@@ -66,15 +61,15 @@ class Snapshots : public NumberedOutput {
       const Species& species = universe_.species[number];
       if (species.total == 0) continue;
       const std::string path = stem + "_" + species.name;
-      if (writes("pcls")) write_particles(ledger.claim(path + ".h5"), cube_, species, own);
+      if (writes("pcls")) write_particles(ledger().claim(path + ".h5"), cube_, species, own);
       // There is no path to follow back before the first cycle.
       if (writes_gadget())
-        write_gadget(ledger, path, number, universe_.epoch.last_step > 0 ? redshift : own);
+        write_gadget(path, number, universe_.epoch.last_step > 0 ? redshift : own);
     }
   }
 
-  void write_gadget(Ledger& ledger, const std::string& path, int species, double redshift) {
-    const int factor = universe_.settings.tracer_factors[species];
+  void write_gadget(const std::string& path, int species, double redshift) {
+    const int factor = settings_.tracer_factors[species];
     if (factor == 0) return;
     Particles& particles = universe_.species[species].particles;
     const Epoch& epoch = universe_.epoch;
@@ -93,12 +88,11 @@ class Snapshots : public NumberedOutput {
                         .speed = gadget_speed / std::pow(header.a, 1.5),
                         .tracers = tracers.data()};
 
-    const Communicator& ranks = cube_.ranks();
     const Index own =
         factor == 1 ? count : std::llround(count_tracers_.reduce(count, arguments)[0]);
-    const int files = writes("multi-Gadget2") ? std::max(ranks.size(), 2) : 1;
-    ledger.claim_all(GadgetWriter::paths_for(path, ranks.sum(own), files));
-    GadgetWriter writer(path, header, own, ranks, files);
+    const int files = writes("multi-Gadget2") ? std::max(ranks_.size(), 2) : 1;
+    ledger().claim_all(GadgetWriter::paths_for(path, ranks_.sum(own), files));
+    GadgetWriter writer(path, header, own, ranks_, files);
     std::vector<GadgetParticle> piece;
     static_assert(sizeof(GadgetParticle) == sizeof(kernel::Tracer));
     for (Index& first = arguments.first; first < count; first += tracers_at_once) {
@@ -124,10 +118,8 @@ class Snapshots : public NumberedOutput {
     return endings;
   }
 
-  Universe& universe_;
-  Gravity& gravity_;
   const grids::Cube& cube_ = universe_.cube;
-  const SnapshotSettings& settings_ = universe_.settings.snapshots;
+  const SnapshotSettings& asked_ = settings_.snapshots;
   std::optional<BlockMeans> block_means_;
   Kernel<Arguments> pack_tracers_;
   Kernel<Arguments> count_tracers_;
@@ -135,8 +127,8 @@ class Snapshots : public NumberedOutput {
 
 }  // namespace
 
-std::unique_ptr<CycleOutput> snapshots(Universe& universe, Gravity& gravity) {
-  return std::make_unique<Snapshots>(universe, gravity);
+std::unique_ptr<CycleOutput> snapshots(const Cosmos& cosmos) {
+  return std::make_unique<Snapshots>(cosmos);
 }
 
 }  // namespace weft::cosmology

@@ -9,7 +9,6 @@
 #include <numbers>
 
 #include "base/text.hpp"
-#include "solvers/cosmology/outputs/linear_table.hpp"
 #include "solvers/cosmology/outputs/spectrum_files.hpp"
 
 namespace weft::cosmology {

@@ -1,10 +1,13 @@
-// Which files of spectra a run writes at each redshift, and what they hold.
+// Which files of spectra a run writes at each redshift, what they hold, and the table of what
+// linear theory expects of them.
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "pictures/chart.hpp"
 #include "solvers/cosmology/outputs/spectrum.hpp"
 
 namespace weft::cosmology {
@@ -24,5 +27,16 @@ void write_spectrum(const std::filesystem::path& path, const std::string& title,
                     const Spectrum& spectrum);
 // Empty if there is no such file.
 Spectrum read_spectrum(const std::filesystem::path& path);
+
+std::string linear_table_name(const Settings& settings);
+
+// At the redshifts of the spectra. False if the run has none that linear theory knows, or if the
+// table that it started from is gone.
+bool write_linear_table(const std::filesystem::path& path, const Universe& universe,
+                        const input::Value& table);
+
+// By redshift, and then by quantity. Empty if the file is not such a table.
+using LinearCurves = std::map<double, std::map<std::string, Curve>>;
+LinearCurves read_linear_table(const std::filesystem::path& path);
 
 }  // namespace weft::cosmology

@@ -1,5 +1,4 @@
-#include "solvers/cosmology/settings/cones.hpp"
-
+// Reads the light cones of a case.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +6,8 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
+
+#include "solvers/cosmology/settings/values.hpp"
 
 namespace weft::cosmology {
 namespace {
@@ -40,7 +41,8 @@ std::array<double, 3> read_direction(const Value& list) {
   return {given[0] / length, given[1] / length, given[2] / length};
 }
 
-void read_geometry(ConeSettings& cone, const ConeKeys& key, double boxsize) {
+void read_geometry(ConeSettings& cone, const ConeKeys& key, const Model& model) {
+  const double boxsize = model.boxsize;
   const std::vector<double> vertex = numbers(key("vertex"), 3, 3, "x, y and z, in Mpc/h");
   for (int axis = 0; axis < 3; ++axis) {
     if (vertex[axis] < 0 || vertex[axis] >= boxsize) {
@@ -57,6 +59,7 @@ void read_geometry(ConeSettings& cone, const ConeKeys& key, double boxsize) {
   }
   if (const Value list = key("direction")) cone.direction = read_direction(list);
   cone.redshift = key("redshift").real_or(0);
+  cone.time = Background(model).conformal_time(1 / (1 + cone.redshift));
   cone.cosine_of_opening = std::cos(key("opening half-angle").real_or(180) * degree);
 }
 
@@ -123,12 +126,12 @@ std::vector<ConeSettings> read_cones(const Value& table, const Settings& setting
 
   const std::vector<Value> numbered = numbered_cones(table);
   std::vector<ConeSettings> cones;
-  if (common("vertex")) read_geometry(cones.emplace_back(pattern), common, settings.model.boxsize);
+  if (common("vertex")) read_geometry(cones.emplace_back(pattern), common, settings.model);
   for (const Value& own : numbered) {
     const ConeKeys key = [&](const std::string& part) { return own[part]; };
     ConeSettings& cone = cones.emplace_back(pattern);
     if (numbered.size() > 1) cone.base += own.name();
-    read_geometry(cone, key, settings.model.boxsize);
+    read_geometry(cone, key, settings.model);
     read_recording(cone, key);
   }
   return cones;

@@ -9,7 +9,6 @@
 #include "input/settings.hpp"
 #include "solvers/cosmology/settings.hpp"
 #include "solvers/cosmology/settings/class_keys.hpp"
-#include "solvers/cosmology/settings/class_physics.hpp"
 #include "solvers/cosmology/settings/dialect.hpp"
 
 namespace weft::cosmology {

@@ -7,7 +7,6 @@
 #include "formats/hdf5/checkpoint.hpp"
 #include "solvers/cosmology/linear/theory.hpp"
 #include "solvers/cosmology/settings.hpp"
-#include "solvers/cosmology/settings/cones.hpp"
 #include "solvers/cosmology/settings/values.hpp"
 
 namespace weft::cosmology {

@@ -1,11 +1,11 @@
-// Ways of reading the table [cosmology] that the settings and the initial conditions share.
+// Ways of reading the table [cosmology] that several files share.
 #pragma once
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
-#include "input/value.hpp"
+#include "solvers/cosmology/settings.hpp"
 
 namespace weft::cosmology {
 
@@ -22,5 +22,12 @@ const T& for_species(const std::vector<T>& items, std::size_t species) {
 
 // Whether baryons have particles of their own.
 bool samples_baryons(const input::Value& table);
+
+// The settings hold the box and the method. Each cone's base begins with `base`.
+std::vector<ConeSettings> read_cones(const input::Value& table, const Settings& settings,
+                                     const std::string& base);
+
+// A list of outputs, which may be absent, with each name once.
+std::vector<std::string> read_outputs(const input::Value& list);
 
 }  // namespace weft::cosmology

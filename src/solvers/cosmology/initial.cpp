@@ -1,4 +1,4 @@
-#include "solvers/cosmology/initial/sources.hpp"
+#include "solvers/cosmology/initial.hpp"
 
 #include <fmt/format.h>
 
@@ -35,12 +35,6 @@ void require_redshift(const input::Value& key, std::optional<double> of_file, do
   key.refuse(fmt::format("the file is for redshift {:.6g}, but the run starts at {:.6g}", *of_file,
                          of_run),
              fmt::format("start at redshift {:.9g}, or give a file for {:.6g}", *of_file, of_run));
-}
-
-std::unique_ptr<InitialConditions> read_initial_conditions(const input::Case& input,
-                                                           const Universe& universe) {
-  const input::Value table = input["cosmology"];
-  return (table["IC generator"].string() == "basic" ? from_seed : from_files)(table, universe);
 }
 
 }  // namespace weft::cosmology
