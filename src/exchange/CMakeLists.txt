@@ -2,7 +2,7 @@ find_path(FABRIC_INCLUDE_DIR rdma/fabric.h)
 file(GLOB transports CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} transports/*.cpp)
 
 if(WEFT_PORTABLE)
-  weft_layer(exchange USES runtime EXCLUDE route_mpi.cpp without_fabric.cpp ${transports})
+  weft_layer(exchange USES runtime EXCLUDE point_to_point.cpp without_fabric.cpp ${transports})
   return()
 endif()
 
@@ -14,7 +14,7 @@ else()
   list(REMOVE_ITEM transports ${left_out})
 endif()
 weft_layer(exchange USES runtime EXCLUDE without_mpi.cpp ${left_out}
-           OPTIONAL route_mpi.cpp ${transports} NEEDING MPI::MPI_CXX ${CMAKE_DL_LIBS})
+           OPTIONAL point_to_point.cpp ${transports} NEEDING MPI::MPI_CXX ${CMAKE_DL_LIBS})
 if(FABRIC_INCLUDE_DIR)
   target_include_directories(weft_exchange_optional SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR})
 endif()

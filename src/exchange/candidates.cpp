@@ -91,7 +91,11 @@ std::string obstacle_to(const TransportKind& kind, Engine& engine) {
   if (kind.obstacle == nullptr) return "";
   const std::string question = fmt::format("{} on {}", kind.full_name(), engine.device->name());
   return kept<std::string>(engine.ranks, question, [&] {
-    return std::make_unique<std::string>(engine.ranks.first_of(kind.obstacle(engine)));
+    try {
+      return std::make_unique<std::string>(engine.ranks.first_of(kind.obstacle(engine)));
+    } catch (const SharedError& error) {
+      return std::make_unique<std::string>(error.what());
+    }
   });
 }
 

@@ -75,15 +75,9 @@ std::vector<int> take_pairs(CopyLists& lists, std::size_t slot_count) {
   return pairs;
 }
 
-int direction_of(Combine how) {
-  if (how == Combine::sum) return 0;
-  return how == Combine::min ? -1 : 1;
-}
-
 template <class T>
 T merged(T earlier, T later, Merge how) {
   if (how == Merge::sum) return earlier + later;
-  if (how == Merge::lowest_rank) return earlier;
   return how == Merge::min ? std::min(earlier, later) : std::max(earlier, later);
 }
 
@@ -91,8 +85,8 @@ T merged(T earlier, T later, Merge how) {
 
 template <class T>
 GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& neighbours,
-                                int components, Combine how)
-    : components_(components), how_(how) {
+                                int components)
+    : components_(components) {
   MessagePlan plan;
   for (const Neighbour& neighbour : neighbours) {
     plan.sends.push_back({neighbour.rank, neighbour.items.size() * components * sizeof(T)});
@@ -104,7 +98,7 @@ GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& ne
   Device& device = *engine.device;
   CopyLists lists = list_copies(neighbours, engine.ranks.rank());
   sent_items_ = Buffer<int>(device, items_by_slot(neighbours));
-  if (how == Combine::sum) paired_items_ = {device, take_pairs(lists, sent_items_.size())};
+  paired_items_ = {device, take_pairs(lists, sent_items_.size())};
   shared_items_ = Buffer<int>(device, lists.items);
   first_copy_ = Buffer<int>(device, lists.first);
   copies_ = Buffer<int>(device, lists.slots);
@@ -138,7 +132,6 @@ void GatherScatter<T>::finish(T* values, Index component_stride) {
   combine_.launch(shared_items_.size(), {.values = values,
                                          .component_stride = component_stride,
                                          .components = components_,
-                                         .direction = direction_of(how_),
                                          .items = shared_items_.data(),
                                          .first_copy = first_copy_.data(),
                                          .copies = copies_.data(),

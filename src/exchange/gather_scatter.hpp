@@ -20,17 +20,15 @@ namespace weft {
 template <class T>
 class GatherScatter {
  public:
-  GatherScatter(Engine& engine, const std::vector<Neighbour>& neighbours, int components = 1,
-                Combine how = Combine::sum);
+  GatherScatter(Engine& engine, const std::vector<Neighbour>& neighbours, int components = 1);
 
   // Sends the shared items. Until finish, the caller may work on all the others.
   void start(T* values, Index component_stride = 0);
-  // Combines all copies in rank order, so that every rank gets the same bits.
+  // Adds up all copies in rank order, so that every rank gets the same bits.
   void finish(T* values, Index component_stride = 0);
 
  private:
   int components_;
-  Combine how_;
   std::unique_ptr<Transport> transport_;
   Buffer<int> sent_items_;
   Buffer<int> paired_items_;
@@ -43,10 +41,10 @@ class GatherScatter {
   Kernel<kernel::CombineShared<T>> combine_;
 };
 
-enum class Merge : std::uint8_t { sum, min, max, lowest_rank };
+enum class Merge : std::uint8_t { sum, min, max };
 
-// The same on the host, for set-up. Collective. T is double or std::int64_t, and component c of
-// item i is values[i * components + c].
+// Combines the copies on the host, for set-up. Collective. T is double or std::int64_t, and
+// component c of item i is values[i * components + c].
 template <class T>
 void merge_shared(std::vector<T>& values, std::span<const Neighbour> neighbours, Merge how,
                   const Communicator& ranks, int components = 1);

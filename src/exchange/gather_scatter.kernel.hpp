@@ -47,25 +47,17 @@ struct CombineShared {
   T* values;
   Index component_stride;
   int components;
-  int direction;  // 0 adds, -1 takes the least and 1 the greatest.
   const int* items;
   const int* first_copy;
   const int* copies;
   const T* slots;
-
-  [[nodiscard]] WEFT_FUNCTION T combine(T a, T b) const {
-    if (direction == 0) return a + b;
-    return (direction < 0 ? b < a : b > a) || __builtin_isnan(b) ? b : a;
-  }
 
   WEFT_FUNCTION void operator()(Index shared) const {
     const int first = first_copy[shared];
     const int last = first_copy[shared + 1];
     for (int c = 0; c < components; ++c) {
       T result = slots[Index{copies[first]} * components + c];
-      for (int k = first + 1; k < last; ++k) {
-        result = combine(result, slots[Index{copies[k]} * components + c]);
-      }
+      for (int k = first + 1; k < last; ++k) result += slots[Index{copies[k]} * components + c];
       values[items[shared] + c * component_stride] = result;
     }
   }

@@ -1,5 +1,7 @@
 #include "exchange/route.hpp"
 
+#include "exchange/peers.hpp"
+
 namespace weft {
 
 Route::Route(std::span<const int> destinations, const Communicator& ranks) : ranks_(ranks) {
@@ -10,8 +12,8 @@ Route::Route(std::span<const int> destinations, const Communicator& ranks) : ran
   std::vector<std::size_t> next_slot(ranks.size());
   std::size_t departures = 0;
   for (int rank = 0; rank < ranks.size(); ++rank) {
-    if (sent[rank] > 0) outgoing_.push_back({rank, departures, sent[rank]});
-    if (received[rank] > 0) incoming_.push_back({rank, arrivals_, received[rank]});
+    if (sent[rank] > 0) outgoing_.push_back({rank, sent[rank]});
+    if (received[rank] > 0) incoming_.push_back({rank, received[rank]});
     next_slot[rank] = departures;
     departures += sent[rank];
     arrivals_ += received[rank];
@@ -20,11 +22,11 @@ Route::Route(std::span<const int> destinations, const Communicator& ranks) : ran
   for (const int rank : destinations) slots_.push_back(next_slot[rank]++);
 }
 
-std::vector<int> Route::sources() const {
-  std::vector<int> sources;
-  sources.reserve(arrivals_);
-  for (const Batch& batch : incoming_) sources.insert(sources.end(), batch.count, batch.rank);
-  return sources;
+void Route::transfer(const void* from, std::vector<Message> sent, void* to,
+                     std::vector<Message> received, std::size_t record_bytes) const {
+  for (Message& message : sent) message.bytes *= record_bytes;
+  for (Message& message : received) message.bytes *= record_bytes;
+  swap_messages(from, sent, to, received, ranks_.handle());
 }
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "exchange/transport.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
@@ -17,10 +18,6 @@ namespace weft {
 class Route {
  public:
   Route(std::span<const int> destinations, const Communicator& ranks);
-
-  // How many records arrive here, and the rank that each comes from.
-  [[nodiscard]] std::size_t arrivals() const { return arrivals_; }
-  [[nodiscard]] std::vector<int> sources() const;
 
   // Takes a record per destination. Returns those that arrive, by rank and then in the order sent.
   template <class T>
@@ -49,22 +46,17 @@ class Route {
   }
 
  private:
-  struct Batch {
-    int rank;
-    std::size_t first;
-    std::size_t count;
-  };
-
   // From how many records go to each rank, how many come from each.
   [[nodiscard]] std::vector<std::uint64_t> swap_counts(
       const std::vector<std::uint64_t>& sent) const;
-  void transfer(const void* from, std::span<const Batch> sent, void* to,
-                std::span<const Batch> received, std::size_t record_bytes) const;
+  void transfer(const void* from, std::vector<Message> sent, void* to,
+                std::vector<Message> received, std::size_t record_bytes) const;
 
   Communicator ranks_;
   std::vector<std::size_t> slots_;  // Each record's position once sorted by destination.
-  std::vector<Batch> outgoing_;
-  std::vector<Batch> incoming_;
+  // For records of one byte.
+  std::vector<Message> outgoing_;
+  std::vector<Message> incoming_;
   std::size_t arrivals_ = 0;
 };
 

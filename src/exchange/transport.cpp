@@ -6,7 +6,7 @@
 
 #include "base/errors.hpp"
 #include "exchange/candidates.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/tuning.hpp"
 #include "runtime/engine.hpp"
 

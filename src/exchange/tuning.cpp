@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "exchange/candidates.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/engine.hpp"
 

@@ -1,6 +1,6 @@
 // Takes the place of transports/fabric.cpp where libfabric's headers are not installed.
 #include "base/errors.hpp"
-#include "exchange/transports/networks.hpp"
+#include "exchange/transports/host.hpp"
 
 namespace weft {
 

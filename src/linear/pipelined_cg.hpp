@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "linear/method.hpp"
-#include "ranks/overlap.hpp"
 
 namespace weft {
 
@@ -40,8 +39,8 @@ class PipelinedCg final : public Method<Real> {
       std::vector<double> sums =
           algebra.own_dots(proposal_.vector, {&residual, &proposal_.product, &direction_.product});
       sums.push_back(algebra.own_dots(residual, {&residual})[0]);
-      sum_while(algebra.engine().ranks, sums,
-                [&] { precondition(next_, proposal_.product, state.residual); });
+      algebra.engine().ranks.sum_while(
+          sums, [&] { precondition(next_, proposal_.product, state.residual); });
       state.residual = std::sqrt(sums[3]);
       if (!(state.residual > target)) return;
 

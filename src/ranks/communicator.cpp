@@ -11,8 +11,6 @@
 
 #include "base/errors.hpp"
 #include "ranks/kept.hpp"
-#include "ranks/overlap.hpp"
-#include "ranks/processors.hpp"
 
 namespace weft {
 namespace {
@@ -25,25 +23,14 @@ bool started_by_launcher() {
   return std::ranges::any_of(variables, [](auto name) { return std::getenv(name) != nullptr; });
 }
 
-// Sets environment variables that the user has not, while it lives.
-class TemporaryDefaults {
- public:
-  TemporaryDefaults() = default;
-  TemporaryDefaults(const TemporaryDefaults&) = delete;
-  TemporaryDefaults& operator=(const TemporaryDefaults&) = delete;
-  ~TemporaryDefaults() {
-    for (const char* variable : variables_) unsetenv(variable);
-  }
-
-  void set(const char* variable, const char* value) {
-    if (std::getenv(variable) != nullptr) return;
-    setenv(variable, value, 0);
-    variables_.push_back(variable);
-  }
-
- private:
-  std::vector<const char*> variables_;
-};
+// Alone, Open MPI would still start a daemon and probe every network and accelerator.
+constexpr std::pair<const char*, const char*> defaults_alone[]{
+    {"OMPI_MCA_ess_singleton_isolated", "1"},
+    // Lone runs would all share one such folder, and each remove it from under the others.
+    {"OMPI_MCA_orte_create_session_dirs", "0"},
+    {"OMPI_MCA_pml", "ob1"},
+    {"OMPI_MCA_btl", "self"},
+    {"HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl"}};
 
 MPI_Op operation(Combine how) {
   if (how == Combine::sum) return MPI_SUM;
@@ -63,21 +50,13 @@ std::int64_t flip_if_negative(std::int64_t bits) {
   return bits < 0 ? bits ^ std::numeric_limits<std::int64_t>::max() : bits;
 }
 
-// The ranks that share memory with this one, while it lives.
-class NodeGroup {
- public:
-  explicit NodeGroup(int handle) {
-    MPI_Comm_split_type(MPI_Comm_f2c(handle), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &group_);
+void free_communicator(const Communicator* ranks) {
+  if (!MpiSession::has_ended()) {
+    MPI_Comm own = MPI_Comm_f2c(ranks->handle());
+    MPI_Comm_free(&own);
   }
-  NodeGroup(const NodeGroup&) = delete;
-  NodeGroup& operator=(const NodeGroup&) = delete;
-  ~NodeGroup() { MPI_Comm_free(&group_); }
-
-  [[nodiscard]] int handle() const { return MPI_Comm_c2f(group_); }
-
- private:
-  MPI_Comm group_ = MPI_COMM_NULL;
-};
+  delete ranks;
+}
 
 }  // namespace
 
@@ -86,20 +65,17 @@ MpiSession::MpiSession() {
   MPI_Initialized(&has_started);
   ends_it_ = has_started == 0;
   if (!ends_it_) return;
-  // Alone, Open MPI would still start a daemon and probe every network and accelerator.
-  TemporaryDefaults defaults;
-  if (!started_by_launcher()) {
-    defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
-    // Lone runs would all share one such folder, and each remove it from under the others.
-    defaults.set("OMPI_MCA_orte_create_session_dirs", "0");
-    defaults.set("OMPI_MCA_pml", "ob1");
-    defaults.set("OMPI_MCA_btl", "self");
-    defaults.set("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl");
+  std::vector<const char*> set_meanwhile;
+  for (const auto& [variable, value] : defaults_alone) {
+    if (started_by_launcher() || std::getenv(variable) != nullptr) continue;
+    setenv(variable, value, 0);
+    set_meanwhile.push_back(variable);
   }
   // hypre may load a BLAS later, when other threads make it unsafe to change the environment.
   setenv("OPENBLAS_NUM_THREADS", "1", 0);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  for (const char* variable : set_meanwhile) unsetenv(variable);
 }
 
 MpiSession::~MpiSession() {
@@ -131,9 +107,7 @@ std::shared_ptr<const Communicator> Communicator::duplicate(int handle) {
   MPI_Comm_dup(given, &copy);
   return {new Communicator(MPI_Comm_c2f(copy)), [](const Communicator* ranks) {
             release_kept(*ranks);
-            MPI_Comm own = MPI_Comm_f2c(ranks->handle());
-            MPI_Comm_free(&own);
-            delete ranks;
+            free_communicator(ranks);
           }};
 }
 
@@ -141,15 +115,14 @@ void Communicator::barrier() const {
   if (size_ > 1) MPI_Barrier(MPI_Comm_f2c(handle_));
 }
 
-void sum_while(const Communicator& ranks, std::span<double> values,
-               const std::function<void()>& meanwhile) {
+void Communicator::sum_while(std::span<double> values,
+                             const std::function<void()>& meanwhile) const {
+  if (size_ == 1) return meanwhile();
   MPI_Request request = MPI_REQUEST_NULL;
-  if (ranks.size() > 1) {
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                   MPI_SUM, MPI_Comm_f2c(ranks.handle()), &request);
-  }
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
+                 MPI_Comm_f2c(handle_), &request);
   meanwhile();
-  if (ranks.size() > 1) MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 void Communicator::reduce(std::span<std::int64_t> values, Combine how) const {
@@ -211,26 +184,11 @@ void Communicator::gather_bytes(std::span<const std::byte> mine,
                  MPI_BYTE, MPI_Comm_f2c(handle_));
 }
 
-int Communicator::ranks_on_this_node() const {
-  return size_ == 1 ? 1 : Communicator(NodeGroup(handle_).handle()).size();
-}
-
-int Communicator::rank_on_this_node() const {
-  return size_ == 1 ? 0 : Communicator(NodeGroup(handle_).handle()).rank();
-}
-
-int Communicator::own_cores() const {
-  const NodeGroup group(handle_);
-  const Communicator node(group.handle());
-  const std::vector<int> mine = allowed_processors();
-  std::vector<std::int64_t> users(node.max(mine.back()) + 1);
-  for (const int processor : mine) users[processor] = 1;
-  node.reduce(users, Combine::sum);
-
-  double share = 0;
-  for (const int processor : mine) share += 1 / static_cast<double>(users[processor]);
-  share = std::min(share, processor_quota() / node.size());
-  return std::max(1, static_cast<int>(share + 1e-6));
+std::shared_ptr<const Communicator> Communicator::on_this_node() const {
+  if (size_ == 1) return std::make_shared<Communicator>(*this);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_Comm_f2c(handle_), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  return {new Communicator(MPI_Comm_c2f(node)), free_communicator};
 }
 
 void Communicator::abort(int status) const {

@@ -63,6 +63,8 @@ class Communicator {
     return reduced(value, Combine::max);
   }
   [[nodiscard]] bool any(bool value) const { return max(value ? 1 : 0) != 0; }
+  // Hides a sum behind other work, which may communicate but must not touch the values.
+  void sum_while(std::span<double> values, const std::function<void()>& meanwhile) const;
   // The sum over the ranks before this one.
   [[nodiscard]] std::int64_t sum_before(std::int64_t value) const;
 
@@ -85,10 +87,10 @@ class Communicator {
   // lowest such rank's error: an InputError, a Divergence, or else a SharedError.
   void together(const std::function<void()>& work) const;
 
-  // How many of these ranks share this rank's memory.
-  [[nodiscard]] int ranks_on_this_node() const;
-  // This rank's number among those.
-  [[nodiscard]] int rank_on_this_node() const;
+  // Those of these ranks that share this rank's memory, in the same order.
+  [[nodiscard]] std::shared_ptr<const Communicator> on_this_node() const;
+  [[nodiscard]] int ranks_on_this_node() const { return on_this_node()->size(); }
+  [[nodiscard]] int rank_on_this_node() const { return on_this_node()->rank(); }
   // The cores that this rank has to itself, at least 1.
   [[nodiscard]] int own_cores() const;
   // Ends all ranks, after an error that the others cannot be told of.

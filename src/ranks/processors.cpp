@@ -8,6 +8,8 @@
 #include <limits>
 #include <string>
 
+#include "ranks/communicator.hpp"
+
 namespace weft {
 namespace {
 
@@ -67,6 +69,19 @@ double processor_quota(const std::filesystem::path& root) {
 int usable_cores() {
   const auto allowed = static_cast<double>(allowed_processors().size());
   return std::max(1, static_cast<int>(std::min(allowed, processor_quota()) + 1e-6));
+}
+
+int Communicator::own_cores() const {
+  const auto node = on_this_node();
+  const std::vector<int> mine = allowed_processors();
+  std::vector<std::int64_t> users(node->max(mine.back()) + 1);
+  for (const int processor : mine) users[processor] = 1;
+  node->reduce(users, Combine::sum);
+
+  double share = 0;
+  for (const int processor : mine) share += 1 / static_cast<double>(users[processor]);
+  share = std::min(share, processor_quota() / node->size());
+  return std::max(1, static_cast<int>(share + 1e-6));
 }
 
 }  // namespace weft

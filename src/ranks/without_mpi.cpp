@@ -5,8 +5,6 @@
 #include "base/errors.hpp"
 #include "ranks/communicator.hpp"
 #include "ranks/kept.hpp"
-#include "ranks/overlap.hpp"
-#include "ranks/processors.hpp"
 
 namespace weft {
 
@@ -40,8 +38,8 @@ void Communicator::reduce(std::span<double> /*values*/, Combine /*how*/) const {
 std::int64_t Communicator::sum_before(std::int64_t /*value*/) const { return 0; }
 void Communicator::broadcast(std::string& /*text*/, int /*from*/) const {}
 
-void sum_while(const Communicator& /*ranks*/, std::span<double> /*values*/,
-               const std::function<void()>& meanwhile) {
+void Communicator::sum_while(std::span<double> /*values*/,
+                             const std::function<void()>& meanwhile) const {
   meanwhile();
 }
 
@@ -50,12 +48,8 @@ void Communicator::gather_bytes(std::span<const std::byte> mine,
   std::ranges::copy(mine, static_cast<std::byte*>(make_room(mine.size())));
 }
 
-int Communicator::ranks_on_this_node() const { return 1; }
-int Communicator::rank_on_this_node() const { return 0; }
-
-int Communicator::own_cores() const {
-  const auto allowed = static_cast<double>(allowed_processors().size());
-  return std::max(1, static_cast<int>(std::min(allowed, processor_quota()) + 1e-6));
+std::shared_ptr<const Communicator> Communicator::on_this_node() const {
+  return duplicate(handle_);
 }
 
 void Communicator::abort(int status) const { std::_Exit(status); }

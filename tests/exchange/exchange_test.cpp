@@ -35,20 +35,17 @@ TEST(RouteOnRanks, DeliversInRankOrderAndBringsRepliesBack) {
     records.insert(records.end(), {ranks.rank(), i});
   }
   std::vector<int> expected;
-  std::vector<int> sources;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     for (int i = 0; i < count_on(rank); ++i) {
       if (destination(i) != ranks.rank()) continue;
       expected.insert(expected.end(), {rank, i});
-      sources.push_back(rank);
     }
   }
 
   const Route way(destinations, ranks);
   EXPECT_EQ(way.send(records, 2), expected);
-  EXPECT_EQ(way.sources(), sources);
   EXPECT_EQ(way.reply(expected, 2), records);
-  EXPECT_EQ(way.reply(std::vector(way.arrivals(), ranks.rank())), destinations);
+  EXPECT_EQ(way.reply(std::vector(expected.size() / 2, ranks.rank())), destinations);
 }
 
 // Item k is held by the ranks whose bits are set in k, so every kind of sharing occurs.
@@ -101,7 +98,6 @@ class SharedOnRanks : public testing::Test {
 constexpr auto add = [](auto a, auto b) { return a + b; };
 constexpr auto least = [](auto a, auto b) { return std::min(a, b); };
 constexpr auto greatest = [](auto a, auto b) { return std::max(a, b); };
-constexpr auto earliest = [](auto a, auto) { return a; };
 
 TEST_F(SharedOnRanks, NeighboursListTheCommonItemsInStep) {
   ASSERT_EQ(std::ssize(neighbours), ranks.size() - 1);
@@ -122,7 +118,6 @@ TEST_F(SharedOnRanks, TheHostMergesInRankOrder) {
   };
   EXPECT_EQ(merged(values<double>(1), Merge::sum), values<double>(1, add));
   EXPECT_EQ(merged(values<double>(1), Merge::min), values<double>(1, least));
-  EXPECT_EQ(merged(values<double>(1), Merge::lowest_rank), values<double>(1, earliest));
 
   const auto interleaved = [&](const std::vector<std::int64_t>& planes) {
     std::vector<std::int64_t> mixed(planes.size());
@@ -140,19 +135,19 @@ INSTANTIATE_TEST_SUITE_P(Exchange, DeviceOnRanks, testing::ValuesIn(devices_to_t
 TEST_P(DeviceOnRanks, OverlappingPlansGiveTheSameBitsEverywhere) {
   Engine engine(ranks, {.device = GetParam()});
   GatherScatter<double> sum(engine, neighbours, 3);
-  GatherScatter<float> maximum(engine, neighbours, 1, Combine::max);
+  GatherScatter<float> single(engine, neighbours);
   const Index stride = std::ssize(items);
   for (int round = 0; round < 3; ++round) {
     Buffer<double> vectors(*engine.device, values<double>(3));
     Buffer<float> scalars(*engine.device, values<float>(1));
     const bool sum_first = (ranks.rank() + round) % 2 == 0;
     if (sum_first) sum.start(vectors.data(), stride);
-    maximum.start(scalars.data());
+    single.start(scalars.data());
     if (!sum_first) sum.start(vectors.data(), stride);
-    maximum.finish(scalars.data());
+    single.finish(scalars.data());
     sum.finish(vectors.data(), stride);
     EXPECT_EQ(vectors.to_host(), values<double>(3, add));
-    EXPECT_EQ(scalars.to_host(), values<float>(1, greatest));
+    EXPECT_EQ(scalars.to_host(), values<float>(1, add));
   }
 }
 
@@ -171,12 +166,12 @@ TEST(GatherScatterOnRanks, ARankWithNothingToShareKeepsInStep) {
   const Communicator ranks = Communicator::world();
   const bool shares = ranks.rank() != 1;
   Engine engine(ranks, {.device = "cpu", .transport = transport_names().front()});
-  GatherScatter<double> minimum(engine, find_neighbours(std::vector<std::int64_t>(shares), ranks),
-                                1, Combine::min);
+  GatherScatter<double> sum(engine, find_neighbours(std::vector<std::int64_t>(shares), ranks));
   Buffer<double> values(*engine.device, std::vector{1.0 + ranks.rank()});
-  minimum.start(values.data());
-  minimum.finish(values.data());
-  EXPECT_EQ(values.to_host()[0], shares ? 1 : 2);
+  sum.start(values.data());
+  sum.finish(values.data());
+  const int of_all = ranks.sum(shares ? 1 + ranks.rank() : 0);
+  EXPECT_EQ(values.to_host()[0], shares ? of_all : 2);
   EXPECT_EQ(engine.transports_used.contains("mpi"), ranks.size() > 2);
 
   engine.pinned_transport = "pigeon";

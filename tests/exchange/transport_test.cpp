@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "exchange/candidates.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
-#include "exchange/transports/networks.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/tuning.hpp"
 #include "runtime/buffer.hpp"
 #include "support/mocks.hpp"

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "exchange/peers.hpp"
 #include "exchange/transports/mailboxes.hpp"
-#include "exchange/transports/peers.hpp"
 #include "exchange/transports/staging.hpp"
 #include "runtime/engine.hpp"
 

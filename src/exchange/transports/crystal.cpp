@@ -4,7 +4,7 @@
 #include "exchange/point_to_point.hpp"
 #include "exchange/transports/crystal_route.hpp"
 #include "exchange/transports/handles.hpp"
-#include "exchange/transports/mpi.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/staging.hpp"
 #include "runtime/engine.hpp"
 

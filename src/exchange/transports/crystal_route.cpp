@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "exchange/point_to_point.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 
 namespace weft {
 namespace {
@@ -13,6 +12,7 @@ namespace {
 struct Parcel {
   int source;
   int destination;
+  int carrier;  // The rank that last handed it on.
   CrystalRoute::Piece place;
 };
 
@@ -37,23 +37,15 @@ struct Halves {
   }
 };
 
-// Returns the parcels of each sender.
-std::vector<std::vector<Parcel>> hand_over(const std::vector<Parcel>& parcels, int partner,
-                                           const std::vector<Message>& senders,
-                                           const Communicator& ranks) {
-  const std::vector<std::size_t> counts =
-      tell(std::vector{parcels.size()}, std::vector<Message>{{partner}}, senders, ranks);
-  MPI_Comm group = MPI_Comm_f2c(ranks.handle());
-  std::vector<MPI_Request> requests;
-  std::vector<std::vector<Parcel>> received(senders.size());
-  for (std::size_t i = 0; i < senders.size(); ++i) {
-    received[i].resize(counts[i]);
-    const auto bytes = std::as_writable_bytes(std::span(received[i]));
-    post_message(MPI_Irecv, bytes.data(), bytes.size(), senders[i].rank, group, requests);
-  }
-  const auto bytes = std::as_bytes(std::span(parcels));
-  post_message(MPI_Isend, bytes.data(), bytes.size(), partner, group, requests);
-  wait_for_all(requests);
+// Returns the parcels of one sender after another.
+std::vector<Parcel> hand_over(std::vector<Parcel> parcels, int partner,
+                              std::vector<Message> senders, const Communicator& ranks) {
+  for (Parcel& parcel : parcels) parcel.carrier = ranks.rank();
+  const Message send{partner, parcels.size() * sizeof(Parcel)};
+  const std::vector<std::size_t> lengths = tell(std::vector{send.bytes}, {send}, senders, ranks);
+  for (std::size_t i = 0; i < senders.size(); ++i) senders[i].bytes = lengths[i];
+  std::vector<Parcel> received(offsets_of(senders).back() / sizeof(Parcel));
+  swap_messages(parcels.data(), {&send, 1}, received.data(), senders, ranks.handle());
   return received;
 }
 
@@ -76,7 +68,7 @@ CrystalRoute find_crystal_route(const MessagePlan& plan, const Communicator& ran
   std::vector<Parcel> held;
   std::size_t offset = 0;
   for (const auto& [rank, bytes] : plan.sends) {
-    held.push_back({own, rank, {.offset = offset, .bytes = bytes}});
+    held.push_back({own, rank, own, {.offset = offset, .bytes = bytes}});
     offset += bytes;
   }
 
@@ -94,20 +86,17 @@ CrystalRoute find_crystal_route(const MessagePlan& plan, const Communicator& ran
       append(stage.pieces, parcel.place);
       stage.send.bytes += parcel.place.bytes;
     }
-    const std::vector<Message> senders = halves.senders_to(own);
-    const auto received = hand_over(leaving, stage.send.rank, senders, ranks);
-    for (std::size_t i = 0; i < senders.size(); ++i) {
-      if (!received[i].empty()) stage.receives.push_back({senders[i].rank});
-      for (Parcel parcel : received[i]) {
-        parcel.place.is_stored = true;
-        parcel.place.offset = route.store_bytes;
-        route.store_bytes += parcel.place.bytes;
-        stage.receives.back().bytes += parcel.place.bytes;
-        if (parcel.destination == own) {
-          stage.arrivals.push_back({message_from.at(parcel.source), parcel.place.offset});
-        } else {
-          held.push_back(parcel);
-        }
+    for (Parcel parcel : hand_over(leaving, stage.send.rank, halves.senders_to(own), ranks)) {
+      if (stage.receives.empty() || stage.receives.back().rank != parcel.carrier)
+        stage.receives.push_back({parcel.carrier});
+      parcel.place.is_stored = true;
+      parcel.place.offset = route.store_bytes;
+      route.store_bytes += parcel.place.bytes;
+      stage.receives.back().bytes += parcel.place.bytes;
+      if (parcel.destination == own) {
+        stage.arrivals.push_back({message_from.at(parcel.source), parcel.place.offset});
+      } else {
+        held.push_back(parcel);
       }
     }
     if (stage.send.bytes > 0 || !stage.receives.empty()) route.stages.push_back(std::move(stage));

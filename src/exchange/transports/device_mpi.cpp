@@ -6,11 +6,10 @@
 #include <numeric>
 #include <string_view>
 
-#include "exchange/point_to_point.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/crystal_route.hpp"
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/handles.hpp"
-#include "exchange/transports/peers.hpp"
 #include "runtime/buffer.hpp"
 
 namespace weft {
@@ -26,19 +25,11 @@ class DeviceMessages : public GpuTransport {
             std::span<const Message> receives) {
     await_stream();
     const auto lent = driver().lend_memory();
-    for (const auto& [rank, bytes] : receives) {
-      post_message(MPI_Irecv, std::exchange(to, to + bytes), bytes, rank, group_.get(), requests_);
-    }
-    for (const auto& [rank, bytes] : sends) {
-      post_message(MPI_Isend, std::exchange(from, from + bytes), bytes, rank, group_.get(),
-                   requests_);
-    }
-    wait_for_all(requests_);
+    swap_messages(from, sends, to, receives, MPI_Comm_c2f(group_.get()));
   }
 
  private:
   OwnGroup group_;
-  std::vector<MPI_Request> requests_;
 };
 
 class DirectMessages : public DeviceMessages {

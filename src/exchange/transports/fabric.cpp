@@ -10,10 +10,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "base/errors.hpp"
-#include "exchange/transports/networks.hpp"
+#include "exchange/peers.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/noticed_puts.hpp"
-#include "exchange/transports/peers.hpp"
 #include "ranks/kept.hpp"
 #include "runtime/devices/shared_library.hpp"
 #include "runtime/engine.hpp"
@@ -223,12 +222,11 @@ OpenPort fabric_ports(const Communicator& ranks) {
 
 }  // namespace
 
-std::string obstacle_to_fabric(Engine& engine) try {
+std::string obstacle_to_fabric(Engine& engine) {
   const OpenPort open = fabric_ports(engine.ranks);
   engine.ranks.together([&] { fabric_of(engine.ranks); });
-  return obstacle_to_ports(engine, open);
-} catch (const SharedError& error) {
-  return error.what();
+  try_ports(engine, open);
+  return "";
 }
 
 std::unique_ptr<Transport> make_fabric_transport(Engine& engine, const MessagePlan& plan) {

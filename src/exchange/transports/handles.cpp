@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/point_to_point.hpp"
-#include "exchange/transports/peers.hpp"
 #include "ranks/kept.hpp"
 
 namespace weft {
@@ -17,22 +17,18 @@ MPI_Aint bytes_to_next_line(const std::byte* base) {
 }
 
 // Containers give /dev/shm little room, and to overfill it ends the process with a bus error.
-bool node_has_room(MPI_Comm node, std::uint64_t bytes) {
-  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_UINT64_T, MPI_SUM, node);
+bool node_has_room(const Communicator& node, std::size_t own_bytes) {
+  const std::size_t bytes = node.sum(own_bytes);
   std::error_code unknown;
   const std::uintmax_t available = std::filesystem::space("/dev/shm", unknown).available;
   return unknown || bytes <= available / 2;
 }
 
-MPI_Comm copy_of(int handle) {
-  MPI_Comm copy = MPI_COMM_NULL;
-  MPI_Comm_dup(MPI_Comm_f2c(handle), &copy);
-  return copy;
-}
-
 }  // namespace
 
-OwnGroup::OwnGroup(const Communicator& ranks) : group_(copy_of(ranks.handle())) {}
+OwnGroup::OwnGroup(const Communicator& ranks) {
+  MPI_Comm_dup(MPI_Comm_f2c(ranks.handle()), &group_);
+}
 
 // Kept after an error, it also keeps stray messages from the communicator that would succeed it.
 OwnGroup::~OwnGroup() {
@@ -48,9 +44,9 @@ void abandon(std::vector<MPI_Request>& receiving, std::vector<MPI_Request>& send
 }
 
 Window::Window(const Communicator& ranks, std::size_t bytes, Reach reach)
-    : group_(copy_of(reach == Reach::loads_within_node ? node_of(ranks).handle : ranks.handle())) {
+    : group_(reach == Reach::loads_within_node ? *node_of(ranks).group : ranks) {
   const std::size_t padded = (bytes / line + 2) * line;
-  if (ranks.any(!node_has_room(MPI_Comm_f2c(node_of(ranks).handle), padded))) {
+  if (ranks.any(!node_has_room(*node_of(ranks).group, padded))) {
     throw SharedError("/dev/shm has too little room for its window");
   }
   const bool is_shared = reach == Reach::loads_within_node;

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "exchange/transports/gpu.hpp"
-#include "exchange/transports/mpi.hpp"
-#include "exchange/transports/networks.hpp"
+#include "exchange/transports/host.hpp"
 
 namespace weft {
 
@@ -21,57 +20,42 @@ bool TransportKind::competes_unnamed() const {
 
 std::span<const TransportKind> transport_kinds() {
   static const std::vector<TransportKind> kinds{
-      {.name = "mpi", .keeps_copies = false, .make = make_mpi_transport},
-      {.name = "neighbor", .make = make_neighbor_transport},
+      {.name = "mpi", .keeps_copies = false, .safe = Safe::everywhere, .make = make_mpi_transport},
+      {.name = "neighbor", .safe = Safe::everywhere, .make = make_neighbor_transport},
       {.name = "rma",
        .mode = "sync",
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_rma_sync,
        .make = make_rma_sync_transport},
       {.name = "rma",
        .mode = "atomic",
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_rma_atomic,
        .make = make_rma_atomic_transport},
-      {.name = "crystal", .make = make_crystal_transport},
+      {.name = "crystal", .safe = Safe::everywhere, .make = make_crystal_transport},
       {.name = "shared",
        .safe = Safe::with_tested_mpi,
        .obstacle = obstacle_to_shared,
        .make = make_shared_transport},
-      {.name = "shmem",
-       .safe = Safe::nowhere,
-       .obstacle = obstacle_to_shmem,
-       .make = make_shmem_transport},
-      {.name = "fabric",
-       .safe = Safe::nowhere,
-       .obstacle = obstacle_to_fabric,
-       .make = make_fabric_transport},
-      {.name = "utofu",
-       .safe = Safe::nowhere,
-       .obstacle = obstacle_to_utofu,
-       .make = make_utofu_transport},
+      {.name = "shmem", .obstacle = obstacle_to_shmem, .make = make_shmem_transport},
+      {.name = "fabric", .obstacle = obstacle_to_fabric, .make = make_fabric_transport},
+      {.name = "utofu", .obstacle = obstacle_to_utofu, .make = make_utofu_transport},
       {.name = "device_mpi",
        .mode = "direct",
        .memory = Memory::device,
        .keeps_copies = false,
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_device_mpi,
        .make = make_device_mpi_transport},
       {.name = "device_mpi",
        .mode = "crystal",
        .memory = Memory::device,
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_device_mpi,
        .make = make_device_crystal_transport},
       {.name = "nccl",
        .memory = Memory::device,
        .keeps_copies = false,
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_nccl,
        .make = make_nccl_transport},
       {.name = "nvshmem",
        .memory = Memory::device,
-       .safe = Safe::nowhere,
        .obstacle = obstacle_to_nvshmem,
        .make = make_nvshmem_transport},
   };

@@ -25,11 +25,11 @@ struct TransportKind {
   std::string_view mode;
   Memory memory = Memory::host;  // Device transports are left out on the CPU, unchecked.
   bool keeps_copies = true;      // Of all its messages, so it is not tried on huge plans.
-  Safe safe = Safe::everywhere;
+  Safe safe = Safe::nowhere;
 
   // Why it is missing or unsafe here, or nothing. Collective; a reason on any rank counts for all.
-  // Asked at most once per group of ranks and kind of device, and only if the kind is pinned or
-  // about to be tried. Null if it always works.
+  // A SharedError is a reason too. Asked at most once per group of ranks and kind of device, and
+  // only if the kind is pinned or about to be tried. Null if it always works.
   std::string (*obstacle)(Engine&) = nullptr;
 
   // Collective, and called only if there is no obstacle and some rank has a message. It may be

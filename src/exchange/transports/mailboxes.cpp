@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 
 namespace weft {
 namespace {

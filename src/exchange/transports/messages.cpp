@@ -1,8 +1,8 @@
 #include "exchange/transports/messages.hpp"
 
+#include "exchange/peers.hpp"
 #include "exchange/point_to_point.hpp"
-#include "exchange/transports/mpi.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/transports/host.hpp"
 #include "runtime/engine.hpp"
 
 namespace weft {

@@ -3,9 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
-#include "exchange/transports/peers.hpp"
 #include "ranks/kept.hpp"
 
 namespace weft {
@@ -68,7 +67,7 @@ void start_nccl(Engine& engine, const SharedLibrary& library) {
   kept_slot(ranks, "nccl") = nccl;
 }
 
-std::string obstacle_to_nccl(Engine& engine) try {
+std::string obstacle_to_nccl(Engine& engine) {
   if (engine.device->name() == "cuda") {
     start_nccl(engine, SharedLibrary({"libnccl.so.2"}, toolkit_folders({"NCCL_HOME", "CUDA_HOME"},
                                                                        "/usr/local/cuda")));
@@ -79,8 +78,6 @@ std::string obstacle_to_nccl(Engine& engine) try {
     return "it needs a real GPU";
   }
   return "";
-} catch (const SharedError& error) {
-  return error.what();
 }
 
 std::unique_ptr<Transport> make_nccl_transport(Engine& engine, const MessagePlan& plan) {

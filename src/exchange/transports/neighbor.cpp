@@ -3,9 +3,9 @@
 #include <tuple>
 
 #include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/handles.hpp"
-#include "exchange/transports/mpi.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/staging.hpp"
 #include "runtime/engine.hpp"
 

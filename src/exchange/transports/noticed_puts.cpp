@@ -9,7 +9,7 @@
 #include <map>
 
 #include "base/errors.hpp"
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/staging.hpp"
 #include "runtime/engine.hpp"
 
@@ -185,14 +185,11 @@ std::unique_ptr<Transport> make_noticed_puts(Engine& engine, const MessagePlan& 
   return stage_through_host(engine, plan, std::make_unique<NoticedPuts>(engine, plan, open));
 }
 
-std::string obstacle_to_ports(Engine& engine, const OpenPort& open) try {
+void try_ports(Engine& engine, const OpenPort& open) {
   const int own = engine.ranks.rank();
   const int size = engine.ranks.size();
-  if (size == 1) return "";
+  if (size == 1) return;
   const NoticedPuts ring(engine, {{{(own + 1) % size, 1}}, {{(own + size - 1) % size, 1}}}, open);
-  return "";
-} catch (const SharedError& error) {
-  return error.what();
 }
 
 }  // namespace weft

@@ -7,7 +7,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string>
 
 #include "exchange/transport.hpp"
 
@@ -55,7 +54,7 @@ using OpenPort = std::function<std::unique_ptr<Port>(std::span<std::byte> memory
 std::unique_ptr<Transport> make_noticed_puts(Engine& engine, const MessagePlan& plan,
                                              const OpenPort& open);
 
-// Collective. Why puts do not get round a ring of the ranks, or nothing.
-std::string obstacle_to_ports(Engine& engine, const OpenPort& open);
+// Collective. Throws a SharedError unless puts get round a ring of the ranks.
+void try_ports(Engine& engine, const OpenPort& open);
 
 }  // namespace weft

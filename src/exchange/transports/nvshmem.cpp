@@ -2,9 +2,9 @@
 #include "exchange/transports/nvshmem.hpp"
 
 #include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/mailboxes.hpp"
-#include "exchange/transports/peers.hpp"
 #include "ranks/kept.hpp"
 
 namespace weft {
@@ -83,14 +83,12 @@ void start_nvshmem(Engine& engine, const SharedLibrary& library) {
   kept_slot(ranks, "nvshmem") = nvshmem;
 }
 
-std::string obstacle_to_nvshmem(Engine& engine) try {
+std::string obstacle_to_nvshmem(Engine& engine) {
   if (engine.device->name() != "cuda") return "it needs an NVIDIA GPU";
   if (!engine.ranks.is_world()) return "it needs the whole job to itself";
   start_nvshmem(engine, SharedLibrary({"libnvshmem_host.so.3"},
                                       toolkit_folders({"NVSHMEM_HOME"}, "/usr/local/nvshmem")));
   return "";
-} catch (const SharedError& error) {
-  return error.what();
 }
 
 std::unique_ptr<Transport> make_nvshmem_transport(Engine& engine, const MessagePlan& plan) {

@@ -1,12 +1,11 @@
 // MPI's one-sided puts into the receiver's window, with two ways to tell that they have landed.
 #include <algorithm>
 
-#include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/counted_puts.hpp"
 #include "exchange/transports/handles.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/mailboxes.hpp"
-#include "exchange/transports/mpi.hpp"
-#include "exchange/transports/peers.hpp"
 #include "exchange/transports/staging.hpp"
 #include "ranks/kept.hpp"
 #include "runtime/engine.hpp"
@@ -134,16 +133,12 @@ class OpenWindow : public OneSidedMemory {
 
 std::string obstacle_to_window(const Communicator& ranks, bool is_polled) {
   if (ranks.size() == 1) return "";  // A lone rank starts MPI without its networks.
-  try {
-    const Window probe(ranks, 0, Window::Reach::puts_from_all);
-    int* model = nullptr;
-    int is_known = 0;
-    MPI_Win_get_attr(probe.get(), MPI_WIN_MODEL, static_cast<void*>(&model), &is_known);
-    if (!is_polled || (is_known != 0 && *model == MPI_WIN_UNIFIED)) return "";
-    return "this MPI library keeps two copies of a window, so its counters cannot be watched";
-  } catch (const SharedError& error) {
-    return error.what();
-  }
+  const Window probe(ranks, 0, Window::Reach::puts_from_all);
+  int* model = nullptr;
+  int is_known = 0;
+  MPI_Win_get_attr(probe.get(), MPI_WIN_MODEL, static_cast<void*>(&model), &is_known);
+  if (!is_polled || (is_known != 0 && *model == MPI_WIN_UNIFIED)) return "";
+  return "this MPI library keeps two copies of a window, so its counters cannot be watched";
 }
 
 }  // namespace

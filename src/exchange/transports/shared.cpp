@@ -2,10 +2,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/errors.hpp"
+#include "exchange/peers.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/messages.hpp"
-#include "exchange/transports/mpi.hpp"
-#include "exchange/transports/peers.hpp"
 #include "runtime/engine.hpp"
 
 namespace weft {
@@ -94,11 +93,7 @@ class SharedWindow : public Protocol {
 }  // namespace
 
 std::string obstacle_to_shared(Engine& engine) {
-  try {
-    const Window probe(engine.ranks, 0, Window::Reach::loads_within_node);
-  } catch (const SharedError& error) {
-    return error.what();
-  }
+  const Window probe(engine.ranks, 0, Window::Reach::loads_within_node);
   return "";
 }
 

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "base/errors.hpp"
+#include "exchange/peers.hpp"
 #include "exchange/transports/counted_puts.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/mailboxes.hpp"
-#include "exchange/transports/networks.hpp"
-#include "exchange/transports/peers.hpp"
 #include "ranks/kept.hpp"
 #include "runtime/devices/shared_library.hpp"
 #include "runtime/engine.hpp"

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "exchange/transports/peers.hpp"
+#include "exchange/peers.hpp"
 #include "runtime/engine.hpp"
 
 namespace weft {

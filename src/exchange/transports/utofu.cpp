@@ -8,8 +8,7 @@
 #include <cstdlib>
 #include <deque>
 
-#include "base/errors.hpp"
-#include "exchange/transports/networks.hpp"
+#include "exchange/transports/host.hpp"
 #include "exchange/transports/noticed_puts.hpp"
 #include "ranks/kept.hpp"
 #include "runtime/engine.hpp"
@@ -151,11 +150,10 @@ OpenPort tofu_ports(const Communicator& ranks) {
 
 void load_utofu(Engine& engine, const SharedLibrary& library) { tofu_of(engine.ranks, library); }
 
-std::string obstacle_to_utofu(Engine& engine) try {
+std::string obstacle_to_utofu(Engine& engine) {
   engine.ranks.together([&] { tofu_of(engine.ranks); });
-  return obstacle_to_ports(engine, tofu_ports(engine.ranks));
-} catch (const SharedError& error) {
-  return error.what();
+  try_ports(engine, tofu_ports(engine.ranks));
+  return "";
 }
 
 std::unique_ptr<Transport> make_utofu_transport(Engine& engine, const MessagePlan& plan) {

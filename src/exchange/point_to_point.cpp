@@ -1,5 +1,9 @@
-// The messages of a route, over MPI.
+// The messages of routes and of the transports' set-up, over MPI.
 #include "exchange/point_to_point.hpp"
+
+#include <utility>
+
+#include "exchange/peers.hpp"
 #include "exchange/route.hpp"
 
 namespace weft {
@@ -37,19 +41,26 @@ std::vector<std::uint64_t> Route::swap_counts(const std::vector<std::uint64_t>& 
   return received;
 }
 
-void Route::transfer(const void* from, std::span<const Batch> sent, void* to,
-                     std::span<const Batch> received, std::size_t record_bytes) const {
-  MPI_Comm group = MPI_Comm_f2c(ranks_.handle());
+void swap_messages(const void* from, std::span<const Message> sends, void* to,
+                   std::span<const Message> receives, int group) {
   std::vector<MPI_Request> requests;
-  for (const Batch& batch : received) {
-    post_message(MPI_Irecv, static_cast<std::byte*>(to) + batch.first * record_bytes,
-                 batch.count * record_bytes, batch.rank, group, requests);
+  for (auto* next = static_cast<std::byte*>(to); const auto& [rank, bytes] : receives) {
+    post_message(MPI_Irecv, std::exchange(next, next + bytes), bytes, rank, MPI_Comm_f2c(group),
+                 requests);
   }
-  for (const Batch& batch : sent) {
-    post_message(MPI_Isend, static_cast<const std::byte*>(from) + batch.first * record_bytes,
-                 batch.count * record_bytes, batch.rank, group, requests);
+  for (const auto* next = static_cast<const std::byte*>(from); const auto& [rank, bytes] : sends) {
+    post_message(MPI_Isend, std::exchange(next, next + bytes), bytes, rank, MPI_Comm_f2c(group),
+                 requests);
   }
   wait_for_all(requests);
+}
+
+// MPICH turns to its network only for a communicator of several ranks, and only if it finds
+// nothing.
+void let_others_progress() {
+  constexpr int unused_tag = 32766;
+  int found = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// What transports need to set themselves up and to wait for each other.
+// What routes and transports need to set themselves up and to wait for each other.
 #pragma once
 
 #include <algorithm>
@@ -31,18 +31,21 @@ inline std::size_t bytes_one_way(const MessagePlan& plan) {
 // An error is on its way up, perhaps on this rank alone.
 inline bool is_unwinding() { return std::uncaught_exceptions() > 0; }
 
-void swap_records(const void* told, std::span<const Message> listeners, void* heard,
-                  std::span<const Message> speakers, std::size_t record_bytes,
-                  const Communicator& ranks);
+// Sends and receives, and waits for both. Each buffer holds its messages end to end. `group` is a
+// communicator's handle.
+void swap_messages(const void* from, std::span<const Message> sends, void* to,
+                   std::span<const Message> receives, int group);
 
 // Collective. Gives told[i] to the rank of listeners[i], and returns a record from each speaker.
 // So tell(addresses, plan.receives, plan.sends, ranks) gives each sender the address to write to.
 template <class T>
-std::vector<T> tell(const std::vector<T>& told, std::span<const Message> listeners,
-                    std::span<const Message> speakers, const Communicator& ranks) {
+std::vector<T> tell(const std::vector<T>& told, std::vector<Message> listeners,
+                    std::vector<Message> speakers, const Communicator& ranks) {
   static_assert(std::is_trivially_copyable_v<T>);
   std::vector<T> heard(speakers.size());
-  swap_records(told.data(), listeners, heard.data(), speakers, sizeof(T), ranks);
+  for (Message& message : listeners) message.bytes = sizeof(T);
+  for (Message& message : speakers) message.bytes = sizeof(T);
+  swap_messages(told.data(), listeners, heard.data(), speakers, ranks.handle());
   return heard;
 }
 
@@ -76,12 +79,9 @@ void wait_until(const Condition& is_met) {
 // Which ranks share memory with this one.
 struct Node {
   explicit Node(const Communicator& all);
-  Node(const Node&) = delete;
-  Node& operator=(const Node&) = delete;
-  ~Node();
 
-  int handle = 0;          // Of their communicator, for MPI_Comm_f2c.
-  std::vector<int> ranks;  // Ascending.
+  std::shared_ptr<const Communicator> group;
+  std::vector<int> ranks;  // Their numbers among all, ascending.
   // Of the whole group, and the same on all its ranks:
   int nodes = 1;
   bool is_oversubscribed = false;  // Some node has more ranks than cores.

@@ -1,4 +1,4 @@
-// The transports that need nothing but MPI-3, and messages in host memory.
+// The transports of messages in host memory.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,8 @@
 #include "exchange/transport.hpp"
 
 namespace weft {
+
+class SharedLibrary;
 
 // Non-blocking point-to-point messages.
 std::unique_ptr<Transport> make_mpi_transport(Engine& engine, const MessagePlan& plan);
@@ -26,5 +28,18 @@ std::unique_ptr<Transport> make_crystal_transport(Engine& engine, const MessageP
 // Direct reads of a shared window within a node, and messages between nodes.
 std::string obstacle_to_shared(Engine& engine);
 std::unique_ptr<Transport> make_shared_transport(Engine& engine, const MessagePlan& plan);
+
+// The rest go around MPI. Their libraries are loaded as the program runs.
+std::string obstacle_to_shmem(Engine& engine);
+std::unique_ptr<Transport> make_shmem_transport(Engine& engine, const MessagePlan& plan);
+
+std::string obstacle_to_fabric(Engine& engine);
+std::unique_ptr<Transport> make_fabric_transport(Engine& engine, const MessagePlan& plan);
+
+// The tests run this against a mock; it has not run on a Tofu network.
+std::string obstacle_to_utofu(Engine& engine);
+std::unique_ptr<Transport> make_utofu_transport(Engine& engine, const MessagePlan& plan);
+// Collective, and before either of those: has them use this library in place of Fujitsu's.
+void load_utofu(Engine& engine, const SharedLibrary& library);
 
 }  // namespace weft
