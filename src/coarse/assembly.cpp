@@ -1,7 +1,8 @@
-#include "coarse/assembly.hpp"
-
+// Adds up a coarse problem's entries into rows.
 #include <algorithm>
 #include <numeric>
+
+#include "coarse/methods.hpp"
 
 namespace weft {
 namespace {

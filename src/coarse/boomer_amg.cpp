@@ -12,23 +12,10 @@
 #include "coarse/methods.hpp"
 
 // One of hypre's functions, with the type that its header declares.
-#define WEFT_HYPRE(name) reinterpret_cast<decltype(&HYPRE_##name)>(library_.find("HYPRE_" #name))
+#define WEFT_HYPRE(name) reinterpret_cast<decltype(&HYPRE_##name)>(dlsym(library_, "HYPRE_" #name))
 
 namespace weft {
 namespace {
-
-// hypre brings in a BLAS and much else, which only a run that needs it should pay to load. It has
-// state of its own, so it is never unloaded.
-class HypreLibrary {
- public:
-  HypreLibrary() : handle_(dlopen(WEFT_HYPRE_LIBRARY, RTLD_LAZY)) {}
-
-  [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
-  [[nodiscard]] void* find(const char* name) const { return dlsym(handle_, name); }
-
- private:
-  void* handle_;
-};
 
 std::vector<int> owners_of(std::span<const std::int64_t> numbers, const Blocks& blocks) {
   std::vector<int> owners(numbers.size());
@@ -38,7 +25,7 @@ std::vector<int> owners_of(std::span<const std::int64_t> numbers, const Blocks& 
 
 class BoomerAmg : public CoarseSolver {
  public:
-  BoomerAmg(const HypreLibrary& library, const CoarseProblem& problem, const MatrixRows& rows,
+  BoomerAmg(void* library, const CoarseProblem& problem, const MatrixRows& rows,
             const Communicator& ranks)
       : library_(library),
         ranks_(ranks),
@@ -186,7 +173,7 @@ class BoomerAmg : public CoarseSolver {
     WEFT_HYPRE(BoomerAMGSetup)(solver_, matrix_, right_side_.vector, solution_.vector);
   }
 
-  HypreLibrary library_;
+  void* library_;
   Communicator ranks_;
   bool singular_;
   HYPRE_BigInt first_;
@@ -218,8 +205,10 @@ std::unique_ptr<CoarseSolver> make_algebraic_multigrid(const CoarseProblem& prob
                     "\n  fix: build weft with a hypre configured with --enable-bigint",
                     problem.total));
   }
-  const HypreLibrary library;
-  if (const std::string reason = ranks.first_of(library.loaded() ? "" : dlerror());
+  // hypre brings in a BLAS and much else, which only a run that needs it should pay to load. It has
+  // state of its own, so it is never unloaded.
+  void* library = dlopen(WEFT_HYPRE_LIBRARY, RTLD_LAZY);
+  if (const std::string reason = ranks.first_of(library != nullptr ? "" : dlerror());
       !reason.empty()) {
     throw SharedError(fmt::format(
         "cannot load hypre, which a mesh of this size needs: {}\n  fix: install it on every node",

@@ -17,11 +17,9 @@ constexpr std::int64_t small_factor = 1'600'000;
 }  // namespace
 
 std::unique_ptr<CoarseSolver> make_coarse_solver(const CoarseProblem& problem,
-                                                 const Communicator& ranks, CoarseMethod method) {
+                                                 const Communicator& ranks) {
   const MatrixRows rows = assemble_rows(problem, ranks);
-  if (method == CoarseMethod::multigrid) return make_algebraic_multigrid(problem, rows, ranks);
-
-  const bool may_cycle = method == CoarseMethod::automatic && has_algebraic_multigrid();
+  const bool may_cycle = has_algebraic_multigrid();
   const std::int64_t limit = may_cycle ? small_factor : std::numeric_limits<int>::max();
   if (auto solver = make_cholesky(problem, rows, limit, ranks)) return solver;
   if (may_cycle) return make_algebraic_multigrid(problem, rows, ranks);

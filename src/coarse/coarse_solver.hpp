@@ -34,17 +34,11 @@ class CoarseSolver {
   [[nodiscard]] virtual std::string_view name() const = 0;
 };
 
-enum class CoarseMethod : std::uint8_t {
-  automatic,  // Cholesky where its factor is small, or if weft was built without hypre.
-  cholesky,   // Exact. Every rank holds the whole factor.
-  multigrid,  // Two V-cycles of hypre's BoomerAMG, distributed.
-};
-
 [[nodiscard]] bool has_algebraic_multigrid();
 
-// Collective. A problem that the method cannot take is a SharedError.
+// Collective. Cholesky where its factor is small or weft was built without hypre, and else
+// algebraic multigrid. A problem that the method cannot take is a SharedError.
 std::unique_ptr<CoarseSolver> make_coarse_solver(const CoarseProblem& problem,
-                                                 const Communicator& ranks,
-                                                 CoarseMethod method = CoarseMethod::automatic);
+                                                 const Communicator& ranks);
 
 }  // namespace weft

@@ -4,7 +4,10 @@
 
 #include <array>
 #include <cmath>
+#include <limits>
 #include <set>
+
+#include "coarse/methods.hpp"
 
 namespace weft {
 namespace {
@@ -74,10 +77,19 @@ Vector wave(std::int64_t size, double frequency) {
   return values;
 }
 
+enum class CoarseMethod : std::uint8_t { cholesky, multigrid };
+
+std::unique_ptr<CoarseSolver> solver_by(CoarseMethod method, const CoarseProblem& problem) {
+  const Communicator ranks = Communicator::world();
+  const MatrixRows rows = assemble_rows(problem, ranks);
+  if (method == CoarseMethod::multigrid) return make_algebraic_multigrid(problem, rows, ranks);
+  return make_cholesky(problem, rows, std::numeric_limits<int>::max(), ranks);
+}
+
 void expect_solves(CoarseMethod method, bool singular, double tolerance) {
   SCOPED_TRACE(singular ? "singular" : "definite");
   const CoarseProblem problem = grid_problem({13, 11, 9}, singular);
-  const auto solver = make_coarse_solver(problem, Communicator::world(), method);
+  const auto solver = solver_by(method, problem);
 
   const Vector exact = wave(problem.total, 0.003);
   Vector right_side = multiply(problem, exact);
@@ -106,14 +118,13 @@ TEST(CoarseOnRanks, MultigridCutsTheErrorTenfoldAndIsSymmetric) {
 }
 
 TEST(CoarseOnRanks, ProblemsWithNothingToSolveGiveZero) {
-  const Communicator ranks = Communicator::world();
   const CoarseProblem periodic{1, {0}, {{0, 0, 1}, {0, 0, -1}}, true};
   const CoarseProblem all_held{2, {0, 1}, {}, false};
   for (const CoarseMethod method : {CoarseMethod::cholesky, CoarseMethod::multigrid}) {
     if (method == CoarseMethod::multigrid && !has_algebraic_multigrid()) continue;
-    EXPECT_EQ(solve(*make_coarse_solver(periodic, ranks, method), periodic, {3}), Vector{0});
-    EXPECT_EQ(solve(*make_coarse_solver(all_held, ranks, method), all_held, {3, 4}), Vector(2));
-    make_coarse_solver({}, ranks, method)->solve({});
+    EXPECT_EQ(solve(*solver_by(method, periodic), periodic, {3}), Vector{0});
+    EXPECT_EQ(solve(*solver_by(method, all_held), all_held, {3, 4}), Vector(2));
+    solver_by(method, {})->solve({});
   }
 }
 
