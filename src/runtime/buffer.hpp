@@ -61,4 +61,18 @@ class Buffer {
   T* data_ = nullptr;
 };
 
+// Owns constant arrays, for a struct of their addresses that kernels read.
+class DeviceTables {
+ public:
+  template <class T>
+  const T* keep(Device& device, const std::vector<T>& values) {
+    const auto bytes = std::as_bytes(std::span(values));
+    tables_.emplace_back(device, std::ssize(bytes)).upload(bytes);
+    return reinterpret_cast<const T*>(tables_.back().data());
+  }
+
+ private:
+  std::vector<Buffer<std::byte>> tables_;
+};
+
 }  // namespace weft

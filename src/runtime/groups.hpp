@@ -5,6 +5,13 @@
 
 namespace weft {
 
+// Puts the kernel's name before the message of a KernelError that `work` throws.
+void naming_failures(const KernelSource& source, const auto& work) try {
+  work();
+} catch (const KernelError& error) {
+  throw KernelError(source.type + ": " + error.what());
+}
+
 // Refuses a group size or tile width that a device with these features cannot run.
 void check_groups(const KernelSource& source, const Features& features);
 // Also refuses a source that gives no tile width.

@@ -12,6 +12,11 @@ namespace weft {
 
 std::span<const EmbeddedFile> kernel_files();
 
+// Puts text_of(NAME) in place of each #include "NAME". Compilers' messages still name `file` and
+// its lines.
+std::string with_includes(const std::string& source, const std::string& file,
+                          const std::function<std::string(const std::string&)>& text_of);
+
 // A text that includes nothing, so that its hash covers all that the kernel depends on. In it the
 // kernel is weft::kernel::Launched; `entry_file` holds the device's way of running one. It begins
 // by defining WEFT_TILE_WIDTH, which is zero if the source gives none.

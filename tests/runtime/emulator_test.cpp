@@ -254,7 +254,7 @@ TEST(EmulatorMemory, UsesAddressesAgainButNeverThoseInUse) {
     auto* memory = static_cast<char*>(gpu->allocate(bytes));
     ASSERT_NE(memory, nullptr);
     EXPECT_GE(memory, kept + bytes);
-    gpu->release(memory, bytes);
+    gpu->release(memory);
   }
   EXPECT_EQ(gpu->free_bytes(), 7 * bytes);
   EXPECT_EQ(gpu->allocate(7 * bytes + 1), nullptr);

@@ -157,7 +157,8 @@ TEST_P(Vendors, IndexArgumentsWhereTheyLie) {
       }
     };)"},
                              401 * sizeof(double)};
-  EXPECT_EQ(compiler.compile(gpu_kernel_text(lookup, driver->properties())).stack_bytes, 0);
+  const GpuBinary binary = compiler.compile(gpu_kernel_text(lookup, driver->properties()));
+  EXPECT_EQ(usage_in(binary, compiler).stack_bytes, 0);
 }
 
 TEST_P(Vendors, ReportErrorsAndSpills) {

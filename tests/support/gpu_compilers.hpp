@@ -5,9 +5,19 @@
 #include <span>
 #include <string>
 
-#include "runtime/device.hpp"
+#include "runtime/devices/gpu_compiler.hpp"
 
 namespace weft {
+
+struct Usage {
+  int registers = 0;      // Of one work-item, as are the next two.
+  int spilled_bytes = 0;  // Values for which there were no registers.
+  int stack_bytes = 0;    // Spills, and arrays that are indexed at run time.
+  int local_bytes = 0;    // What the group shares besides the kernel's Local.
+};
+
+// From the report of NVIDIA's assembler, or from the notes in AMD's code object.
+Usage usage_in(const GpuBinary& binary, const GpuCompiler& compiler);
 
 enum class Spills : std::uint8_t { allowed, forbidden };
 

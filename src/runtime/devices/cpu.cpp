@@ -1,6 +1,5 @@
 #include "runtime/devices/cpu.hpp"
 
-#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -39,7 +38,7 @@ class CpuKernel final : public CompiledKernel {
       : source_(std::move(source)), job_(std::move(job)), pool_(pool), fibers_(fibers) {}
 
   void wait() override {
-    if (entry_ == nullptr) naming_failures([&] { entry_ = job_->wait().get(); });
+    if (entry_ == nullptr) naming_failures(source_, [&] { entry_ = job_->wait().get(); });
   }
 
   void launch_groups(const void* arguments, Extent range, Extent asked) override {
@@ -58,7 +57,7 @@ class CpuKernel final : public CompiledKernel {
       for (Index group = from; group < to; ++group)
         fibers.run(group, entry_->run_in_group, &common);
     };
-    naming_failures([&] {
+    naming_failures(source_, [&] {
       share_out(pool_, groups.count() > 1 ? pool_.threads() : 1, 0, groups.count(), run_groups);
     });
   }
@@ -83,14 +82,6 @@ class CpuKernel final : public CompiledKernel {
 
  private:
   struct alignas(128) LocalBlock {};
-
-  void naming_failures(const auto& work) const {
-    try {
-      work();
-    } catch (const KernelError& error) {
-      throw KernelError(fmt::format("{}: {}", source_.type, error.what()));
-    }
-  }
 
   KernelSource source_;
   std::shared_ptr<CpuDevice::Compiler::Job> job_;

@@ -127,7 +127,7 @@ class Emulator final : public GpuDriver {
   [[nodiscard]] const GpuProperties& properties() const override { return properties_; }
 
   void* allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
-  void release(void* memory, std::size_t /*bytes*/) noexcept override { memory_.release(memory); }
+  void release(void* memory) noexcept override { memory_.release(memory); }
   [[nodiscard]] std::size_t free_bytes() const override { return memory_.free_bytes(); }
   void* allocate_pinned(std::size_t bytes) override { return memory_.allocate_pinned(bytes); }
   void release_pinned(void* memory) noexcept override { memory_.release_pinned(memory); }

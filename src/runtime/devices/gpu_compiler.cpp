@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <sstream>
 #include <vector>
 
@@ -11,11 +10,6 @@
 
 namespace weft {
 namespace {
-
-struct Output {
-  std::string code;
-  std::string log;
-};
 
 std::string first_error(const std::string& log) {
   std::istringstream lines(log);
@@ -25,8 +19,8 @@ std::string first_error(const std::string& log) {
   return "the compiler gives no reason";
 }
 
-Output run(const RtcCalls& calls, const std::string& text,
-           const std::vector<std::string>& options) {
+GpuBinary run(const RtcCalls& calls, const std::string& text,
+              const std::vector<std::string>& options) {
   void* program = nullptr;
   if (calls.create(&program, text.c_str(), "kernel", 0, nullptr, nullptr) != 0) {
     throw KernelError("the compiler could not start");
@@ -48,30 +42,6 @@ Output run(const RtcCalls& calls, const std::string& text,
   if (status != 0)
     throw KernelError(fmt::format("it does not compile: {}\n{}", first_error(log), log));
   return {fetch(calls.code_size, calls.code), log};
-}
-
-// The largest of the numbers that `unit` follows in the report of NVIDIA's assembler.
-int reported(const std::string& log, std::string_view unit) {
-  long largest = 0;
-  for (auto at = log.find(unit); at != std::string::npos; at = log.find(unit, at + 1)) {
-    const std::size_t first = log.find_last_not_of("0123456789", at - 1) + 1;
-    largest = std::max(largest, std::strtol(&log[first], nullptr, 10));
-  }
-  return static_cast<int>(largest);
-}
-
-// The unsigned number that follows `key` in MessagePack: one byte, or a tag and 1, 2 or 4 more.
-int noted(const std::string& code, std::string_view key) {
-  const std::size_t found = code.find(key);
-  if (found == std::string::npos) return 0;
-  const auto byte = [&](int i) {
-    return static_cast<unsigned char>(code.at(found + key.size() + i));
-  };
-  constexpr int first_tag = 0xcc;
-  if (byte(0) < first_tag) return byte(0);
-  int value = 0;
-  for (int i = 1; i <= 1 << (byte(0) - first_tag); ++i) value = value * 256 + byte(i);
-  return value;
 }
 
 bool knows(const SharedLibrary& nvrtc, const std::string& architecture) {
@@ -101,14 +71,7 @@ GpuCompiler nvrtc_from(const SharedLibrary& library, const std::string& architec
                                          "--ptxas-options=-v"};
   return {.name = "NVRTC " + version,
           .settings = fmt::to_string(fmt::join(options, " ")),
-          .compile = [=](const std::string& text) -> GpuBinary {
-            auto [code, log] = run(calls, text, options);
-            return {.code = std::move(code),
-                    .registers = reported(log, " registers"),
-                    .spilled_bytes = reported(log, " bytes spill stores"),
-                    .stack_bytes = reported(log, " bytes stack frame"),
-                    .local_bytes = reported(log, " bytes smem")};
-          }};
+          .compile = [=](const std::string& text) { return run(calls, text, options); }};
 }
 
 }  // namespace
@@ -162,19 +125,7 @@ GpuCompiler open_hiprtc(const std::string& architecture) {
   // hiprtc's own version number does not follow its releases, but its file's name does.
   return {.name = "hiprtc in " + library.file().filename().string(),
           .settings = fmt::to_string(fmt::join(options, " ")),
-          .compile = [=](const std::string& text) {
-            return amd_binary(run(calls, text, options).code);
-          }};
-}
-
-GpuBinary amd_binary(std::string code) {
-  GpuBinary binary{.registers = noted(code, ".vgpr_count"),
-                   .stack_bytes = noted(code, ".private_segment_fixed_size"),
-                   .local_bytes = noted(code, ".group_segment_fixed_size")};
-  // The count includes those that only move to the accumulation registers, and so need no stack.
-  binary.spilled_bytes = std::min(4 * noted(code, ".vgpr_spill_count"), binary.stack_bytes);
-  binary.code = std::move(code);
-  return binary;
+          .compile = [=](const std::string& text) { return run(calls, text, options); }};
 }
 
 GpuProperties properties_of(const std::string& architecture) {

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 
 #include "runtime/devices/gpu_driver.hpp"
 
@@ -11,10 +10,7 @@ namespace weft {
 
 struct GpuBinary {
   std::string code;
-  int registers = 0;      // Of one work-item, as are the next two.
-  int spilled_bytes = 0;  // Values for which there were no registers.
-  int stack_bytes = 0;    // Spills, and arrays that are indexed at run time.
-  int local_bytes = 0;    // What the group shares besides the kernel's Local.
+  std::string log;
 };
 
 struct GpuCompiler {
@@ -28,9 +24,6 @@ struct GpuCompiler {
 // nothing from a later major version of CUDA than its own.
 GpuCompiler open_nvrtc(const std::string& architecture, int latest_major = 13);
 GpuCompiler open_hiprtc(const std::string& architecture);
-
-// Reads what a kernel uses from the notes in its code object.
-GpuBinary amd_binary(std::string code);
 
 // What follows from an architecture's name alone, such as sm_90 or gfx90a.
 GpuProperties properties_of(const std::string& architecture);

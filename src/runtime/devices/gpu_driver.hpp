@@ -59,7 +59,7 @@ class GpuDriver {
 
   // Null if the device has no room. Not zeroed, and aligned to 256 bytes.
   virtual void* allocate(std::size_t bytes) = 0;
-  virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  virtual void release(void* memory) noexcept = 0;
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
   virtual void* allocate_pinned(std::size_t bytes) = 0;
   virtual void release_pinned(void* memory) noexcept = 0;

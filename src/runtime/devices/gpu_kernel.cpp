@@ -1,12 +1,13 @@
-#include "runtime/devices/gpu_kernel.hpp"
-
+// Launches each kind of kernel on a GPU: the host's side of kernel/gpu_entry.hpp.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 #include <limits>
 
+#include "runtime/devices/gpu.hpp"
 #include "runtime/groups.hpp"
+#include "runtime/kernel_text.hpp"
 
 namespace weft {
 namespace {
@@ -27,19 +28,23 @@ std::array<unsigned, 3> narrowed(Extent size) {
           static_cast<unsigned>(size.z)};
 }
 
-class GpuKernel final : public CompiledKernel {
+}  // namespace
+
+class GpuDevice::GpuKernel final : public CompiledKernel {
  public:
-  GpuKernel(KernelRequest request, GpuMemory& memory, std::function<LoadedKernel&()> load)
-      : request_(std::move(request)), memory_(memory), load_(std::move(load)) {}
+  GpuKernel(const KernelRequest& request, GpuDevice& gpu)
+      : request_(request),
+        gpu_(gpu),
+        job_(gpu.compiler_.start(gpu_kernel_text(request, gpu.properties()))) {}
 
   void wait() override {
     if (loaded_ != nullptr) return;
-    naming_failures([&] {
-      LoadedKernel& loaded = load_();
+    naming_failures(request_.source, [&] {
+      LoadedKernel& loaded = gpu_.load(job_->wait(), request_);
       const std::size_t needed = loaded.description.local_bytes;
-      if (needed > properties().features.local_bytes) {
+      if (needed > gpu_.features().local_bytes) {
         throw KernelError(fmt::format("it needs {} bytes of local memory, but the device has {}",
-                                      needed, properties().features.local_bytes));
+                                      needed, gpu_.features().local_bytes));
       }
       if (loaded.description.group_size > loaded.module->largest_group()) {
         throw KernelError(fmt::format("it needs groups of {}, but the device allows it {}",
@@ -63,10 +68,10 @@ class GpuKernel final : public CompiledKernel {
                               {groups_for(end - begin)}, {description.group_size});
     const std::size_t count = std::min<std::size_t>(results.size(), description.results);
     try {
-      memory_.download(results.data(), scratch, count * sizeof(double));
+      gpu_.download(results.data(), scratch, count * sizeof(double));
     } catch (const KernelError&) {
       // The emulator has stopped at a fault, perhaps with some groups counted.
-      memory_.driver().zero(memory_.counter(), sizeof(unsigned));
+      gpu_.zero(gpu_.counter(), sizeof(unsigned));
       throw;
     }
   }
@@ -77,7 +82,7 @@ class GpuKernel final : public CompiledKernel {
       launch(arguments, 0, range.count(), {});
       return;
     }
-    Features features = properties().features;
+    Features features = gpu_.features();
     features.largest_group = std::min(features.largest_group, loaded_->module->largest_group());
     const Extent size =
         group_size_for(request_.source, loaded_->description.group_size, asked, range, features);
@@ -89,16 +94,6 @@ class GpuKernel final : public CompiledKernel {
   }
 
  private:
-  [[nodiscard]] const GpuProperties& properties() const { return memory_.driver().properties(); }
-
-  void naming_failures(const auto& work) const {
-    try {
-      work();
-    } catch (const KernelError& error) {
-      throw KernelError(fmt::format("{}: {}", request_.source.type, error.what()));
-    }
-  }
-
   // For a reduction this depends on the count alone, and so does the order of its sums.
   [[nodiscard]] Index groups_for(Index items) const {
     const kernel::GpuDescription& description = loaded_->description;
@@ -110,7 +105,8 @@ class GpuKernel final : public CompiledKernel {
       return std::min(covering(items, description.group_size), most_groups);
     }
     if (description.scratch_bytes == 0) return std::min(items, most_groups);
-    return std::min(items, groups_in_scratch_per_multiprocessor * properties().multiprocessors);
+    return std::min(items,
+                    groups_in_scratch_per_multiprocessor * gpu_.properties().multiprocessors);
   }
 
   // Gives the launch's scratch memory.
@@ -120,9 +116,9 @@ class GpuKernel final : public CompiledKernel {
     const std::size_t bytes = request_.argument_bytes;
     const bool fits = kernel::fits_in_parameter(bytes);
     const Index set_aside = fits ? 0 : covering(bytes, alignment) * alignment;
-    if (description.kind == GpuKind::reduction) frame.arrivals = memory_.counter();
+    if (description.kind == GpuKind::reduction) frame.arrivals = gpu_.counter();
     auto* scratch = static_cast<std::byte*>(
-        memory_.scratch(set_aside + groups.count() * description.scratch_bytes));
+        gpu_.scratch(set_aside + groups.count() * description.scratch_bytes));
     frame.arguments = scratch;
     frame.scratch = scratch + set_aside;
 
@@ -133,9 +129,9 @@ class GpuKernel final : public CompiledKernel {
       std::memcpy(parameter.data() + sizeof frame, arguments, bytes);
       parameter_bytes += covering(bytes, alignof(kernel::GpuFrame)) * alignof(kernel::GpuFrame);
     } else {
-      memory_.upload(scratch, arguments, bytes);
+      gpu_.upload(scratch, arguments, bytes);
     }
-    naming_failures([&] {
+    naming_failures(request_.source, [&] {
       loaded_->module->launch({narrowed(groups), narrowed(group_size),
                                static_cast<std::size_t>(description.local_bytes)},
                               parameter.data(), parameter_bytes);
@@ -144,16 +140,29 @@ class GpuKernel final : public CompiledKernel {
   }
 
   KernelRequest request_;
-  GpuMemory& memory_;
-  std::function<LoadedKernel&()> load_;
+  GpuDevice& gpu_;
+  std::shared_ptr<CompileQueue<std::filesystem::path>::Job> job_;
   LoadedKernel* loaded_ = nullptr;
 };
 
-}  // namespace
+std::shared_ptr<CompiledKernel> GpuDevice::start_compiling(const KernelRequest& request) {
+  return std::make_shared<GpuKernel>(request, *this);
+}
 
-std::shared_ptr<CompiledKernel> make_gpu_kernel(KernelRequest request, GpuMemory& memory,
-                                                std::function<LoadedKernel&()> load) {
-  return std::make_shared<GpuKernel>(std::move(request), memory, std::move(load));
+auto GpuDevice::load(const std::filesystem::path& binary, const KernelRequest& request)
+    -> LoadedKernel& {
+  if (const auto known = loaded_.find(binary); known != loaded_.end()) return known->second;
+  LoadedKernel kernel;
+  try {
+    kernel.module = driver_->load(binary);
+  } catch (const KernelError&) {
+    // The cache's entry may have been damaged since it was checked.
+    std::error_code ignored;
+    std::filesystem::remove(binary, ignored);
+    kernel.module = driver_->load(driver_->compile(gpu_kernel_text(request, properties())));
+  }
+  kernel.module->read_global("weft_description", &kernel.description, sizeof kernel.description);
+  return loaded_[binary] = std::move(kernel);
 }
 
 }  // namespace weft

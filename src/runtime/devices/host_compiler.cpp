@@ -99,11 +99,12 @@ fs::path find_kernel_compiler() {
 
 Processor this_processor() {
   Processor processor;
+  std::string features;
   std::ifstream lines("/proc/cpuinfo");
   for (std::string line; std::getline(lines, line) && !line.empty();) {
     const std::string value = line.substr(std::min(line.find(':') + 2, line.size()));
     if (line.starts_with("model name") || line.starts_with("CPU part")) processor.model = value;
-    if (line.starts_with("flags") || line.starts_with("Features")) processor.features = value + " ";
+    if (line.starts_with("flags") || line.starts_with("Features")) features = value + " ";
     const std::string_view name = trimmed(std::string_view(line).substr(0, line.find(':')));
     for (const char* part : {"vendor_id", "cpu family", "model", "CPU part", "Features"}) {
       if (name == part) processor.architecture += value + " ";
@@ -112,8 +113,8 @@ Processor this_processor() {
       if (name == "flags" && is_instruction_set(flag)) processor.architecture.append(flag) += ' ';
     }
   }
-  if (processor.features.find(" avx ") != std::string::npos) processor.pack_bytes = 32;
-  if (processor.features.find(" avx512f ") != std::string::npos) processor.pack_bytes = 64;
+  if (features.find(" avx ") != std::string::npos) processor.pack_bytes = 32;
+  if (features.find(" avx512f ") != std::string::npos) processor.pack_bytes = 64;
   return processor;
 }
 

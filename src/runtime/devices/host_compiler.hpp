@@ -12,7 +12,6 @@ namespace weft {
 
 struct Processor {
   std::string model;
-  std::string features;
   std::string architecture;  // Processors that have the same can share their kernels.
   int pack_bytes = 16;
 };

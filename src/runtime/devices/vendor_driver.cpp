@@ -104,9 +104,7 @@ class VendorDriver final : public GpuDriver {
     void* memory = nullptr;
     return succeeded(gpu_.calls.allocate(&memory, bytes)) ? memory : nullptr;
   }
-  void release(void* memory, std::size_t /*bytes*/) noexcept override {
-    gpu_.calls.release(memory);
-  }
+  void release(void* memory) noexcept override { gpu_.calls.release(memory); }
   [[nodiscard]] std::size_t free_bytes() const override {
     std::size_t free = 0;
     std::size_t total = 0;
