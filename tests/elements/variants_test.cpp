@@ -21,12 +21,11 @@ constexpr Make vector_helmholtz =
     [](Space& space) { operators::helmholtz<Real>(space, space.dimension()); };
 template <class Real>
 constexpr Make convection = [](Space& space) { operators::convection<Real>(space); };
-template <class Real>
 constexpr Make derivatives = [](Space& space) {
-  operators::gradient<Real>(space);
-  operators::derivative<Real>(space);
-  operators::weak_divergence<Real>(space);
-  operators::curl<Real>(space, space.dimension());
+  operators::gradient(space);
+  operators::derivative(space);
+  operators::weak_divergence(space);
+  operators::curl(space, space.dimension());
 };
 template <class Real>
 constexpr Make with_coefficients = [](Space& space) {
@@ -38,8 +37,8 @@ constexpr Make with_coefficients = [](Space& space) {
   operators::low_pass(space, space.dimension(), 1);
 };
 template <class Real>
-const Operators all{scalar_helmholtz<Real>, vector_helmholtz<Real>, convection<Real>,
-                    derivatives<Real>, with_coefficients<Real>};
+const Operators all{scalar_helmholtz<Real>, vector_helmholtz<Real>, convection<Real>, derivatives,
+                    with_coefficients<Real>};
 
 void make(Engine& engine, int dimension, int order, const Operators& chosen) {
   const Mesh mesh = mixed_mesh(dimension, order, engine.ranks);

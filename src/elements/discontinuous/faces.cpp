@@ -16,7 +16,7 @@ using namespace geometry;
 Index padded(Index size) { return (size + 511) / 512 * 512 + 104; }
 
 // In the forms that kernel::FaceTables describes.
-Buffer<int> as_places(Device& device, std::vector<int> table, int lanes) {
+std::vector<int> as_places(std::vector<int> table, int lanes) {
   const auto has_gap = [](int a, int b) { return b != a + 1; };
   const int end = table.empty() ? 0 : std::ranges::max(table) + 1;
   for (auto first = table.begin(); first != table.end(); first += lanes) {
@@ -33,7 +33,7 @@ Buffer<int> as_places(Device& device, std::vector<int> table, int lanes) {
       std::ranges::copy(std::array{low, ~high, std::bit_cast<int>(picks)}, first);
     }
   }
-  return {device, table};
+  return table;
 }
 
 }  // namespace
@@ -254,14 +254,14 @@ class Faces::Builder {
   }
 
   void upload() {
-    Device& device = space_.device();
-    faces_.slots_ = as_places(device, slots_, lanes_);
-    faces_.face_slots_ = as_places(device, face_slots_, lanes_);
-    faces_.normals_ = {device, normals_};
-    faces_.flux_places_ = as_places(device, with_idle_lanes(flux_places_), lanes_);
-    faces_.slots_across_ = as_places(device, with_idle_lanes(slots_across_), lanes_);
-    faces_.signs_ = {device, with_idle_lanes(signs_)};
-    faces_.neighbours_ = as_places(device, with_idle_lanes(neighbours_), lanes_);
+    const auto keep = [&](const auto& table) { return faces_.kept_.keep(space_.device(), table); };
+    faces_.tables_ = {.slots = keep(as_places(slots_, lanes_)),
+                      .face_slots = keep(as_places(face_slots_, lanes_)),
+                      .normals = keep(normals_),
+                      .flux_places = keep(as_places(with_idle_lanes(flux_places_), lanes_)),
+                      .slots_across = keep(as_places(with_idle_lanes(slots_across_), lanes_)),
+                      .signs = keep(with_idle_lanes(signs_)),
+                      .neighbours = keep(as_places(with_idle_lanes(neighbours_), lanes_))};
   }
 
   Faces& faces_;
@@ -288,16 +288,6 @@ class Faces::Builder {
 
 Faces::Faces(const Space& space, const ConservativeMetrics& metrics) : space_(space) {
   const Builder builder(*this, metrics);
-}
-
-kernel::FaceTables Faces::tables() const {
-  return {.slots = slots_.data(),
-          .face_slots = face_slots_.data(),
-          .normals = normals_.data(),
-          .flux_places = flux_places_.data(),
-          .slots_across = slots_across_.data(),
-          .signs = signs_.data(),
-          .neighbours = neighbours_.data()};
 }
 
 Field Faces::field(int components) const {

@@ -30,7 +30,7 @@ class Faces {
 
   Faces(const Space& space, const ConservativeMetrics& metrics);
 
-  [[nodiscard]] kernel::FaceTables tables() const;
+  [[nodiscard]] const kernel::FaceTables& tables() const { return tables_; }
   [[nodiscard]] const Part& interior() const { return interior_; }
   [[nodiscard]] const Part& border() const { return border_; }
   [[nodiscard]] const std::vector<Boundary>& boundaries() const { return boundaries_; }
@@ -54,14 +54,8 @@ class Faces {
   Storage by_face_slot_;
   Storage by_element_;
   Index flux_stride_ = 0;
-  // As in kernel::FaceTables.
-  Buffer<int> slots_;
-  Buffer<int> face_slots_;
-  Buffer<double> normals_;
-  Buffer<int> flux_places_;
-  Buffer<int> slots_across_;
-  Buffer<double> signs_;
-  Buffer<int> neighbours_;
+  DeviceTables kept_;
+  kernel::FaceTables tables_{};
 };
 
 }  // namespace weft

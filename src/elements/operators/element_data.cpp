@@ -126,33 +126,32 @@ Matrix stiffness_matrix(const ElementMaps& maps) {
 }
 
 template <class Real>
-BasisData<Real>::BasisData(const Space& space, const SecondPoints& second) {
+kernel::BasisView<Real> basis_view(const Space& space, const SecondPoints& second,
+                                   DeviceTables& tables) {
   const ElementMaps& maps = space.maps();
   Matrix stiffness = stiffness_matrix(maps);
   for (int i = 0; i < stiffness.rows; ++i) {
     for (int j = 0; j < stiffness.rows; ++j) stiffness(i, j) /= maps.rule().weights[i];
   }
-  const auto matrix = [&](const std::optional<Matrix>& given) {
-    return given ? keep(space.device(), with_halves(*given)) : nullptr;
+  const auto keep = [&](const std::vector<double>& values) {
+    return tables.keep(space.device(), std::vector<Real>(values.begin(), values.end()));
   };
-  view_ = {.nodes = keep(space.device(), maps.rule().nodes),
-           .weights = keep(space.device(), maps.rule().weights),
-           .derivative = {matrix(maps.derivative())},
-           .derivative_transposed = {matrix(transposed(maps.derivative()))},
-           .stiffness = {matrix(stiffness)},
-           .interpolation = {matrix(second.interpolation)},
-           .slope = {matrix(second.slope)},
-           .projection = {matrix(second.projection)},
-           .derivative_there = {matrix(second.derivative_there)}};
+  const auto matrix = [&](const std::optional<Matrix>& given) {
+    return given ? keep(with_halves(*given)) : nullptr;
+  };
+  return {.nodes = keep(maps.rule().nodes),
+          .weights = keep(maps.rule().weights),
+          .derivative = {matrix(maps.derivative())},
+          .derivative_transposed = {matrix(transposed(maps.derivative()))},
+          .stiffness = {matrix(stiffness)},
+          .interpolation = {matrix(second.interpolation)},
+          .slope = {matrix(second.slope)},
+          .projection = {matrix(second.projection)},
+          .derivative_there = {matrix(second.derivative_there)}};
 }
 
-template <class Real>
-const Real* BasisData<Real>::keep(Device& device, const std::vector<double>& values) {
-  return tables_.emplace_back(device, std::vector<Real>(values.begin(), values.end())).data();
-}
-
-template class BasisData<float>;
-template class BasisData<double>;
+template kernel::BasisView<float> basis_view(const Space&, const SecondPoints&, DeviceTables&);
+template kernel::BasisView<double> basis_view(const Space&, const SecondPoints&, DeviceTables&);
 template ElementData<float> interleave(
     const Space&, const std::function<ElementShape(int)>&,
     const std::function<std::vector<double>(int, ElementShape)>&);

@@ -40,16 +40,7 @@ struct SecondPoints {
 Matrix stiffness_matrix(const ElementMaps& maps);
 
 template <class Real>
-class BasisData {
- public:
-  BasisData(const Space& space, const SecondPoints& second);
-  [[nodiscard]] const kernel::BasisView<Real>& view() const { return view_; }
-
- private:
-  const Real* keep(Device& device, const std::vector<double>& values);
-
-  std::vector<Buffer<Real>> tables_;
-  kernel::BasisView<Real> view_{};
-};
+kernel::BasisView<Real> basis_view(const Space& space, const SecondPoints& second,
+                                   DeviceTables& tables);
 
 }  // namespace weft

@@ -75,7 +75,7 @@ ElementOperator<Real>::ElementOperator(Space& space, OperatorSpec spec,
     : space_(space),
       spec_(std::move(spec)),
       own_data_(std::move(own_data)),
-      basis_(space, spec_.second),
+      basis_(basis_view<Real>(space, spec_.second, tables_)),
       exchange_(space.exchange<Real>(spec_.outputs)),
       chosen_(compile(choose())) {}
 
@@ -147,7 +147,7 @@ void ElementOperator<Real>::launch(const Compiled& compiled, const BatchOrder& b
       .coefficient = inputs.coefficient,
       .records = compiled.data ? compiled.data->records.data() : nullptr,
       .element_data = compiled.data ? compiled.data->values.data() : nullptr,
-      .basis = basis_.view(),
+      .basis = basis_,
       .factor = static_cast<Real>(factor),
       .mass_factor = static_cast<Real>(mass_factor)};
   const int per_group = compiled.variant.elements_per_group;

@@ -55,7 +55,8 @@ class ElementOperator {
   Space& space_;
   OperatorSpec spec_;
   std::shared_ptr<ElementData<Real>> own_data_;
-  BasisData<Real> basis_;
+  DeviceTables tables_;
+  kernel::BasisView<Real> basis_;
   std::shared_ptr<GatherScatter<Real>> exchange_;
   const Vector<Real>* coefficient_ = nullptr;
   Compiled chosen_;

@@ -118,13 +118,11 @@ ElementOperator<double> slopes_across(Space& space) {
                                            tuned(space, "strain", space.dimension(), 2));
 }
 
-template <class Real>
-ElementOperator<Real> gradient(Space& space) {
-  return operator_of<kernel::Gradient, Real>(space, "Gradient", tuned(space, "gradient", 1, 1));
+ElementOperator<double> gradient(Space& space) {
+  return operator_of<kernel::Gradient>(space, "Gradient", tuned(space, "gradient", 1, 1));
 }
 
-template <class Real>
-ElementOperator<Real> curl(Space& space, int components) {
+ElementOperator<double> curl(Space& space, int components) {
   return {space,
           {.family = "curl",
            .form = fmt::format("Curl<{}>", components),
@@ -134,10 +132,9 @@ ElementOperator<Real> curl(Space& space, int components) {
            .geometry = Geometry::metric}};
 }
 
-template <class Real>
-ElementOperator<Real> weak_divergence(Space& space) {
-  return operator_of<kernel::WeakDivergence, Real>(space, "WeakDivergence",
-                                                   tuned(space, "divergence", 1, 1));
+ElementOperator<double> weak_divergence(Space& space) {
+  return operator_of<kernel::WeakDivergence>(space, "WeakDivergence",
+                                             tuned(space, "divergence", 1, 1));
 }
 
 ElementOperator<double> varying_curl(Space& space) {
@@ -157,10 +154,9 @@ ElementOperator<double> varying_divergence(Space& space, bool input_is_local) {
            .geometry = Geometry::metric}};
 }
 
-template <class Real>
-ElementOperator<Real> derivative(Space& space) {
-  return operator_of<kernel::LocalGradient, Real>(space, "LocalGradient",
-                                                  tuned(space, "derivative", 1, 1));
+ElementOperator<double> derivative(Space& space) {
+  return operator_of<kernel::LocalGradient>(space, "LocalGradient",
+                                            tuned(space, "derivative", 1, 1));
 }
 
 template <class Real>
@@ -194,14 +190,6 @@ template ElementOperator<float> advection(Space&, int);
 template ElementOperator<double> advection(Space&, int);
 template ElementOperator<float> helmholtz(Space&, int);
 template ElementOperator<double> helmholtz(Space&, int);
-template ElementOperator<float> gradient(Space&);
-template ElementOperator<double> gradient(Space&);
-template ElementOperator<float> curl(Space&, int);
-template ElementOperator<double> curl(Space&, int);
-template ElementOperator<float> weak_divergence(Space&);
-template ElementOperator<double> weak_divergence(Space&);
-template ElementOperator<float> derivative(Space&);
-template ElementOperator<double> derivative(Space&);
 template ElementOperator<float> convection(Space&);
 template ElementOperator<double> convection(Space&);
 

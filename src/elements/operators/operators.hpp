@@ -32,24 +32,20 @@ ElementOperator<Real> stress(Space& space);
 ElementOperator<double> slopes_across(Space& space);
 
 // (v, ∇p)
-template <class Real = double>
-ElementOperator<Real> gradient(Space& space);
+ElementOperator<double> gradient(Space& space);
 
 // (v, ∇×u)
-template <class Real = double>
-ElementOperator<Real> curl(Space& space, int components);
+ElementOperator<double> curl(Space& space, int components);
 
 // (∇v, u)
-template <class Real = double>
-ElementOperator<Real> weak_divergence(Space& space);
+ElementOperator<double> weak_divergence(Space& space);
 
 // (v, κ ∇×u) and (∇v, κ u), of a vector, with κ as the coefficient, a local field.
 ElementOperator<double> varying_curl(Space& space);
 ElementOperator<double> varying_divergence(Space& space, bool input_is_local = false);
 
 // ∇f itself, on values that are stored element by element.
-template <class Real = double>
-ElementOperator<Real> derivative(Space& space);
+ElementOperator<double> derivative(Space& space);
 
 // (v, u·∇u), on the Gauss rule with half as many points again as the space has.
 template <class Real = double>

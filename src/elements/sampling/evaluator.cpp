@@ -24,34 +24,23 @@ std::shared_ptr<Patch> ElementEvaluator::patch(const std::string& boundary) {
   });
 }
 
-Probe ElementEvaluator::prepare_sum(const Scalars& scalars, const std::shared_ptr<Patch>& patch,
-                                    double factor) {
-  const auto sampler = std::make_shared<Sampler>(context_, from_within(scalars), Result::sum,
-                                                 patch->sites(), patch.get());
-  return [this, patch, sampler, factor](double time, std::span<const double> parameters) {
-    std::vector<double> sums = sampler->reduce({time, parameters});
-    context_.space.engine().ranks.reduce(sums, Combine::sum);
-    for (double& sum : sums) sum *= factor;
-    return sums;
-  };
-}
-
 Probe ElementEvaluator::prepare_reduction(const Scalars& scalars, Reduction reduction,
                                           const std::string& boundary) {
   const auto where = patch(boundary);
-  if (reduction == Reduction::integral) return prepare_sum(scalars, where, 1);
-  if (reduction == Reduction::mean) return prepare_sum(scalars, where, 1 / where->size());
-
-  const double sign = reduction == Reduction::maximum ? 1 : -1;
-  Scalars signed_scalars;
-  for (const auto& scalar : scalars) signed_scalars.push_back(sign * scalar);
-  const auto sampler = std::make_shared<Sampler>(context_, signed_scalars, Result::largest,
+  const bool is_sum = reduction == Reduction::integral || reduction == Reduction::mean;
+  // A minimum is minus the largest of the negatives.
+  const double sign = reduction == Reduction::minimum ? -1 : 1;
+  Scalars terms;
+  for (const auto& scalar : scalars) terms.push_back(is_sum ? scalar : sign * scalar);
+  const auto sampler = std::make_shared<Sampler>(context_, is_sum ? from_within(terms) : terms,
+                                                 is_sum ? Result::sum : Result::largest,
                                                  where->sites(), where.get());
-  return [this, where, sampler, sign](double time, std::span<const double> parameters) {
-    std::vector<double> extremes = sampler->reduce({time, parameters});
-    context_.space.engine().ranks.reduce(extremes, Combine::max);
-    for (double& extreme : extremes) extreme *= sign;
-    return extremes;
+  const double factor = reduction == Reduction::mean ? 1 / where->size() : sign;
+  return [this, where, sampler, is_sum, factor](double time, std::span<const double> parameters) {
+    std::vector<double> results = sampler->reduce({time, parameters});
+    context_.space.engine().ranks.reduce(results, is_sum ? Combine::sum : Combine::max);
+    for (double& result : results) result *= factor;
+    return results;
   };
 }
 
@@ -70,8 +59,7 @@ Probe ElementEvaluator::prepare_points(const Scalars& scalars, std::span<const P
 
 Assignment ElementEvaluator::prepare_at_nodes(const Scalars& scalars, const std::vector<int>& nodes,
                                               std::span<const double> parameters) {
-  const Space& space = context_.space;
-  const auto sites = std::make_shared<Sites>(node_sites(space, nodes, space.node_positions()));
+  const auto sites = std::make_shared<Sites>(node_sites(context_.space, nodes));
   const auto sampler =
       std::make_shared<Sampler>(context_, scalars, Result::stored, *sites, nullptr);
   return [sites, sampler, parameters](Field& field, double time) {
@@ -147,20 +135,12 @@ BoundaryValues ElementEvaluator::prepare_boundary(const Scalars& scalars,
 }
 
 PointValues ElementEvaluator::prepare_output(const Scalars& scalars) {
-  const auto domain = patch("");
-  const auto sampler =
-      std::make_shared<Sampler>(context_, scalars, Result::stored, domain->support(), domain.get());
-  return [this, domain, sampler, count = std::ssize(scalars)](double time) {
-    const Sites& all = domain->support();
-    Buffer<double> buffer(context_.space.device(), count * all.count);
-    sampler->store({time}, buffer.data(), all.count, all.slots);
-
-    std::vector values(count, std::vector<double>(context_.space.mesh().points.size()));
-    std::vector<double> by_slot(all.count);
-    for (Index c = 0; c < count; ++c) {
-      buffer.download(by_slot, c * all.count);
-      for (Index point = 0; double& value : values[c]) value = by_slot[domain->slot_of(point++)];
-    }
+  const int count = static_cast<int>(scalars.size());
+  return [&space = context_.space, assign = prepare_by_slot(scalars), count](double time) {
+    Field local = space.local_field(count);
+    assign(local, time);
+    std::vector<std::vector<double>> values(count);
+    for (int c = 0; c < count; ++c) values[c] = space.local_values(local, c);
     return values;
   };
 }

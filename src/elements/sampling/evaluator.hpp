@@ -53,8 +53,6 @@ class ElementEvaluator final : public expression::Evaluator {
  private:
   std::shared_ptr<Patch> patch(const std::string& boundary);
   Assignment prepare_by_slot(const Scalars& scalars, std::span<const double> parameters = {});
-  expression::Probe prepare_sum(const Scalars& scalars, const std::shared_ptr<Patch>& patch,
-                                double factor);
 
   const Algebra& algebra_;
   SamplingContext context_;

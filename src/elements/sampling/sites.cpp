@@ -1,5 +1,6 @@
 #include "elements/sampling/sites.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -81,20 +82,25 @@ Patch Patch::domain(const Space& space) {
   return patch;
 }
 
-Patch Patch::of(const Space& space, const std::vector<Selected>& selected) {
-  std::set<int> batches;
-  for (const Selected& one : selected) {
-    batches.insert(static_cast<int>(one.point / space.mesh().nodes_per_element() / space.lanes()));
-  }
-  Patch patch(space, {batches.begin(), batches.end()});
+Patch Patch::boundary(const Space& space, const std::string& name) {
+  const std::vector<std::string> names = space.mesh().face_group_names();
+  const auto group = static_cast<int>(std::ranges::find(names, name) - names.begin());
+  const int surface = group - static_cast<int>(space.mesh().boundary_names.size());
+  auto selected = surface < 0 ? boundary_points(space) : surface_points(space, surface);
+  if (surface < 0) std::erase_if(selected, [&](const auto& one) { return one.boundary != group; });
+  std::vector<int> elements(selected.size());
+  std::ranges::transform(selected, elements.begin(), [&](const BoundaryPoint& one) {
+    return static_cast<int>(one.point / space.mesh().nodes_per_element());
+  });
+  Patch patch = around(space, elements);
 
   std::vector<Index> points;
   std::vector<int> slots;
   std::vector<double> weights;
-  for (const Selected& one : selected) {
+  for (const BoundaryPoint& one : selected) {
     points.push_back(one.point);
     slots.push_back(static_cast<int>(patch.slot_of(one.point)));
-    weights.push_back(one.weight);
+    weights.push_back(one.area);
   }
   Sites& sites = patch.selection_.emplace(point_samples(space, points, slots));
   sites.weights = Buffer<double>(space.device(), weights);
@@ -103,26 +109,14 @@ Patch Patch::of(const Space& space, const std::vector<Selected>& selected) {
   return patch;
 }
 
-Patch Patch::boundary(const Space& space, const std::string& name) {
-  const std::vector<std::string> names = space.mesh().face_group_names();
-  const auto group = static_cast<int>(std::ranges::find(names, name) - names.begin());
-  const int surface = group - static_cast<int>(space.mesh().boundary_names.size());
-  std::vector<Selected> selected;
-  for (const auto& point : surface < 0 ? boundary_points(space) : surface_points(space, surface)) {
-    if (surface >= 0 || point.boundary == group)
-      selected.push_back({point.point, point.area, point.normal});
-  }
-  return of(space, selected);
-}
-
 Patch Patch::around(const Space& space, const std::vector<int>& elements) {
   std::set<int> batches;
   for (const int element : elements) batches.insert(element / space.lanes());
   return {space, {batches.begin(), batches.end()}};
 }
 
-Sites node_sites(const Space& space, const std::vector<int>& nodes,
-                 const std::vector<Point>& positions) {
+Sites node_sites(const Space& space, const std::vector<int>& nodes) {
+  const std::vector<Point> positions = space.node_positions();
   const Index count = std::ssize(nodes);
   return {.count = count,
           .nodes = {space.device(), nodes},

@@ -40,14 +40,7 @@ class Patch {
   [[nodiscard]] double size() const { return size_; }
 
  private:
-  struct Selected {
-    Index point;
-    double weight;
-    Point normal;
-  };
-
   Patch(const Space& space, const std::vector<int>& batches);
-  static Patch of(const Space& space, const std::vector<Selected>& selected);
 
   const Space* space_;
   std::vector<int> place_of_batch_;
@@ -58,8 +51,7 @@ class Patch {
   double size_ = 0;
 };
 
-// The given nodes, each at its one position.
-Sites node_sites(const Space& space, const std::vector<int>& nodes,
-                 const std::vector<Point>& positions);
+// Collective. The given nodes, each at its one position.
+Sites node_sites(const Space& space, const std::vector<int>& nodes);
 
 }  // namespace weft

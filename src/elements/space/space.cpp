@@ -215,8 +215,9 @@ std::vector<double> Space::to_points(const Field& field) const {
   return values;
 }
 
-std::vector<double> Space::local_values(const Field& local) const {
-  const std::vector<double> by_slot = local.to_host();
+std::vector<double> Space::local_values(const Field& local, int component) const {
+  std::vector<double> by_slot(local.layout().nodes);
+  local.download(by_slot, component * local.layout().stride());
   std::vector<double> values(node_of_point_.size());
   for (Index point = 0; double& value : values) value = by_slot[slot_of(point++)];
   return values;

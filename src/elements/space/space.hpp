@@ -80,8 +80,8 @@ class Space {
     const Index size = mesh_.nodes_per_element();
     return (point / size / lanes() * size + point % size) * lanes() + point / size % lanes();
   }
-  // The first component of such a field, on the host, in the order of Mesh::points.
-  [[nodiscard]] std::vector<double> local_values(const Field& local) const;
+  // A component of such a field, on the host, in the order of Mesh::points.
+  [[nodiscard]] std::vector<double> local_values(const Field& local, int component = 0) const;
   [[nodiscard]] Field local_field_of(std::span<const double> values) const;
   [[nodiscard]] std::vector<double> at_points(std::span<const double> by_node) const;
 

@@ -43,17 +43,17 @@ std::vector<double> inverse_spacings(const std::vector<double>& nodes) {
 
 }  // namespace
 
-BasisTables::BasisTables(const Space& space, Flux volume) {
+kernel::gas::Basis basis_view(const Space& space, Flux volume, DeviceTables& tables) {
   const auto keep = [&](const std::vector<double>& values) {
-    return tables_.emplace_back(space.device(), values).data();
+    return tables.keep(space.device(), values);
   };
   const Quadrature& rule = space.maps().rule();
-  view_ = {.weights = keep(rule.weights),
-           .derivative = keep(space.maps().derivative().values),
-           .volume = keep(volume_matrix(space.maps().derivative(), volume).values),
-           .to_modes = keep(to_modes(rule).values),
-           .inverse_spacing = keep(inverse_spacings(rule.nodes)),
-           .inverse_end_weight = 1 / rule.weights.front()};
+  return {.weights = keep(rule.weights),
+          .derivative = keep(space.maps().derivative().values),
+          .volume = keep(volume_matrix(space.maps().derivative(), volume).values),
+          .to_modes = keep(to_modes(rule).values),
+          .inverse_spacing = keep(inverse_spacings(rule.nodes)),
+          .inverse_end_weight = 1 / rule.weights.front()};
 }
 
 }  // namespace weft::compressible

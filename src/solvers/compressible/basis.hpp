@@ -6,14 +6,6 @@
 
 namespace weft::compressible {
 
-class BasisTables {
- public:
-  BasisTables(const Space& space, Flux volume);
-  [[nodiscard]] const kernel::gas::Basis& view() const { return view_; }
-
- private:
-  std::vector<Buffer<double>> tables_;
-  kernel::gas::Basis view_{};
-};
+kernel::gas::Basis basis_view(const Space& space, Flux volume, DeviceTables& tables);
 
 }  // namespace weft::compressible

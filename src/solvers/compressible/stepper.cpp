@@ -145,7 +145,7 @@ void Stepper::set_primitive_values(const PrimitiveValues& values) {
 
 FlowArguments Stepper::arguments() {
   return {.gas = problem_.gas(),
-          .basis = basis_.view(),
+          .basis = basis_,
           .faces = faces_.tables(),
           .metrics = metrics_.data(),
           .stride = faces_.by_slot().stride,

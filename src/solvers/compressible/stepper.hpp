@@ -64,7 +64,8 @@ class Stepper {
   const std::vector<TimedStage> stages_ = stages_of(problem_.scheme);
   ConservativeMetrics metrics_{space_};
   Faces faces_{space_, metrics_};
-  BasisTables basis_{space_, problem_.volume};
+  DeviceTables tables_;
+  kernel::gas::Basis basis_ = basis_view(space_, problem_.volume, tables_);
 
   // As in FlowArguments.
   Field& state_;
