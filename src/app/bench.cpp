@@ -27,6 +27,17 @@ std::string table(const Limits& limits) {
       limits.bytes / 1e9, limits.double_flops / 1e9, limits.single_flops / 1e9);
 }
 
+// A row for each variant, with the figures that follow from its time.
+std::string rows(const Comparison& comparison, const std::function<std::string(double)>& figures) {
+  std::string text;
+  for (std::size_t i = 0; const auto& [variant, seconds, why_dropped] : comparison.measurements) {
+    const char* mark = i++ == comparison.winner ? "  <- chosen" : "";
+    text += fmt::format("\n  {:<26}{}", variant,
+                        why_dropped.empty() ? figures(seconds) + mark : "dropped: " + why_dropped);
+  }
+  return text;
+}
+
 std::string table(const OperatorTimes& times, const Limits& limits) {
   const Comparison& comparison = times.comparison;
   const bool waits_for_memory = times.memory_seconds(limits) >= times.arithmetic_seconds(limits);
@@ -36,32 +47,21 @@ std::string table(const OperatorTimes& times, const Limits& limits) {
       times.shape, comparison.bytes / times.points, comparison.flops / times.points,
       waits_for_memory ? "memory" : "arithmetic");
   text += fmt::format("  {:<26}{:>12}{:>10}{:>10}", "variant", "ns/point", "GB/s", "roofline");
-  for (std::size_t i = 0; i < comparison.measurements.size(); ++i) {
-    const auto& [variant, seconds, why_dropped] = comparison.measurements[i];
-    text += fmt::format("\n  {:<26}", variant);
-    text += !why_dropped.empty()
-                ? "dropped: " + why_dropped
-                : fmt::format("{:12.4f}{:10.1f}{:9.0f}%{}", 1e9 * seconds / times.points,
+  return text + rows(comparison, [&](double seconds) {
+           return fmt::format("{:12.4f}{:10.1f}{:9.0f}%", 1e9 * seconds / times.points,
                               comparison.bytes / seconds / 1e9,
-                              100 * times.roofline_seconds(limits) / seconds,
-                              i == comparison.winner ? "  <- chosen" : "");
-  }
-  return text;
+                              100 * times.roofline_seconds(limits) / seconds);
+         });
 }
 
 std::string table(const TransportTimes& times) {
-  const auto& measurements = times.comparison.measurements;
-  std::string text = fmt::format("\ntransports: {} bytes to each of {} ranks\n  {:<26}{:>12}{:>10}",
-                                 times.bytes, times.neighbours, "transport", "us/round", "GB/s");
-  for (std::size_t i = 0; i < measurements.size(); ++i) {
-    const auto& [variant, seconds, why_dropped] = measurements[i];
-    text += fmt::format("\n  {:<26}", variant);
-    text += !why_dropped.empty() ? "dropped: " + why_dropped
-                                 : fmt::format("{:12.2f}{:10.2f}{}", 1e6 * seconds,
-                                               times.comparison.bytes / seconds / 1e9,
-                                               i == times.comparison.winner ? "  <- chosen" : "");
-  }
-  return text;
+  const std::string text =
+      fmt::format("\ntransports: {} bytes to each of {} ranks\n  {:<26}{:>12}{:>10}", times.bytes,
+                  times.neighbours, "transport", "us/round", "GB/s");
+  return text + rows(times.comparison, [&](double seconds) {
+           return fmt::format("{:12.2f}{:10.2f}", 1e6 * seconds,
+                              times.comparison.bytes / seconds / 1e9);
+         });
 }
 
 Json as_json(const TransportTimes& times) {
@@ -132,11 +132,7 @@ void bench_command(const App& app, const BenchOptions& options) {
     throw InputError({.key = "--only"}, "one rank has no messages to time",
                      "start it with mpirun, on two ranks or more");
   }
-  Engine engine(app.ranks,
-                {.device = options.device,
-                 .threads = options.threads > 0 ? options.threads : default_threads(app.ranks),
-                 .transport = options.transport,
-                 .tuning = {.survey = Survey::time}});
+  Engine engine(app.ranks, options.engine);
   const Box box = bench_box(engine, options.order, options.elements);
   print(heading(engine, box, options.order));
 

@@ -13,6 +13,7 @@
 #include "base/spelling.hpp"
 #include "bench/operator_bench.hpp"
 #include "exchange/candidates.hpp"
+#include "simulation/convergence.hpp"
 
 namespace weft {
 namespace {
@@ -86,6 +87,17 @@ void add_threads(CLI::App& command, int& threads) {
       ->type_name("N");
 }
 
+// Zero stands for the default.
+void settle_threads(EngineOptions& engine, const App& app) {
+  if (engine.threads == 0) engine.threads = default_threads(app.ranks);
+}
+
+void add_mesh_file(CLI::App& command, std::string& file) {
+  command.add_option("FILE", file, "A .msh, .nmsh or .re2 file, or a case")
+      ->required()
+      ->type_name("");
+}
+
 // Each command's callback owns the values that its options are parsed into.
 void add_run(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
@@ -109,7 +121,12 @@ void add_run(CLI::App& parent, const App& app) {
          "--overwrite", [options] { options->earlier = EarlierRun::overwrite; },
          "Replace an earlier run in the folder")
       ->excludes(restart);
-  run.callback([&app, file, options] { run_command(app, *file, *options); });
+  run.callback([&app, file, options] {
+    settle_threads(options->engine, app);
+    options->engine.log = app.console.log();
+    options->status = app.console.status();
+    run_case(*file, app.solvers, *options, app.ranks);
+  });
 }
 
 void add_check(CLI::App& parent, const App& app) {
@@ -128,7 +145,12 @@ void add_check(CLI::App& parent, const App& app) {
                  "Compile all that a run may need, for nodes without a compiler");
   add_threads(check, options->engine.threads);
   add_choice(check, "--device", options->engine.device, device_names(), "the best there is");
-  check.callback([&app, file, options] { check_command(app, *file, *options); });
+  check.callback([&app, file, options] {
+    settle_threads(options->engine, app);
+    options->engine.log = app.console.log();
+    check_case(*file, app.solvers, *options, app.ranks);
+    if (options->converges) study_convergence(*file, app.solvers, options->engine, app.ranks);
+  });
 }
 
 void add_plot(CLI::App& parent, const App& app) {
@@ -176,18 +198,14 @@ void add_mesh(CLI::App& parent, const App& app) {
                         .require_subcommand(1);
   CLI::App& info = add_command(mesh, "info", "Print a mesh's size, quality and boundaries",
                                {"weft mesh info --json cylinder.toml"});
-  info.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
-      ->required()
-      ->type_name("");
+  add_mesh_file(info, *file);
   const CLI::Option* json = info.add_flag("--json")->description("Print it as JSON");
   info.callback([&app, file, json] { mesh_info_command(app, *file, json->count() > 0); });
 
   const auto target = std::make_shared<std::string>();
   CLI::App& convert = add_command(mesh, "convert", "Write a mesh for Neko or for ParaView",
                                   {"weft mesh convert cylinder.msh cylinder.vtu"});
-  convert.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
-      ->required()
-      ->type_name("");
+  add_mesh_file(convert, *file);
   convert.add_option("TARGET", *target, "A .nmsh or .vtu file")->required()->type_name("");
   const CLI::Option* overwrite =
       convert.add_flag("--overwrite")->description("Replace TARGET if it exists");
@@ -199,9 +217,7 @@ void add_mesh(CLI::App& parent, const App& app) {
   CLI::App& partition =
       add_command(mesh, "partition", "Partition a mesh into the cache, for a later run",
                   {"weft mesh partition cylinder.toml --ranks 16"});
-  partition.add_option("FILE", *file, "A .msh, .nmsh or .re2 file, or a case")
-      ->required()
-      ->type_name("");
+  add_mesh_file(partition, *file);
   partition.add_option("--ranks", *parts, "How many ranks that run will have")
       ->required()
       ->check(CLI::Range(2, most_ranks).description(""))
@@ -214,9 +230,9 @@ void add_bench(CLI::App& parent, const App& app) {
   CLI::App& bench =
       add_command(parent, "bench", "Measure a device's limits, and each kernel against them",
                   {"weft bench --only limits"});
-  add_choice(bench, "--device", options->device, device_names(), "the best there is");
-  add_threads(bench, options->threads);
-  add_transport(bench, options->transport);
+  add_choice(bench, "--device", options->engine.device, device_names(), "the best there is");
+  add_threads(bench, options->engine.threads);
+  add_transport(bench, options->engine.transport);
   bench.add_option("--order", options->order, "Polynomial degree; default: 7")
       ->check(CLI::Range(1, highest_order).description(""))
       ->type_name("N");
@@ -226,7 +242,10 @@ void add_bench(CLI::App& parent, const App& app) {
   add_choice(bench, "--only", options->only, bench_parts(), "all");
   add_choice(bench, "--shape", options->shape, bench_shapes(), "all");
   bench.add_flag("--json", options->as_json, "Print JSON, and the tables on standard error");
-  bench.callback([&app, options] { bench_command(app, *options); });
+  bench.callback([&app, options] {
+    settle_threads(options->engine, app);
+    bench_command(app, *options);
+  });
 }
 
 void add_keys(CLI::App& parent, const App& app) {

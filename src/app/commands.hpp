@@ -1,4 +1,4 @@
-// What each command does, once its arguments have been parsed. All are collective.
+// What the commands that have a file of their own do with their arguments. All are collective.
 #pragma once
 
 #include <cstdint>
@@ -19,9 +19,7 @@ struct App {
 };
 
 struct BenchOptions {
-  std::string device;
-  std::string transport;
-  int threads = 0;
+  EngineOptions engine{.threads = 0, .tuning = {.survey = Survey::time}};
   int order = 7;
   std::int64_t elements = 0;  // Zero for enough to be out of cache.
   std::string only;           // One of bench_parts, or empty for all.
@@ -39,10 +37,7 @@ struct PlotOptions {
 
 std::vector<std::string> bench_parts();
 
-// Zero threads stands for the default.
-void run_command(const App& app, const CaseFile& file, RunOptions options);
 void bench_command(const App& app, const BenchOptions& options);
-void check_command(const App& app, const CaseFile& file, CheckOptions options);
 void plot_command(const App& app, const PlotOptions& options);
 // With no name, it lists the examples.
 void new_command(const App& app, const std::string& example);

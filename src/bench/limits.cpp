@@ -49,29 +49,6 @@ double best_rate(Engine& engine, double work, const std::function<void()>& run) 
   return best;
 }
 
-// Some devices are faster at reading alone, and others with some writing.
-double bandwidth(Engine& engine, Index items) {
-  using Arguments = kernel::StreamArguments;
-  const Kernel<Arguments> read(*engine.device, {file, "ReadStreams"});
-  const Kernel<Arguments> update(*engine.device, {file, "UpdateStream"});
-  std::array<Buffer<double>, Arguments::arrays> arrays;
-  Arguments arguments{};
-  engine.ranks.together([&] {
-    for (int i = 0; i < Arguments::arrays; ++i) {
-      arrays[i] = Buffer<double>(*engine.device, items);
-      arguments.values[i] = arrays[i].data();
-    }
-    engine.device->finish_compiling();
-  });
-
-  const auto bytes = static_cast<double>(items * sizeof(double));
-  const double updating =
-      best_rate(engine, (Arguments::arrays + 1) * bytes, [&] { update.launch(items, arguments); });
-  const double reading =
-      best_rate(engine, Arguments::arrays * bytes, [&] { (void)read.reduce(items, arguments); });
-  return std::max(updating, reading);
-}
-
 template <class Real>
 double arithmetic_peak(Engine& engine, Index items, int rounds) {
   using Arguments = kernel::ArithmeticArguments<Real>;
@@ -91,8 +68,28 @@ double arithmetic_peak(Engine& engine, Index items, int rounds) {
 
 }  // namespace
 
+// Some devices are faster at reading alone, and others with some writing.
 double measure_bandwidth(Engine& engine) {
-  return bandwidth(engine, sizes_for(engine).stream_items);
+  const Index items = sizes_for(engine).stream_items;
+  using Arguments = kernel::StreamArguments;
+  const Kernel<Arguments> read(*engine.device, {file, "ReadStreams"});
+  const Kernel<Arguments> update(*engine.device, {file, "UpdateStream"});
+  std::array<Buffer<double>, Arguments::arrays> arrays;
+  Arguments arguments{};
+  engine.ranks.together([&] {
+    for (int i = 0; i < Arguments::arrays; ++i) {
+      arrays[i] = Buffer<double>(*engine.device, items);
+      arguments.values[i] = arrays[i].data();
+    }
+    engine.device->finish_compiling();
+  });
+
+  const auto bytes = static_cast<double>(items * sizeof(double));
+  const double updating =
+      best_rate(engine, (Arguments::arrays + 1) * bytes, [&] { update.launch(items, arguments); });
+  const double reading =
+      best_rate(engine, Arguments::arrays * bytes, [&] { (void)read.reduce(items, arguments); });
+  return std::max(updating, reading);
 }
 
 Limits measure_limits(Engine& engine) {

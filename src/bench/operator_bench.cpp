@@ -52,44 +52,34 @@ Point deformed(Point point, const std::string& shape) {
 }
 
 // Making an operator has the tuner try all its variants.
-class OperatorTimer {
- public:
-  OperatorTimer(Engine& engine, const Mesh& mesh, std::string shape, Report report)
-      : space_(engine, mesh), shape_(std::move(shape)), report_(std::move(report)) {}
-
-  void time(const std::string& name) {
+void time_on(Space& space, const std::string& shape, const std::vector<std::string>& names,
+             const Report& report) {
+  const Engine& engine = space.engine();
+  std::shared_ptr<void> last;  // Kept so that the next operator can share its geometry.
+  for (const std::string& name : names) {
+    const auto record = [&]<class Real>(int components, ElementOperator<Real> made) {
+      Comparison comparison = engine.tuner.comparisons().back();
+      comparison.bytes = engine.ranks.sum(comparison.bytes);
+      comparison.flops = engine.ranks.sum(comparison.flops);
+      report({.name = name,
+              .components = components,
+              .is_single = std::is_same_v<Real, float>,
+              .shape = shape,
+              .points = engine.ranks.sum(static_cast<double>(space.mesh().points.size())),
+              .comparison = std::move(comparison)});
+      last = std::make_shared<ElementOperator<Real>>(std::move(made));
+    };
     if (name == "helmholtz") {
-      record(name, 1, operators::helmholtz<double>(space_, 1));
-      record(name, 3, operators::helmholtz<double>(space_, 3));
-      record(name, 1, operators::helmholtz<float>(space_, 1));
+      record(1, operators::helmholtz<double>(space, 1));
+      record(3, operators::helmholtz<double>(space, 3));
+      record(1, operators::helmholtz<float>(space, 1));
     }
-    if (name == "gradient") record(name, 1, operators::gradient(space_));
-    if (name == "derivative") record(name, 1, operators::derivative(space_));
-    if (name == "divergence") record(name, 3, operators::weak_divergence(space_));
-    if (name == "convection") record(name, 3, operators::convection(space_));
+    if (name == "gradient") record(1, operators::gradient(space));
+    if (name == "derivative") record(1, operators::derivative(space));
+    if (name == "divergence") record(3, operators::weak_divergence(space));
+    if (name == "convection") record(3, operators::convection(space));
   }
-
- private:
-  template <class Real>
-  void record(const std::string& name, int components, ElementOperator<Real> made) {
-    const Engine& engine = space_.engine();
-    Comparison comparison = engine.tuner.comparisons().back();
-    comparison.bytes = engine.ranks.sum(comparison.bytes);
-    comparison.flops = engine.ranks.sum(comparison.flops);
-    report_({.name = name,
-             .components = components,
-             .is_single = std::is_same_v<Real, float>,
-             .shape = shape_,
-             .points = engine.ranks.sum(static_cast<double>(space_.mesh().points.size())),
-             .comparison = std::move(comparison)});
-    last_ = std::make_shared<ElementOperator<Real>>(std::move(made));
-  }
-
-  Space space_;
-  std::string shape_;
-  Report report_;
-  std::shared_ptr<void> last_;  // Kept so that the next operator can share its geometry.
-};
+}
 
 std::vector<std::string> selected(std::vector<std::string> names, const std::string& only) {
   std::erase_if(names, [&](const std::string& name) { return !only.empty() && name != only; });
@@ -127,10 +117,8 @@ Mesh bench_mesh(const Box& box, int order, const std::string& shape, const Commu
 void time_operators(Engine& engine, const OperatorBench& bench, const Report& report) {
   for (const std::string& shape : selected(bench_shapes(), bench.only_shape)) {
     const Mesh mesh = bench_mesh(bench.box, bench.order, shape, engine.ranks);
-    OperatorTimer timer(engine, mesh, shape, report);
-    for (const std::string& name : selected(bench_operators(), bench.only_operator)) {
-      timer.time(name);
-    }
+    Space space(engine, mesh);
+    time_on(space, shape, selected(bench_operators(), bench.only_operator), report);
   }
 }
 

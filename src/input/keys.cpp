@@ -23,17 +23,10 @@ std::string choices(const Range& range) {
   return fmt::format("\"{}\"", fmt::join(range.choices, "\", \""));
 }
 
-// Shows each * as NAME.
-std::string shown(const std::string& path) {
-  std::string text;
-  for (const char letter : path) text += letter == '*' ? "NAME" : std::string(1, letter);
-  return text;
-}
-
-std::string table_cell(const std::string& text) {
-  std::string cell;
-  for (const char letter : text) cell += letter == '|' ? "\\|" : std::string(1, letter);
-  return cell;
+std::string replaced(const std::string& text, char mark, const std::string& with) {
+  std::string result;
+  for (const char letter : text) result += letter == mark ? with : std::string(1, letter);
+  return result;
 }
 
 }  // namespace
@@ -72,8 +65,8 @@ std::string reference_table(const Keys& keys) {
   for (const Key& key : keys) {
     std::string fallback = key.fallback.empty() ? "" : "`" + key.fallback + "`";
     if (key.fallback == required) fallback = "required";
-    table += fmt::format("| `{}` | {} | {} | {} |\n", shown(key.path), describe(key), fallback,
-                         table_cell(key.help));
+    table += fmt::format("| `{}` | {} | {} | {} |\n", replaced(key.path, '*', "NAME"),
+                         describe(key), fallback, replaced(key.help, '|', "\\|"));
   }
   return table;
 }
