@@ -177,8 +177,9 @@ void add_plot(CLI::App& parent, const App& app) {
 
 void add_convert(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
-  CLI::App& convert = add_command(parent, "convert", "Print a Neko case as the same in TOML",
-                                  {"weft convert cylinder.case > converted.toml"});
+  CLI::App& convert =
+      add_command(parent, "convert", "Print a case of Neko or gevolution as the same in TOML",
+                  {"weft convert cylinder.case > converted.toml"});
   add_case(convert, *file);
   convert.callback([&app, file] { convert_command(app, *file); });
 }

@@ -121,7 +121,7 @@ class Discretisation {
   virtual void trim_series(Ledger& ledger, double time) = 0;
   [[nodiscard]] virtual NamePatterns series_names() const = 0;
   // One file for ParaView, of values at OwnPoints, in place of any earlier one of that stem.
-  virtual void write_file(Ledger& ledger, const std::string& stem,
+  virtual void write_file(Ledger& ledger, const std::string& stem, double time,
                           std::span<const PointArray> arrays) = 0;
   [[nodiscard]] virtual NamePatterns file_names(const std::string& stem) const = 0;
 

@@ -71,14 +71,15 @@ void Averaged::add_covariance(std::string name, const NamedField& first, const N
       covariance.value.components.push_back(terms_[product].scalar);
     }
   }
+  if (first.name == second.name) squares_.push_back(quantities_.size());
   quantities_.push_back(covariance);
 }
 
 void Averaged::add_recorded(const input::Value& entry, const expression::Scope& scope) {
-  if (!expression::is_name(entry.name()) || is_taken(entry.name())) {
-    entry.refuse("this name is taken, or cannot head a column",
-                 "choose another, of letters, digits and _");
-  }
+  if (!expression::is_name(entry.name()))
+    entry.refuse("this name cannot head a column", "choose another, of letters, digits and _");
+  if (is_taken(entry.name()))
+    entry.refuse("this name is taken by a coordinate, a field or a covariance", "choose another");
   const expression::Formula formula = entry.formula();
   add_mean({entry.name(), scope.compile(formula, at_the_points)});
   signature_ += " = " + formula.text;
@@ -111,10 +112,17 @@ OwnValues Averaged::results(const OwnValues& means, std::span<const double> offs
       if (!factors) continue;
       const auto [a, b] = *factors;
       values[i] -= means[a][i] * means[b][i];
+      if (a == b) values[i] = std::max(values[i], 0.0);
       if (!is_covariance) values[i] += whole_mean(a, i) * whole_mean(b, i);
     }
   }
   return results;
+}
+
+std::vector<PointArray> Averaged::arrays_of(const OwnValues& results) const {
+  std::vector<PointArray> arrays = as_arrays(quantities_, results);
+  for (const std::size_t square : squares_) arrays[square].is_square = true;
+  return arrays;
 }
 
 }  // namespace weft

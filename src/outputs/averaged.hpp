@@ -25,6 +25,8 @@ class Averaged {
 
   // The quantities' components, from the means of the terms.
   [[nodiscard]] OwnValues results(const OwnValues& means, std::span<const double> offsets) const;
+  // Refers to those.
+  [[nodiscard]] std::vector<PointArray> arrays_of(const OwnValues& results) const;
 
  private:
   struct Term {
@@ -45,6 +47,7 @@ class Averaged {
   void add_recorded(const input::Value& entry, const expression::Scope& scope);
 
   NamedFields quantities_;
+  std::vector<std::size_t> squares_;  // Those that are of a field with itself.
   std::vector<Component> components_;
   std::vector<Term> terms_;
   std::vector<expression::Scalar> shifted_;

@@ -4,6 +4,7 @@
 #include "domains/on_elements/on_elements.hpp"
 #include "formats/nek/nek_series.hpp"
 #include "formats/nek/stored_flow.hpp"
+#include "mesh/geometry.hpp"
 #include "outputs/fields.hpp"
 
 namespace weft {
@@ -25,6 +26,22 @@ void tell_slots(std::span<const NamedField> scalars, const input::Value& format,
   if (next > 0) log(fmt::format("The field files hold {}", fmt::join(slots, ", ")));
 }
 
+// Whether the nodes at each element's first corner stay well apart, even far from the origin.
+bool suits_single(const Mesh& mesh, const Communicator& ranks) {
+  using namespace geometry;
+  bool collapses = false;
+  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
+    const std::span<const Point> points = mesh.points_of(element);
+    for (int axis = 0, next = 1; axis < mesh.dimension; ++axis, next *= mesh.order + 1) {
+      const Point edge = points[next] - points[0];
+      double rounding = 0;  // Along the edge, and times its length.
+      for (int c = 0; c < 3; ++c) rounding += 6e-8 * std::abs(points[0][c] * edge[c]);
+      collapses |= rounding > 0.01 * dot(edge, edge);
+    }
+  }
+  return !ranks.any(collapses);
+}
+
 class NekFieldOutput final : public Output {
  public:
   explicit NekFieldOutput(const Subject& subject)
@@ -39,7 +56,8 @@ class NekFieldOutput final : public Output {
                        "remove it, or add format = \"nek\"");
     }
     if (elements_ == nullptr) format.refuse("Nek's field files hold a flow on a mesh", "remove it");
-    in_single_ = !precision || precision.string() == "single";
+    in_single_ = precision ? precision.string() == "single"
+                           : suits_single(elements_->mesh(), subject.engine.ranks);
 
     NamedFields written = written_fields(subject);
     for (const char* name : {"p", "u"}) {
@@ -73,8 +91,9 @@ class NekFieldOutput final : public Output {
 
 OutputKind nek_fields_output() {
   using namespace input;
-  return {{{"output.fields.precision", Type::choice, "Of Nek's field files; single if left out",
-            no_default, one_of({"single", "double"})}},
+  return {{{"output.fields.precision", Type::choice,
+            "Of Nek's field files; if left out, single unless the mesh needs more", no_default,
+            one_of({"single", "double"})}},
           make_output<NekFieldOutput>};
 }
 

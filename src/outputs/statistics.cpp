@@ -29,6 +29,21 @@ std::string how_to_begin_anew(double time) {
   return fmt::format("keep the earlier ones, or begin anew with --set statistics.start={}", time);
 }
 
+// By their first cells. Those that only rounding parts lie on one line, which goes by the second.
+void sort_stations(std::vector<std::span<const double>>& rows) {
+  const auto cell = [](int column) {
+    return [column](std::span<const double> row) { return row[column]; };
+  };
+  if (rows.size() < 2) return;
+  std::ranges::sort(rows, {}, cell(0));
+  const double rounding = 1e-13 * std::max(std::abs(rows.front()[0]), std::abs(rows.back()[0]));
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto end =
+        std::ranges::upper_bound(first, rows.end(), (*first)[0] + rounding, {}, cell(0));
+    std::ranges::sort(std::exchange(first, end), end, {}, cell(1));
+  }
+}
+
 // With the fields, and at the end even if there are none.
 Schedule statistics_schedule(const Subject& subject) {
   Schedule schedule = fields_schedule(subject);
@@ -84,8 +99,7 @@ class Statistics final : public Output {
   }
 
   void write(Ledger& ledger, const Moment& moment) override {
-    if (state_.duration == 0 && moment.is_last())
-      engine_.log(fmt::format("The statistics, which start at {}, have no sample yet", start_));
+    if (moment.is_last()) tell_extent();
     if (std::exchange(written_duration_, state_.duration) == state_.duration) return;
 
     OwnValues means = sums_->values();
@@ -96,7 +110,8 @@ class Statistics final : public Output {
     const OwnValues results = averaged_.results(means, offsets_);
     if (averaging_) write_table(ledger.claim(ledger.folder() / table_name), *averaging_, results);
     if (remaining_axes_.size() > 1)
-      domain_.write_file(ledger, "statistics", as_arrays(averaged_.quantities(), results));
+      domain_.write_file(ledger, "statistics", state_.last_sample, averaged_.arrays_of(results));
+    remove_other_files(ledger);
   }
 
   void save(CheckpointWriter& checkpoint) const override {
@@ -146,6 +161,30 @@ class Statistics final : public Output {
 
   // The step that lands on the start may do so a rounding error late.
   [[nodiscard]] bool counts(double time) const { return time > state_.last_sample * (1 + 1e-14); }
+
+  void tell_extent() const {
+    if (state_.duration == 0) {
+      engine_.log(fmt::format("The statistics, which start at {}, have no sample yet", start_));
+      return;
+    }
+    const double first = state_.last_sample - state_.duration;
+    engine_.log(fmt::format("The statistics are over the time from {:.10g} to {:.10g}",
+                            first < 1e-10 * state_.duration ? 0 : first, state_.last_sample));
+  }
+
+  // Those from before a restart with other axes would pass for current ones.
+  void remove_other_files(Ledger& ledger) const {
+    const auto remove = [&](const NamePatterns& unwritten) {
+      for (const NamePattern& names : unwritten) {
+        for (const std::filesystem::path& file : names.files_in(ledger.folder()))
+          ledger.remove(file);
+      }
+    };
+    ledger.on_root([&] {
+      if (!averaging_) remove({{table_name}});
+      if (remaining_axes_.size() < 2) remove(domain_.file_names("statistics"));
+    });
+  }
 
   void read_axes(const input::Value& over) {
     const int dimension = input_.scope().dimension();
@@ -203,11 +242,7 @@ class Statistics final : public Output {
     for (std::size_t first = 0; first < cells.size(); first += heads.size()) {
       rows.push_back(std::span(cells).subspan(first, heads.size()));
     }
-    // In single precision, so that rounding does not mix up the stations of one line.
-    const auto narrow = [](double x) { return static_cast<float>(x); };
-    std::ranges::sort(rows, [&](std::span<const double> a, std::span<const double> b) {
-      return std::ranges::lexicographical_compare(a, b, {}, narrow, narrow);
-    });
+    sort_stations(rows);
     ranks.together([&] {
       if (!ranks.is_root()) return;
       write_atomically(path, [&](std::ostream& out) {

@@ -27,9 +27,12 @@ void write_picture(const Shot& shot, const Slice& slice, int dimension, const st
     if (!ranks.is_root()) return;
     std::string caption = fmt::format("t = {:g}", shot.time);
     if (dimension == 3) {
-      const bool is_rounding = std::abs(slice.level) < 1e-12 * (slice.up[1] - slice.up[0]);
-      caption = fmt::format("{} = {:.4g},  {}", "xyz"[slice.normal], is_rounding ? 0 : slice.level,
-                            caption);
+      const double size = slice.up[1] - slice.up[0];
+      const bool is_rounding = std::abs(slice.level) < 1e-12 * size;
+      const int digits =
+          4 + static_cast<int>(std::ceil(std::log10(std::max(1.0, std::abs(slice.level) / size))));
+      caption = fmt::format("slice at {} = {:.{}g},  {}", "xyz"[slice.normal],
+                            is_rounding ? 0 : slice.level, digits, caption);
     }
     ValueRange own;
     write_slice(shot.path, slice, name, caption, shot.range != nullptr ? *shot.range : own);

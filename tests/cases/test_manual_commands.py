@@ -49,7 +49,7 @@ def meshes(weft):
 
 def probed_run(weft):
     weft.write(CHANNEL + "[probes]\npoints = [[1, 0], [2, 0]]\n")
-    return f"{CYLINDER}; {PLAIN_RUN}"
+    return PLAIN_RUN
 
 
 def universe_with(more, script):
@@ -85,6 +85,7 @@ PREPARE = {
     ),
     "meshes": meshes,
     "outputs": probed_run,
+    "pictures": lambda _: CYLINDER,
     "running": lambda _: CYLINDER,
 }
 PYTHON = "import h5py, healpy, numpy, matplotlib.pyplot as plt; points = 2\n"

@@ -1,9 +1,11 @@
 """Running means, against those of fields that are known."""
 
 import h5py
+import meshio
 import numpy as np
 import pytest
 from nek import FieldFile
+from program import example
 from pytest import approx
 
 # A scalar that swings in time about a profile, in a frozen flow that varies along x.
@@ -209,3 +211,41 @@ def test_on_a_line_they_are_a_table_and_change_no_step(weft):
 def test_what_a_grid_cannot_have_is_refused(weft):
     assert "a 1D case has no y axis" in weft.refusal(DECAY, "statistics.over=['y']")
     assert "hold a flow on a mesh" in weft.refusal(DECAY, "output.fields.format=nek")
+
+
+FAR = ("mesh.min=[1e5, 1e5]", "mesh.max=[100001, 100000.01]", "time.steps=2")
+
+
+def test_far_from_the_origin_rows_are_in_order_and_neks_nodes_stay_apart(weft):
+    result = weft.run(
+        SOUND, *FAR, "time.step=1e-8", "statistics.over=['x']", "output.fields.format=nek"
+    )
+    assert np.all(np.diff(table_of(result)["y"]) > 0)
+    assert FieldFile(result.folder / "field0.f00000").word == 8
+
+
+def test_a_restart_with_other_axes_leaves_no_file_of_the_earlier_ones(weft):
+    first = weft.run(TYPED, "time.end=0.75")
+    second = weft.run(TYPED, "time.end=1", "statistics.over=['x']", restart=first)
+    assert [path.name for path in second.folder.glob("statistics*")] == ["statistics.csv"]
+    third = weft.run(TYPED, "statistics.over=[]", restart=second)
+    assert "over the time from 0.25 to 1.25" in third.stdout
+    assert not (third.folder / "statistics.csv").exists()
+    assert 'Time Value="1.25"' in (third.folder / "statistics.xdmf").read_text()
+
+
+def test_no_variance_is_negative_beside_a_shock(weft):
+    result = weft.run(example("sod"), "time.steps=40", "statistics={}")
+    arrays = meshio.read(result.folder / "statistics.vtu").point_data
+    for variance in arrays["p_variance"], arrays["reynolds_stress"][:, 0]:
+        assert variance.min() == 0
+        assert variance.max() > 1e-3
+
+
+def test_a_universe_has_means_and_can_give_them_up(weft):
+    case = example("universe").with_suffix(".ini")
+    small = "Ngrid=16", "time.steps=3"
+    result = weft.run(case, *small, "statistics.over=['x', 'y', 'z']")
+    assert table_of(result)["T00"] == approx(0.312046, rel=1e-4)
+    later = weft.run(case, "time.steps=4", "statistics=false", restart=result)
+    assert "The statistics" not in later.stdout

@@ -71,7 +71,7 @@ class OdeSolver : public Solver, Discretisation, expression::Evaluator {
     return {};
   }
   Averaging prepare_averaging(const std::array<bool, 3>&, const Place&) override { return {}; }
-  void write_file(Ledger&, const std::string&, std::span<const PointArray>) override {}
+  void write_file(Ledger&, const std::string&, double, std::span<const PointArray>) override {}
   [[nodiscard]] NamePatterns file_names(const std::string&) const override { return {}; }
 
   // The series is a list of times.

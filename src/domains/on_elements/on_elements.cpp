@@ -179,7 +179,7 @@ NamePatterns OnElements::series_names() const {
                               {"boundaries/", "+([0-9])/+([0-9])_+([0-9]).vtu"}};
 }
 
-void OnElements::write_file(Ledger& ledger, const std::string& stem,
+void OnElements::write_file(Ledger& ledger, const std::string& stem, double /*time*/,
                             std::span<const PointArray> arrays) {
   const std::filesystem::path path = ledger.folder() / stem;
   const bool is_whole =

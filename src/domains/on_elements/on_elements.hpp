@@ -56,7 +56,7 @@ class OnElements final : public Discretisation {
   SeriesWriter prepare_series(const NamedFields& written) override;
   void trim_series(Ledger& ledger, double time) override;
   [[nodiscard]] NamePatterns series_names() const override;
-  void write_file(Ledger& ledger, const std::string& stem,
+  void write_file(Ledger& ledger, const std::string& stem, double time,
                   std::span<const PointArray> arrays) override;
   [[nodiscard]] NamePatterns file_names(const std::string& stem) const override;
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "domains/memory_limit.hpp"
 #include "domains/on_grids/checkpoint_arrays.hpp"
 #include "formats/paraview/xdmf.hpp"
@@ -238,7 +240,7 @@ NamePatterns OnGrid::series_names() const {
   return {{"fields.pvd"}, {"fields/", "+([0-9]).vti"}};
 }
 
-void OnGrid::write_file(Ledger& ledger, const std::string& stem,
+void OnGrid::write_file(Ledger& ledger, const std::string& stem, double time,
                         std::span<const PointArray> arrays) {
   GridSnapshot snapshot{.grid = block().grid(), .boxes = slabs_in_grid(block())};
   for (const PointArray& array : arrays) {
@@ -252,8 +254,11 @@ void OnGrid::write_file(Ledger& ledger, const std::string& stem,
       });
     }
   }
-  has_hdf5() ? write_xdmf(ledger, stem, snapshot)
-             : VtkSeries(ledger, stem + ".pvd").write(snapshot);
+  snapshot.time = time;
+  if (has_hdf5()) return write_xdmf(ledger, stem, snapshot);
+  VtkSeries series(ledger, stem + ".pvd");
+  series.trim_after(-std::numeric_limits<double>::infinity());
+  series.write(snapshot);
 }
 
 NamePatterns OnGrid::file_names(const std::string& stem) const {

@@ -73,7 +73,10 @@ class PointColumns {
           value = array == positions() ? mesh.points[i++][c] : arrays_[array].components[c][i++];
         return own;
       });
-      for (std::size_t i = 0; i < means.size(); ++i) all[i * stride + c] = means[i];
+      const bool is_square =
+          array != positions() && arrays_[array].is_square && c % (mesh.dimension + 1) == 0;
+      for (std::size_t i = 0; i < means.size(); ++i)
+        all[i * stride + c] = is_square ? std::max(means[i], 0.0) : means[i];
     }
     return all;
   }

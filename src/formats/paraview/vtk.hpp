@@ -18,6 +18,7 @@ struct PointArray {
   // One for a scalar, one per axis for a vector, row by row for a tensor. Each has a value for
   // every entry of Mesh::points. A vector in 2D is written with a third component of zero.
   std::vector<std::span<const double>> components;
+  bool is_square = false;  // Interpolation must then not make it, or its diagonal, negative.
 };
 
 // Collective. Writes STEM.vtu on one rank; on several, STEM.pvtu and the pieces STEM/RANK.vtu,

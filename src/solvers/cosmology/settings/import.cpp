@@ -156,7 +156,8 @@ Node import_settings(const std::filesystem::path& path, std::span<const std::str
     entries.push_back(entry);
   }
   for (std::size_t i = 0; i < changes.size(); ++i) {
-    if (key_of(changes[i]).find('.') != std::string::npos) {
+    const std::string key = key_of(changes[i]);
+    if (key.find('.') != std::string::npos || key == "statistics") {
       input::apply_setting(importer.root(), settings[i]);
     } else {
       importer.add(changes[i]);
