@@ -60,10 +60,11 @@ std::string decoded(std::string_view bytes) {
   const auto room = static_cast<std::int32_t>(std::min(3 * bytes.size(), most));
   const auto utf8 = std::make_unique_for_overwrite<char[]>(room);  // Unused pages cost nothing.
 
+  const char* const first = &bytes.front();
   UErrorCode status = U_ZERO_ERROR;
   const std::int32_t length =
-      ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status),
-                   utf8.get(), room, bytes.data(), size, &status);
+      ucnv_convert("UTF-8", ucnv_detectUnicodeSignature(first, size, nullptr, &status), utf8.get(),
+                   room, first, size, &status);
   if (U_FAILURE(status))
     throw std::runtime_error(fmt::format("cannot decode a text ({})", u_errorName(status)));
 

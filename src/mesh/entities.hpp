@@ -73,7 +73,7 @@ class Rendezvous {
 
   // Collective. Replaces each key's value by all its holders' values, folded in rank order.
   template <class T, class Fold>
-  void combine(std::vector<T>& values, Fold fold) const {
+  void combine(std::vector<T>& values, const Fold& fold) const {
     if (alone_) return;
     std::vector<T> arrived = route_.send(values);
     std::vector<T> folded;

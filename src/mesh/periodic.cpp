@@ -91,6 +91,7 @@ std::vector<std::optional<Face>> find_images(const Boundary& from, const Boundar
                                              const Point& shift, const Communicator& ranks) {
   constexpr std::int64_t none = std::numeric_limits<std::int64_t>::max();
   std::vector<NumberedPoint> middles;
+  middles.reserve(from.faces.size() + to.faces.size());
   for (const Face& face : from.faces)
     middles.push_back({face.middle + shift, tolerance * face.shortest_edge, none});
   for (std::int64_t place = 0; const Face& face : to.faces) {

@@ -44,7 +44,7 @@ class BinaryFile {
   }
   template <class T>
   [[nodiscard]] T read(std::int64_t place) const {
-    return load_number<T>(text(place, sizeof(T)).data(), order_);
+    return load_number<T>(&text(place, sizeof(T)).front(), order_);
   }
   [[nodiscard]] double real(std::int64_t place, int bytes) const {
     return bytes == 4 ? read<float>(place) : read<double>(place);
