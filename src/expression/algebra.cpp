@@ -95,5 +95,10 @@ Scalar operator+(const Scalar& a, const Scalar& b) { return combine(Operation::a
 Scalar operator-(const Scalar& a, const Scalar& b) { return combine(Operation::subtract, {a, b}); }
 Scalar operator*(const Scalar& a, const Scalar& b) { return combine(Operation::multiply, {a, b}); }
 Scalar operator/(const Scalar& a, const Scalar& b) { return combine(Operation::divide, {a, b}); }
+Scalar is_equal(const Scalar& a, const Scalar& b) { return combine(Operation::equal, {a, b}); }
+
+Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
+  return combine(Operation::select, {condition, yes, no});
+}
 
 }  // namespace weft::expression

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
-#include "expression/eigenvalues.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/operations.hpp"
 
@@ -13,14 +13,6 @@ namespace weft::expression {
 namespace {
 
 int rank_of(const Expression& expression) { return static_cast<int>(expression.shape); }
-
-// Its components, numbered row by row, come from a function.
-Expression generate(int rank, int extent, const std::function<Scalar(int)>& component) {
-  Expression result{.shape = static_cast<Shape>(rank)};
-  const int count = rank == 2 ? extent * extent : (rank == 1 ? extent : 1);
-  for (int i = 0; i < count; ++i) result.components.push_back(component(i));
-  return result;
-}
 
 Scalar sum(int count, const std::function<Scalar(int)>& summand) {
   Scalar total = 0;
@@ -46,14 +38,13 @@ Expression antisymmetric(const Term& term, const std::function<Scalar(int, int)>
   return generate(1, 3, along);
 }
 
-Expression choose(const Term& term) {
+Expression conditional(const Term& term) {
   const Scalar& condition = operand(term, 0, Shape::scalar).front();
   const Expression& yes = term.operands[1];
   const Expression& no = term.operands[2];
   if (yes.shape != no.shape) term.refuse_shapes("give both branches one shape");
-  return generate(rank_of(yes), term.extent(), [&](int i) {
-    return combine(Operation::select, {condition, yes.components[i], no.components[i]});
-  });
+  return generate(rank_of(yes), term.extent(),
+                  [&](int i) { return choose(condition, yes.components[i], no.components[i]); });
 }
 
 Expression noise(const Term& term) {
@@ -66,8 +57,7 @@ Expression noise(const Term& term) {
 // It has the sign of b. Being made of `floor`, it has that one's switches in time.
 Expression mod(const Term& term) {
   const std::vector<Scalar> values = term.scalars();
-  return scalar_expression(values[0] -
-                           values[1] * combine(Operation::floor, {values[0] / values[1]}));
+  return scalar_expression(values[0] - values[1] * floor(values[0] / values[1]));
 }
 
 // As in j0(x), the C library's and SciPy's name for besselj(0, x).
@@ -101,7 +91,7 @@ Expression norm(const Term& term) {
   const auto& a = term.operands[0].components;
   if (a.size() == 1) return scalar_expression(combine(Operation::abs, a));
   const Scalar square = sum(static_cast<int>(a.size()), [&](int i) { return a[i] * a[i]; });
-  return scalar_expression(combine(Operation::sqrt, {square}));
+  return scalar_expression(sqrt(square));
 }
 
 Expression outer(const Term& term) {
@@ -128,8 +118,31 @@ Expression identity(const Term& term) {
   return generate(2, n, [&](int i) { return i / n == i % n ? 1 : 0; });
 }
 
+// Of the symmetric part, largest first. In 3D, the trigonometric solution of the cubic (Smith
+// 1961).
 Expression eigenvalues(const Term& term) {
-  return {Shape::vector, eigenvalues_of(operand(term, 0, Shape::tensor))};
+  const auto& a = operand(term, 0, Shape::tensor);
+  const int n = term.extent();
+  if (n == 1) return {Shape::vector, a};
+  const Scalar mean = sum(n, [&](int i) { return a[i * n + i] / n; });
+  const auto b = [&](int i, int j) {
+    return i == j ? a[i * n + i] - mean : (a[i * n + j] + a[j * n + i]) / 2;
+  };
+  const Scalar square = sum(n * n, [&](int k) { return b(k / n, k % n) * b(k / n, k % n); });
+  const Scalar spread = sqrt(square / (n * (n - 1)));
+  if (n == 2) return {Shape::vector, {mean + spread, mean - spread}};
+
+  const Scalar determinant = sum(3, [&](int j) {
+    const int k = (j + 1) % 3;
+    const int l = (j + 2) % 3;
+    return b(0, j) * (b(1, k) * b(2, l) - b(1, l) * b(2, k));
+  });
+  const Scalar cube = 2 * spread * spread * spread;
+  const Scalar cosine = choose(cube, determinant / cube, 0);
+  const Scalar angle = combine(Operation::acos, {max(-1, min(cosine, 1))}) / 3;
+  const Scalar highest = 2 * spread * combine(Operation::cos, {angle});
+  const Scalar lowest = 2 * spread * combine(Operation::cos, {angle + 2 * std::numbers::pi / 3});
+  return {Shape::vector, {mean + highest, mean - highest - lowest, mean + lowest}};
 }
 
 // An operand that a derivative acts on.
@@ -191,8 +204,7 @@ Expression lambda2(const Term& term) {
   std::vector<Scalar> values = eigenvalues(squared_gradient(term)).components;
   if (values.size() == 3) return scalar_expression(values[1]);
   values.resize(2, 0);
-  return scalar_expression(
-      combine(Operation::max, {values[1], combine(Operation::min, {values[0], 0})}));
+  return scalar_expression(max(values[1], min(values[0], 0)));
 }
 
 Expression laplacian(const Term& term) {
@@ -205,16 +217,9 @@ Expression laplacian(const Term& term) {
 Expression advect(const Term& term) {
   const int n = term.known_dimension();
   const auto& wind = operand(term, 0, Shape::vector);
+  const auto slope = term.word == "advect" ? upwind_derivative : limited_derivative;
   return each(differentiated(term, 1), [&](const Scalar& f) {
-    return sum(n, [&](int axis) { return wind[axis] * upwind_derivative(axis, f, wind[axis]); });
-  });
-}
-
-Expression limited_advect(const Term& term) {
-  const int n = term.known_dimension();
-  const auto& wind = operand(term, 0, Shape::vector);
-  return each(differentiated(term, 1), [&](const Scalar& f) {
-    return sum(n, [&](int axis) { return wind[axis] * limited_derivative(axis, f, wind[axis]); });
+    return sum(n, [&](int axis) { return wind[axis] * slope(axis, f, wind[axis]); });
   });
 }
 
@@ -255,7 +260,7 @@ struct Builtin {
 };
 
 constexpr auto builtins = std::to_array<Builtin>({
-    {"if", "condition, a, b", choose},
+    {"if", "condition, a, b", conditional},
     {"noise", "seed", noise},
     {"mod", "a, b", mod},
     {"j0", "x", short_bessel},
@@ -278,7 +283,7 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"lambda2", "u", lambda2},
     {"laplacian", "f", laplacian},
     {"advect", "u, f", advect},
-    {"limited_advect", "u, f", limited_advect},
+    {"limited_advect", "u, f", advect},
     {"limited_div", "flux, quantity, speed", limited_div},
     {"ddx", "f", along_axis},
     {"ddy", "f", along_axis},

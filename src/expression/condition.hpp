@@ -19,10 +19,18 @@ struct Condition {
   [[nodiscard]] std::array<Scalar, 4> parts() const {
     return {is_value, is_gradient, amount, is_flux};
   }
+  [[nodiscard]] Condition with_each_part(const auto& change) const {
+    return {change(is_value), change(is_gradient), change(amount), change(is_flux)};
+  }
 };
 
-inline Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no) {
-  return combine(Operation::select, {condition, yes, no});
+// A field's formula, and then the parts of its conditions.
+inline std::vector<Scalar> all_formulas(const Scalar& own, std::span<const Condition> conditions) {
+  std::vector<Scalar> all{own};
+  for (const Condition& condition : conditions) {
+    for (const Scalar& part : condition.parts()) all.push_back(part);
+  }
+  return all;
 }
 
 }  // namespace weft::expression

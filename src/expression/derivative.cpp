@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "expression/chain_rule.hpp"
-#include "expression/evaluation_order.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/scalar.hpp"
 
@@ -39,7 +38,7 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
     case multiply: return scaled(da, b) + scaled(db, a);
     case divide: return divided(da - scaled(db, f), b);
     case power: return scaled(da, b * combine(power, {a, b - 1})) + scaled(db, f * of(log, a));
-    case select: return combine(select, {a, slopes[1], slopes[2]});
+    case select: return choose(a, slopes[1], slopes[2]);
     case sin: return da * of(cos, a);
     case cos: return -da * of(sin, a);
     case tan: return da * (1 + f * f);
@@ -59,23 +58,18 @@ Scalar chain_rule(const Scalar& f, const std::vector<Scalar>& slopes) {
     case besselj: case bessely: return db * 0.5 * (of_order(a - 1) - of_order(a + 1));
     case besseli: return db * 0.5 * (of_order(a - 1) + of_order(a + 1));
     case besselk: return db * -0.5 * (of_order(a - 1) + of_order(a + 1));
-    case min: return combine(select, {combine(less, {b, a}), db, da});
-    case max: return combine(select, {combine(less, {a, b}), db, da});
+    case min: return choose(is_less(b, a), db, da);
+    case max: return choose(is_less(a, b), db, da);
     default: return 0;  // Comparisons, sign, floor and reductions are flat.
       // clang-format on
   }
 }
 
 Scalar sensitivity(const Scalar& f, const Scalar& field) {
-  std::vector<Scalar> slope_of_step;
-  for (const auto& [scalar, operands] : evaluation_order({&f, 1}).steps) {
-    std::vector<Scalar> slopes;
-    slopes.reserve(operands.size());
-    for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
-    const bool is_flat = scalar.is_derivative() || std::ranges::all_of(slopes, is_zero);
-    slope_of_step.push_back(scalar == field ? 1 : (is_flat ? 0 : chain_rule(scalar, slopes)));
-  }
-  return slope_of_step.back();
+  return rewrite(f, [&](const Scalar& node, const std::vector<Scalar>& slopes) {
+    const bool is_flat = node.is_derivative() || std::ranges::all_of(slopes, is_zero);
+    return node == field ? 1 : (is_flat ? 0 : chain_rule(node, slopes));
+  });
 }
 
 Scalar dependence(const Scalar& f, const Scalar& field) {
@@ -87,26 +81,17 @@ namespace {
 std::optional<Scalar> exact_derivative(int axis, const Scalar& of) {
   if (of.depends_on().fields) return std::nullopt;
   if (!of.depends_on().position) return 0;
+  if (any_node(of, [](const Scalar& node) { return node.is(Operation::noise, Operation::data); }))
+    return std::nullopt;
 
-  std::vector<Scalar> slope_of_step;
-  for (const auto& [scalar, operands] : evaluation_order({&of, 1}).steps) {
-    if (scalar.operation() == Operation::noise || scalar.is_data()) return std::nullopt;
-
-    std::vector<Scalar> slopes;
-    slopes.reserve(operands.size());
-    for (const int operand : operands) slopes.push_back(slope_of_step[operand]);
-    if (scalar.operation() == Operation::position) {
-      slope_of_step.emplace_back(scalar.axis() == axis ? 1 : 0);
-    } else if (scalar.operation() == Operation::delta && scalar.axis() == axis) {
-      slope_of_step.push_back(
-          delta(axis, scalar.argument(), static_cast<int>(scalar.label().value) + 1));
-    } else {
-      slope_of_step.push_back(std::ranges::all_of(slopes, is_zero) ? 0
-                                                                   : chain_rule(scalar, slopes));
-    }
-  }
+  const Scalar slope = rewrite(of, [&](const Scalar& node, const std::vector<Scalar>& slopes) {
+    if (node.is(Operation::position)) return Scalar(node.axis() == axis ? 1 : 0);
+    if (node.is(Operation::delta) && node.axis() == axis)
+      return delta(axis, node.argument(), static_cast<int>(node.label().value) + 1);
+    return std::ranges::all_of(slopes, is_zero) ? 0 : chain_rule(node, slopes);
+  });
   // Merges the nodes that are alike, which would pile up with each further derivative.
-  return rewrite(slope_of_step.back(), with_arguments);
+  return rewrite(slope, with_arguments);
 }
 
 Scalar differentiate(int axis, Stencil stencil, std::vector<Scalar> arguments) {

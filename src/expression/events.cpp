@@ -6,9 +6,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "expression/chain_rule.hpp"
 #include "expression/rewrite.hpp"
 #include "expression/thresholds.hpp"
-#include "expression/waves.hpp"
 
 namespace weft::expression {
 namespace {
@@ -18,10 +18,6 @@ constexpr int looks_ahead = 8;
 constexpr double calm_change = 0.01;
 constexpr int most_halvings = 24;
 
-bool is_one_of(const Scalar& node, std::initializer_list<Operation> operations) {
-  return std::ranges::count(operations, node.operation()) > 0;
-}
-
 bool is_known_ahead(const Scalar& node) {
   const Variables& used = node.depends_on();
   return used.time && !used.fields && !used.normal && !used.derivatives && !used.reductions;
@@ -29,30 +25,24 @@ bool is_known_ahead(const Scalar& node) {
 
 bool is_switch(const Scalar& node) {
   using enum Operation;
-  return is_known_ahead(node) && is_one_of(node, {less, less_equal, sign, floor});
+  return is_known_ahead(node) && node.is(less, less_equal, sign, floor);
 }
-
-bool is_kink(const Scalar& node) { return is_known_ahead(node) && kinks(node); }
-
-bool may_be_brief(const Scalar& node) { return is_switch(node) || may_bend_sharply(node); }
 
 // What changes at the node's marks, if it has any.
 std::optional<Scalar> flag_of(const Scalar& node) {
-  using enum Operation;
   if (!is_known_ahead(node)) return std::nullopt;
   if (is_switch(node)) return node;
-  if (is_one_of(node, {add, subtract})) return combine(less, {node, 0.0});
-  if (is_one_of(node, {min, max})) return combine(less, node.arguments());
-  if (node.operation() == abs) return combine(less, {node.argument(), 0.0});
-  if (is_one_of(node, {sin, cos}))
-    return combine(floor, {2 * std::numbers::inv_pi * node.argument()});
-  return std::nullopt;
+  if (node.is(Operation::add, Operation::subtract)) return is_less(node, 0);
+  if (node.is(Operation::min, Operation::max)) return combine(Operation::less, node.arguments());
+  if (node.is(Operation::abs)) return is_less(node.argument(), 0);
+  if (!node.is(Operation::sin, Operation::cos)) return std::nullopt;
+  return floor(2 * std::numbers::inv_pi * node.argument());
 }
 
 std::optional<Scalar> shape_of(const Scalar& node) {
   using enum Operation;
   if (!is_known_ahead(node)) return std::nullopt;
-  if (is_one_of(node, {exp, tanh, erf, erfc, atan, sin, cos})) return combine(atan, {node});
+  if (node.is(exp, tanh, erf, erfc, atan, sin, cos)) return combine(atan, {node});
   if (node.operation() != divide || !is_known_ahead(node.arguments()[1])) return std::nullopt;
   return combine(log, {combine(abs, {node.arguments()[1]})});
 }
@@ -62,24 +52,47 @@ std::vector<Scalar> of_time_alone(std::vector<Scalar> flags) {
   return flags;
 }
 
+bool is_uniform(const Scalar& scalar) {
+  return scalar.constant() || scalar.depends_on() == Variables{.time = true};
+}
+
+// The frequency, or zero while the factor is zero everywhere.
+Scalar unless_silenced(const Scalar& frequency, const Scalar& factor) {
+  if (frequency.constant() == 0.0) return frequency;
+  return frequency * rewrite(factor, [](const Scalar& node, const std::vector<Scalar>& are_on) {
+           if (is_uniform(node)) return combine(Operation::not_equal, {node, 0.0});
+           return node.is(Operation::multiply) ? are_on[0] * are_on[1] : 1;
+         });
+}
+
+Scalar frequency_of(const Scalar& node, const std::vector<Scalar>& inner) {
+  using enum Operation;
+  const std::vector<Scalar>& arguments = node.arguments();
+  if (node.is(multiply))
+    return larger(unless_silenced(inner[0], arguments[1]), unless_silenced(inner[1], arguments[0]));
+  if (node.is(select) && is_uniform(arguments[0])) return choose(arguments[0], inner[1], inner[2]);
+
+  const bool oscillates = node.is(sin, cos, besselj, bessely);
+  const Scalar turning = oscillates ? sensitivity(arguments.back(), current_time()) : 0;
+  const Scalar own = is_uniform(turning) ? if_finite(combine(abs, {turning}), 0) : 0;
+  return std::accumulate(inner.begin(), inner.end(), own, larger);
+}
+
 }  // namespace
 
 Scalar without_tails(const Scalar& scalar) {
-  using enum Operation;
   constexpr double tail = 1e-9;
   const auto is_square_in_time = [](const Scalar& node) {
-    return node.operation() == multiply && node.depends_on().time &&
+    return node.is(Operation::multiply) && node.depends_on().time &&
            node.arguments()[0] == node.arguments()[1];
   };
   return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
     Scalar whole = with_arguments(node, std::move(arguments));
     if (!is_known_ahead(node)) return whole;
-    if (is_one_of(node, {tanh, erf}))
-      return combine(max, {combine(min, {(1 + tail) * whole, 1.0}), -1.0});
-    if (node.operation() == erfc)
-      return combine(max, {combine(min, {(1 + tail) * whole - tail, 2.0}), 0.0});
-    const bool is_gaussian = node.operation() == exp && any_node(node, is_square_in_time);
-    return is_gaussian ? combine(max, {whole - tail, 0.0}) : whole;
+    if (node.is(Operation::tanh, Operation::erf)) return max(min((1 + tail) * whole, 1), -1);
+    if (node.is(Operation::erfc)) return max(min((1 + tail) * whole - tail, 2), 0);
+    const bool is_gaussian = node.is(Operation::exp) && any_node(node, is_square_in_time);
+    return is_gaussian ? max(whole - tail, 0.0) : whole;
   });
 }
 
@@ -89,8 +102,10 @@ Events::Events(std::span<const Scalar> scalars, std::vector<Point> points, bool 
   std::vector<Scalar> shapes;
   for (const Scalar& node : nodes_of(scalars)) {
     if (const auto shape = shape_of(node)) shapes.push_back(*shape);
-    if (is_switch(node) || (counts_kinks && is_kink(node))) switches.push_back(*flag_of(node));
-    if (node.depends_on().time && may_be_brief(node)) brief.push_back(node);
+    if (is_switch(node) || (counts_kinks && is_known_ahead(node) && kinks(node)))
+      switches.push_back(*flag_of(node));
+    if (node.depends_on().time && (is_switch(node) || may_bend_sharply(node)))
+      brief.push_back(node);
   }
   std::vector<Scalar> flags;
   for (const Scalar& node : nodes_of(brief)) {
@@ -99,7 +114,11 @@ Events::Events(std::span<const Scalar> scalars, std::vector<Point> points, bool 
   switches_ = {of_time_alone(switches), {Point{}}};
   of_time_ = {of_time_alone(flags), {Point{}}};
   shapes_ = {shapes, points};
-  frequency_ = {std::array{highest_frequency(scalars)}, {Point{}}};
+  Scalar highest;
+  for (const Scalar& scalar : scalars) {
+    if (scalar.depends_on().time) highest = larger(highest, rewrite(scalar, frequency_of));
+  }
+  frequency_ = {std::array{highest}, {Point{}}};
   all_ = {flags, std::move(points)};
 }
 

@@ -23,7 +23,8 @@ class Events {
   // The longest step, up to the given one, in which no exponential, wave or denominator changes
   // much.
   [[nodiscard]] double calm_step(double from, double longest) const;
-  // See highest_frequency.
+  // The highest angular frequency of the sines and cosines. A wave does not count while a switch or
+  // a factor of time turns it off, nor if its frequency varies from place to place.
   [[nodiscard]] double frequency(double time) const { return frequency_.at(time).front(); }
 
  private:

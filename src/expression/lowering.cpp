@@ -36,14 +36,6 @@ Scalar coordinate(const Term& term) {
   return position(axis);
 }
 
-Expression normal_vector(const Term& term) {
-  Expression vector{.shape = Shape::vector};
-  for (int axis = 0; axis < term.known_dimension(); ++axis) {
-    vector.components.push_back(normal(axis));
-  }
-  return vector;
-}
-
 // While the derivative is taken, each jump or kink in position stands as a field.
 Expression apply_across_jumps(Term term) {
   constexpr const char* stand_in = "jump in position";
@@ -54,13 +46,12 @@ Expression apply_across_jumps(Term term) {
     hidden.push_back(node);
     return field(stand_in, static_cast<int>(hidden.size()) - 1);
   };
-  const Rule show = [&](const Scalar& node, std::vector<Scalar> arguments) {
-    const bool is_hidden = node.is_field() && node.field() == stand_in;
-    return is_hidden ? hidden[node.component()] : with_arguments(node, std::move(arguments));
+  const auto show = [&](const Scalar& leaf) {
+    return leaf.is_field() && leaf.field() == stand_in ? hidden[leaf.component()] : leaf;
   };
   for (Expression& operand : term.operands)
     operand = each(operand, [&](const Scalar& part) { return rewrite(part, hide); });
-  return each(apply_builtin(term), [&](const Scalar& part) { return rewrite(part, show); });
+  return each(apply_builtin(term), [&](const Scalar& part) { return with_leaves(part, show); });
 }
 
 }  // namespace
@@ -77,12 +68,7 @@ Expression Lowering::lower(const Scope::Definition& definition) {
   const std::string& name = definition.name;
   if (const auto known = known_.find(name); known != known_.end()) return known->second;
 
-  if (const auto first = std::ranges::find(open_, name); first != open_.end()) {
-    throw InputError(definition.formula.place,
-                     fmt::format("'{0}' is defined in terms of itself: {1} -> {0}", name,
-                                 fmt::join(first, open_.end(), " -> ")),
-                     "give one of these a value that does not use the others");
-  }
+  refuse_cycle(open_, name, definition.formula.place);
   open_.push_back(name);
   Expression value = lower(definition.formula);
   if (definition.data) {
@@ -129,7 +115,7 @@ Expression Lowering::lower_name(const Term& term) {
   if (name == "x" || name == "y" || name == "z") return scalar_expression(coordinate(term));
   if (name == "t") return scalar_expression(current_time());
   if (name == "pi") return scalar_expression(std::numbers::pi);
-  if (name == "normal") return normal_vector(term);
+  if (name == "normal") return generate(1, term.known_dimension(), normal);
   if (const auto known = known_.find(name); known != known_.end()) return known->second;
   if (scope_.fields_.contains(name)) return scope_.fields_.at(name);
   if (const Scope::Definition* definition = scope_.find(name)) return lower(*definition);

@@ -33,9 +33,8 @@ Point point_of(const Term& term, const Expression& vector) {
 // (x - centre) × traction
 Expression moment_of(Term term, const Expression& traction) {
   const Point centre = term.operands.empty() ? Point{} : point_of(term, term.operands.front());
-  Expression arm{.shape = Shape::vector};
-  for (int axis = 0; axis < term.dimension; ++axis)
-    arm.components.push_back(position(axis) - centre[axis]);
+  const Expression arm =
+      generate(1, term.dimension, [&](int a) { return position(a) - centre[a]; });
   term.word = "cross";
   term.operands = {arm, traction};
   return apply_builtin(term);

@@ -25,9 +25,7 @@ Expression spacing_vector(const Term& term, std::span<const GridAxis> grid) {
     term.refuse("'spacing' exists only on a grid, and this case has elements",
                 "add the length that you mean under [define]");
   }
-  Expression vector{.shape = Shape::vector};
-  for (const GridAxis& line : grid) vector.components.emplace_back(line.spacing);
-  return vector;
+  return generate(1, term.dimension, [&](int axis) { return grid[axis].spacing; });
 }
 
 Expression point_source(const Term& term, std::span<const GridAxis> grid) {

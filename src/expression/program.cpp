@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <stdexcept>
 
@@ -72,10 +71,8 @@ std::string code_for(const EvaluationOrder::Step& step) {
 // Whether its code is a call for each lane of a pack.
 bool calls_library(const Scalar& scalar) {
   using enum Operation;
-  constexpr std::array functions{power, sin,  cos,     tan,     asin,    acos,   atan,
-                                 atan2, sinh, cosh,    tanh,    exp,     log,    erf,
-                                 noise, erfc, besselj, bessely, besseli, besselk};
-  return std::ranges::count(functions, scalar.operation()) > 0;
+  return scalar.is(power, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, exp, log, erf,
+                   noise, erfc, besselj, bessely, besseli, besselk);
 }
 
 int compile_cost(const Scalar& scalar) {

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
-#include "expression/evaluation_order.hpp"
-
 namespace weft::expression {
 namespace {
 
 Scalar with_nonzero_arguments(const Scalar& node, std::vector<Scalar> arguments) {
-  const Operation operation = node.operation();
-  const bool follows_first =
-      operation == Operation::multiply || operation == Operation::divide || node.is_derivative();
+  const bool follows_first = node.is(Operation::multiply, Operation::divide, Operation::derivative);
   if (follows_first && arguments.front() == 0) return 0;
-  if (operation == Operation::multiply && arguments.back() == 0) return 0;
+  if (node.is(Operation::multiply) && arguments.back() == 0) return 0;
   return with_arguments(node, std::move(arguments));
 }
 
@@ -25,13 +21,20 @@ std::vector<Scalar> nodes_of(std::span<const Scalar> scalars) {
   return nodes;
 }
 
-bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& holds) {
-  return std::ranges::any_of(nodes_of(scalar), holds);
+bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& test) {
+  return std::ranges::any_of(nodes_of(scalar), test);
+}
+
+bool holds(const Scalar& scalar, const Scalar& part) {
+  return any_node(scalar, [&](const Scalar& node) { return node == part; });
+}
+
+bool holds(const Scalar& scalar, Operation operation) {
+  return any_node(scalar, [&](const Scalar& node) { return node.is(operation); });
 }
 
 Scalar if_finite(const Scalar& scalar, const Scalar& otherwise) {
-  const Scalar is_finite = combine(Operation::less, {combine(Operation::abs, {scalar}), 1e300});
-  return combine(Operation::select, {is_finite, scalar, otherwise});
+  return choose(is_less(abs(scalar), 1e300), scalar, otherwise);
 }
 
 Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments) {
@@ -40,16 +43,10 @@ Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments) {
   return combine(node.operation(), std::move(arguments));
 }
 
-Scalar rewrite(const Scalar& scalar, const Rule& rule) {
-  const EvaluationOrder plan = evaluation_order({&scalar, 1});
-  std::vector<Scalar> results;
-  for (const auto& [node, operands] : plan.steps) {
-    std::vector<Scalar> arguments;
-    arguments.reserve(operands.size());
-    for (const int operand : operands) arguments.push_back(results[operand]);
-    results.push_back(rule(node, std::move(arguments)));
-  }
-  return results[plan.results.front()];
+Scalar with_leaves(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& rule) {
+  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
+    return arguments.empty() ? rule(node) : with_arguments(node, std::move(arguments));
+  });
 }
 
 std::vector<Scalar> outer_inputs(const Scalar& scalar) {
@@ -80,15 +77,11 @@ Scalar replaced(const Scalar& scalar, const Scalar& part, const Scalar& by) {
   });
 }
 
-bool kinks(const Scalar& node) {
-  using enum Operation;
-  return std::ranges::count(std::array{abs, min, max}, node.operation()) > 0;
-}
+bool kinks(const Scalar& node) { return node.is(Operation::abs, Operation::min, Operation::max); }
 
 bool jumps(const Scalar& node) {
   using enum Operation;
-  const Operation operation = node.operation();
-  return (operation >= less && operation <= not_equal) || operation == sign || operation == floor;
+  return node.is(less, less_equal, equal, not_equal, sign, floor);
 }
 
 }  // namespace weft::expression

@@ -5,14 +5,17 @@
 #include <span>
 #include <vector>
 
-#include "expression/scalar.hpp"
+#include "expression/evaluation_order.hpp"
 
 namespace weft::expression {
 
 // Each comes after its arguments.
 std::vector<Scalar> nodes_of(std::span<const Scalar> scalars);
 inline std::vector<Scalar> nodes_of(const Scalar& scalar) { return nodes_of({&scalar, 1}); }
-bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& holds);
+bool any_node(const Scalar& scalar, const std::function<bool(const Scalar&)>& test);
+// Whether it has this part, or a node of this kind.
+bool holds(const Scalar& scalar, const Scalar& part);
+bool holds(const Scalar& scalar, Operation operation);
 
 // The first where it is finite, and else the second.
 Scalar if_finite(const Scalar& scalar, const Scalar& otherwise);
@@ -21,8 +24,23 @@ Scalar if_finite(const Scalar& scalar, const Scalar& otherwise);
 Scalar with_arguments(const Scalar& node, std::vector<Scalar> arguments);
 
 // From the leaves up: `rule` takes a node and what has become of its arguments.
+template <class Result>
+Result fold(const Scalar& scalar,
+            const std::function<Result(const Scalar& node, std::vector<Result> arguments)>& rule) {
+  std::vector<Result> results;
+  for (const auto& [node, operands] : evaluation_order({&scalar, 1}).steps) {
+    std::vector<Result> arguments;
+    arguments.reserve(operands.size());
+    for (const int operand : operands) arguments.push_back(results[operand]);
+    results.push_back(rule(node, std::move(arguments)));
+  }
+  return results.back();
+}
+
 using Rule = std::function<Scalar(const Scalar& node, std::vector<Scalar> arguments)>;
-Scalar rewrite(const Scalar& scalar, const Rule& rule);
+inline Scalar rewrite(const Scalar& scalar, const Rule& rule) { return fold(scalar, rule); }
+// With what `rule` gives for each node that has no arguments, within derivatives too.
+Scalar with_leaves(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& rule);
 
 // These two stop at derivatives: they see the outermost ones, and nothing within them.
 std::vector<Scalar> outer_inputs(const Scalar& scalar);

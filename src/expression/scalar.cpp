@@ -94,7 +94,7 @@ Scalar field(std::string name, int component) {
 
 Scalar larger(const Scalar& a, const Scalar& b) {
   if (a == b || b.constant() == 0.0) return a;
-  return a.constant() == 0.0 ? b : combine(Operation::max, {a, b});
+  return a.constant() == 0.0 ? b : max(a, b);
 }
 
 Scalar outward_part(const std::string& name, int dimension) {

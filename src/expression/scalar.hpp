@@ -115,6 +115,8 @@ class Scalar {
   bool operator==(const Scalar& other) const;
 
   [[nodiscard]] Operation operation() const { return label().operation; }
+  // Whether its operation is any of these.
+  [[nodiscard]] bool is(auto... operations) const { return ((operation() == operations) || ...); }
 
   // A tensor's components are numbered row by row.
   [[nodiscard]] bool is_field() const { return operation() == Operation::field; }
@@ -155,6 +157,15 @@ Scalar operator+(const Scalar& a, const Scalar& b);
 Scalar operator-(const Scalar& a, const Scalar& b);
 Scalar operator*(const Scalar& a, const Scalar& b);
 Scalar operator/(const Scalar& a, const Scalar& b);
+inline Scalar abs(const Scalar& a) { return combine(Operation::abs, {a}); }
+inline Scalar sign(const Scalar& a) { return combine(Operation::sign, {a}); }
+inline Scalar floor(const Scalar& a) { return combine(Operation::floor, {a}); }
+inline Scalar sqrt(const Scalar& a) { return combine(Operation::sqrt, {a}); }
+inline Scalar min(const Scalar& a, const Scalar& b) { return combine(Operation::min, {a, b}); }
+inline Scalar max(const Scalar& a, const Scalar& b) { return combine(Operation::max, {a, b}); }
+inline Scalar is_less(const Scalar& a, const Scalar& b) { return combine(Operation::less, {a, b}); }
+Scalar is_equal(const Scalar& a, const Scalar& b);
+Scalar choose(const Scalar& condition, const Scalar& yes, const Scalar& no);
 // Of two that are not negative, so that a zero drops out.
 Scalar larger(const Scalar& a, const Scalar& b);
 // The component of a vector field along the normal.

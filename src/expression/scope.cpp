@@ -88,16 +88,6 @@ void check_reduced(const Expression& value, const Formula& formula) {
                   : fmt::format("reduce it, as in mean({0}), maximum({0}) or at({0}, [...])", e));
 }
 
-void add_names(const Syntax& syntax, std::vector<std::string>& names) {
-  if (syntax.kind == Syntax::Kind::name) names.emplace_back(syntax.word);
-  for (const Syntax& operand : syntax.operands) add_names(operand, names);
-}
-
-void add_names(const Formula& formula, std::vector<std::string>& names) {
-  if (formula.items.empty()) add_names(parse(formula.text, formula.place), names);
-  for (const Formula& item : formula.items) add_names(item, names);
-}
-
 Expression checked(Expression value, Allowed allowed, const Formula& formula) {
   check_variables(value, allowed, formula);
   check_finite(value, formula);
@@ -108,8 +98,19 @@ Expression checked(Expression value, Allowed allowed, const Formula& formula) {
 
 std::vector<std::string> names_in(const Formula& formula) {
   std::vector<std::string> names;
-  add_names(formula, names);
+  for_each_term(formula, [&](const Syntax& term, const Place& /*place*/) {
+    if (term.kind == Syntax::Kind::name) names.emplace_back(term.word);
+  });
   return names;
+}
+
+void refuse_cycle(std::span<const std::string> open, const std::string& name, const Place& place) {
+  const auto first = std::ranges::find(open, name);
+  if (first == open.end()) return;
+  throw InputError(place,
+                   fmt::format("'{0}' is defined in terms of itself: {1} -> {0}", name,
+                               fmt::join(first, open.end(), " -> ")),
+                   "give one of these a value that does not use the others");
 }
 
 void Scope::define(const std::string& name, Formula formula) {
@@ -166,11 +167,8 @@ Expression Scope::add_field(const std::string& name, Shape shape) {
   if (dimension_ == 0) throw std::logic_error("a field was added before the dimension was set");
   if (const Definition* other = find(name)) refuse_clash(name, other->formula.place, "a field");
 
-  int count = 1;
-  for (int rank = 0; rank < static_cast<int>(shape); ++rank) count *= dimension_;
-  Expression value{.shape = shape};
-  for (int i = 0; i < count; ++i) value.components.push_back(field(name, i));
-  return fields_[name] = value;
+  const auto component = [&](int i) { return field(name, i); };
+  return fields_[name] = generate(static_cast<int>(shape), dimension_, component);
 }
 
 void Scope::set_unit(const std::string& field, std::string unit) {
@@ -240,15 +238,17 @@ void Scope::check_definitions() const {
 
 std::set<std::string> Scope::definitions_used_by(std::span<const Formula> formulas) const {
   std::vector<std::string> pending;
-  for (const Formula& formula : formulas) add_names(formula, pending);
+  const auto add_names = [&](const Formula& formula) {
+    std::ranges::move(names_in(formula), std::back_inserter(pending));
+  };
+  std::ranges::for_each(formulas, add_names);
 
   std::set<std::string> used;
   while (!pending.empty()) {
     const Definition* definition = find(pending.back());
     pending.pop_back();
-    if (definition != nullptr && used.insert(definition->name).second) {
-      add_names(definition->formula, pending);
-    }
+    if (definition != nullptr && used.insert(definition->name).second)
+      add_names(definition->formula);
   }
   return used;
 }

@@ -34,6 +34,8 @@ using Bindings = std::map<std::string, Expression>;
 
 // Those that it holds itself, whatever they mean, but for functions.
 std::vector<std::string> names_in(const Formula& formula);
+// Throws if the name is among those whose definitions have led to it, outermost first.
+void refuse_cycle(std::span<const std::string> open, const std::string& name, const Place& place);
 
 // It is filled in as the case is understood: definitions first, after which constants can be
 // evaluated; then the dimension, fields, boundaries and traction; then monitors. Every mistake of

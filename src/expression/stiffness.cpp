@@ -10,7 +10,7 @@ namespace {
 constexpr double steadied_share = 1.0 / 8;
 
 Scalar self_damping(const Scalar& rate, const Scalar& unknown) {
-  return combine(Operation::max, {if_finite(-sensitivity(rate, unknown), 0), 0.0});
+  return max(if_finite(-sensitivity(rate, unknown), 0), 0.0);
 }
 
 }  // namespace
@@ -28,15 +28,15 @@ Scalar stiffness(std::span<const Scalar> rates, std::span<const Scalar> unknowns
   Scalar fastest;
   for (std::size_t i = 0; i < rates.size(); ++i) {
     const Scalar own = self_damping(rates[i], unknowns[i]);
-    Scalar sum = own == implicit[i] ? 0 : combine(Operation::abs, {own - implicit[i]});
+    Scalar sum = own == implicit[i] ? 0 : abs(own - implicit[i]);
     for (std::size_t j = 0; j < rates.size(); ++j) {
       const Scalar there = sensitivity(rates[j], unknowns[i]);
       const Scalar back = sensitivity(rates[i], unknowns[j]);
       if (j == i || there.constant() == 0.0 || back.constant() == 0.0) continue;
-      sum = sum + if_finite(combine(Operation::sqrt, {combine(Operation::abs, {there * back})}), 0);
+      sum = sum + if_finite(sqrt(abs(there * back)), 0);
     }
     if (sum.constant() == 0.0) continue;
-    fastest = larger(fastest, combine(Operation::max, {sum - steadied_share * implicit[i], 0.0}));
+    fastest = larger(fastest, max(sum - steadied_share * implicit[i], 0.0));
   }
   return fastest;
 }

@@ -244,4 +244,14 @@ Syntax parse(std::string_view text, const Place& place) {
   return Parser(text, place).whole();
 }
 
+void for_each_term(const Formula& formula,
+                   const std::function<void(const Syntax&, const Place&)>& visit) {
+  const std::function<void(const Syntax&)> descend = [&](const Syntax& term) {
+    visit(term, formula.place);
+    for (const Syntax& operand : term.operands) descend(operand);
+  };
+  if (formula.items.empty()) descend(parse(formula.text, formula.place));
+  for (const Formula& item : formula.items) for_each_term(item, visit);
+}
+
 }  // namespace weft::expression

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "base/errors.hpp"
+#include "expression/expression.hpp"
 #include "expression/unit_syntax.hpp"
 
 namespace weft::expression {
@@ -30,5 +31,9 @@ struct Syntax {
 
 // The tree refers to the text.
 Syntax parse(std::string_view text, const Place& place);
+
+// Parses the formula or its items. Each term comes before its operands, with the place of its text.
+void for_each_term(const Formula& formula,
+                   const std::function<void(const Syntax&, const Place&)>& visit);
 
 }  // namespace weft::expression

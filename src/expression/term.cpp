@@ -45,15 +45,15 @@ Expression multiply_or_divide(const Term& term) {
 Scalar apply_to_scalars(std::string_view symbol, const Scalar& a, const Scalar& b) {
   const auto truth = [](const Scalar& x) { return combine(Operation::not_equal, {x, 0}); };
   if (symbol == "^") return combine(Operation::power, {a, b});
-  if (symbol == "<") return combine(Operation::less, {a, b});
-  if (symbol == ">") return combine(Operation::less, {b, a});
+  if (symbol == "<") return is_less(a, b);
+  if (symbol == ">") return is_less(b, a);
   if (symbol == "<=") return combine(Operation::less_equal, {a, b});
   if (symbol == ">=") return combine(Operation::less_equal, {b, a});
-  if (symbol == "==") return combine(Operation::equal, {a, b});
+  if (symbol == "==") return is_equal(a, b);
   if (symbol == "!=") return combine(Operation::not_equal, {a, b});
-  if (symbol == "and") return combine(Operation::select, {a, truth(b), 0});
-  if (symbol == "or") return combine(Operation::select, {a, 1, truth(b)});
-  return combine(Operation::equal, {a, 0});
+  if (symbol == "and") return choose(a, truth(b), 0);
+  if (symbol == "or") return choose(a, 1, truth(b));
+  return is_equal(a, 0);
 }
 
 }  // namespace
@@ -101,6 +101,13 @@ std::vector<Scalar> Term::scalars() const {
 }
 
 Expression scalar_expression(const Scalar& value) { return {Shape::scalar, {value}}; }
+
+Expression generate(int rank, int extent, const std::function<Scalar(int)>& component) {
+  Expression result{.shape = static_cast<Shape>(rank)};
+  const int count = rank == 2 ? extent * extent : (rank == 1 ? extent : 1);
+  for (int i = 0; i < count; ++i) result.components.push_back(component(i));
+  return result;
+}
 
 Expression each(Expression expression, const std::function<Scalar(const Scalar&)>& function) {
   for (Scalar& component : expression.components) component = function(component);

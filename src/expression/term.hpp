@@ -30,6 +30,8 @@ struct Term {
 };
 
 Expression scalar_expression(const Scalar& value);
+// Its components, numbered row by row, come from a function.
+Expression generate(int rank, int extent, const std::function<Scalar(int)>& component);
 // Applies a function to each component.
 Expression each(Expression expression, const std::function<Scalar(const Scalar&)>& function);
 

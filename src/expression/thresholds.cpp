@@ -9,25 +9,16 @@ namespace {
 
 constexpr double just_past = 1e-6;  // Of the way that is left, to be on the far side of a jump.
 
-bool compares(const Scalar& node) {
-  using enum Operation;
-  return std::ranges::count(std::array{less, less_equal, min, max}, node.operation()) > 0;
-}
-
 Scalar with_fields(const Scalar& scalar, const std::function<Scalar(const Scalar&)>& replace) {
-  return rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
-    if (node.is_field()) return replace(node);
-    return node.is_derivative() ? node : with_arguments(node, std::move(arguments));
-  });
+  return with_outer_inputs(scalar,
+                           [&](const Scalar& in) { return in.is_field() ? replace(in) : in; });
 }
 
 }  // namespace
 
 bool may_bend_sharply(const Scalar& node) {
   using enum Operation;
-  return std::ranges::count(
-             std::array{exp, tanh, cosh, erf, erfc, atan, abs, min, max, divide, power},
-             node.operation()) > 0;
+  return node.is(exp, tanh, cosh, erf, erfc, atan, abs, min, max, divide, power);
 }
 
 std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {
@@ -41,15 +32,14 @@ std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {
   std::vector<Scalar> bent;
   for (const Scalar& node : nodes_of(scalars)) {
     const std::vector<Scalar>& arguments = node.arguments();
-    const Operation operation = node.operation();
-    if (compares(node)) {
+    if (node.is(less, less_equal, min, max)) {
       add_new(arguments[0] - arguments[1]);
-    } else if (may_bend_sharply(node) || operation == sign || operation == floor) {
-      bent.insert(bent.end(), arguments.begin() + (operation == divide ? 1 : 0), arguments.end());
+    } else if (may_bend_sharply(node) || node.is(sign, floor)) {
+      bent.insert(bent.end(), arguments.begin() + (node.is(divide) ? 1 : 0), arguments.end());
     }
   }
   for (const Scalar& node : nodes_of(bent)) {
-    if (node.is_field() || node.operation() == add || node.operation() == subtract) add_new(node);
+    if (node.is_field() || node.is(add, subtract)) add_new(node);
   }
   return thresholds;
 }
@@ -57,25 +47,22 @@ std::vector<Scalar> thresholds_of(std::span<const Scalar> scalars) {
 bool jumps_with_fields(std::span<const Scalar> scalars) {
   using enum Operation;
   return std::ranges::any_of(nodes_of(scalars), [](const Scalar& node) {
-    return node.depends_on().fields &&
-           std::ranges::count(std::array{less, less_equal, sign, floor}, node.operation()) > 0;
+    return node.depends_on().fields && node.is(less, less_equal, sign, floor);
   });
 }
 
 Scalar overlooked(const Scalar& rate, const std::function<Scalar(const Scalar& field)>& before) {
-  using enum Operation;
   const Scalar first = with_fields(rate, before);
-  const Scalar lowest = combine(min, {first, rate});
-  const Scalar highest = combine(max, {first, rate});
+  const Scalar lowest = min(first, rate);
+  const Scalar highest = max(first, rate);
   Scalar sum;
   for (const Scalar& threshold : thresholds_of({&rate, 1})) {
     const Scalar start = with_fields(threshold, before);
     const Scalar way_back = (1 - just_past) * threshold / (threshold - start);
     const Scalar there = with_fields(
         rate, [&](const Scalar& field) { return field + way_back * (before(field) - field); });
-    const Scalar beyond = combine(max, {combine(max, {there - highest, lowest - there}), 0.0});
-    sum =
-        sum + combine(select, {combine(less, {start * threshold, 0.0}), if_finite(beyond, 0), 0.0});
+    const Scalar beyond = max(max(there - highest, lowest - there), 0.0);
+    sum = sum + choose(is_less(start * threshold, 0.0), if_finite(beyond, 0), 0.0);
   }
   return sum;
 }

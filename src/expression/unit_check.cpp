@@ -37,17 +37,10 @@ struct Quantity {
   Place place;
 };
 
-void add_quantities(const Syntax& syntax, const Place& place, std::vector<Quantity>& found) {
-  if (syntax.unit) {
-    found.push_back({std::string(syntax.text), std::string(syntax.unit->text), place});
-  }
-  for (const Syntax& operand : syntax.operands) add_quantities(operand, place, found);
-}
-
 void add_quantities(const Formula& formula, std::vector<Quantity>& found) {
-  if (formula.items.empty())
-    add_quantities(parse(formula.text, formula.place), formula.place, found);
-  for (const Formula& item : formula.items) add_quantities(item, found);
+  for_each_term(formula, [&](const Syntax& term, const Place& place) {
+    if (term.unit) found.push_back({std::string(term.text), std::string(term.unit->text), place});
+  });
 }
 
 }  // namespace

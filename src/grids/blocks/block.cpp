@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "grids/stencils/site.kernel.hpp"
+
 namespace weft::grids {
 namespace {
 
@@ -128,6 +130,15 @@ bool Block::is_boundary(int face) const {
   const int axis = face / 2;
   if (!grid_.is_bounded(axis) || box_.is_empty()) return false;
   return face % 2 == 0 ? first_[axis] == 0 : first_[axis] + size(axis) == grid_.axes[axis].points;
+}
+
+std::vector<std::array<double, 3>> Block::positions(const Box& box) const {
+  std::vector<std::array<double, 3>> points(box.count());
+  for (Index item = 0; item < box.count(); ++item) {
+    points[item] =
+        kernel::at_point_of(box, item, [&](int i, int j, int k) { return position({i, j, k}); });
+  }
+  return points;
 }
 
 void Block::download(const Array& array, const Box& box, std::span<double> values) const {

@@ -49,6 +49,8 @@ class Block {
     };
     return {along(0), along(1), along(2)};
   }
+  // Of the points in a box, with x varying fastest.
+  [[nodiscard]] std::vector<std::array<double, 3>> positions(const Box& box) const;
 
   // These two are the same on all ranks.
   [[nodiscard]] bool is_split(int axis) const { return decomposition_.parts(axis) > 1; }

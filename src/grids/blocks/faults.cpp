@@ -5,8 +5,6 @@
 #include <cmath>
 #include <functional>
 
-#include "grids/stencils/site.kernel.hpp"
-
 namespace weft::grids {
 namespace {
 
@@ -18,10 +16,9 @@ void for_each_magnitude(const Block& block, const Array& array,
   for (const Box& slab : block.slabs()) {
     std::vector<double> values(slab.count());
     block.download(array, slab, values);
-    for (Index item = 0; item < slab.count(); ++item) {
-      const Point point = kernel::at_point_of(
-          slab, item, [&](int i, int j, int k) { return block.position({i, j, k}); });
-      visit(point, std::isnan(values[item]) ? INFINITY : std::abs(values[item]));
+    for (Index item = 0; const Point& point : block.positions(slab)) {
+      const double value = values[item++];
+      visit(point, std::isnan(value) ? INFINITY : std::abs(value));
     }
   }
 }

@@ -57,13 +57,8 @@ Array& Store::operator[](int array) {
 
 void Store::fill(Array& array, const Scalar& data) const {
   for (const Box& slab : block_.slabs()) {
-    std::vector<expression::Point> points(slab.count());
-    for (Index item = 0; item < slab.count(); ++item) {
-      points[item] = kernel::at_point_of(
-          slab, item, [&](int i, int j, int k) { return block_.position({i, j, k}); });
-    }
-    std::vector<double> values(points.size());
-    expression::sample_data(data, points, values);
+    std::vector<double> values(slab.count());
+    expression::sample_data(data, block_.positions(slab), values);
     block_.upload(array, slab, values);
   }
 }

@@ -9,7 +9,6 @@
 
 namespace weft::grids {
 
-using expression::choose;
 using expression::Condition;
 using expression::Scalar;
 
@@ -40,9 +39,7 @@ inline Scalar distance_from(int face, const Grid& grid) {
 // Within so many points of the face. It is a function of position, which unlike a marker does not
 // count as a field.
 inline Scalar lies_near(int face, int points, const Grid& grid) {
-  using enum expression::Operation;
-  return combine(less, {combine(abs, {distance_from(face, grid)}),
-                        (points - 0.5) * grid.axes[face / 2].spacing});
+  return is_less(abs(distance_from(face, grid)), (points - 0.5) * grid.axes[face / 2].spacing);
 }
 
 // In a formula: 1 on that face of the grid, and 0 elsewhere.

@@ -20,12 +20,10 @@ int face_named(const std::string& boundary) {
 }
 
 Scalar with_normal(const Scalar& scalar, int face) {
-  return expression::rewrite(scalar,
-                             [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
-                               if (node.operation() != expression::Operation::normal)
-                                 return expression::with_arguments(node, std::move(arguments));
-                               return node.axis() == face / 2 ? 2 * (face % 2) - 1 : 0;
-                             });
+  return with_leaves(scalar, [&](const Scalar& leaf) -> Scalar {
+    if (!leaf.is(expression::Operation::normal)) return leaf;
+    return leaf.axis() == face / 2 ? 2 * (face % 2) - 1 : 0;
+  });
 }
 
 // The nodes and weights with which this block contributes to the values at some points.
@@ -236,10 +234,9 @@ auto GridEvaluator::prepare_accumulation(const Scalars& scalars, int first_array
     last.push_back({array, stored(array) + lowering.lower(scalar)});
     ++array;
   }
-  std::vector<Assignments> plan = lowering.preparations();
-  plan.push_back(last);
-  return [this, sweeps = std::make_shared<Preparations>(store_, plan, Purpose::measuring)](
-             double time, std::span<const double> parameters) {
+  const auto sweeps =
+      std::make_shared<Preparations>(store_, lowering.preparations(), Purpose::measuring, last);
+  return [this, sweeps](double time, std::span<const double> parameters) {
     upkeep_.refresh();
     sweeps->run(runner_, time, parameters);
   };

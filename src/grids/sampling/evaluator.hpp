@@ -4,10 +4,19 @@
 #include <memory>
 
 #include "expression/evaluator.hpp"
-#include "grids/sampling/readout.hpp"
 #include "grids/sweeps/runner.hpp"
 
 namespace weft::grids {
+
+// Gives the host the values of some expressions on a block, a box at a time.
+class Readout {
+ public:
+  virtual ~Readout() = default;
+  // Collective. Call it whenever the fields have changed.
+  virtual void update(double time) = 0;
+  // Of one of the expressions, in a box of the block, with x varying fastest.
+  virtual void download(int expression, const Box& box, std::span<double> values) = 0;
+};
 
 // All members are collective. What they prepare refers to the evaluator, which must outlive it.
 class GridEvaluator final : public expression::Evaluator {

@@ -14,11 +14,7 @@
 namespace weft::grids {
 namespace {
 
-using expression::Operation;
-using expression::outer_inputs;
 using expression::Stencil;
-using expression::with_outer_inputs;
-using expression::without_zeros;
 
 // With which a ripple and its adjoint give the shortest wave what the second difference does.
 double ripple_strength(const Grid& grid, int axis) {
@@ -54,7 +50,12 @@ class Compactor::Flux {
     }
     is_divergence_ = is_central(node_);
     for (const Scalar& input : outer_inputs(flux_)) {
-      if (is_slope(input)) (is_exchanged(input) ? exchanged_ : rippled_).push_back(input);
+      if (!is_slope(input)) continue;
+      if (can_be_exchanged(input)) {
+        exchanged_.push_back({input, conductivity_of(input)});
+      } else {
+        rippled_.push_back(input);
+      }
     }
   }
 
@@ -77,15 +78,11 @@ class Compactor::Flux {
     return conductivity_along(axis_, compact(coefficient_of(slope)), grid_);
   }
 
-  // For each slope that is exchanged.
-  const std::vector<Medium>& find_media() {
-    for (const Scalar& slope : exchanged_) exchanges_.push_back({slope, conductivity_of(slope)});
-    return exchanges_;
-  }
+  [[nodiscard]] const std::vector<Medium>& exchanged() const { return exchanged_; }
 
   [[nodiscard]] Scalar derivative(const Media& media) const {
     Scalar rest = without_zeros(with_outer_inputs(
-        flux_, [&](const Scalar& input) { return has(exchanged_, input) ? 0 : input; }));
+        flux_, [&](const Scalar& input) { return is_exchanged(input) ? 0 : input; }));
     const bool is_plain = exchanged_.size() == 1 && rest == 0;
     Scalar sum = is_divergence_ ? take_into(media, rest) : 0;
     rest = compact(rest);
@@ -94,7 +91,7 @@ class Compactor::Flux {
       const bool is_layered = media.strata && slope.argument() == media.strata->field();
       sum = sum + ripple_of(slope, is_layered ? 1 - media.strata->is_abrupt() : 1);
     }
-    for (const auto& [slope, medium] : exchanges_) {
+    for (const auto& [slope, medium] : exchanged_) {
       const Scalar f = compact(slope.argument());
       if (is_plain && medium.factor == 1 && medium.resistance == 1 &&
           !(grid_.is_bounded(axis_) && givens_.needs_symmetry(node_, slope.argument()))) {
@@ -113,10 +110,9 @@ class Compactor::Flux {
   [[nodiscard]] Scalar on(int face) const {
     return with_outer_inputs(givens_.on(face, node_.argument()), [&](const Scalar& input) {
       if (!is_slope(input)) return compact(input);
-      const bool is_one_sided = has(exchanged_, input);
       return givens_.slope(face, input.argument(), [&](const Scalar& f) {
-        return is_one_sided ? difference(axis_, Stencil::at_face, {compact(f)})
-                            : compact(central_difference(axis_, f));
+        return is_exchanged(input) ? difference(axis_, Stencil::at_face, {compact(f)})
+                                   : compact(central_difference(axis_, f));
       });
     });
   }
@@ -142,12 +138,16 @@ class Compactor::Flux {
   // A slope that only drives a drift here need not follow the tensor of its own equation.
   [[nodiscard]] bool needs_central_form(const Scalar& slope) const {
     const bool only_drives =
-        std::ranges::count(givens_.media(), slope, &Medium::slope) > 0 &&
+        std::ranges::count(givens_.media, slope, &Medium::slope) > 0 &&
         std::ranges::all_of(slopes(), [&](const Scalar& one) { return is_slope(one); });
     return has(compactor_.mixed_, slope.argument()) && !only_drives;
   }
 
   [[nodiscard]] bool is_exchanged(const Scalar& slope) const {
+    return std::ranges::count(exchanged_, slope, &Medium::slope) > 0;
+  }
+
+  [[nodiscard]] bool can_be_exchanged(const Scalar& slope) const {
     return has_stencil(node_, Stencil::second) ||
            (!needs_central_form(slope) && !switches_on(slope) &&
             std::ranges::none_of(outer_inputs(coefficient_of(slope)),
@@ -205,9 +205,8 @@ class Compactor::Flux {
   int axis_;
   Scalar flux_;
   bool is_divergence_ = false;
-  std::vector<Scalar> exchanged_;  // The slopes in it, by how they are taken.
+  std::vector<Medium> exchanged_;  // The slopes in it, by how they are taken.
   std::vector<Scalar> rippled_;
-  std::vector<Medium> exchanges_;
 };
 
 // The derivatives of one formula, whose fluxes may balance each other.
@@ -218,8 +217,8 @@ class Compactor::Sum {
     for (const Scalar& input : outer_inputs(formula)) {
       if (!input.is_derivative()) continue;
       nodes_.push_back(input);
-      Flux& flux = fluxes_.emplace_back(compactor, input, givens);
-      std::ranges::copy(flux.find_media(), std::back_inserter(media_.abrupt));
+      const Flux& flux = fluxes_.emplace_back(compactor, input, givens);
+      std::ranges::copy(flux.exchanged(), std::back_inserter(media_.abrupt));
     }
     if (const auto f = field_under_tensor()) find_strata(*f);
     std::erase_if(media_.abrupt, [](const Medium& one) { return one.conductivity.abrupt.empty(); });
@@ -238,8 +237,8 @@ class Compactor::Sum {
  private:
   // In k ∂f, a central difference would give one side's conductivity the other side's slope.
   [[nodiscard]] Scalar beside_kinks(const Scalar& slope, const Scalar& central) const {
-    const auto found = std::ranges::find(givens_.media(), slope, &Medium::slope);
-    if (found == givens_.media().end()) return central;
+    const auto found = std::ranges::find(givens_.media, slope, &Medium::slope);
+    if (found == givens_.media.end()) return central;
     const Conductivity& medium = found->conductivity;
     const auto is_medium = [&](const Scalar& node) {
       return std::ranges::count(medium.abrupt, node, &Conductivity::Part::value) > 0;

@@ -22,6 +22,7 @@ namespace weft::grids {
 // What conditions tell of the faces. As it stands, nothing.
 class Givens {
  public:
+  explicit Givens(std::vector<Medium> others) : media(std::move(others)) {}
   virtual ~Givens() = default;
 
   // A flux, as it is within the grid, and with the values that are given on a face.
@@ -40,8 +41,7 @@ class Givens {
   }
   // The fields with which the equation's own makes waves of first order along an axis.
   [[nodiscard]] virtual std::vector<Scalar> partners(int /*axis*/) const { return {}; }
-  // Those of other equations.
-  [[nodiscard]] virtual std::span<const Medium> media() const { return {}; }
+  std::vector<Medium> media;  // Those of other equations.
 };
 
 class Compactor {

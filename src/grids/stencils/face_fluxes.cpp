@@ -13,8 +13,7 @@ constexpr const char* between_faces_name = "between faces";
 }  // namespace
 
 Law law_of(const Scalar& limited) {
-  return {limited.argument(), quantity_of(limited),
-          combine(expression::Operation::sign, {limited.arguments().back()})};
+  return {limited.argument(), quantity_of(limited), sign(limited.arguments().back())};
 }
 
 Scalar through_faces(const Scalar& limited, std::span<const Law> laws, int own,

@@ -9,17 +9,13 @@
 namespace weft::grids {
 
 bool is_formula(const Scalar& scalar) {
-  return !any_node(scalar, [](const Scalar& node) {
-    return node.is_input() || node.operation() == expression::Operation::noise;
-  });
+  return !any_node(scalar, &Scalar::is_input) && !holds(scalar, expression::Operation::noise);
 }
 
 bool can_be_sampled(const Scalar& scalar) {
   using enum expression::Operation;
   return is_formula(scalar) && !any_node(scalar, [](const Scalar& node) {
-           const expression::Operation operation = node.operation();
-           return operation == normal || operation == parameter || operation == delta ||
-                  operation == measure;
+           return node.is(normal, parameter, delta, measure);
          });
 }
 

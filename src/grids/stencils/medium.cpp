@@ -4,14 +4,12 @@
 #include <cmath>
 #include <ranges>
 
-#include "expression/evaluation_order.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/stencils/differences.hpp"
 
 namespace weft::grids {
 namespace {
 
-using expression::any_node;
 using expression::Operation;
 using expression::Stencil;
 
@@ -21,16 +19,15 @@ constexpr std::size_t most_layers = 16;        // Each takes arrays of its own.
 
 bool varies_along(int axis, const Scalar& scalar) {
   return any_node(scalar, [&](const Scalar& node) {
-    if (node.operation() == Operation::position) return node.axis() == axis;
-    return node.is_field() || node.is_data() || node.operation() == Operation::noise;
+    if (node.is(Operation::position)) return node.axis() == axis;
+    return node.is(Operation::field, Operation::data, Operation::noise);
   });
 }
 
 bool may_be_rough(const Scalar& scalar) {
   return any_node(scalar, [](const Scalar& node) {
-    const expression::Variables& variables = node.depends_on();
-    return node.is_data() || node.operation() == Operation::noise ||
-           (jumps(node) && variables.position && !variables.fields);
+    return node.is(Operation::data, Operation::noise) ||
+           (jumps(node) && node.depends_on().position && !node.depends_on().fields);
   });
 }
 
@@ -48,13 +45,12 @@ using Part = Conductivity::Part;
 void add_factors(int axis, const Part& part, std::vector<Part>& factors) {
   using enum Operation;
   const std::vector<Scalar>& operands = part.value.arguments();
-  const Operation operation = part.value.operation();
-  const bool is_product = operation == negate || operation == divide ||
-                          (operation == multiply && operands[0] != operands[1]);
+  const bool is_product =
+      part.value.is(negate, divide) || (part.value.is(multiply) && operands[0] != operands[1]);
   if (!is_product || !varies_along(axis, part.value)) return factors.push_back(part);
   add_factors(axis, {operands[0], part.divides}, factors);
-  const Scalar second = operation == negate ? -1 : operands[1];
-  add_factors(axis, {second, part.divides != (operation == divide)}, factors);
+  const Scalar second = part.value.is(negate) ? -1 : operands[1];
+  add_factors(axis, {second, part.divides != part.value.is(divide)}, factors);
 }
 
 // Between the points it has no value, nor therefore has whatever holds it.
@@ -81,14 +77,13 @@ Scalar with_steps_as_conditions(const Scalar& values, const Grid& grid) {
   using enum Operation;
   return rewrite(values, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (node.is_derivative()) return node;
-    const Operation operation = node.operation();
-    if ((operation != sign && operation != floor) || !can_be_sampled(node))
+    if (!node.is(sign, floor) || !can_be_sampled(node))
       return with_arguments(node, std::move(arguments));
-    if (operation == sign) return choose(combine(less, {node.argument(), 0}), -1, 1);
+    if (node.is(sign)) return choose(is_less(node.argument(), 0), -1, 1);
     const auto [least, greatest] = range_of(node, grid);
     Scalar choice = node;
     for (int rise = 0; rise <= greatest - least && greatest - least < most_layers; ++rise)
-      choice = choose(combine(equal, {node, least + rise}), least + rise, choice);
+      choice = choose(is_equal(node, least + rise), least + rise, choice);
     return choice;
   });
 }
@@ -100,9 +95,7 @@ struct Layer {
 };
 
 std::vector<Layer> layers_of(int axis, const Scalar& values, const Grid& grid) {
-  if (is_formula(values) ||
-      any_node(values, [](const Scalar& node) { return node == one_at_points(); }))
-    return {{1, values}};
+  if (is_formula(values) || holds(values, one_at_points())) return {{1, values}};
   std::vector<Layer> layers{{1, with_steps_as_conditions(values, grid)}};
   for (std::size_t i = 0; i < layers.size() && layers.size() < most_layers;) {
     const auto [is_within, formula] = layers[i];
@@ -138,54 +131,13 @@ Scalar mean_of_layers(int axis, std::span<const Layer> layers) {
 // Stored values are sharpened where they are smooth, so that the mean of two points is that over
 // their cell to fourth order.
 Scalar mean_over_cells(int axis, const Scalar& values, const Grid& grid) {
-  using enum Operation;
   Scalar mean = mean_of_layers(axis, layers_of(axis, values, grid));
   if (is_formula(values) || grid.accuracy == 2) return mean;
   const double spacing = grid.axes[axis].spacing;
   const Scalar excess = spacing * spacing / 12 * second_difference(axis, values);
-  const Scalar is_smooth = combine(less, {combine(abs, {excess}), 0.01 * combine(abs, {values})});
+  const Scalar is_smooth = is_less(abs(excess), 0.01 * abs(values));
   return mean - difference(axis, Stencil::cell_mean, {choose(is_smooth, excess, 0)});
 }
-
-class Splitter {
- public:
-  Splitter(int axis, const Grid& grid) : axis_(axis), grid_(grid) {}
-
-  Conductivity finish() {
-    if (medium_ == 1) return result_;
-    result_.resistivity =
-        1 / combine(Operation::max, {combine(Operation::abs, {medium_}), least_conductivity});
-    result_.resistance = mean_over_cells(axis_, result_.resistivity, grid_);
-    return result_;
-  }
-
-  void take(const Scalar& part, bool divides) {
-    if (!varies_along(axis_, part)) return include(result_.uniform, part, divides);
-    const bool is_known = !part.depends_on().time && !any_node(part, &Scalar::is_input);
-    const auto range = is_known ? std::optional(range_of(part, grid_)) : std::nullopt;
-    const bool is_rough = may_be_rough(part);
-    // A smooth factor must stay clear of zero, which rounding may hide.
-    const double margin = is_rough || divides ? 0 : 1e-14;
-    if (range && range->least >= margin * range->greatest && range->greatest > 0) {
-      include(medium_, part, divides);
-    } else if (range && range->greatest <= margin * range->least && range->least < 0) {
-      include(medium_, part, divides);
-      result_.uniform = -result_.uniform;
-    } else if (is_rough) {
-      include(medium_, part, divides);
-      result_.factor = result_.factor * choose(combine(Operation::less, {part, 0}), -1, 1);
-    } else {
-      return include(result_.factor, part, divides);
-    }
-    if (is_rough || is_steep(axis_, part, grid_)) result_.abrupt.push_back({part, divides});
-  }
-
- private:
-  int axis_;
-  const Grid& grid_;
-  Conductivity result_;
-  Scalar medium_ = 1;
-};
 
 }  // namespace
 
@@ -203,31 +155,28 @@ Scalar at_points(const Scalar& scalar) { return one_at_points() * scalar; }
 
 Conductivity::Terms terms_with(const Part& part, const Scalar& sum) {
   using enum Operation;
-  const auto is_part = [&](const Scalar& node) { return node == part.value; };
-  std::vector<Conductivity::Terms> steps;
-  for (const auto& [node, operands] : expression::evaluation_order({&sum, 1}).steps) {
-    const Operation operation = node.operation();
-    Conductivity::Terms terms;
-    if (part.divides ? operation == divide && any_node(node.arguments()[1], is_part)
-                     : is_part(node)) {
-      terms.within = node;
-    } else if (operation >= negate && operation <= divide) {
-      const auto& [a, not_a] = steps[operands.front()];
-      const auto& [b, not_b] = steps[operands.back()];
-      const Scalar& second = node.arguments().back();
-      // clang-format off
-      switch (operation) {
-        case negate: terms = {-a, -not_a}; break;
-        case multiply: terms = {a * second + not_a * b, not_a * not_b}; break;
-        case divide: terms = {a / second, not_a / second}; break;
-        default: terms = {combine(operation, {a, b}), combine(operation, {not_a, not_b})};
-      }
-      // clang-format on
-      terms = {without_zeros(terms.within), without_zeros(terms.outside)};
+  using Terms = Conductivity::Terms;
+  return fold<Terms>(sum, [&](const Scalar& node, const std::vector<Terms>& operands) -> Terms {
+    if (part.divides ? node.is(divide) && holds(node.arguments()[1], part.value)
+                     : node == part.value)
+      return {node, 0};
+    if (!node.is(negate, add, subtract, multiply, divide)) return {0, node};
+    const auto& [a, not_a] = operands.front();
+    const auto& [b, not_b] = operands.back();
+    const Scalar& second = node.arguments().back();
+    Terms terms;
+    switch (node.operation()) {
+        // clang-format off
+      case negate: terms = {-a, -not_a}; break;
+      case add: terms = {a + b, not_a + not_b}; break;
+      case subtract: terms = {a - b, not_a - not_b}; break;
+      case multiply: terms = {a * second + not_a * b, not_a * not_b}; break;
+      default: terms = {a / second, not_a / second};
+        // clang-format on
     }
-    steps.push_back(terms.within == 0 ? Conductivity::Terms{0, node} : terms);
-  }
-  return steps.back();
+    const Scalar within = without_zeros(terms.within);
+    return {within, within == 0 ? node : without_zeros(terms.outside)};
+  });
 }
 
 Conductivity::Terms Conductivity::split(const Scalar& flux) const {
@@ -244,10 +193,10 @@ std::vector<Drift> drifts_of(int axis, const Scalar& terms, const Conductivity& 
                              const Grid& grid) {
   using enum Operation;
   if (terms == 0) return {};
-  if (const Operation operation = terms.operation(); operation == add || operation == subtract) {
+  if (terms.is(add, subtract)) {
     const std::vector<Scalar>& parts = terms.arguments();
     std::vector<Drift> drifts = drifts_of(axis, parts[0], medium, grid);
-    std::ranges::copy(drifts_of(axis, operation == add ? parts[1] : -parts[1], medium, grid),
+    std::ranges::copy(drifts_of(axis, terms.is(add) ? parts[1] : -parts[1], medium, grid),
                       std::back_inserter(drifts));
     return drifts;
   }
@@ -265,9 +214,32 @@ std::vector<Drift> drifts_of(int axis, const Scalar& terms, const Conductivity& 
 }
 
 Conductivity conductivity_along(int axis, const Scalar& coefficient, const Grid& grid) {
-  Splitter splitter(axis, grid);
-  for (const auto& [part, divides] : factors_of(axis, coefficient)) splitter.take(part, divides);
-  return splitter.finish();
+  Conductivity result;
+  Scalar medium = 1;
+  for (const auto& [part, divides] : factors_of(axis, coefficient)) {
+    if (!varies_along(axis, part)) {
+      include(result.uniform, part, divides);
+      continue;
+    }
+    const bool is_known = !part.depends_on().time && !any_node(part, &Scalar::is_input);
+    const auto [least, greatest] = is_known ? range_of(part, grid) : Extremes{};
+    const bool is_rough = may_be_rough(part);
+    // A smooth factor must stay clear of zero, which rounding may hide.
+    const double margin = is_rough || divides ? 0 : 1e-14;
+    const bool is_positive = least >= margin * greatest && greatest > 0;
+    const bool is_negative = greatest <= margin * least && least < 0;
+    const bool is_harmonic = is_positive || is_negative || is_rough;
+    include(is_harmonic ? medium : result.factor, part, divides);
+    if (!is_harmonic) continue;
+    if (is_negative) result.uniform = -result.uniform;
+    if (!is_positive && !is_negative)
+      result.factor = result.factor * choose(is_less(part, 0), -1, 1);
+    if (is_rough || is_steep(axis, part, grid)) result.abrupt.push_back({part, divides});
+  }
+  if (medium == 1) return result;
+  result.resistivity = 1 / max(abs(medium), least_conductivity);
+  result.resistance = mean_over_cells(axis, result.resistivity, grid);
+  return result;
 }
 
 // At accuracy 2 there is no order to lose by taking a slight change for one.
@@ -276,7 +248,7 @@ Scalar is_near_a_jump(int axis, const Conductivity& medium, const Grid& grid) {
   const Scalar shrinkage = shrinkage_of(axis, medium);
   const Scalar contrast = larger(difference(axis, Stencil::contrast, {medium.resistance}),
                                  larger(shrinkage, 1 / shrinkage));
-  return combine(Operation::less, {grid.accuracy == 2 ? 1.05 : 1.5, contrast});
+  return is_less(grid.accuracy == 2 ? 1.05 : 1.5, contrast);
 }
 
 Scalar conductance_of(int axis, const Conductivity& medium) {

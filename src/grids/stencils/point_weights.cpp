@@ -11,13 +11,6 @@ namespace {
 
 using expression::Operation;
 
-Scalar is_less(const Scalar& a, const Scalar& b) { return combine(Operation::less, {a, b}); }
-Scalar rounded_down(const Scalar& a) { return combine(Operation::floor, {a}); }
-Scalar smaller(const Scalar& a, const Scalar& b) { return combine(Operation::min, {a, b}); }
-Scalar clamped(const Scalar& a, double least, double most) {
-  return smaller(combine(Operation::max, {a, least}), most);
-}
-
 // Every choice is made halfway between whole numbers, where rounding cannot sway it.
 Scalar entry_of(const std::vector<Scalar>& table, const Scalar& index, const Scalar& beyond) {
   Scalar entry = beyond;
@@ -32,7 +25,7 @@ std::optional<int> whole(const Scalar& index) {
 }
 
 Scalar to_nearest_end(const Axis& line, const Scalar& index) {
-  return smaller(index, line.points - 1 - index);
+  return min(index, line.points - 1 - index);
 }
 
 bool is_at_an_end(const Axis& line, const Scalar& index) {
@@ -60,17 +53,16 @@ std::array<PointAccuracy, 2> accuracies_for(const Grid& grid, int axis, int deri
 }
 
 Scalar centred_first(PointAccuracy accuracy, const Scalar& index) {
-  return rounded_down(index + (1 - accuracy.width() / 2.0));
+  return floor(index + (1 - accuracy.width() / 2.0));
 }
 
 Scalar first_of(PointAccuracy accuracy, const Axis& line, const Scalar& index) {
   const Scalar first = centred_first(accuracy, index);
-  return line.periodic ? first : clamped(first, 0, line.points - accuracy.width());
+  return line.periodic ? first : min(max(first, 0), line.points - accuracy.width());
 }
 
 Scalar fits(PointAccuracy accuracy, const Axis& line, const Scalar& index) {
-  return combine(Operation::equal,
-                 {first_of(accuracy, line, index), centred_first(accuracy, index)});
+  return is_equal(first_of(accuracy, line, index), centred_first(accuracy, index));
 }
 
 // Times the spacing to the power of the derivative and one.
@@ -83,7 +75,7 @@ Scalar spread_by(PointAccuracy accuracy, const Grid& grid, int axis, const Scala
   Scalar from_first = (expression::position(axis) - line.min) * (1 / line.spacing) - first;
   std::vector<Scalar> shares(std::min(accuracy.width(), line.points));
   if (line.periodic) {
-    from_first = from_first - line.points * rounded_down((from_first + 0.5) * (1.0 / line.points));
+    from_first = from_first - line.points * floor((from_first + 0.5) * (1.0 / line.points));
     for (std::size_t j = 0; j < weights.size(); ++j)
       shares[j % shares.size()] = shares[j % shares.size()] + weights[j];
     return entry_of(shares, from_first, 0);
@@ -105,8 +97,9 @@ Scalar spread(const Scalar& delta, const Grid& grid, const std::array<bool, face
   if (fixed) index = snapped(*fixed);
   const bool is_on_point = fixed && index == std::round(*fixed);
   // A source that leaves fades within one spacing.
-  const Scalar within = line.periodic || fixed ? 1 : clamped(1 + to_nearest_end(line, index), 0, 1);
-  if (!line.periodic) index = clamped(index, 0, line.points - 1);
+  const Scalar within =
+      line.periodic || fixed ? 1 : min(max(1 + to_nearest_end(line, index), 0), 1);
+  if (!line.periodic) index = min(max(index, 0), line.points - 1);
 
   auto [centred, shifted] = accuracies_for(grid, axis, derivative, is_on_point);
   if (derivative == 0 && is_at_an_end(line, index) && !pinned[2 * axis + (index == 0 ? 0 : 1)])

@@ -20,8 +20,8 @@ Scalar relative_length(const Grid& grid, int axis) {
   lengths.front() *= 2;
   Scalar length = 1;
   for (int row = static_cast<int>(lengths.size()); row-- > 0;) {
-    const Scalar is_near = combine(Operation::max, {lies_near(2 * axis, row + 1, grid),
-                                                    lies_near(2 * axis + 1, row + 1, grid)});
+    const Scalar is_near =
+        max(lies_near(2 * axis, row + 1, grid), lies_near(2 * axis + 1, row + 1, grid));
     length = choose(is_near, lengths[row], length);
   }
   return length;
@@ -31,8 +31,7 @@ Scalar relative_length(const Grid& grid, int axis) {
 // state of rest as it is.
 Scalar with_offset(const Scalar& slope, const Scalar& flux) {
   for (const Scalar& node : nodes_of(flux)) {
-    const bool is_sum =
-        node.operation() == Operation::add || node.operation() == Operation::subtract;
+    const bool is_sum = node.is(Operation::add, Operation::subtract);
     if (!is_sum || std::ranges::count(node.arguments(), slope) != 1) continue;
     const auto is_own = [&](const Scalar& part) {
       return part.is_derivative() || part == slope.argument();
@@ -86,8 +85,7 @@ Strata::Taken Strata::take(int axis, Scalar& flux) const {
     if (other == axis) continue;
     const Scalar weighted =
         difference(other, Stencil::conducting_slope, {f_, diagonal_[other].resistance});
-    across = across + combine(Operation::min,
-                              {shrinkage_of(axis, own), shrinkage_of(other, diagonal_[other])}) /
+    across = across + min(shrinkage_of(axis, own), shrinkage_of(other, diagonal_[other])) /
                           conductance_of(axis, own) *
                           replaced(terms[other], central_difference(other, f_), weighted);
   }

@@ -23,21 +23,19 @@ class Seam {
   // Term by term, so that hills do not hide a slope.
   [[nodiscard]] Scalar tilt_of(const Scalar& f) const {
     using enum Operation;
-    if (!any_node(f, [&](const Scalar& node) { return node == position_; })) return 0;
+    if (!holds(f, position_)) return 0;
     const std::vector<Scalar>& parts = f.arguments();
     const auto is_uniform = [](const Scalar& part) {
       return !part.depends_on().fields && !part.depends_on().position;
     };
-    const Operation operation = f.operation();
-    if (operation == negate) return -tilt_of(parts[0]);
-    if (operation == add || operation == subtract) {
+    if (f.is(negate)) return -tilt_of(parts[0]);
+    if (f.is(add, subtract)) {
       const bool rises_cancel = can_be_sampled(f) && !rises(f) && rises(parts[0]);
-      return rises_cancel ? 0 : combine(operation, {tilt_of(parts[0]), tilt_of(parts[1])});
+      return rises_cancel ? 0 : with_arguments(f, {tilt_of(parts[0]), tilt_of(parts[1])});
     }
-    if ((operation == multiply || operation == divide) && is_uniform(parts[1]))
-      return without_zeros(combine(operation, {tilt_of(parts[0]), parts[1]}));
-    if (operation == multiply && is_uniform(parts[0]))
-      return without_zeros(parts[0] * tilt_of(parts[1]));
+    if (f.is(multiply, divide) && is_uniform(parts[1]))
+      return without_zeros(with_arguments(f, {tilt_of(parts[0]), parts[1]}));
+    if (f.is(multiply) && is_uniform(parts[0])) return without_zeros(parts[0] * tilt_of(parts[1]));
 
     const Scalar slope = dependence(f, position_);
     const bool is_straight = can_be_sampled(f) && slope != 0 && dependence(slope, position_) == 0;
@@ -51,27 +49,20 @@ class Seam {
   [[nodiscard]] std::pair<double, double> ends_for(const Scalar& f) const {
     const Axis& line = grid_.axes[axis_];
     const double nudge = 1e-7 * line.spacing;
-    const bool wraps =
-        any_node(f, [](const Scalar& node) { return node.operation() == Operation::floor; });
+    const bool wraps = holds(f, Operation::floor);
     return {line.min + nudge, line.position(line.points) + (wraps ? nudge : -nudge)};
-  }
-
-  [[nodiscard]] Scalar at(double place, const Scalar& f) const {
-    return replaced(f, position_, place);
   }
 
   [[nodiscard]] Scalar rise_of(const Scalar& f) const {
     const auto [low, high] = ends_for(f);
-    return at(high, f) - at(low, f);
+    return replaced(f, position_, high) - replaced(f, position_, low);
   }
 
   [[nodiscard]] bool rises(const Scalar& f) const {
     const auto size = [&](const Scalar& part) {
-      return range_of(combine(Operation::abs, {replaced(part, expression::current_time(), 0.37)}),
-                      grid_)
-          .greatest;
+      return range_of(abs(replaced(part, expression::current_time(), 0.37)), grid_).greatest;
     };
-    return size(rise_of(f)) > 1e-6 * size(f - at(grid_.axes[axis_].min, f));
+    return size(rise_of(f)) > 1e-6 * size(f - replaced(f, position_, grid_.axes[axis_].min));
   }
 
   int axis_;

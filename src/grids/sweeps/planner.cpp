@@ -12,11 +12,8 @@
 namespace weft::grids {
 namespace {
 
-using expression::any_node;
 using expression::Operation;
-using expression::rewrite;
 using expression::Stencil;
-using expression::with_arguments;
 
 // An argument with more operations than this is stored, and not recomputed at each neighbour.
 constexpr int most_repeated_operations = 40;
@@ -26,14 +23,12 @@ constexpr std::size_t most_costly_constants = 32;
 
 bool is_costly(const Scalar& node) {
   using enum Operation;
-  const Operation operation = node.operation();
-  return operation == noise || operation == power || (operation >= sin && operation <= sqrt) ||
-         operation == erf || (operation >= erfc && operation <= besselk);
+  return node.is(noise, power, erf, erfc, besselj, bessely, besseli, besselk) ||
+         (node.operation() >= sin && node.operation() <= sqrt);
 }
 
 bool depends_on_x(const Scalar& node) {
-  return node.operation() == Operation::noise ||
-         (node.operation() == Operation::position && node.axis() == 0);
+  return node.is(Operation::noise) || (node.is(Operation::position) && node.axis() == 0);
 }
 
 // Between the points, and so not from arrays.
@@ -46,12 +41,6 @@ bool imposes_anything(const Variable& variable) {
     return condition.is_value != 0 || condition.is_gradient != 0;
   });
 }
-
-struct InMedia final : Givens {
-  std::vector<Medium> known;
-
-  [[nodiscard]] std::span<const Medium> media() const override { return known; }
-};
 
 }  // namespace
 
@@ -70,9 +59,8 @@ Scalar Planner::lower(const Scalar& formula) {
   const Scalar spread = with_spread_sources(expanded, store_.grid());
   if (!spread.depends_on().derivatives) return in_arrays(spread);
   const Scalar plain = with_tilts_apart(without_zeros(spread), store_.grid());
-  InMedia givens;
-  givens.known.assign(media_.begin(), media_.end());
-  for (auto& [slope, medium] : givens.known) {
+  Givens givens({media_.begin(), media_.end()});
+  for (auto& [slope, medium] : givens.media) {
     for (Scalar* part : {&slope, &medium.resistance, &medium.resistivity}) *part = expand(*part);
     for (Conductivity::Part& part : medium.abrupt) part.value = expand(part.value);
   }
@@ -107,8 +95,8 @@ Scalar Planner::in_own_arrays(const Scalar& formula) const {
 
 // Puts arrays in place of the variables that have one, and definitions in place of the rest.
 Scalar Planner::expand(const Scalar& formula) {
-  return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
-    if (!node.is_field()) return with_arguments(node, std::move(arguments));
+  return with_leaves(formula, [&](const Scalar& node) -> Scalar {
+    if (!node.is_field()) return node;
     const auto variable = std::ranges::find(defined_, node, &Variable::field);
     if (std::ranges::count(residents_, node, &Resident::field) > 0)
       return in_own_arrays(variable == defined_.end() ? node : variable->formula);
@@ -228,7 +216,7 @@ Scalar Planner::store(const Scalar& value) {
 // In the sweep after the last that it reads.
 void Planner::add_to_sweeps(const Assignment& assignment) {
   int sweep = 0;
-  for (const Scalar& node : expression::nodes_of(assignment.formulas())) {
+  for (const Scalar& node : nodes_of(all_formulas(assignment.value, assignment.conditions))) {
     for (const Intermediate& earlier : intermediates_) {
       if (array_of(node) == earlier.assignment.array) sweep = std::max(sweep, earlier.sweep + 1);
     }
@@ -261,13 +249,6 @@ Assignments Planner::constants() const {
   Assignments constants = constants_;
   for (Assignment& constant : constants) constant.halo = reach(constant.array);
   return constants;
-}
-
-std::vector<Scalar> Assignment::formulas() const {
-  std::vector<Scalar> all{value};
-  for (const Condition& condition : conditions)
-    std::ranges::copy(condition.parts(), std::back_inserter(all));
-  return all;
 }
 
 }  // namespace weft::grids

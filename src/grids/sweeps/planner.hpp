@@ -20,8 +20,6 @@ struct Assignment {
   Scalar value;
   std::array<Condition, faces> conditions;
   Triple halo{};  // How far its readers reach along each axis.
-
-  [[nodiscard]] std::vector<Scalar> formulas() const;
 };
 
 using Assignments = std::vector<Assignment>;

@@ -64,8 +64,10 @@ void Runner::run(std::span<const Pass> passes, const Traversal& traversal, Style
       .first->second.run(worker, store_.engine().device->pool());
 }
 
-Preparations::Preparations(Store& store, const std::vector<Assignments>& sweeps, Purpose purpose) {
+Preparations::Preparations(Store& store, const std::vector<Assignments>& sweeps, Purpose purpose,
+                           const Assignments& last) {
   for (const Assignments& assignments : sweeps) sweeps_.emplace_back(store, assignments, purpose);
+  if (!last.empty()) sweeps_.emplace_back(store, last, purpose);
 }
 
 void Preparations::run(Runner& runner, double time, std::span<const double> parameters) {

@@ -28,7 +28,9 @@ class Runner {
 // The sweeps for what a Planner has to store first, for work that is not tiled in time.
 class Preparations {
  public:
-  Preparations(Store& store, const std::vector<Assignments>& sweeps, Purpose purpose);
+  // `last` may use what they store.
+  Preparations(Store& store, const std::vector<Assignments>& sweeps, Purpose purpose,
+               const Assignments& last = {});
   void run(Runner& runner, double time, std::span<const double> parameters = {});
 
  private:

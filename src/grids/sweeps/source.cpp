@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "expression/evaluation_order.hpp"
 #include "expression/program.hpp"
 #include "expression/rewrite.hpp"
 #include "grids/stencils/differences.hpp"
@@ -70,23 +69,15 @@ int cost_of(const Scalar& derivative, const Grid& grid) {
 // As a polynomial in the unknown, with 2 for anything that is not linear.
 int degree_in(const Scalar& formula, const Scalar& unknown) {
   using enum expression::Operation;
-  std::vector<int> degrees;
-  for (const auto& [node, operands] : expression::evaluation_order({&formula, 1}).steps) {
-    int sum = node == unknown ? 1 : 0;
-    int highest = sum;
-    for (const int operand : operands) {
-      sum += degrees[operand];
-      highest = std::max(highest, degrees[operand]);
-    }
-    const expression::Operation operation = node.operation();
-    const bool keeps_degree = operands.empty() || operation == negate || operation == add ||
-                              operation == subtract ||
-                              (operation == divide && degrees[operands[1]] == 0) ||
-                              (operation == select && degrees[operands[0]] == 0);
-    degrees.push_back(
-        std::min(2, keeps_degree ? highest : (operation == multiply ? sum : 2 * sum)));
-  }
-  return degrees.back();
+  return fold<int>(formula, [&](const Scalar& node, const std::vector<int>& degrees) {
+    if (degrees.empty()) return node == unknown ? 1 : 0;
+    const int highest = std::ranges::max(degrees);
+    if (node.is(multiply)) return std::min(2, degrees[0] + degrees[1]);
+    const bool keeps_degree = node.is(negate, add, subtract) ||
+                              (node.is(divide) && degrees[1] == 0) ||
+                              (node.is(select) && degrees[0] == 0);
+    return keeps_degree || highest == 0 ? highest : 2;
+  });
 }
 
 Scalar away_from_faces(const Scalar& formula) {

@@ -39,7 +39,7 @@ bool has_own_medium(const Scalar& quantity, const Scalar& flux) {
   return any_node(quantity, [&](const Scalar& node) {
     const bool is_medium = (jumps(node) || node.is_data()) && node.depends_on().position &&
                            fields_in({&node, 1}).empty();
-    return is_medium && !any_node(flux, [&](const Scalar& other) { return other == node; });
+    return is_medium && !holds(flux, node);
   });
 }
 

@@ -38,8 +38,7 @@ Block own_block(const GridSystem& system, const Communicator& ranks) {
 std::vector<Scalar> magnitudes_of(const std::vector<Resident>& residents) {
   std::vector<Scalar> fields;
   fields.reserve(residents.size());
-  for (const Resident& resident : residents)
-    fields.push_back(combine(expression::Operation::abs, {resident.field}));
+  for (const Resident& resident : residents) fields.push_back(abs(resident.field));
   return fields;
 }
 
@@ -212,9 +211,8 @@ class EquationsSolver final : public Solver {
       if (i < values.size() && values[i]) assignments[i].value = planner.lower(*values[i]);
       assignments[i].conditions = planner.lower(system_.advanced[i].conditions);
     }
-    std::vector<Assignments> plan = planner.preparations();
-    plan.push_back(assignments);
-    return std::make_unique<Preparations>(store_, plan, Purpose::measuring);
+    return std::make_unique<Preparations>(store_, planner.preparations(), Purpose::measuring,
+                                          assignments);
   }
 
   Preparations& imposing() {

@@ -16,21 +16,18 @@ using expression::Scalar;
 // With definitions in place of the defined fields, each of which comes after those that it uses.
 std::vector<Scalar> formulas_of(const GridSystem& system) {
   std::vector<grids::Variable> defined;
-  const expression::Rule expand = [&](const Scalar& node, std::vector<Scalar> arguments) {
-    if (!node.is_field()) return with_arguments(node, std::move(arguments));
-    const auto known = std::ranges::find(defined, node, &grids::Variable::field);
-    return known == defined.end() ? node : known->formula;
+  const auto expand = [&](const Scalar& leaf) {
+    const auto known = std::ranges::find(defined, leaf, &grids::Variable::field);
+    return known == defined.end() ? leaf : known->formula;
   };
   for (const grids::Variable& variable : std::span(system.typed).subspan(system.advanced.size()))
-    defined.push_back({variable.field, rewrite(variable.formula, expand)});
+    defined.push_back({variable.field, with_leaves(variable.formula, expand)});
 
   std::vector<Scalar> formulas;
   for (const grids::Variable& variable : system.typed) {
-    formulas.push_back(variable.formula);
-    for (const grids::Condition& condition : variable.conditions)
-      std::ranges::copy(condition.parts(), std::back_inserter(formulas));
+    for (const Scalar& formula : all_formulas(variable.formula, variable.conditions))
+      formulas.push_back(with_leaves(formula, expand));
   }
-  for (Scalar& formula : formulas) formula = rewrite(formula, expand);
   return formulas;
 }
 
@@ -45,8 +42,7 @@ bool is_moving_jump(const Scalar& node) {
 
 bool has_limited_domain(const Scalar& node) {
   using enum Operation;
-  constexpr std::array operations{sqrt, power, log, asin, acos, bessely, besselk};
-  return std::ranges::count(operations, node.operation()) > 0;
+  return node.is(sqrt, power, log, asin, acos, bessely, besselk);
 }
 
 // The centre and the corners.
@@ -96,9 +92,7 @@ expression::Events events_of(const Formulas& formulas, const grids::Grid& grid, 
     // To each point on its way, it is half a wave.
     const grids::Axis& line = grid.axes[node.axis()];
     Scalar place = node.argument();
-    if (!line.periodic)
-      place = combine(Operation::min, {combine(Operation::max, {place, line.position(-1)}),
-                                       line.position(line.points)});
+    if (!line.periodic) place = min(max(place, line.position(-1)), line.position(line.points));
     watched.push_back(combine(Operation::sin, {std::numbers::pi / line.spacing * place}));
   }
   return {watched, watched_points(grid), is_automatic};

@@ -12,9 +12,6 @@
 namespace weft::equations {
 namespace {
 
-using expression::combine;
-using expression::Operation;
-
 // Covers the corners of the region, coefficients that vary, and the differences at boundaries.
 constexpr double margin = 0.85;
 
@@ -23,9 +20,7 @@ enum Rate : std::uint8_t { decay, oscillation, courant, local, amplification };
 
 // A coefficient may be singular where a condition takes the place of the equation, as 1 / x is on
 // an axis of symmetry. A solution that is not finite is found by the solver.
-Scalar where_finite(const Scalar& rate) {
-  return combine(Operation::select, {combine(Operation::less, {rate, 1e300}), rate, 0});
-}
+Scalar where_finite(const Scalar& rate) { return choose(is_less(rate, 1e300), rate, 0); }
 
 }  // namespace
 

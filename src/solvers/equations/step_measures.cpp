@@ -73,9 +73,8 @@ Scalar pull_of_others(const LinearTerms& terms, const std::string& name, const G
 }
 
 Scalar local_terms(const Scalar& rate) {
-  return rewrite(rate, [](const Scalar& node, std::vector<Scalar> arguments) {
-    if (node.is_derivative() || grids::is_face_marker(node)) return Scalar(0);
-    return with_arguments(node, std::move(arguments));
+  return with_outer_inputs(rate, [](const Scalar& input) {
+    return input.is_derivative() || grids::is_face_marker(input) ? 0 : input;
   });
 }
 
@@ -93,7 +92,6 @@ Scalar predicted(const Scalar& field, const GridSystem& system) {
 
 // How far a rate has jumped with the fields since the kept state, by the step's end or in a stage.
 Scalar squared_jump(const Scalar& rate, const GridSystem& system) {
-  using enum expression::Operation;
   if (!expression::jumps_with_fields({&rate, 1})) return 0;
   const auto switched_as = [&](const Replacement& replace) {
     return rewrite(rate, [&](const Scalar& node, std::vector<Scalar> arguments) {
@@ -104,7 +102,7 @@ Scalar squared_jump(const Scalar& rate, const GridSystem& system) {
   const Scalar in_stage = switched_as([&](const Scalar& node) {
     return node.is_field() ? std::optional(predicted(node, system)) : std::nullopt;
   });
-  return if_finite(combine(max, {square(rate - before), square(in_stage - before)}), 0);
+  return if_finite(max(square(rate - before), square(in_stage - before)), 0);
 }
 
 }  // namespace

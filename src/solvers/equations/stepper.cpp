@@ -98,26 +98,22 @@ auto renaming(const std::vector<grids::Resident>& state, const std::array<int, r
 // parameter 3 is the time of the step's start.
 void put_off_jump(grids::Condition& condition, int arrays,
                   const std::vector<grids::Resident>& results) {
-  using enum expression::Operation;
   const expression::Variables& used = condition.is_value.depends_on();
   const auto is_result = [&](const Scalar& node) {
     return std::ranges::any_of(results,
                                [&](const auto& one) { return grids::array_of(node) == one.array; });
   };
   if (!used.time && !any_node(condition.is_value, is_result)) return;
-  const expression::Rule at_start = [&](const Scalar& node, std::vector<Scalar> arguments) {
-    if (node.operation() == time) return expression::parameter(3);
-    if (is_result(node)) return stored(*grids::array_of(node) - next + start);
-    return with_arguments(node, std::move(arguments));
+  const auto at_start = [&](const Scalar& leaf) {
+    if (leaf.is(expression::Operation::time)) return expression::parameter(3);
+    return is_result(leaf) ? stored(*grids::array_of(leaf) - next + start) : leaf;
   };
-  const Scalar amount_before = rewrite(condition.amount, at_start);
-  const auto distance = [](const Scalar& a, const Scalar& b) { return combine(abs, {a - b}); };
+  const Scalar amount_before = with_leaves(condition.amount, at_start);
   const Scalar before = stored(arrays + start);
-  const Scalar motion =
-      distance(stored(arrays + next), before) + distance(condition.amount, amount_before);
-  const Scalar jumps = (1 - rewrite(condition.is_value, at_start)) *
-                       combine(less, {motion, distance(amount_before, before)});
-  condition.is_value = combine(select, {jumps, expression::parameter(2), 1}) * condition.is_value;
+  const Scalar motion = abs(stored(arrays + next) - before) + abs(condition.amount - amount_before);
+  const Scalar jumps = (1 - with_leaves(condition.is_value, at_start)) *
+                       is_less(motion, abs(amount_before - before));
+  condition.is_value = choose(jumps, expression::parameter(2), 1) * condition.is_value;
 }
 
 }  // namespace
@@ -179,19 +175,20 @@ int Stepper::displaced(const grids::Resident& variable) const {
   return variable.array + spare_copy(scheme_);
 }
 
-void Stepper::take_back() {
+void Stepper::swap_copies(int one, int other) {
   for (const grids::Resident& variable : state_)
-    std::swap(store_[variable.array], store_[kept(variable)]);
+    std::swap(store_[variable.array + one], store_[variable.array + other]);
 }
+
+void Stepper::take_back() { swap_copies(u, earlier); }
 
 void Stepper::set_up() {
   for (const int array : arrays_) store_[array];
   if (constants_.empty()) return;
   grids::Planner planner(store_, {}, {}, Purpose::measuring);
   for (Assignment& constant : constants_) constant.value = planner.lower_constant(constant.value);
-  std::vector<Assignments> sweeps = planner.preparations();
-  sweeps.push_back(constants_);
-  grids::Preparations(store_, sweeps, Purpose::stepping).run(runner_, 0);
+  grids::Preparations(store_, planner.preparations(), Purpose::stepping, constants_)
+      .run(runner_, 0);
   store_.engine().device->synchronize();
   store_.release_data();
 }
@@ -204,13 +201,9 @@ void Stepper::with_rates_marked(double time, const grids::Strategy& strategy,
        std::span(sweeps_of_step_).first(sweeps_of_step_.size() / scheme_.stages.size()))
     passes.push_back(sweep->bind(time, time, std::array{0.0, 0.0, 1.0, time}, rename));
   runner_.run(passes, {.threads = runner_.threads()}, strategy.style);
-  const auto swap_copies = [&] {
-    for (const grids::Resident& variable : state_)
-      std::swap(store_[variable.array], store_[variable.array + first]);
-  };
-  swap_copies();
+  swap_copies(u, first);
   look();
-  swap_copies();
+  swap_copies(u, first);
 }
 
 void Stepper::advance(const Steps& steps, const grids::Strategy& strategy, bool keeps) {
@@ -251,8 +244,7 @@ void Stepper::advance(const Steps& steps, const grids::Strategy& strategy, bool 
   for (int copy = 0; copy < copies; ++copy) {
     const int holder = copy_for[copy];
     if (holder == copy) continue;
-    for (const grids::Resident& variable : state_)
-      std::swap(store_[variable.array + copy], store_[variable.array + holder]);
+    swap_copies(copy, holder);
     std::swap(*std::ranges::find(copy_for, copy), copy_for[copy]);
   }
 }

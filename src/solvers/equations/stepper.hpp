@@ -37,6 +37,8 @@ class Stepper {
   [[nodiscard]] int displaced(const grids::Resident& variable) const;
 
  private:
+  // Of every variable.
+  void swap_copies(int one, int other);
   grids::Store& store_;
   grids::Runner runner_{store_};
   RungeKutta scheme_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/axes.hpp"
+#include "base/text.hpp"
 #include "expression/hints.hpp"
 #include "expression/syntax.hpp"
 
@@ -18,17 +19,10 @@ using expression::Shape;
 using expression::Syntax;
 using input::Value;
 
-constexpr expression::Allowed pointwise_or_derivatives{
-    .position = true, .time = true, .fields = true, .derivatives = true};
-
 // Bounds the search for the shapes of fields that have no initial value.
 constexpr std::size_t most_guesses = 600;
 
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string::npos) return "";
-  return text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
-}
+std::string stripped(std::string_view text) { return std::string(trimmed(text, " \t\r\n")); }
 
 bool is_rate(const Syntax& syntax) {
   return syntax.kind == Syntax::Kind::call && syntax.word == "dt" && syntax.operands.size() == 1;
@@ -50,18 +44,18 @@ bool is_rate(const Syntax& syntax) {
 TypedField read_equation(const Value& equation) {
   const std::string& text = equation.string();
   const std::size_t sign = text.find('=');
-  if (sign == std::string::npos || text[sign + 1] == '=' || trimmed(text).front() == '=' ||
+  if (sign == std::string::npos || text[sign + 1] == '=' || stripped(text).front() == '=' ||
       std::string_view("<>!:").find(text[sign - 1]) != std::string_view::npos) {
     equation.refuse(fmt::format("\"{}\" is not an equation", text),
                     "write dt(f) = ... to advance a field, or f = ... to define one");
   }
-  const std::string left_text = trimmed(text.substr(0, sign));
+  const std::string left_text = stripped(text.substr(0, sign));
   const Syntax left = expression::parse(left_text, equation.place());
   const Syntax& subject = is_rate(left) ? left.operands.front() : left;
   if (subject.kind != Syntax::Kind::name) refuse_left_side(equation, left);
   return {.name = std::string(subject.word),
           .is_advanced = is_rate(left),
-          .right_side = {.text = trimmed(text.substr(sign + 1)), .place = equation.place()}};
+          .right_side = {.text = stripped(text.substr(sign + 1)), .place = equation.place()}};
 }
 
 std::vector<TypedField> read_equations(const input::Case& input) {
@@ -131,12 +125,7 @@ class SourceOrder {
   }
 
   void visit_names(const std::string& name, const Formula& formula) {
-    if (const auto first = std::ranges::find(open_, name); first != open_.end()) {
-      throw InputError(formula.place,
-                       fmt::format("'{0}' is defined in terms of itself: {1} -> {0}", name,
-                                   fmt::join(first, open_.end(), " -> ")),
-                       "give one of these a value that does not use the others");
-    }
+    expression::refuse_cycle(open_, name, formula.place);
     open_.push_back(name);
     for (const std::string& used : expression::names_in(formula)) visit(used);
     open_.pop_back();

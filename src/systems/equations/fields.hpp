@@ -10,6 +10,10 @@
 
 namespace weft::equations {
 
+// What equations and initial values may depend on.
+inline constexpr expression::Allowed pointwise_or_derivatives{
+    .position = true, .time = true, .fields = true, .derivatives = true};
+
 // A field, with its equation.
 struct TypedField {
   std::string name;

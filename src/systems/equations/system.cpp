@@ -52,7 +52,8 @@ void substitute_definitions(Unknown& subject, std::size_t boundary, Unknowns unk
     }
     return value;
   };
-  subject.conditions[boundary] = substitute(subject.conditions[boundary], definition);
+  Condition& condition = subject.conditions[boundary];
+  condition = condition.with_each_part([&](const Scalar& a) { return substitute(a, definition); });
 }
 
 // The fields whose conditions change what those of this one use, directly or not.
@@ -61,7 +62,7 @@ void add_prerequisites(const TypedField* field, Unknowns unknowns,
   for (const Unknown& unknown : unknowns) {
     for (std::size_t boundary = 0; boundary < unknown.conditions.size() && unknown.owner == field;
          ++boundary) {
-      for (const Scalar& node : fields_in(unknown.conditions[boundary])) {
+      for (const Scalar& node : fields_in(unknown.conditions[boundary].parts())) {
         const Unknown* used = find_unknown(unknowns, node);
         if (used->conditions[boundary].holds() && found.insert(used->owner).second) {
           add_prerequisites(used->owner, unknowns, found);
@@ -100,11 +101,8 @@ void add_defined(const Unknown& unknown, Unknowns unknowns, std::vector<const Un
                                  unknown.name, cycle),
                      "write one of those conditions in terms of advanced fields");
   }
-  std::vector<Scalar> formulas{unknown.formula};
-  for (const Condition& condition : unknown.conditions)
-    std::ranges::copy(condition.parts(), std::back_inserter(formulas));
   open.push_back(&unknown);
-  for (const Scalar& node : fields_in(formulas)) {
+  for (const Scalar& node : fields_in(all_formulas(unknown.formula, unknown.conditions))) {
     const Unknown* used = find_unknown(unknowns, node);
     if (used != nullptr && used != &unknown && !used->owner->is_advanced) {
       add_defined(*used, unknowns, open, ordered);
@@ -120,10 +118,8 @@ Scalar initial_value(const Unknown& unknown, const Place& user, const input::Cas
   const TypedField& field = *unknown.owner;
   Scalar value = field.is_advanced ? 0 : unknown.formula;
   if (field.initial) {
-    constexpr expression::Allowed allowed{
-        .position = true, .time = true, .fields = true, .derivatives = true};
     const int index = unknown.field.component();
-    value = input.scope().compile(*field.initial, allowed).components[index];
+    value = input.scope().compile(*field.initial, pointwise_or_derivatives).components[index];
   } else if (field.is_advanced && input["initial.from"]) {
     throw InputError(user, fmt::format("it uses '{}', which comes from initial.from", field.name),
                      fmt::format("write it without {0}, or give {0} a value too", field.name));

@@ -18,8 +18,6 @@ std::vector<Scalar> fields_in(std::span<const Scalar> scalars) {
   return fields;
 }
 
-std::vector<Scalar> fields_in(const Condition& condition) { return fields_in(condition.parts()); }
-
 Scalar substitute(const Scalar& scalar, const Replacement& replacement) {
   return expression::rewrite(scalar, [&](const Scalar& node, std::vector<Scalar> arguments) {
     if (const auto result = replacement(node)) return *result;
@@ -30,12 +28,6 @@ Scalar substitute(const Scalar& scalar, const Replacement& replacement) {
     }
     return with_arguments(node, std::move(arguments));
   });
-}
-
-Condition substitute(const Condition& condition, const Replacement& replacement) {
-  return {substitute(condition.is_value, replacement),
-          substitute(condition.is_gradient, replacement), substitute(condition.amount, replacement),
-          substitute(condition.is_flux, replacement)};
 }
 
 }  // namespace weft::equations

@@ -12,7 +12,6 @@
 
 namespace weft::equations {
 
-using expression::choose;
 using expression::Condition;
 using expression::Scalar;
 
@@ -33,15 +32,13 @@ struct Unknown {
 // The one that the scalar is, or null.
 const Unknown* find_unknown(std::span<const Unknown> unknowns, const Scalar& scalar);
 
-// The components of fields that a scalar or a condition holds, each once.
+// The components of fields that the scalars hold, each once.
 std::vector<Scalar> fields_in(std::span<const Scalar> scalars);
-std::vector<Scalar> fields_in(const Condition& condition);
 
 // Gives what to put in place of a node, or nothing to keep it.
 using Replacement = std::function<std::optional<Scalar>(const Scalar&)>;
 
 // The result is simplified, and derivatives that no longer hold a field are taken exactly.
 Scalar substitute(const Scalar& scalar, const Replacement& replacement);
-Condition substitute(const Condition& condition, const Replacement& replacement);
 
 }  // namespace weft::equations

@@ -19,7 +19,6 @@
 namespace weft::equations {
 namespace {
 
-using expression::Operation;
 using grids::Variable;
 
 bool is_pinned(const Component& own, int face, std::span<const Component> components) {
@@ -51,8 +50,7 @@ std::vector<Component> with_spread_sources(std::span<const Component> components
 void tell_of_differences(grids::Grid& grid, std::span<const Component> components) {
   const grids::Grid plain = grid;
   for (const Component& component : components) {
-    for (const Scalar& node : nodes_of(component.variable.formula))
-      grid.has_point_sources |= node.operation() == Operation::delta;
+    grid.has_point_sources |= holds(component.variable.formula, expression::Operation::delta);
     for (const int face : faces_of(grid))
       grid.axes[face / 2].is_radius |= component.impositions[face].is_singular;
   }

@@ -23,9 +23,17 @@ class AxisOfSymmetry {
   AxisOfSymmetry(int face, std::span<const Component> components, const grids::Grid& grid)
       : face_(face), axis_(face / 2), components_(components), grid_(grid) {}
 
+  // Of each first derivative of something that holds a field with a value on the axis.
   [[nodiscard]] Scalar in_conservative_form(const Scalar& formula, const Component& own) const {
-    return with_odd_derivatives(formula, [&](const Scalar& node, const Component& odd) {
-      const int n = is_singular(sensitivity(formula, node)) ? 0 : exponent_for(own, odd);
+    return with_outer_inputs(formula, [&](const Scalar& node) {
+      if (!grids::is_central(node) || node.axis() != axis_ || is_of_second_order(node, axis_))
+        return node;
+      const auto odd = std::ranges::find_if(components_, [&](const Component& other) {
+        return other.variable.conditions[face_].is_value == 1 &&
+               dependence(node.argument(), other.variable.field) != 0;
+      });
+      if (odd == components_.end() || is_singular(sensitivity(formula, node))) return node;
+      const int n = exponent_for(own, *odd);
       if (n == 0) return node;
       const Scalar radius = distance_from(face_, grid_);
       const Scalar weight = combine(Operation::power, {radius, 1.0 * n});
@@ -50,21 +58,6 @@ class AxisOfSymmetry {
   }
 
  private:
-  // Those of first order, of something that holds a field with a value on the axis.
-  [[nodiscard]] Scalar with_odd_derivatives(
-      const Scalar& formula,
-      const std::function<Scalar(const Scalar&, const Component&)>& change) const {
-    return with_outer_inputs(formula, [&](const Scalar& node) {
-      if (!grids::is_central(node) || node.axis() != axis_ || is_of_second_order(node, axis_))
-        return node;
-      const auto odd = std::ranges::find_if(components_, [&](const Component& other) {
-        return other.variable.conditions[face_].is_value == 1 &&
-               dependence(node.argument(), other.variable.field) != 0;
-      });
-      return odd == components_.end() ? node : change(node, *odd);
-    });
-  }
-
   [[nodiscard]] bool is_singular(const Scalar& factor) const {
     return is_singular_on(face_, without_zeros(factor), grid_);
   }

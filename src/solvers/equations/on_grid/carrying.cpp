@@ -10,8 +10,6 @@
 namespace weft::equations {
 namespace {
 
-using expression::outer_inputs;
-
 bool is_along(const Scalar& node, int axis) { return node.is_derivative() && node.axis() == axis; }
 
 bool is_second_along(const Scalar& node, int axis) {

@@ -4,10 +4,8 @@ namespace weft::equations {
 
 void transform(grids::Variable& variable, const std::function<Scalar(const Scalar&)>& change) {
   variable.formula = change(variable.formula);
-  for (grids::Condition& condition : variable.conditions) {
-    condition = {change(condition.is_value), change(condition.is_gradient),
-                 change(condition.amount), change(condition.is_flux)};
-  }
+  for (grids::Condition& condition : variable.conditions)
+    condition = condition.with_each_part(change);
 }
 
 std::vector<Component> components_on(std::span<const int> faces,

@@ -24,10 +24,9 @@ class Expansion {
       : grid_(grid), components_(components) {}
 
   Scalar of(const Scalar& formula) {
-    return without_zeros(rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      const Component* component = find_component(components_, node);
-      if (component == nullptr) return with_arguments(node, std::move(arguments));
-      return needs_array(*component) ? node : of_defined(*component);
+    return without_zeros(with_leaves(formula, [&](const Scalar& leaf) {
+      const Component* component = find_component(components_, leaf);
+      return component == nullptr || needs_array(*component) ? leaf : of_defined(*component);
     }));
   }
 
@@ -76,11 +75,10 @@ std::vector<Component> with_definitions(const grids::Grid& grid,
 }
 
 Scalar in_advanced_fields(const Scalar& formula, std::span<const Component> components) {
-  return rewrite(formula, [&](const Scalar& node, std::vector<Scalar> arguments) -> Scalar {
-    if (is_marker(node)) return 0;
-    const Component* used = find_component(components, node);
-    if (used == nullptr || used->owner->is_advanced)
-      return with_arguments(node, std::move(arguments));
+  return with_leaves(formula, [&](const Scalar& leaf) -> Scalar {
+    if (is_marker(leaf)) return 0;
+    const Component* used = find_component(components, leaf);
+    if (used == nullptr || used->owner->is_advanced) return leaf;
     return in_advanced_fields(used->variable.formula, components);
   });
 }

@@ -17,7 +17,6 @@
 namespace weft::equations {
 namespace {
 
-using expression::Operation;
 using expression::Stencil;
 using grids::Condition;
 using grids::outward;
@@ -28,7 +27,7 @@ Scalar added_on(int face, const Scalar& where, const Scalar& formula, const Scal
 
 // Of a field's own first derivative.
 Scalar at_inflow(int face, const Scalar& coefficient) {
-  return choose(combine(Operation::less, {0, outward(face) * coefficient}), coefficient, 0);
+  return choose(is_less(0, outward(face) * coefficient), coefficient, 0);
 }
 
 // On a face it is one-sided, with no more points than upwinding takes.
@@ -41,12 +40,12 @@ class Equation final : public grids::Givens {
  public:
   Equation(const grids::Grid& grid, const grids::Compactor& compactor,
            std::span<const Component> components, const Component& own,
-           std::vector<grids::Medium> media = {})
-      : grid_(grid),
+           std::vector<grids::Medium> others = {})
+      : Givens(std::move(others)),
+        grid_(grid),
         compactor_(compactor),
         components_(components),
-        own_(own),
-        media_(std::move(media)) {}
+        own_(own) {}
 
   [[nodiscard]] grids::Variable discretised() const {
     grids::Variable variable = own_.variable;
@@ -55,14 +54,13 @@ class Equation final : public grids::Givens {
       if (!is_overwritten(face)) variable.formula = with_first_order_terms(face, variable.formula);
       variable.conditions[face] = left_to_set(face);
     }
-    transform(variable, [&](const Scalar& formula) { return compactor_.compact(formula, *this); });
+    transform(variable, [&](const Scalar& formula) { return compact(formula); });
     for (const int face : faces_of(grid_)) {
       if (condition_on(face).is_flux != 0) impose_flux(face, variable);
     }
     transform(variable, [](const Scalar& formula) {
-      return rewrite(formula, [](const Scalar& node, std::vector<Scalar> arguments) {
-        return is_marker(node) ? grids::on_face(node.component())
-                               : with_arguments(node, std::move(arguments));
+      return with_leaves(formula, [](const Scalar& leaf) {
+        return is_marker(leaf) ? grids::on_face(leaf.component()) : leaf;
       });
     });
     return variable;
@@ -79,8 +77,6 @@ class Equation final : public grids::Givens {
       return choose(condition.is_value, condition.amount, input);
     });
   }
-
-  [[nodiscard]] std::span<const grids::Medium> media() const override { return media_; }
 
   [[nodiscard]] std::vector<Scalar> partners(int axis) const override {
     std::vector<Scalar> fields;
@@ -114,8 +110,7 @@ class Equation final : public grids::Givens {
     const int axis = node.axis();
     return grid_.is_bounded(axis) &&
            std::ranges::any_of(outer_inputs(own_.variable.formula), [&](const Scalar& outer) {
-             return order_along(outer, axis) == 3 &&
-                    any_node(outer, [&](const Scalar& inner) { return inner == node; });
+             return order_along(outer, axis) == 3 && holds(outer, node);
            });
   }
 
@@ -160,7 +155,8 @@ class Equation final : public grids::Givens {
     const int axis = face / 2;
     const Condition& condition = condition_on(face);
     const bool diffuses = is_of_second_order(own_.variable.formula, axis) || condition.is_flux != 0;
-    const bool balances = diffuses && (condition.is_flux != 0 || !fields_in(condition).empty());
+    const bool balances =
+        diffuses && (condition.is_flux != 0 || !fields_in(condition.parts()).empty());
     for (const Component& other : components_) {
       const Scalar& is_natural = other.impositions[face].is_natural;
       const bool is_own = &other == &own_;
@@ -180,7 +176,7 @@ class Equation final : public grids::Givens {
   [[nodiscard]] Scalar with_upwind_half_cell(int face, Scalar formula) const {
     for (const Scalar& node : outer_inputs(own_.variable.formula)) {
       if (!grids::has_stencil(node, Stencil::upwind) || node.axis() != face / 2) continue;
-      const Scalar side = outward(face) * combine(Operation::sign, {node.arguments().back()});
+      const Scalar side = outward(face) * sign(node.arguments().back());
       formula = added_on(
           face, 1, formula,
           sensitivity(own_.variable.formula, node) * side * slope_of(face / 2, node.argument()));
@@ -266,7 +262,6 @@ class Equation final : public grids::Givens {
   const grids::Compactor& compactor_;
   std::span<const Component> components_;
   const Component& own_;
-  std::vector<grids::Medium> media_;
 };
 
 // A medium, and the equation whose fluxes pass through it.
@@ -279,10 +274,10 @@ struct Diffusion {
 // those fluxes themselves, and in the other half of a wave.
 bool is_part_of(const Diffusion& diffusion, const Component& component) {
   const Scalar factor = dependence(component.variable.formula, diffusion.medium.slope);
-  const auto is_component = [&](const Scalar& node) { return node == component.variable.field; };
-  return &component == diffusion.owner || any_node(diffusion.medium.slope, is_component) ||
+  const Scalar& field = component.variable.field;
+  return &component == diffusion.owner || holds(diffusion.medium.slope, field) ||
          (factor != 0 && !factor.depends_on().fields &&
-          any_node(diffusion.owner->variable.formula, is_component));
+          holds(diffusion.owner->variable.formula, field));
 }
 
 std::vector<Diffusion> diffusions_in(std::span<const Component> components, const grids::Grid& grid,

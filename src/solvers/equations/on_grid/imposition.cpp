@@ -17,10 +17,6 @@ namespace {
 
 constexpr double largest_biot_number = 8;  // Of one cell.
 
-bool uses(const Scalar& formula, const Component& component) {
-  return any_node(formula, [&](const Scalar& node) { return node == component.variable.field; });
-}
-
 class Face {
  public:
   Face(const grids::Grid& grid, int face, std::span<Component> components)
@@ -88,13 +84,14 @@ class Face {
   bool is_value_weak(const Component& component) {
     const grids::Condition& condition = condition_of(component);
     if (condition.is_value == 0 || !is_of_first_order(component) ||
-        uses(condition.amount, component)) {
+        holds(condition.amount, component.variable.field)) {
       return false;
     }
     return std::ranges::any_of(components_, [&](const Component& other) {
       if (&other == &component || condition_of(other).is_value == 1 || !is_of_first_order(other))
         return false;
-      return (uses(condition.amount, other) && drivers_of(component).contains(&other)) ||
+      return (holds(condition.amount, other.variable.field) &&
+              drivers_of(component).contains(&other)) ||
              share_their_drivers(component, other) || make_drifting_waves(component, other);
     });
   }
@@ -184,8 +181,7 @@ void choose_impositions(const grids::Grid& grid, std::span<Component> components
 }
 
 Scalar is_stiff(const Scalar& gradient, const Scalar& field, double spacing) {
-  return combine(expression::Operation::less,
-                 {spacing * dependence(gradient, field), -largest_biot_number});
+  return is_less(spacing * dependence(gradient, field), -largest_biot_number);
 }
 
 }  // namespace weft::equations

@@ -21,17 +21,10 @@ constexpr double deepest_energy = 200;  // Leaves room for a well that no sample
 
 bool is_given(const Scalar& f) {
   const expression::Variables& used = f.depends_on();
-  return !used.fields && !used.derivatives && !used.normal &&
-         !any_node(f, [](const Scalar& node) { return node.operation() == Operation::delta; });
+  return !used.fields && !used.derivatives && !used.normal && !holds(f, Operation::delta);
 }
 
-double size_of(const Scalar& f, const grids::Grid& grid) {
-  return range_of(combine(Operation::abs, {f}), grid).greatest;
-}
-
-Scalar is_below(double size, const Scalar& f) {
-  return combine(Operation::less, {combine(Operation::abs, {f}), size});
-}
+double size_of(const Scalar& f, const grids::Grid& grid) { return range_of(abs(f), grid).greatest; }
 
 bool are_alike(const Scalar& a, const Scalar& b, const grids::Grid& grid) {
   if (a == b) return true;
@@ -123,13 +116,10 @@ struct Potential {
 
 Potential terms_of(const Scalar& sum, const grids::Grid& grid) {
   using enum Operation;
-  const Operation operation = sum.operation();
-  const bool is_linear =
-      operation == negate || operation == add || operation == subtract ||
-      (operation == multiply &&
-       std::ranges::any_of(sum.arguments(),
-                           [](const Scalar& a) { return a.constant().has_value(); })) ||
-      (operation == divide && sum.arguments()[1].constant());
+  const std::vector<Scalar>& parts = sum.arguments();
+  const bool is_linear = sum.is(negate, add, subtract) ||
+                         (sum.is(multiply, divide) && parts[1].constant()) ||
+                         (sum.is(multiply) && parts[0].constant());
   if (!is_linear) {
     const bool is_abrupt = is_given(sum) && any_node(sum, [&](const Scalar& node) {
                              return is_step(node) || (node.is_data() && has_cliff(node, grid));
@@ -138,13 +128,13 @@ Potential terms_of(const Scalar& sum, const grids::Grid& grid) {
   }
   std::vector<Scalar> jumping;
   std::vector<Scalar> rest;
-  for (const Scalar& part : sum.arguments()) {
-    const bool scales = operation >= multiply && part.constant();
+  for (const Scalar& part : parts) {
+    const bool scales = sum.is(multiply, divide) && part.constant();
     const Potential terms = scales ? Potential{part, part} : terms_of(part, grid);
     jumping.push_back(terms.jumping);
     rest.push_back(terms.rest);
   }
-  return {without_zeros(combine(operation, jumping)), without_zeros(combine(operation, rest))};
+  return {without_zeros(with_arguments(sum, jumping)), without_zeros(with_arguments(sum, rest))};
 }
 
 }  // namespace
@@ -155,8 +145,7 @@ Scalar Potentials::boltzmann_factor(const Scalar& field, const Scalar& energy) {
   for (const Fit& fit : fits_) {
     if (fit.field == field && are_alike(fit.energy, energy, grid_)) return fit.boltzmann;
   }
-  const Scalar exponent = combine(
-      Operation::max, {combine(Operation::min, {-energy, highest_energy}), -highest_energy});
+  const Scalar exponent = max(min(-energy, highest_energy), -highest_energy);
   return fits_
       .emplace_back(Fit{field, energy, combine(Operation::exp, {grids::at_points(exponent)})})
       .boltzmann;
@@ -166,7 +155,7 @@ Scalar Potentials::boltzmann_factor(const Scalar& field, const Scalar& energy) {
 Scalar Potentials::fitted_slope(int axis, const Scalar& field, const Scalar& ratio,
                                 const Scalar& potential) {
   const auto [lowest, highest] = range_of(potential, grid_);
-  const Scalar height = potential - choose(combine(Operation::less, {ratio, 0}), highest, lowest);
+  const Scalar height = potential - choose(is_less(ratio, 0), highest, lowest);
   Scalar energy = ratio * height;
   bool may_leave_range = true;
   if (is_given(energy) && !energy.depends_on().time) {
@@ -180,8 +169,8 @@ Scalar Potentials::fitted_slope(int axis, const Scalar& field, const Scalar& rat
     Scalar force = without_zeros(ratio * derivative(axis, potential));
     // Differences of data span its cliffs.
     if (force.depends_on().derivatives)
-      force = choose(is_below(2 / grid_.axes[axis].spacing, force), force, 0);
-    drift = choose(is_below(highest_energy, energy), drift, force);
+      force = choose(is_less(abs(force), 2 / grid_.axes[axis].spacing), force, 0);
+    drift = choose(is_less(abs(energy), highest_energy), drift, force);
   }
   const Scalar boltzmann = boltzmann_factor(field, energy);
   return boltzmann * grids::central_difference(axis, field / boltzmann) +
@@ -270,8 +259,7 @@ Scalar Potentials::in_rate(const Scalar& rate) {
     if (!grids::is_central(node)) return node;
     Scalar flux = node.argument();
     for (const Fit& fit : fits_) {
-      if (any_node(result, [&](const Scalar& part) { return part == fit.field / fit.boltzmann; }))
-        flux = with_drifts_in_medium(flux, fit);
+      if (holds(result, fit.field / fit.boltzmann)) flux = with_drifts_in_medium(flux, fit);
     }
     return with_arguments(node, {flux});
   });

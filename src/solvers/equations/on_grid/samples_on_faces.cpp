@@ -31,10 +31,8 @@ double size_on(int across, int index, int face, int sample, const Scalar& formul
     if (operation != Operation::constant && operation < Operation::negate)
       return 0.5 + grids::scattered(static_cast<int>(node.hash() % 9973) + sample, 3);
     // Arbitrary fields may make a pressure negative.
-    if (operation == Operation::sqrt || operation == Operation::log ||
-        operation == Operation::power) {
-      arguments.front() = combine(Operation::abs, {arguments.front()});
-    }
+    if (node.is(Operation::sqrt, Operation::log, Operation::power))
+      arguments[0] = abs(arguments[0]);
     return with_arguments(node, std::move(arguments));
   };
   return std::abs(rewrite(formula, rule).label().value);
@@ -48,11 +46,9 @@ int index_of(int face, int depth, const grids::Grid& grid) {
 std::vector<Scalar> divisors_in(const Scalar& formula) {
   std::vector<Scalar> divisors;
   for (const Scalar& node : nodes_of(formula)) {
-    const Operation operation = node.operation();
-    if (operation == Operation::divide) divisors.push_back(node.arguments().back());
-    if (operation == Operation::power || operation == Operation::log)
-      divisors.push_back(node.argument());
-    if (operation == Operation::tan) divisors.push_back(combine(Operation::cos, {node.argument()}));
+    if (node.is(Operation::divide)) divisors.push_back(node.arguments().back());
+    if (node.is(Operation::power, Operation::log)) divisors.push_back(node.argument());
+    if (node.is(Operation::tan)) divisors.push_back(combine(Operation::cos, {node.argument()}));
   }
   std::erase_if(divisors, [](const Scalar& divisor) { return !divisor.depends_on().position; });
   return divisors;
@@ -82,8 +78,8 @@ std::optional<int> singular_plane(int axis, const Scalar& formula, const grids::
   std::vector<Scalar> divisors = divisors_in(formula);
   std::erase_if(divisors, [&](const Scalar& divisor) {
     return !grids::is_formula(divisor) || any_node(divisor, [&](const Scalar& node) {
-      return node.operation() == Operation::time || node.operation() == Operation::delta ||
-             (node.operation() == Operation::position && node.axis() != axis);
+      return node.is(Operation::time, Operation::delta) ||
+             (node.is(Operation::position) && node.axis() != axis);
     });
   });
   const expression::HostFunction evaluate(divisors);

@@ -57,10 +57,8 @@ class TypedRates {
   [[nodiscard]] Scalar short_of(int face, const Scalar& rate) const {
     const Scalar position = expression::position(face / 2);
     const Scalar inward = -grids::outward(face) * grid_.axes[face / 2].spacing;
-    return rewrite(rate, [&](const Scalar& node, std::vector<Scalar> arguments) {
-      return node == position ? node + choose(lies_near(face, 1, grid_), inward, 0)
-                              : with_arguments(node, std::move(arguments));
-    });
+    const Scalar moved = position + choose(lies_near(face, 1, grid_), inward, 0);
+    return with_leaves(rate, [&](const Scalar& leaf) { return leaf == position ? moved : leaf; });
   }
 
   // The antisymmetric part of a tensor cancels where it is uniform. It carries its field along its

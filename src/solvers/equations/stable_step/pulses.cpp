@@ -35,10 +35,6 @@ Scalar earliest() { return expression::parameter(1); }
 Scalar latest() { return expression::parameter(2); }
 Scalar number_of_mark() { return expression::parameter(3); }
 
-Scalar magnitude(const Scalar& a) { return combine(Operation::abs, {a}); }
-Scalar least(const Scalar& a, const Scalar& b) { return combine(Operation::min, {a, b}); }
-Scalar greatest(const Scalar& a, const Scalar& b) { return combine(Operation::max, {a, b}); }
-
 void add_new(Scalars& scalars, const Scalar& scalar) {
   if (std::ranges::count(scalars, scalar) == 0) scalars.push_back(scalar);
 }
@@ -50,9 +46,7 @@ bool moves(const Scalar& node) {
          !used.reductions;
 }
 
-bool is_sum(const Scalar& node) {
-  return node.operation() == Operation::add || node.operation() == Operation::subtract;
-}
+bool is_sum(const Scalar& node) { return node.is(Operation::add, Operation::subtract); }
 
 bool may_be_brief(const Scalar& node) {
   return moves(node) && (jumps(node) || may_bend_sharply(node));
@@ -61,9 +55,8 @@ bool may_be_brief(const Scalar& node) {
 bool is_abrupt(const Scalar& node) { return moves(node) && (jumps(node) || kinks(node)); }
 
 Scalar at(const Scalar& time, const Scalar& scalar) {
-  return rewrite(scalar, [&](const Scalar& node, Scalars arguments) {
-    return node.operation() == Operation::time ? time : with_arguments(node, std::move(arguments));
-  });
+  return with_leaves(scalar,
+                     [&](const Scalar& leaf) { return leaf.is(Operation::time) ? time : leaf; });
 }
 
 // All that lies within what may be brief, and moves.
@@ -83,7 +76,7 @@ expression::Events turns_of(const Scalars& nodes) {
   Scalars paths;
   for (const Scalar& node : nodes) {
     for (const Scalar& argument : node.arguments()) {
-      if (argument.depends_on().time && !moves(argument)) paths.push_back(magnitude(argument));
+      if (argument.depends_on().time && !moves(argument)) paths.push_back(abs(argument));
     }
   }
   return {paths, {expression::Point{}}, false};
@@ -95,7 +88,7 @@ Scalar on_tooth(int from_last, const Scalar& mark) {
     if (node.operation() != Operation::floor || !moves(node))
       return with_arguments(node, std::move(arguments));
     const Scalar last = at(latest(), node);
-    return last - from_last * combine(Operation::sign, {last - at(earliest(), node)});
+    return last - from_last * sign(last - at(earliest(), node));
   });
 }
 
@@ -119,9 +112,8 @@ Scalars rates_of(const Scalar& sum) {
 
 // Each is zero when a pulse may peak at a point, or a window open or close there.
 Scalars marks_of(const Scalars& nodes) {
-  using enum Operation;
   const auto from_last_integer = [](const Scalar& a) {
-    return a - combine(floor, {greatest(at(earliest(), a), at(latest(), a))});
+    return a - floor(max(at(earliest(), a), at(latest(), a)));
   };
   Scalars marks;
   const auto add_mark = [&](const Scalar& mark) {
@@ -133,13 +125,12 @@ Scalars marks_of(const Scalars& nodes) {
   };
   for (const Scalar& node : nodes) {
     const Scalars& arguments = node.arguments();
-    const Operation operation = node.operation();
     if (is_sum(node)) add_zeros(node);
-    if (operation == less || operation == less_equal || operation == min || operation == max)
+    if (node.is(Operation::less, Operation::less_equal, Operation::min, Operation::max))
       add_zeros(arguments[0] - arguments[1]);
-    if (operation == log) add_mark(arguments[0] - 1);
-    if (operation == floor) add_mark(from_last_integer(arguments[0]));
-    if (operation == sin || operation == cos || operation == tan)
+    if (node.is(Operation::log)) add_mark(arguments[0] - 1);
+    if (node.is(Operation::floor)) add_mark(from_last_integer(arguments[0]));
+    if (node.is(Operation::sin, Operation::cos, Operation::tan))
       add_mark(from_last_integer(2 * std::numbers::inv_pi * arguments[0]));
   }
   return marks;
@@ -179,7 +170,7 @@ Scalar time_of(const Scalar& mark) {
   for (int iteration = 0; iteration < secant_iterations; ++iteration) {
     const Scalar value = at(time, mark);
     const Scalar next = time - value * (time - before) / (value - at(before, mark));
-    before = std::exchange(time, least(greatest(if_finite(next, time), earliest()), latest()));
+    before = std::exchange(time, min(max(if_finite(next, time), earliest()), latest()));
   }
   return time;
 }
@@ -207,28 +198,28 @@ std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double s
     close.push_back(beside(shift, shift));
     if (!is_smooth) close.push_back(beside(-shift, -shift));
   }
-  const Scalar instant = 1e-8 * step_size() + 1e-14 * magnitude(time);
+  const Scalar instant = 1e-8 * step_size() + 1e-14 * abs(time);
   for (const Scalar& side : {-instant, instant})
     add_new(close, if_finite(later(0, side), close[0]));
-  const Scalar high = std::accumulate(close.begin() + 1, close.end(), close[0], greatest);
-  const Scalar low = std::accumulate(close.begin() + 1, close.end(), close[0], least);
+  const Scalar high = std::accumulate(close.begin() + 1, close.end(), close[0], expression::max);
+  const Scalar low = std::accumulate(close.begin() + 1, close.end(), close[0], expression::min);
   const Scalar window = steps_per_window * step_size();
   const auto lost_within = [&](const Scalar& shift) {
     const Scalar before = beside(-shift, -window);
     const Scalar after = beside(shift, window);
-    return greatest(greatest(high - greatest(before, after), least(before, after) - low), 0);
+    return max(max(high - max(before, after), min(before, after) - low), 0);
   };
   Scalar near = lost_within(step_size());
   // What starts or ends abruptly errs as a window does, so it must last as long.
-  if (!is_smooth) near = greatest(near, least(high - low, lost_within(window)));
+  if (!is_smooth) near = max(near, min(high - low, lost_within(window)));
   Scalar far = near;
   // A spot's whole width counts for its jumps, so that the points which it grazes weigh little.
   for (const double side : {-1, 1}) {
     const Scalar foot = beside(side * steps_to_foot * step_size(), side * 1e3 * window);
-    far = greatest(far, magnitude(foot - high));
+    far = max(far, abs(foot - high));
   }
-  const Scalar rounding = 1e-9 * magnitude(high);
-  return {if_finite(greatest(near - rounding, 0), 0), if_finite(far, 0)};
+  const Scalar rounding = 1e-9 * abs(high);
+  return {if_finite(max(near - rounding, 0), 0), if_finite(far, 0)};
 }
 
 }  // namespace
@@ -236,17 +227,15 @@ std::array<Scalar, 2> losses_of(const Scalar& part, const Scalar& time, double s
 // One kernel serves all the marks in turn, which keeps it short.
 MovingPulses::MovingPulses(std::span<const Scalar> formulas, double tolerance,
                            expression::Evaluator& evaluator) {
-  using enum Operation;
   const Scalars nodes = nodes_of_pulses(formulas);
   turns_ = turns_of(nodes);
   Scalar mark;
   for (const Scalar& one : marks_of(nodes))
-    mark = combine(select,
-                   {combine(equal, {number_of_mark(), static_cast<double>(marks_++)}), one, mark});
+    mark = choose(is_equal(number_of_mark(), static_cast<double>(marks_++)), one, mark);
   if (!may_exist()) return;
 
-  const Scalar passes = combine(
-      not_equal, {combine(sign, {at(earliest(), mark)}), combine(sign, {at(latest(), mark)})});
+  const Scalar passes =
+      combine(Operation::not_equal, {sign(at(earliest(), mark)), sign(at(latest(), mark))});
   const Scalar passage = time_of(mark);
   // A window must last for so many steps, since each of its edges errs by a share of one.
   const double steps_per_window = std::max(1.0, 0.125 / std::sqrt(tolerance));

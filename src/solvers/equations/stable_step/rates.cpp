@@ -8,14 +8,12 @@
 namespace weft::equations {
 namespace {
 
-using expression::combine;
 using expression::Operation;
 using Group = std::vector<int>;
 using Affects = std::function<bool(int row, int column)>;
 
 // Unlike the general product, this knows that a zero stands for an absent term.
 Scalar times(const Scalar& a, const Scalar& b) { return a == 0 || b == 0 ? 0 : a * b; }
-Scalar size_of(const Scalar& a) { return combine(Operation::abs, {a}); }
 Scalar root_of(const Scalar& a, int degree = 2) {
   return combine(Operation::power, {a, 1.0 / degree});
 }
@@ -96,7 +94,7 @@ class Bounds {
  private:
   void add(Coupling& coupling, const Differences& differences, const Scalar& coefficient) const {
     const double symbol = differences.largest_symbol(grid_);
-    const Scalar size = symbol * size_of(coefficient);
+    const Scalar size = symbol * abs(coefficient);
     const int order = differences.order();
     coupling.has_derivatives |= !differences.is_none();
     for (int axis = 0; axis < 3; ++axis) {
@@ -112,7 +110,7 @@ class Bounds {
     const int highest = scheme_.order == 1 ? 2 : 4;
     if (differences.is_none() && !coefficient.depends_on().derivatives) {
       coupling.local = coefficient;
-      coupling.damping = coupling.damping + 2 * combine(Operation::max, {-coefficient, 0});
+      coupling.damping = coupling.damping + 2 * max(-coefficient, 0);
     } else if (differences.dissipate()) {
       const int accuracy =
           differences.limited == grids::Triple{} ? grid_.accuracy : std::min(grid_.accuracy, 4);
@@ -142,7 +140,7 @@ class Bounds {
       for (const int j : group)
         trace = trace + times(matrix_[i][j].first[a], matrix_[j][i].first[b]);
     }
-    return size_of(times(0.5, trace));
+    return abs(times(0.5, trace));
   }
 
   // The highest frequency that the first derivatives give by themselves.
@@ -161,7 +159,7 @@ class Bounds {
       Scalar drift;
       Scalar square;
       for (int a = 0; a < grid_.dimension; ++a) {
-        drift = drift + times(symbol[a], size_of(mean_speed(group, a)));
+        drift = drift + times(symbol[a], abs(mean_speed(group, a)));
         for (int b = a; b < grid_.dimension; ++b) {
           square =
               square + times((a == b ? 1 : 2) * of_waves[a] * of_waves[b], spread(group, a, b));
@@ -175,14 +173,13 @@ class Bounds {
   [[nodiscard]] Scalar speed_in(const Group& members, int axis) const {
     Scalar fastest;
     for (const Group& group : groups_among(members, by([&](auto& c) { return c.first[axis]; }))) {
-      fastest =
-          larger(fastest, size_of(mean_speed(group, axis)) + root_of(spread(group, axis, axis)));
+      fastest = larger(fastest, abs(mean_speed(group, axis)) + root_of(spread(group, axis, axis)));
     }
     Scalar square;  // Of waves that are written with a second derivative.
     for (const int i : members) {
       for (const int j : members) {
         if (i != j)
-          square = larger(square, size_of(times(matrix_[i][j].second[axis], matrix_[j][i].local)));
+          square = larger(square, abs(times(matrix_[i][j].second[axis], matrix_[j][i].local)));
       }
     }
     return fastest + root_of(square);
@@ -220,7 +217,7 @@ class Bounds {
       const Coupling& own = matrix_[i][i];
       decay = larger(decay, own.even);
       oscillation = larger(oscillation, own.odd);
-      local = larger(local, size_of(own.local));
+      local = larger(local, abs(own.local));
       damping = damping + own.damping;
       for (const int j : group) {
         const Coupling& there = matrix_[i][j];
@@ -228,16 +225,15 @@ class Bounds {
         has_derivatives |= there.has_derivatives;
         if (j <= i) continue;
         const Scalar evens = times(there.even, back.even);
-        const Scalar is_real =
-            combine(Operation::less, {0, times(there.signed_even, back.signed_even)});
+        const Scalar is_real = is_less(0, times(there.signed_even, back.signed_even));
         real_pairs = real_pairs + times(is_real, evens);
         imaginary_pairs =
             imaginary_pairs + times(1 - is_real, evens) + times(there.odd, back.size()) +
             times(there.even, back.transport + back.odd) + times(there.transport, back.rest());
-        local_pairs = local_pairs + size_of(times(there.local, back.local));
+        local_pairs = local_pairs + abs(times(there.local, back.local));
       }
     }
-    const auto size_of_local = [](const Coupling& coupling) { return size_of(coupling.local); };
+    const auto size_of_local = [](const Coupling& coupling) { return abs(coupling.local); };
     const Scalar transport = transport_in(group);
     decay = decay + root_of(real_pairs);
     oscillation = oscillation + transport + root_of(imaginary_pairs) +

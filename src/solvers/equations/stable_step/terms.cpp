@@ -14,7 +14,6 @@
 namespace weft::equations {
 namespace {
 
-using expression::combine;
 using expression::Operation;
 using expression::Stencil;
 
@@ -41,11 +40,9 @@ Scalar partial(const Scalar& node, std::size_t argument) {
   std::vector<Scalar> slopes(node.arguments().size());
   slopes[argument] = 1;
   Scalar slope = chain_rule(node, slopes);
-  const bool is_root = node.operation() == Operation::sqrt || node.operation() == Operation::power;
+  const bool is_root = node.is(Operation::sqrt, Operation::power);
   // The norm of a vector at rest has no slope, but what it multiplies still counts.
-  return is_root ? combine(Operation::select,
-                           {combine(Operation::equal, {node.argument(), 0}), 0, slope})
-                 : slope;
+  return is_root ? choose(is_equal(node.argument(), 0), 0, slope) : slope;
 }
 
 class Lineariser {
@@ -78,43 +75,38 @@ class Lineariser {
     return sum;
   }
 
-  static void add_differences(LinearTerms& sum, const LinearTerms& terms,
-                              grids::Triple Differences::* stencil, int axis,
-                              const Scalar& factor = 1) {
-    for (LinearTerm term : terms) {
-      ++(term.differences.*stencil)[axis];
-      if (term.differences.first[axis] == 2) {  // They are made compact.
-        term.differences.first[axis] = 0;
-        ++term.differences.second[axis];
-      }
-      term.coefficient = factor * term.coefficient;
-      add(sum, term);
-    }
-  }
-
   LinearTerms of_derivative(const Scalar& node) {
     LinearTerms sum;
+    const int axis = node.axis();
+    const auto add_differences = [&](const Scalar& f, grids::Triple Differences::* stencil,
+                                     const Scalar& factor) {
+      for (LinearTerm term : of(f)) {
+        ++(term.differences.*stencil)[axis];
+        if (term.differences.first[axis] == 2) {  // They are made compact.
+          term.differences.first[axis] = 0;
+          ++term.differences.second[axis];
+        }
+        term.coefficient = factor * term.coefficient;
+        add(sum, term);
+      }
+    };
     const Stencil stencil = node.label().stencil;
+    const Scalar& f = node.argument();
+    const Scalar& last = node.arguments().back();
     if (stencil == Stencil::second) {
-      add_differences(sum, of(node.argument().argument()), &Differences::second, node.axis());
-      return sum;
+      add_differences(f.argument(), &Differences::second, 1);
+    } else if (stencil == Stencil::at_face) {
+      add_differences(f, &Differences::at_face, last);
+    } else {
+      add_differences(f, &Differences::first, 1);
+      if (is_limited_flux(node)) {
+        add_differences(quantity_of(node), &Differences::limited, sign(last) * abs(speed_of(node)));
+      } else if (!grids::is_central(node)) {
+        add_differences(f,
+                        stencil == Stencil::upwind ? &Differences::upwind : &Differences::limited,
+                        sign(last));
+      }
     }
-    if (stencil == Stencil::at_face) {
-      add_differences(sum, of(node.argument()), &Differences::at_face, node.axis(),
-                      node.arguments().back());
-      return sum;
-    }
-    add_differences(sum, of(node.argument()), &Differences::first, node.axis());
-    if (grids::is_central(node)) return sum;
-    if (is_limited_flux(node)) {
-      add_differences(sum, of(quantity_of(node)), &Differences::limited, node.axis(),
-                      combine(Operation::sign, {node.arguments().back()}) *
-                          combine(Operation::abs, {speed_of(node)}));
-      return sum;
-    }
-    add_differences(sum, of(node.argument()),
-                    stencil == Stencil::upwind ? &Differences::upwind : &Differences::limited,
-                    node.axis(), combine(Operation::sign, {node.arguments().back()}));
     return sum;
   }
 
@@ -187,11 +179,10 @@ Scalar with_neighbours(const LinearTerm& term, const grids::Grid& grid) {
   for (int axis = 0; axis < grid.dimension && is_medium(own) && !own.depends_on().derivatives;
        ++axis) {
     if (term.differences.first[axis] + term.differences.second[axis] == 0) continue;
-    const Scalar size = combine(Operation::abs, {own});
+    const Scalar size = abs(own);
     const Scalar curvature = grids::second_difference(axis, size);
     const double spacing = grid.axes[axis].spacing;
-    result = result + combine(Operation::sign, {own}) *
-                          combine(Operation::max, {spacing * spacing / 2 * curvature, 0});
+    result = result + sign(own) * max(spacing * spacing / 2 * curvature, 0);
   }
   return result;
 }
