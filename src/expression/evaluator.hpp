@@ -23,22 +23,13 @@ class Evaluator {
   // Over the named boundary, which is one of the scope's, or the domain if the name is empty.
   virtual Probe prepare_reduction(const std::vector<Scalar>& scalars, Reduction reduction,
                                   const std::string& boundary) = 0;
-  // A point outside the mesh is an InputError at `place`.
-  virtual Probe prepare_point(const std::vector<Scalar>& scalars, const Point& point,
-                              const Place& place) = 0;
-  // Likewise for many points. The probe gives all the scalars at the first point, then all at the
-  // second, and so on. By default it asks for each point by itself.
+  // The probe gives all the scalars at the first point, then all at the second, and so on. A point
+  // outside the mesh is an InputError at `place`.
   virtual Probe prepare_points(const std::vector<Scalar>& scalars, std::span<const Point> points,
-                               const Place& place) {
-    std::vector<Probe> probes;
-    for (const Point& point : points) probes.push_back(prepare_point(scalars, point, place));
-    return [probes](double time, std::span<const double> parameters) {
-      std::vector<double> values;
-      for (const Probe& probe : probes) {
-        for (const double value : probe(time, parameters)) values.push_back(value);
-      }
-      return values;
-    };
+                               const Place& place) = 0;
+  virtual Probe prepare_point(const std::vector<Scalar>& scalars, const Point& point,
+                              const Place& place) {
+    return prepare_points(scalars, {&point, 1}, place);
   }
 };
 

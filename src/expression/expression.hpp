@@ -25,7 +25,6 @@ struct Expression {
   std::vector<Scalar> components;  // 1, dimension or dimension², row by row.
 
   [[nodiscard]] Variables depends_on() const;
-  [[nodiscard]] bool is_constant() const { return depends_on() == Variables{}; }
   [[nodiscard]] bool is_zero() const;
 };
 

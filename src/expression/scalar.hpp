@@ -126,6 +126,7 @@ class Scalar {
   // The argument may be any scalar without `normal`, and may hold derivatives itself.
   [[nodiscard]] bool is_derivative() const { return operation() == Operation::derivative; }
   [[nodiscard]] int axis() const { return label().index; }
+  [[nodiscard]] bool is_derivative_along(int a) const { return is_derivative() && axis() == a; }
   [[nodiscard]] const Scalar& argument() const { return arguments().front(); }
 
   [[nodiscard]] bool is_data() const { return operation() == Operation::data; }

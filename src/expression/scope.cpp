@@ -171,16 +171,6 @@ Expression Scope::add_field(const std::string& name, Shape shape) {
   return fields_[name] = generate(static_cast<int>(shape), dimension_, component);
 }
 
-void Scope::set_unit(const std::string& field, std::string unit) {
-  field_units_[field] = std::move(unit);
-}
-
-void Scope::add_unit_rule(UnitRule rule) { unit_rules_.push_back(std::move(rule)); }
-
-void Scope::set_boundaries(std::vector<std::string> names) { boundaries_ = std::move(names); }
-
-void Scope::set_traction(Expression traction) { traction_ = std::move(traction); }
-
 Expression Scope::compile(const Formula& formula, Allowed allowed) const {
   return checked(Lowering(*this).lower(formula), allowed, formula);
 }

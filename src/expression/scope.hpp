@@ -52,14 +52,14 @@ class Scope {
   void set_grid(std::vector<GridAxis> axes);
   // After set_dimension. Returns the field's components.
   Expression add_field(const std::string& name, Shape shape);
-  void set_boundaries(std::vector<std::string> names);
+  void set_boundaries(std::vector<std::string> names) { boundaries_ = std::move(names); }
   // The vector, in terms of `normal`, whose integral over a boundary is force('NAME').
-  void set_traction(Expression traction);
+  void set_traction(Expression traction) { traction_ = std::move(traction); }
   // Monitors may name each other in any order.
   void add_monitor(const std::string& name, Formula formula);
   // A field's unit otherwise follows from the rules, which check_definitions applies.
-  void set_unit(const std::string& field, std::string unit);
-  void add_unit_rule(UnitRule rule);
+  void set_unit(const std::string& field, const std::string& unit) { field_units_[field] = unit; }
+  void add_unit_rule(UnitRule rule) { unit_rules_.push_back(std::move(rule)); }
 
   [[nodiscard]] Expression compile(const Formula& formula, Shape shape, Allowed allowed) const;
   // Of whatever shape it has.

@@ -102,8 +102,9 @@ class FourPoints : public Evaluator {
     return prepare(scalars, reduction, points);
   }
 
-  Probe prepare_point(const std::vector<Scalar>& scalars, const Point& point,
-                      const Place& place) override {
+  Probe prepare_points(const std::vector<Scalar>& scalars, std::span<const Point> points,
+                       const Place& place) override {
+    const Point& point = points.front();  // Monitors ask for one at a time.
     if (point[0] > 5) throw InputError(place, "outside", "");
     return prepare(scalars, Reduction::mean, {point});
   }

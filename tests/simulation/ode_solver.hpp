@@ -108,8 +108,9 @@ class OdeSolver : public Solver, Discretisation, expression::Evaluator {
       return result;
     };
   }
-  expression::Probe prepare_point(const std::vector<expression::Scalar>& /*scalars*/,
-                                  const expression::Point& /*point*/, const Place& place) override {
+  expression::Probe prepare_points(const std::vector<expression::Scalar>& /*scalars*/,
+                                   std::span<const expression::Point> /*points*/,
+                                   const Place& place) override {
     throw InputError(place, "the point is outside the domain", "");
   }
 

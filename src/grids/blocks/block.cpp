@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "grids/stencils/site.kernel.hpp"
-
 namespace weft::grids {
 namespace {
 
@@ -133,10 +131,14 @@ bool Block::is_boundary(int face) const {
 }
 
 std::vector<std::array<double, 3>> Block::positions(const Box& box) const {
-  std::vector<std::array<double, 3>> points(box.count());
-  for (Index item = 0; item < box.count(); ++item) {
-    points[item] =
-        kernel::at_point_of(box, item, [&](int i, int j, int k) { return position({i, j, k}); });
+  const auto along = [&](int axis, int i) { return grid_.axes[axis].position(first_[axis] + i); };
+  std::vector<std::array<double, 3>> points;
+  points.reserve(box.count());
+  for (int k = box.low[2]; k < box.high[2]; ++k) {
+    for (int j = box.low[1]; j < box.high[1]; ++j) {
+      for (int i = box.low[0]; i < box.high[0]; ++i)
+        points.push_back({along(0, i), along(1, j), along(2, k)});
+    }
   }
   return points;
 }

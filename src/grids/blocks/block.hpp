@@ -43,12 +43,6 @@ class Block {
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] int size(int axis) const { return box_.high[axis]; }
 
-  [[nodiscard]] std::array<double, 3> position(const Triple& index) const {
-    const auto along = [&](int axis) {
-      return grid_.axes[axis].position(first_[axis] + index[axis]);
-    };
-    return {along(0), along(1), along(2)};
-  }
   // Of the points in a box, with x varying fastest.
   [[nodiscard]] std::vector<std::array<double, 3>> positions(const Box& box) const;
 

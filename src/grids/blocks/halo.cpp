@@ -155,8 +155,6 @@ Halo::Halo(Engine& engine, const Block& block, const std::vector<Triple>& widths
   if (engine.ranks.any(sent > 0)) transport_ = make_transport(engine, plan);
 }
 
-Halo::~Halo() = default;
-
 std::vector<Halo::Batch> Halo::batches_of(Device& device,
                                           const std::vector<std::vector<Patch>>& patches) {
   std::vector<Batch> batches;

@@ -20,7 +20,6 @@ class Halo {
   // along an axis without halos. Zero `arrays_per_message` puts all in one.
   Halo(Engine& engine, const Block& block, const std::vector<Triple>& widths,
        int arrays_per_message = 0);
-  ~Halo();
 
   // These take each array's Buffer::data. Until `finish`, the caller may use all but the halos and
   // the points that are sent. On the cpu they may be called within a parallel region, by its first

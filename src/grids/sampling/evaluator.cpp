@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "expression/rewrite.hpp"
-#include "grids/sampling/measure.kernel.hpp"
 #include "grids/stencils/point_weights.hpp"
 
 namespace weft::grids {
@@ -76,67 +75,37 @@ struct Interpolation {
 
 }  // namespace
 
-// One of the kernels of measure.kernel.hpp, with the sweeps that must come before it.
-class GridEvaluator::Measurement {
- public:
-  Measurement(GridEvaluator& evaluator, const Scalars& scalars)
-      : evaluator_(evaluator), arguments{evaluator.store_.arguments(Purpose::measuring)} {
-    Planner planner = evaluator.planner();
-    for (const Scalar& scalar : scalars) values.push_back(planner.lower(scalar));
-    preparations_.emplace(evaluator.store_, planner.preparations(), Purpose::measuring);
-    source_ = measure_source(values, evaluator.store_.grid(), arguments);
-  }
+Readout::Readout(GridEvaluator& evaluator, const std::vector<Scalar>& scalars)
+    : evaluator_(evaluator),
+      store_(evaluator.store_),
+      arguments_{store_.arguments(Purpose::measuring)} {
+  Planner planner = evaluator.planner();
+  for (const Scalar& scalar : scalars) values_.push_back(planner.lower(scalar));
+  preparations_.emplace(store_, planner.preparations(), Purpose::measuring);
+  source_ = measure_source(values_, store_.grid(), arguments_);
+}
 
-  void compile(const std::string& type) {
-    kernel = {*evaluator_.store_.engine().device,
-              {"grids/sampling/measure.kernel.hpp", type, source_.text}};
-  }
+void Readout::compile(const std::string& type) {
+  kernel_ = {*store_.engine().device, {"grids/sampling/measure.kernel.hpp", type, source_.text}};
+}
 
-  void update(double time, std::span<const double> parameters) {
-    evaluator_.upkeep_.refresh();
-    preparations_->run(evaluator_.runner_, time, parameters);
-    bind_arguments(arguments, evaluator_.store_, source_, time, parameters);
-  }
+void Readout::update(double time, std::span<const double> parameters) {
+  evaluator_.upkeep_.refresh();
+  preparations_->run(evaluator_.runner_, time, parameters);
+  bind_arguments(arguments_, store_, source_, time, parameters);
+}
 
- private:
-  GridEvaluator& evaluator_;
-  std::optional<Preparations> preparations_;
-  Source source_;
-
- public:
-  Scalars values;
-  kernel::MeasureArguments arguments;
-  Kernel<kernel::MeasureArguments> kernel;
-};
-
-class GridEvaluator::Output final : public Readout {
- public:
-  Output(GridEvaluator& evaluator, const Scalars& scalars)
-      : store_(evaluator.store_), measurement_(evaluator, scalars) {
-    if (!std::ranges::all_of(measurement_.values,
-                             [](const Scalar& value) { return array_of(value).has_value(); })) {
-      measurement_.compile("SampleBox<Program>");
-    }
-  }
-
-  void update(double time) override { measurement_.update(time, {}); }
-
-  void download(int expression, const Box& box, std::span<double> values) override {
-    if (const auto array = array_of(measurement_.values[expression]))
-      return store_.block().download(store_[*array], box, values);
-    if (box.is_empty()) return;
-    Array results(*store_.engine().device, box.count());
-    measurement_.arguments.box = box;
-    measurement_.arguments.output = expression;
-    measurement_.arguments.results = results.data();
-    measurement_.kernel.launch(box.count(), measurement_.arguments);
-    results.download(values.first(box.count()));
-  }
-
- private:
-  Store& store_;
-  Measurement measurement_;
-};
+void Readout::download(int expression, const Box& box, std::span<double> values) {
+  if (const auto array = array_of(values_[expression]))
+    return store_.block().download(store_[*array], box, values);
+  if (box.is_empty()) return;
+  Array results(*store_.engine().device, box.count());
+  arguments_.box = box;
+  arguments_.output = expression;
+  arguments_.results = results.data();
+  kernel_.launch(box.count(), arguments_);
+  results.download(values.first(box.count()));
+}
 
 GridEvaluator::GridEvaluator(Store& store, std::vector<Resident> residents,
                              std::vector<Variable> defined, std::vector<Medium> media)
@@ -158,12 +127,12 @@ expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduc
   Scalars integrands;
   for (const Scalar& scalar : scalars) integrands.push_back(factor * with_normal(scalar, face));
 
-  const auto measurement = std::make_shared<Measurement>(*this, integrands);
+  const auto readout = std::make_shared<Readout>(*this, integrands);
   const int width = std::max<int>(1, store_.engine().device->pack_bytes() / sizeof(double));
-  measurement->compile(fmt::format("ReduceBox<Program, {}, {}, {}<{}>>", width, is_sum,
-                                   is_sum ? "Sums" : "Maxima", scalars.size()));
+  readout->compile(fmt::format("ReduceBox<Program, {}, {}, {}<{}>>", width, is_sum,
+                               is_sum ? "Sums" : "Maxima", scalars.size()));
 
-  kernel::MeasureArguments& arguments = measurement->arguments;
+  kernel::MeasureArguments& arguments = readout->arguments_;
   arguments.box = store_.block().box();
   if (face >= 0) arguments.box = kernel::on_face(arguments, face);
   for (int axis = 0; axis < store_.grid().dimension && is_sum; ++axis) {
@@ -179,9 +148,9 @@ expression::Probe GridEvaluator::prepare_reduction(const Scalars& scalars, Reduc
       box.is_empty() ? 0 : box.count() / box.size(0) * ((box.size(0) + stretch - 1) / stretch);
 
   return [=, ranks = store_.engine().ranks](double time, std::span<const double> parameters) {
-    measurement->update(time, parameters);
-    std::vector<double> results(measurement->values.size());
-    measurement->kernel.reduce(items, measurement->arguments, results);
+    readout->update(time, parameters);
+    std::vector<double> results(readout->values_.size());
+    readout->kernel_.reduce(items, readout->arguments_, results);
     // A maximum over ranks need not pass on a value that is not a number, as a sum does.
     std::vector<double> faults;
     faults.reserve(results.size());
@@ -197,9 +166,9 @@ expression::Probe GridEvaluator::prepare_points(const Scalars& scalars,
                                                 std::span<const Point> points, const Place& place) {
   Interpolation own(store_.block().grid());
   for (int number = 0; const Point& point : points) own.add(store_.block(), number++, point, place);
-  const auto measurement = std::make_shared<Measurement>(*this, scalars);
-  measurement->compile("Interpolate<Program>");
-  measurement->arguments.nodes_per_axis = own.nodes_per_axis;
+  const auto readout = std::make_shared<Readout>(*this, scalars);
+  readout->compile("Interpolate<Program>");
+  readout->arguments_.nodes_per_axis = own.nodes_per_axis;
 
   Device& device = *store_.engine().device;
   const Index count = std::ssize(scalars);
@@ -208,11 +177,11 @@ expression::Probe GridEvaluator::prepare_points(const Scalars& scalars,
   const auto results = std::make_shared<Array>(device, std::ssize(own.points) * count);
   return [=, ranks = store_.engine().ranks, numbers = own.points, total = points.size()](
              double time, std::span<const double> parameters) {
-    measurement->update(time, parameters);
-    measurement->arguments.nodes = nodes->data();
-    measurement->arguments.weights = weights->data();
-    measurement->arguments.results = results->data();
-    measurement->kernel.launch(std::ssize(numbers), measurement->arguments);
+    readout->update(time, parameters);
+    readout->arguments_.nodes = nodes->data();
+    readout->arguments_.weights = weights->data();
+    readout->arguments_.results = results->data();
+    readout->kernel_.launch(std::ssize(numbers), readout->arguments_);
 
     const std::vector<double> found = results->to_host();
     std::vector<double> values(total * count);
@@ -224,7 +193,10 @@ expression::Probe GridEvaluator::prepare_points(const Scalars& scalars,
 }
 
 std::unique_ptr<Readout> GridEvaluator::prepare_output(const Scalars& scalars) {
-  return std::make_unique<Output>(*this, scalars);
+  auto readout = std::make_unique<Readout>(*this, scalars);
+  const auto is_stored = [](const Scalar& value) { return array_of(value).has_value(); };
+  if (!std::ranges::all_of(readout->values_, is_stored)) readout->compile("SampleBox<Program>");
+  return readout;
 }
 
 auto GridEvaluator::prepare_accumulation(const Scalars& scalars, int first_array) -> Accumulation {

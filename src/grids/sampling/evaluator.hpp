@@ -4,18 +4,36 @@
 #include <memory>
 
 #include "expression/evaluator.hpp"
+#include "grids/sampling/measure.kernel.hpp"
 #include "grids/sweeps/runner.hpp"
 
 namespace weft::grids {
 
-// Gives the host the values of some expressions on a block, a box at a time.
+class GridEvaluator;
+
+// Gives the host the values of some expressions: one of the kernels of measure.kernel.hpp, with the
+// sweeps that must come before it.
 class Readout {
  public:
-  virtual ~Readout() = default;
+  Readout(GridEvaluator& evaluator, const std::vector<Scalar>& scalars);
+
   // Collective. Call it whenever the fields have changed.
-  virtual void update(double time) = 0;
+  void update(double time, std::span<const double> parameters = {});
   // Of one of the expressions, in a box of the block, with x varying fastest.
-  virtual void download(int expression, const Box& box, std::span<double> values) = 0;
+  void download(int expression, const Box& box, std::span<double> values);
+
+ private:
+  friend class GridEvaluator;
+
+  void compile(const std::string& type);
+
+  GridEvaluator& evaluator_;
+  Store& store_;
+  std::vector<Scalar> values_;
+  std::optional<Preparations> preparations_;
+  Source source_;
+  kernel::MeasureArguments arguments_;
+  Kernel<kernel::MeasureArguments> kernel_;
 };
 
 // All members are collective. What they prepare refers to the evaluator, which must outlive it.
@@ -38,10 +56,6 @@ class GridEvaluator final : public expression::Evaluator {
   // Sums are trapezoidal.
   expression::Probe prepare_reduction(const Scalars& scalars, expression::Reduction reduction,
                                       const std::string& boundary) override;
-  expression::Probe prepare_point(const Scalars& scalars, const Point& point,
-                                  const Place& place) override {
-    return prepare_points(scalars, {&point, 1}, place);
-  }
   expression::Probe prepare_points(const Scalars& scalars, std::span<const Point> points,
                                    const Place& place) override;
   std::unique_ptr<Readout> prepare_output(const Scalars& scalars);
@@ -50,8 +64,7 @@ class GridEvaluator final : public expression::Evaluator {
   Accumulation prepare_accumulation(const Scalars& scalars, int first_array);
 
  private:
-  class Measurement;
-  class Output;
+  friend class Readout;
 
   Planner planner();
 

@@ -1,7 +1,6 @@
 #include "grids/stencils/medium.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 
 #include "expression/rewrite.hpp"

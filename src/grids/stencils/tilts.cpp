@@ -1,8 +1,5 @@
 #include "grids/stencils/tilts.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "expression/chain_rule.hpp"
 #include "expression/limited_flux.hpp"
 #include "expression/rewrite.hpp"

@@ -1,7 +1,6 @@
 #include "grids/sweeps/tiling.hpp"
 
 #include <algorithm>
-#include <optional>
 
 namespace weft::grids {
 namespace {

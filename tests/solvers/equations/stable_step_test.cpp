@@ -42,8 +42,8 @@ class InitialState : public expression::Evaluator {
       return initial_maxima(then, system_);
     };
   }
-  expression::Probe prepare_point(const std::vector<Scalar>&, const expression::Point&,
-                                  const Place&) override {
+  expression::Probe prepare_points(const std::vector<Scalar>&, std::span<const expression::Point>,
+                                   const Place&) override {
     throw std::logic_error("the estimate needs no points");
   }
 

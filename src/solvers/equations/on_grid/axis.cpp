@@ -80,8 +80,7 @@ class AxisOfSymmetry {
     }
     const bool is_conservative =
         std::ranges::any_of(outer_inputs(formula), [&](const Scalar& node) {
-          return node.is_derivative() && node.axis() == axis_ &&
-                 is_singular(sensitivity(formula, node));
+          return node.is_derivative_along(axis_) && is_singular(sensitivity(formula, node));
         });
     return is_conservative ? 0 : exponent_in(even.variable.formula, odd.variable.field);
   }

@@ -42,7 +42,7 @@ class Survey {
     Order order;
     if (const Component* component = find_component(components_, node)) {
       if (!component->owner->is_advanced) order = order_of_defined(*component);
-    } else if (is_across(node)) {
+    } else if (node.is_derivative_along(face_ / 2)) {
       order = order_of(node.argument());
       ++order.total;
       ++order.unserved;
@@ -53,10 +53,6 @@ class Survey {
   }
 
  private:
-  [[nodiscard]] bool is_across(const Scalar& node) const {
-    return node.is_derivative() && node.axis() == face_ / 2;
-  }
-
   static Order higher(const Order& a, const Order& b) {
     const auto rank = [](const Order& x) { return std::pair(x.unserved, x.candidate != nullptr); };
     Order order = rank(b) > rank(a) ? b : a;
@@ -81,12 +77,10 @@ class Survey {
       depths_[component] = std::max(depths_[component], depth);
       if (!component->owner->is_advanced) visit(component->variable.formula, depth);
     }
-    for (std::size_t i = 0; const Scalar& argument : node.arguments()) {
-      // A limited flux also carries its quantity.
-      const bool is_operand = is_across(node) && (i == 0 || (i == 1 && is_limited_flux(node)));
-      ++i;
-      visit(argument, depth + (is_operand ? 1 : 0));
-    }
+    // A limited flux also carries its quantity.
+    const int operands = is_limited_flux(node) ? 2 : 1;
+    for (int i = 0; const Scalar& argument : node.arguments())
+      visit(argument, depth + (i++ < operands && node.is_derivative_along(face_ / 2) ? 1 : 0));
   }
 
   std::span<const Component> components_;

@@ -10,11 +10,9 @@
 namespace weft::equations {
 namespace {
 
-bool is_along(const Scalar& node, int axis) { return node.is_derivative() && node.axis() == axis; }
-
 bool is_second_along(const Scalar& node, int axis) {
-  return is_along(node, axis) &&
-         any_node(node.argument(), [&](const Scalar& inner) { return is_along(inner, axis); });
+  const auto is_along = [&](const Scalar& part) { return part.is_derivative_along(axis); };
+  return is_along(node) && any_node(node.argument(), is_along);
 }
 
 bool has_wind(const Scalar& node) {
@@ -70,7 +68,7 @@ bool is_upwinded(const Scalar& formula, int axis) {
 Scalar slope_coefficient(const Scalar& formula, int axis, const Scalar& field) {
   Scalar sum;
   for (const Scalar& node : outer_inputs(formula)) {
-    if (is_along(node, axis) && !is_second_along(node, axis))
+    if (node.is_derivative_along(axis) && !is_second_along(node, axis))
       sum = sum + dependence(formula, node) * dependence(node.argument(), field);
   }
   return without_zeros(sum);

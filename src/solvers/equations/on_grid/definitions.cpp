@@ -74,13 +74,4 @@ std::vector<Component> with_definitions(const grids::Grid& grid,
   return kept;
 }
 
-Scalar in_advanced_fields(const Scalar& formula, std::span<const Component> components) {
-  return with_leaves(formula, [&](const Scalar& leaf) -> Scalar {
-    if (is_marker(leaf)) return 0;
-    const Component* used = find_component(components, leaf);
-    if (used == nullptr || used->owner->is_advanced) return leaf;
-    return in_advanced_fields(used->variable.formula, components);
-  });
-}
-
 }  // namespace weft::equations

@@ -13,7 +13,4 @@ namespace weft::equations {
 std::vector<Component> with_definitions(const grids::Grid& grid,
                                         std::span<const Component> components);
 
-// Away from the faces, and in advanced fields alone. The components are as the above gave them.
-Scalar in_advanced_fields(const Scalar& formula, std::span<const Component> components);
-
 }  // namespace weft::equations

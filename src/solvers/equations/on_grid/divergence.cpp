@@ -24,7 +24,7 @@ std::vector<Scalar> derivatives_of_fluxes(const grids::Variable& variable, int a
   std::vector<Scalar> fluxes;
   std::vector<Scalar> other_fields;
   for (const Scalar& node : outer_inputs(variable.formula)) {
-    if (!node.is_derivative() || node.axis() != axis || !node.depends_on().fields) continue;
+    if (!node.is_derivative_along(axis) || !node.depends_on().fields) continue;
     if (grids::has_stencil(node, Stencil::of_flux) || is_limited_flux(node) ||
         is_of_second_order(node, axis)) {
       fluxes.push_back(node);

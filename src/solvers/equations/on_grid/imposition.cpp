@@ -126,7 +126,7 @@ class Face {
     if (condition_of(component).is_gradient == 0) return false;
     if (component.depths[face_] >= 2) return true;
     const bool is_differentiated = any_node(component.variable.formula, [&](const Scalar& node) {
-      return node.is_derivative() && node.axis() == axis_;
+      return node.is_derivative_along(axis_);
     });
     if (component.depths[face_] == 0 && !(component.owner->is_advanced && is_differentiated))
       return false;

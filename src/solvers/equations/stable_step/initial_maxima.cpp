@@ -1,7 +1,6 @@
 #include "solvers/equations/stable_step/initial_maxima.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "expression/host_function.hpp"
 #include "expression/rewrite.hpp"

@@ -65,7 +65,7 @@ struct Coupling {
 
 class Bounds {
  public:
-  Bounds(std::vector<LinearTerms> rows, const GridSystem& system)
+  Bounds(const std::vector<LinearTerms>& rows, const GridSystem& system)
       : grid_(system.grid),
         scheme_(system.scheme),
         has_weak_ends_(system.has_weak_ends),
@@ -271,8 +271,8 @@ class Bounds {
 
 }  // namespace
 
-Rates bound_rates(std::vector<LinearTerms> rows, const GridSystem& system) {
-  return Bounds(std::move(rows), system).rates();
+Rates bound_rates(const std::vector<LinearTerms>& rows, const GridSystem& system) {
+  return Bounds(rows, system).rates();
 }
 
 }  // namespace weft::equations

@@ -21,6 +21,6 @@ struct Rates {
   bool has_undamped_waves = false;
 };
 
-Rates bound_rates(std::vector<LinearTerms> rows, const GridSystem& system);
+Rates bound_rates(const std::vector<LinearTerms>& rows, const GridSystem& system);
 
 }  // namespace weft::equations
