@@ -33,7 +33,8 @@ points = [9]
 GridSystem read(const Strings& settings, int ranks = 1) {
   input::Node tree = input::parse_toml(rod, "case.toml");
   for (const std::string& setting : settings) input::apply_setting(tree, setting);
-  input::Case input(std::move(tree), loop_keys() + grid_system_keys());
+  const input::Keys monitors{{"monitors.*", input::Type::expression, "A scalar to record"}};
+  input::Case input(std::move(tree), loop_keys() + grid_system_keys() + monitors);
   GridSystem system = read_grid_system(input, ranks);
   for (const input::Value& monitor : input["monitors"].entries()) {
     input.scope().add_monitor(monitor.name(), monitor.formula());
