@@ -44,11 +44,6 @@ Probe ElementEvaluator::prepare_reduction(const Scalars& scalars, Reduction redu
   };
 }
 
-Probe ElementEvaluator::prepare_point(const Scalars& scalars, const Point& point,
-                                      const Place& place) {
-  return prepare_points(scalars, {&point, 1}, place);
-}
-
 Probe ElementEvaluator::prepare_points(const Scalars& scalars, std::span<const Point> points,
                                        const Place& place) {
   const auto interpolator = std::make_shared<Interpolator>(context_, scalars, points, place);

@@ -32,8 +32,6 @@ class ElementEvaluator final : public expression::Evaluator {
 
   expression::Probe prepare_reduction(const Scalars& scalars, expression::Reduction reduction,
                                       const std::string& boundary) override;
-  expression::Probe prepare_point(const Scalars& scalars, const Point& point,
-                                  const Place& place) override;
   expression::Probe prepare_points(const Scalars& scalars, std::span<const Point> points,
                                    const Place& place) override;
 
