@@ -17,6 +17,7 @@ struct Translation {
 };
 
 struct Importer {
+  std::string program;
   std::string extension;  // In lower case.
   // Collective. It applies the values of --set.
   std::function<Translation(const std::filesystem::path&, std::span<const std::string> settings,

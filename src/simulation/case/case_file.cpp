@@ -57,12 +57,13 @@ Translation translate_case(const CaseFile& file, std::span<const SolverKind> sol
                            const Communicator& ranks) {
   if (const Importer* importer = importer_for(file.path, solvers))
     return importer->translate(file.path, file.settings, ranks);
-  std::vector<std::string> extensions;
+  std::vector<std::string> choices;
   for (const SolverKind& solver : solvers) {
-    for (const Importer& importer : solver.importers) extensions.push_back(importer.extension);
+    for (const Importer& importer : solver.importers)
+      choices.push_back(fmt::format("a {} file of {}", importer.extension, importer.program));
   }
   throw InputError({.file = file.path.string()}, "this is not a case of another program's",
-                   fmt::format("name a {} file", fmt::join(extensions, " or ")));
+                   fmt::format("name {}", fmt::join(choices, " or ")));
 }
 
 input::Keys shared_keys(std::span<const SolverKind> solvers) {

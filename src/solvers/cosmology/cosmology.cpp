@@ -240,7 +240,7 @@ SolverKind cosmology_solver() {
                 return std::make_unique<cosmology::CosmologySolver>(input, engine);
               },
           .stepping = timetabled_steps,
-          .importers = {{".ini", cosmology::import_ini}},
+          .importers = {{"gevolution", ".ini", cosmology::import_ini}},
           .output_folder = cosmology::named_output_folder,
           .file_prefix = cosmology::named_prefix,
           .output_keys = {"cosmology.Pk ", "cosmology.snapshot ", "cosmology.lightcone",

@@ -135,7 +135,7 @@ SolverKind incompressible_solver() {
           .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
             return std::make_unique<IncompressibleSolver>(input, engine);
           },
-          .importers = {{".case", neko::import_case}},
+          .importers = {{"Neko", ".case", neko::import_case}},
           .finer_in_space = higher_order};
 }
 
