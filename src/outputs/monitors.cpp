@@ -32,15 +32,19 @@ class MonitorOutput final : public SeriesOutput {
   explicit MonitorOutput(const Subject& subject)
       : SeriesOutput(monitors_name, monitors_schedule(subject), subject.engine.ranks),
         timers_(subject.engine.timers),
-        monitors_(read_monitors(subject.input), subject.domain.evaluator()) {
-    columns_ = monitors_.names();
+        domain_(subject.domain),
+        formulas_(read_monitors(subject.input)) {}
+
+  void prepare() override {
+    monitors_ = std::make_unique<expression::Monitors>(formulas_, domain_.evaluator());
+    columns_ = monitors_->names();
     row_.assign(columns_.size(), std::nan(""));
   }
 
   void watch(const Moment& moment, bool is_due) override {
     if (!is_due && !moment.resumes) return;
     const auto timed = timers_.scope("monitors");
-    earlier_ = std::exchange(row_, monitors_.evaluate(moment.now.time));
+    earlier_ = std::exchange(row_, monitors_->evaluate(moment.now.time));
   }
 
   void write(Ledger& ledger, const Moment& moment) override {
@@ -61,7 +65,9 @@ class MonitorOutput final : public SeriesOutput {
 
  private:
   Timers& timers_;
-  expression::Monitors monitors_;
+  Discretisation& domain_;
+  std::vector<expression::Monitor> formulas_;
+  std::unique_ptr<expression::Monitors> monitors_;
   std::vector<double> earlier_;
 };
 

@@ -41,6 +41,8 @@ class Output {
   explicit Output(Schedule when) : schedule(std::move(when)) {}
   virtual ~Output() = default;
 
+  // Once the state is set, for what would raise the peak of memory if it came before.
+  virtual void prepare() {}
   // Of all that it may write from now on, so that a clash shows before the run begins.
   [[nodiscard]] virtual NamePatterns file_names() const = 0;
   // Once, as a run begins: takes back what its files hold of later moments.

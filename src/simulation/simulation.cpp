@@ -51,7 +51,6 @@ Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointR
   outputs = solver->own_outputs;
   for (const OutputKind& kind : all_outputs())
     outputs.push_back(kind.make({input, engine, solver->domain(), stepping->pace()}));
-  errors = std::make_unique<ExactErrors>(input["exact"], solver->domain());
   input.scope().check_definitions();
   check_data_axes(input);
 
@@ -69,6 +68,8 @@ Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointR
     solver->set_initial_state();
   }
   stepping->begin(start.clock);
+  for (const auto& output : outputs) output->prepare();
+  errors = std::make_unique<ExactErrors>(input["exact"], solver->domain());
 
   ranks.together([&] { engine.device->finish_compiling(); });
   engine.tuner.reject_unused_pins();
