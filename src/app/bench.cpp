@@ -5,7 +5,9 @@
 
 #include "app/commands.hpp"
 #include "bench/operator_bench.hpp"
+#include "bench/solve_bench.hpp"
 #include "bench/transport_bench.hpp"
+#include "simulation/report/summary.hpp"
 
 namespace weft {
 namespace {
@@ -64,6 +66,25 @@ std::string table(const TransportTimes& times) {
          });
 }
 
+Json as_json(const SolveFigures& figures, bool is_gpu) {
+  const double iterations = std::max(figures.iterations, 1);
+  Json json = {{"seconds", figures.seconds / iterations}};
+  for (const auto& [name, count] : named(figures.counts)) {
+    if (is_gpu) json[name] = count / iterations;
+  }
+  if (figures.touched_over_needed) json["touched_over_needed"] = *figures.touched_over_needed;
+  return json;
+}
+
+Json bench_solve(const App& app, const BenchOptions& options, const Box& box) {
+  EngineOptions untuned = options.engine;
+  untuned.tuning = {.measure = false};
+  Engine engine(app.ranks, untuned);
+  const std::string shape = options.shape.empty() ? "curved" : options.shape;
+  return as_json(measure_solve(engine, bench_mesh(box, options.order, shape, app.ranks)),
+                 engine.device->features().is_gpu());
+}
+
 Json as_json(const TransportTimes& times) {
   const Comparison& comparison = times.comparison;
   Json variants = Json::object();
@@ -119,7 +140,7 @@ Json as_json(const Engine& engine, const Box& box, int order, const Limits& limi
 
 std::vector<std::string> bench_parts() {
   std::vector<std::string> parts = bench_operators();
-  parts.insert(parts.begin(), {"limits", "transports"});
+  parts.insert(parts.begin(), {"limits", "transports", "solve"});
   return parts;
 }
 
@@ -147,7 +168,13 @@ void bench_command(const App& app, const BenchOptions& options) {
       json["transports"].push_back(as_json(times));
     }
   }
-  if (options.only != "limits" && options.only != "transports") {
+  if (options.only == "solve") {
+    json["solve"] = bench_solve(app, options, box);
+    std::string text = "\nAn iteration of the pressure's solver";
+    for (const auto& figure : json["solve"].items())
+      text += fmt::format("\n  {:<26}{:12.4g}", figure.key(), figure.value().get<double>());
+    print(text);
+  } else if (options.only != "limits" && options.only != "transports") {
     time_operators(engine, {box, options.order, options.only, options.shape},
                    [&](const OperatorTimes& times) {
                      print(table(times, limits));

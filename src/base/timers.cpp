@@ -7,8 +7,25 @@ namespace weft {
 Timers::Scope::~Scope() {
   Row& row = timers_.rows_[row_];
   row.calls += 1;
-  row.seconds += stopwatch_.seconds();
+  const double seconds = stopwatch_.seconds();
+  row.seconds += seconds;
   timers_.open_ = row.parent;
+  if (!begin_) return;
+  if (Moment end = timers_.now()) timers_.provisional_.push_back({row_, seconds, begin_, end});
+  timers_.correct_by_device();
+}
+
+void Timers::correct_by_device() {
+  for (; !provisional_.empty(); provisional_.pop_front()) {
+    const auto& [row, seconds, begin, end] = provisional_.front();
+    const std::optional<double> from = *begin;
+    const std::optional<double> to = *end;
+    if (from && to) {
+      rows_[row].seconds += *to - *from - seconds;
+    } else if (!to && end.use_count() > 1) {
+      return;  // The device still holds it, and will tell.
+    }
+  }
 }
 
 Timers::Scope Timers::scope(std::string_view name) {

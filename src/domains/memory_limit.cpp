@@ -31,7 +31,7 @@ double host_memory_per_rank(const Communicator& ranks) {
 double memory_per_rank(const Engine& engine) {
   const auto* gpu = dynamic_cast<const GpuDevice*>(engine.device.get());
   if (gpu == nullptr) return host_memory_per_rank(engine.ranks);
-  return engine.ranks.min(static_cast<double>(gpu->properties().memory_bytes));
+  return engine.ranks.min(static_cast<double>(gpu->own_bytes()));
 }
 
 std::string describe_bytes(double bytes) {

@@ -27,8 +27,9 @@ class GpuReduction {
     auto* partial = static_cast<double*>(frame.scratch);
     Result own = neutral();
     for_own_items(frame.begin, frame.end[0], [&](Index item) { add(own, kernel(item)); });
-    combine_over_group(own, partial + Index{target::group(0)} * count);
-    if (target::groups(0) == 1 || !arrives_last(frame.arrivals)) return;
+    const bool is_alone = target::groups(0) == 1;
+    combine_over_group(own, is_alone ? frame.results : partial + Index{target::group(0)} * count);
+    if (is_alone || !arrives_last(frame.arrivals)) return;
 
     own = neutral();
     const volatile double* written = partial;  // Past any cache that other groups do not see.
@@ -36,7 +37,7 @@ class GpuReduction {
     for (Index group = target::local(0); group < target::groups(0); group += usual_group) {
       add(own, written + group * count);
     }
-    combine_over_group(own, partial);
+    combine_over_group(own, frame.results);
   }
 
  private:

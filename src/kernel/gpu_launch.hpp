@@ -21,8 +21,9 @@ struct alignas(16) GpuFrame {
   Index begin;
   Array<Index, 3> end;
   const void* arguments;  // In device memory, if they do not fit.
-  void* scratch;          // A reduction leaves its results at the front.
-  unsigned* arrivals;     // Counts a reduction's finished groups; zero between launches.
+  void* scratch;
+  double* results;     // Of a reduction.
+  unsigned* arrivals;  // Counts a reduction's finished groups; zero between launches.
 };
 
 // Both vendors allow a parameter 4 KiB, of which AMD takes 256 bytes for itself.

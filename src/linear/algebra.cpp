@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
 
 namespace weft {
 namespace {
@@ -12,6 +13,24 @@ constexpr std::size_t most_terms = kernel::most_terms;
 constexpr std::array<std::size_t, 2> weighed_terms{1, 5};
 
 std::size_t kernel_for(std::size_t terms) { return std::bit_width(terms - 1); }
+
+template <class Finish>
+auto only_once(Finish finish) {
+  using Result = decltype(finish());
+  return [finish, result = std::make_shared<std::optional<Result>>()]() -> Result {
+    if (!*result) *result = finish();
+    return **result;
+  };
+}
+
+std::vector<double> over_components(const Totals& totals, int components, std::size_t count) {
+  const std::vector<double> sums = totals.on_host();
+  std::vector<double> products(count);
+  for (int c = 0; c < components; ++c) {
+    for (std::size_t k = 0; k < count; ++k) products[k] += sums[c * sums.size() / components + k];
+  }
+  return products;
+}
 
 }  // namespace
 
@@ -64,30 +83,45 @@ void VectorAlgebra<Real>::weigh(Vector<Real>& result, const Vector<Real>& weight
 }
 
 template <class Real>
-std::vector<double> VectorAlgebra<Real>::own_dots(const Vector<Real>& common,
-                                                  const Vectors& vectors) const {
-  std::vector<double> products(vectors.size());
-  for (std::size_t first = 0; first < vectors.size(); first += most_terms) {
+std::shared_ptr<Totals> VectorAlgebra<Real>::start_dots(const Vector<Real>& common,
+                                                        const Vectors& vectors) const {
+  const int components = common.layout().components;
+  const auto pitch = static_cast<int>((vectors.size() + most_terms - 1) / most_terms * most_terms);
+  auto totals = std::make_shared<Totals>(engine_, components * pitch);
+  for (int first = 0; first < pitch; first += most_terms) {
     const std::size_t count = std::min(most_terms, vectors.size() - first);
-    for (int c = 0; c < common.layout().components; ++c) {
+    for (int c = 0; c < components; ++c) {
       kernel::DotArguments<Real> arguments{.common = common.component(c)};
       std::ranges::fill(arguments.vectors.values, arguments.common);
       for (std::size_t k = 0; k < count; ++k)
         arguments.vectors[k] = vectors[first + k]->component(c);
-      const auto sums =
-          dots_[kernel_for(count)].template reduce<most_terms>(common.layout().owned, arguments);
-      for (std::size_t k = 0; k < count; ++k) products[first + k] += sums[k];
+      totals->reduce(c * pitch + first, dots_[kernel_for(count)], common.layout().owned, arguments);
     }
   }
-  return products;
+  return totals;
+}
+
+template <class Real>
+std::vector<double> VectorAlgebra<Real>::own_dots(const Vector<Real>& common,
+                                                  const Vectors& vectors) const {
+  return over_components(*start_dots(common, vectors), common.layout().components, vectors.size());
+}
+
+template <class Real>
+Later<std::vector<double>> VectorAlgebra<Real>::dots_later(const Vector<Real>& common,
+                                                           const Vectors& vectors) const {
+  return only_once([&ranks = engine_.ranks, totals = start_dots(common, vectors),
+                    components = common.layout().components, count = vectors.size()] {
+    std::vector<double> products = over_components(*totals, components, count);
+    ranks.reduce(products, Combine::sum);
+    return products;
+  });
 }
 
 template <class Real>
 std::vector<double> VectorAlgebra<Real>::dots(const Vector<Real>& common,
                                               const Vectors& vectors) const {
-  std::vector<double> products = own_dots(common, vectors);
-  engine_.ranks.reduce(products, Combine::sum);
-  return products;
+  return dots_later(common, vectors)();
 }
 
 template <class Real>
@@ -96,16 +130,23 @@ double VectorAlgebra<Real>::dot(const Vector<Real>& a, const Vector<Real>& b) co
 }
 
 template <class Real>
+Later<double> VectorAlgebra<Real>::norm_later(const Vector<Real>& vector) const {
+  const auto totals = std::make_shared<Totals>(engine_, vector.layout().components);
+  for (int c = 0; c < vector.layout().components; ++c)
+    totals->reduce(c, dots_[0], vector.layout().owned,
+                   {vector.component(c), {{vector.component(c)}}});
+  return only_once([&ranks = engine_.ranks, totals] {
+    std::vector<double> squares = totals->on_host();
+    ranks.reduce(squares, Combine::sum);
+    double largest = 0;
+    for (const double square : squares) largest = kernel::Maxima<1>::combine(largest, square);
+    return std::sqrt(largest);
+  });
+}
+
+template <class Real>
 double VectorAlgebra<Real>::norm(const Vector<Real>& vector) const {
-  std::vector<double> squares(vector.layout().components);
-  for (int c = 0; c < vector.layout().components; ++c) {
-    squares[c] =
-        dots_[0].reduce(vector.layout().owned, {vector.component(c), {{vector.component(c)}}})[0];
-  }
-  engine_.ranks.reduce(squares, Combine::sum);
-  double largest = 0;
-  for (const double square : squares) largest = kernel::Maxima<1>::combine(largest, square);
-  return std::sqrt(largest);
+  return norm_later(vector)();
 }
 
 template class VectorAlgebra<float>;
@@ -116,6 +157,7 @@ Algebra::Algebra(Engine& engine)
       narrow_(*engine.device, {file, "Convert<float, double>"}),
       widen_(*engine.device, {file, "Convert<double, float>"}),
       largest_(*engine.device, {file, "LargestMagnitude"}) {
+  if (engine.device->features().is_gpu()) take_out_ = {*engine.device, {file, "TakeOut"}};
   for (std::size_t i = 0; i < weighed_.size(); ++i)
     weighed_[i] = {*engine.device, {file, fmt::format("WeighedCombination<{}>", weighed_terms[i])}};
 }
@@ -150,7 +192,22 @@ void Algebra::convert(Vector<double>& result, double factor, const Vector<float>
 }
 
 double Algebra::largest_magnitude(const Vector<double>& vector) const {
-  return std::abs(engine().ranks.max(largest_.reduce(vector.size(), {vector.data()})[0]));
+  return largest_magnitude_later(vector)();
+}
+
+Later<double> Algebra::largest_magnitude_later(const Vector<double>& vector) const {
+  const auto totals = std::make_shared<Totals>(engine(), 1);
+  totals->reduce(0, largest_, vector.size(), {vector.data()});
+  return only_once(
+      [&ranks = engine().ranks, totals] { return std::abs(ranks.max(totals->on_host()[0])); });
+}
+
+void Algebra::take_out(Vector<double>& vector, const Vector<double>& along,
+                       const Vector<double>& weights, double total) const {
+  if (!keeps_sums_on_device(engine()))
+    return combine(vector, {1.0 * vector, (-dot(weights, vector) / total) * along});
+  take_out_.launch(vector.size(), {vector.data(), along.data(),
+                                   start_dots(weights, {&vector})->on_device(), 1 / total});
 }
 
 }  // namespace weft

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "linear/algebra.kernel.hpp"
 #include "linear/vector.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/kernel.hpp"
+#include "runtime/totals.hpp"
 
 namespace weft {
 
@@ -23,6 +24,11 @@ template <class Real>
 Scaled<Real> operator*(double factor, const Vector<Real>& vector) {
   return {factor, &vector};
 }
+
+// The result of a reduction that is under way. Its first call is collective. A GPU goes on working
+// until one is called, and all that were started by then cost a single wait.
+template <class Result>
+using Later = std::function<Result()>;
 
 // Within one precision, float or double. Members that return a number are collective.
 template <class Real>
@@ -45,8 +51,16 @@ class VectorAlgebra {
   [[nodiscard]] double dot(const Vector<Real>& a, const Vector<Real>& b) const;
   // The largest of the components' Euclidean norms.
   [[nodiscard]] double norm(const Vector<Real>& vector) const;
+  [[nodiscard]] Later<std::vector<double>> dots_later(const Vector<Real>& common,
+                                                      const Vectors& vectors) const;
+  [[nodiscard]] Later<double> norm_later(const Vector<Real>& vector) const;
 
   [[nodiscard]] Engine& engine() const { return engine_; }
+
+ protected:
+  // By vector for each of the components in turn, with room for eight at a time.
+  [[nodiscard]] std::shared_ptr<Totals> start_dots(const Vector<Real>& common,
+                                                   const Vectors& vectors) const;
 
  private:
   Engine& engine_;
@@ -55,6 +69,11 @@ class VectorAlgebra {
   std::array<Kernel<kernel::DotArguments<Real>>, 4> dots_;
   Kernel<kernel::Product<Real>> product_;
 };
+
+// Whether kernels should read reductions' results where they lie, which spares the host a wait.
+inline bool keeps_sums_on_device(const Engine& engine) {
+  return engine.ranks.size() == 1 && engine.device->features().is_gpu();
+}
 
 // In double precision, with the ways to and from single.
 class Algebra : public VectorAlgebra<double> {
@@ -68,11 +87,16 @@ class Algebra : public VectorAlgebra<double> {
                          Vector<double>& vector, std::vector<Term> terms) const;
   // Collective. Not a number if any entry is.
   [[nodiscard]] double largest_magnitude(const Vector<double>& vector) const;
+  [[nodiscard]] Later<double> largest_magnitude_later(const Vector<double>& vector) const;
+  // Collective. vector -= (weights · vector / total) along, for a single component.
+  void take_out(Vector<double>& vector, const Vector<double>& along, const Vector<double>& weights,
+                double total) const;
 
  private:
   Kernel<kernel::Convert<float, double>> narrow_;
   Kernel<kernel::Convert<double, float>> widen_;
   Kernel<kernel::LargestMagnitude> largest_;
+  Kernel<kernel::TakeOut> take_out_;
   std::array<Kernel<kernel::WeighedArguments>, 2> weighed_;  // For few terms, and for more.
 };
 

@@ -79,6 +79,15 @@ struct Convert {
   WEFT_FUNCTION void operator()(Index i) const { result[i] = static_cast<To>(factor * vector[i]); }
 };
 
+struct TakeOut {
+  double* vector;
+  const double* along;
+  const double* amount;  // One number.
+  double factor;
+
+  WEFT_FUNCTION void operator()(Index i) const { vector[i] -= factor * *amount * along[i]; }
+};
+
 struct LargestMagnitude {
   const double* vector;
 

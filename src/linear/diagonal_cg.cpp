@@ -27,7 +27,12 @@ class DiagonalCg final : public KrylovSolver {
         size_(std::move(size)) {}
 
   Convergence solve(Vector<double>& x, Vector<double>& residual, double target) override {
-    Convergence state{.residual = size_(residual)};
+    return solve_from(size_(residual), x, residual, target);
+  }
+
+  Convergence solve_from(double size, Vector<double>& x, Vector<double>& residual,
+                         double target) override {
+    Convergence state{.residual = size};
     while (state.residual > target && state.iterations < limit) {
       const double before = state.residual;
       const Convergence pass = descend(residual, before, std::max(target, deepest_pass * before));
@@ -52,19 +57,32 @@ class DiagonalCg final : public KrylovSolver {
   Convergence descend(const Vector<double>& residual, double norm, double target) {
     first_residual_ = &residual;
     scale_ = norm;
-    double energy = total(reduce<1>(start_), 1);
+    reduce(energies_[0], start_);
     for (int iteration = 1;; ++iteration) {
       add_product_single_(product_, 1, direction_);
-      alpha_ = energy / total(reduce<1>(curvature_), 1);
-      const auto sums = reduce<2>(descend_);
+      reduce(curvatures_, curvature_);
+      const Totals& before = energies_[(iteration - 1) % 2];
+      Totals& after = energies_[iteration % 2];
+      const auto find_alpha = [&] {
+        if (iteration == 1) energy_ = total(over_ranks(before));
+        alpha_ = energy_ / total(over_ranks(curvatures_));
+      };
+      if (keeps_sums_on_device(algebra_.engine())) {
+        reduce(after, descend_, before.on_device());
+        find_alpha();
+      } else {
+        find_alpha();
+        reduce(after, descend_);
+      }
+      const std::vector<double> sums = over_ranks(after);
       double square = 0;
       for (std::size_t i = 1; i < sums.size(); i += 2)
         square = kernel::Maxima<1>::combine(square, sums[i]);
       norm = scale_ * std::sqrt(square);
       if (!(norm > target) || iteration == limit) return {iteration, norm};
 
-      const double next_energy = total(sums, 2);
-      beta_ = next_energy / std::exchange(energy, next_energy);
+      beta_ = total(sums) / energy_;
+      energy_ = total(sums);
       for (int c = 0; c < layout_.components; ++c) turn_.launch(layout_.nodes, arguments(c));
     }
   }
@@ -75,22 +93,25 @@ class DiagonalCg final : public KrylovSolver {
     }
   }
 
-  // Runs a pass over all nodes, and gives each component's sums over the owned ones of all ranks.
-  template <int Count>
-  std::vector<double> reduce(const Pass& pass) {
-    std::vector<double> sums;
+  // Runs a pass over all nodes, and sums the owned ones.
+  void reduce(Totals& sums, const Pass& pass, const double* energies = nullptr) {
     for (int c = 0; c < layout_.components; ++c) {
-      const auto owned = pass.reduce<Count>(layout_.owned, arguments(c));
-      sums.insert(sums.end(), owned.begin(), owned.end());
-      if (layout_.owned < layout_.nodes) pass.launch(layout_.owned, layout_.nodes, arguments(c));
+      kernel::CgArguments own = arguments(c);
+      own.energies = energies;
+      sums.reduce(2 * c, pass, layout_.owned, own);
+      if (layout_.owned < layout_.nodes) pass.launch(layout_.owned, layout_.nodes, own);
     }
+  }
+
+  [[nodiscard]] std::vector<double> over_ranks(const Totals& totals) const {
+    std::vector<double> sums = totals.on_host();
     algebra_.engine().ranks.reduce(sums, Combine::sum);
     return sums;
   }
 
-  static double total(const std::vector<double>& sums, std::size_t stride) {
+  static double total(const std::vector<double>& sums) {
     double sum = 0;
-    for (std::size_t i = 0; i < sums.size(); i += stride) sum += sums[i];
+    for (std::size_t i = 0; i < sums.size(); i += 2) sum += sums[i];
     return sum;
   }
 
@@ -105,7 +126,9 @@ class DiagonalCg final : public KrylovSolver {
             .first_residual = first_residual_->component(c),
             .scale = scale_,
             .alpha = static_cast<float>(alpha_),
-            .beta = static_cast<float>(beta_)};
+            .beta = static_cast<float>(beta_),
+            .curvatures = curvatures_.on_device(),
+            .components = layout_.components};
   }
 
   [[nodiscard]] Pass pass(const char* name) const {
@@ -130,8 +153,13 @@ class DiagonalCg final : public KrylovSolver {
   Vector<float> direction_{device_, layout_};
   Vector<float> product_{device_, layout_};
   Vector<double> step_;
+  // Two places for each component. Iterations take turns at the energies.
+  std::array<Totals, 2> energies_{Totals(algebra_.engine(), 2 * layout_.components),
+                                  Totals(algebra_.engine(), 2 * layout_.components)};
+  Totals curvatures_{algebra_.engine(), 2 * layout_.components};
   const Vector<double>* first_residual_ = nullptr;
   double scale_ = 1;
+  double energy_ = 0;
   double alpha_ = 0;
   double beta_ = 0;
 };

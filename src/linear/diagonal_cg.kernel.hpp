@@ -17,6 +17,22 @@ struct CgArguments {
   double scale;  // The single-precision vectors are in this unit.
   float alpha;
   float beta;
+  // On a GPU, unless they are null, α is the ratio of these two's sums. They have every second
+  // place.
+  const double* energies;
+  const double* curvatures;
+  int components;
+
+  [[nodiscard]] WEFT_FUNCTION float length() const {
+    if (sub_group_width == 0 || energies == nullptr) return alpha;
+    double energy = 0;
+    double curvature = 0;
+    for (int c = 0; c < components; ++c) {
+      energy += energies[2 * c];
+      curvature += curvatures[2 * c];
+    }
+    return static_cast<float>(energy / curvature);
+  }
 };
 
 // r = r₀, p = D⁻¹r; gives r·D⁻¹r.
@@ -39,7 +55,7 @@ struct CgCurvature : CgArguments {
 template <bool IsWeighted>
 struct CgDescend : CgArguments {
   WEFT_FUNCTION Sums<2> operator()(Index i) const {
-    const float r = residual[i] - alpha * product[i];
+    const float r = residual[i] - length() * product[i];
     residual[i] = r;
     const float size = IsWeighted ? weights[i] * r : r;
     return {{{r * inverse_diagonal[i] * r, size * size}}};

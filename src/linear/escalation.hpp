@@ -1,6 +1,8 @@
 // Hands a solve that the usual method finds hard to a stronger and dearer one.
 #pragma once
 
+#include <optional>
+
 #include "linear/krylov.hpp"
 
 namespace weft {
@@ -11,14 +13,15 @@ class Escalation {
   Escalation(int patience, std::function<std::unique_ptr<KrylovSolver>()> make_stronger)
       : patience_(patience), make_stronger_(std::move(make_stronger)) {}
 
-  // As Krylov::solve, and tells whether it has failed. `usual` may be null.
-  Convergence solve(KrylovSolver* usual, Vector<double>& x, Vector<double>& residual,
-                    double target) {
+  // As Krylov::solve or solve_from, and tells whether it has failed. `usual` may be null.
+  Convergence solve(KrylovSolver* usual, Vector<double>& x, Vector<double>& residual, double target,
+                    std::optional<double> size = {}) {
     target = std::max(target, least_norm);
     Convergence state;
     if (usual != nullptr && solves_left == 0) {
       usual->limit = patience_;
-      state = usual->solve(x, residual, target);
+      state =
+          size ? usual->solve_from(*size, x, residual, target) : usual->solve(x, residual, target);
       state.has_failed = falls_short(state, patience_, target);
       if (!state.has_failed || patience_ >= most_iterations) return state;
       solves_left = solves_between_tries;

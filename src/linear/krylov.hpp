@@ -67,6 +67,11 @@ class Krylov {
   virtual ~Krylov() = default;
   // Improves x, whose residual is given and is used up, until that has a norm of `target` or less.
   virtual Convergence solve(Vector<Real>& x, Vector<Real>& residual, double target) = 0;
+  // For a caller who knows the size of the residual, in the norm that the method takes.
+  virtual Convergence solve_from(double /*size*/, Vector<Real>& x, Vector<Real>& residual,
+                                 double target) {
+    return solve(x, residual, target);
+  }
 
   int limit = most_iterations;
 };

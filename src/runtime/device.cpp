@@ -41,12 +41,12 @@ void prove(Device& gpu) {
 }
 
 // Null if there is none that works.
-std::unique_ptr<Device> default_gpu(Timers& timers, int local_rank, const Log& log) {
+std::unique_ptr<Device> default_gpu(int threads, Timers& timers, int local_rank, const Log& log) {
   for (const char* vendor : {"cuda", "hip"}) {
     OpenedDriver opened = open_gpu(vendor, local_rank);
     try {
       if (opened.driver) {
-        auto gpu = std::make_unique<GpuDevice>(std::move(opened.driver), timers);
+        auto gpu = std::make_unique<GpuDevice>(std::move(opened.driver), timers, threads);
         prove(*gpu);
         return gpu;
       }
@@ -87,7 +87,7 @@ DeviceReport look_for_device(const std::string& name) {
 std::unique_ptr<Device> make_device(const std::string& name, int threads, Timers& timers,
                                     int local_rank, const Log& log) {
   if (name.empty()) {
-    if (auto gpu = default_gpu(timers, local_rank, log)) return gpu;
+    if (auto gpu = default_gpu(threads, timers, local_rank, log)) return gpu;
   }
   if (name.empty() || name == "cpu") return std::make_unique<CpuDevice>(threads, timers);
   OpenedDriver gpu = open_gpu(name, local_rank);
@@ -96,7 +96,7 @@ std::unique_ptr<Device> make_device(const std::string& name, int threads, Timers
         {.key = "--device"}, fmt::format("{} cannot be used: {}", name, gpu.absence),
         "install what is missing, or choose a device that `weft info` lists as present");
   }
-  return std::make_unique<GpuDevice>(std::move(gpu.driver), timers);
+  return std::make_unique<GpuDevice>(std::move(gpu.driver), timers, threads);
 }
 
 }  // namespace weft

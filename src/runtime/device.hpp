@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <new>
 #include <span>
@@ -52,6 +53,8 @@ class CompiledKernel {
   // Runs items [begin, end). `results` takes the kernel's reductions, if it has any. A group kernel
   // runs a range of `end` work-items.
   virtual void launch(const void* arguments, Index begin, Index end, std::span<double> results) = 0;
+  // Leaves all of a reduction's results in the device's memory, and so need not wait for them.
+  virtual void reduce_on_device(const void* arguments, Index count, double* results) = 0;
   // Runs a group kernel over a range, padded to whole groups. `group_size` may be empty.
   virtual void launch_groups(const void* arguments, Extent range, Extent group_size) = 0;
   // Waits for this kernel alone. Throws a KernelError if it does not compile, load or fit.
@@ -89,6 +92,22 @@ struct Features {
   }
 };
 
+// What the host has asked of a GPU.
+struct Counts {
+  long launches = 0;     // Of kernels, and of fills and copies within the device.
+  long submissions = 0;  // The same, with a graph as one.
+  long waits = 0;
+  long copied_bytes = 0;  // To and from the host.
+
+  [[nodiscard]] Counts operator-(const Counts& earlier) const {
+    return {launches - earlier.launches, submissions - earlier.submissions, waits - earlier.waits,
+            copied_bytes - earlier.copied_bytes};
+  }
+};
+
+// For each buffer, by its address.
+using TouchedBytes = std::map<const void*, std::size_t>;
+
 class Device {
  public:
   explicit Device(int threads = 1) : pool_(threads) {}
@@ -97,7 +116,7 @@ class Device {
   [[nodiscard]] virtual std::string name() const = 0;
   // Names the hardware: what the tuner learnt on another does not apply.
   [[nodiscard]] virtual std::string model() const = 0;
-  // Of the host, for kernels and for the work around them. A GPU has one.
+  // Of the host, for a CPU's kernels and for set-up.
   [[nodiscard]] int threads() const { return pool_.threads(); }
   [[nodiscard]] ThreadPool& pool() { return pool_; }
   // The width of a SIMD register.
@@ -120,6 +139,19 @@ class Device {
                                                              std::size_t bytes) = 0;
   // Kernels may run later than they are launched. This waits for them, as timing them must.
   virtual void synchronize() = 0;
+  // Gives `work` back, to be replayed as a graph where that can be done. At every call it must
+  // launch the same kernels with the same arguments, and change nothing on the host.
+  [[nodiscard]] virtual std::function<void()> repeatable(std::function<void()> work) {
+    return work;
+  }
+
+  [[nodiscard]] virtual Counts counts() const { return {}; }
+  // Runs `work`. The emulator tells what its launches read or wrote, in sectors of 32 bytes that
+  // each launch counts once. Other devices tell nothing.
+  virtual TouchedBytes touched_by(const std::function<void()>& work) {
+    work();
+    return {};
+  }
 
   // Returns at once and compiles in the background; the first launch waits for that. Groups or
   // tiles that this device cannot run are a KernelError, before anything is compiled.

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/errors.hpp"
+#include "runtime/devices/gpu.hpp"
 
 namespace weft {
 namespace {
@@ -40,7 +43,25 @@ std::unique_ptr<Device> open_device(const Communicator& ranks, const EngineOptio
                      "run on GPUs of one architecture, or give --device cpu");
   }
   log("Using no GPU, since " + difference);
+  device.reset();
   return make_device("cpu", options.threads, timers);
+}
+
+// Collective.
+void share_gpus(Device& device, const Communicator& ranks, const Log& log) {
+  auto* gpu = dynamic_cast<GpuDevice*>(&device);
+  if (gpu == nullptr || ranks.size() == 1) return;
+  const std::string& place = gpu->properties().place;
+  const std::array own{std::hash<std::string>()(place)};
+  const auto on_node = ranks.on_this_node()->gather_to_all<std::size_t>(own);
+  const int sharers = place.empty() ? 1 : static_cast<int>(std::ranges::count(on_node, own[0]));
+  gpu->share_among(sharers);
+  if (const int most = ranks.max(sharers); most > 1) {
+    log(
+        fmt::format("{} ranks share one GPU, so each has 1/{} of its memory and its time; "
+                    "one rank for each GPU is faster",
+                    most, most));
+  }
 }
 
 }  // namespace
@@ -51,6 +72,7 @@ Engine::Engine(const Communicator& communicator, EngineOptions options)
       device(open_device(ranks, options, timers, log)),
       tuner(ranks, *device, timers, log, std::move(options.tuning)),
       pinned_transport(std::move(options.transport)) {
+  share_gpus(*device, ranks, log);
   // Set-up launches kernels between collectives, where one rank must not fail alone.
   ranks.together([&] {
     device->compile(

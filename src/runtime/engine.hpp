@@ -16,6 +16,8 @@
 
 namespace weft {
 
+class TotalsBoard;
+
 struct EngineOptions {
   std::string device;  // Empty for the best there is.
   int threads = 1;
@@ -35,6 +37,7 @@ struct Engine {
   Log log;
   Timers timers;
   std::unique_ptr<Device> device;
+  std::shared_ptr<TotalsBoard> totals;  // Made for the first Totals.
   Tuner tuner;
   std::string pinned_transport;
   std::set<std::string> transports_used;

@@ -53,6 +53,9 @@ class Kernel {
   void reduce(Index count, const Arguments& arguments, std::span<double> results) const {
     compiled_->launch(&arguments, 0, count, results);
   }
+  void reduce_on_device(Index count, const Arguments& arguments, double* results) const {
+    compiled_->reduce_on_device(&arguments, count, results);
+  }
 
  private:
   static_assert(std::is_trivially_copyable_v<Arguments>);

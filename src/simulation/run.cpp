@@ -64,6 +64,7 @@ CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
   }
 
   setup_seconds_ = wall_.seconds();
+  setup_counts_ = simulation_->engine.device->counts();
   if (folder_) recorder_ = std::make_unique<Recorder>(*simulation_, *folder_);
   loop_ = std::make_unique<TimeLoop>(*simulation_, recorder_.get(), wall_, options.status);
   loop_->stop_when(options.is_asked_to_stop, "by a signal");
@@ -125,7 +126,10 @@ void CaseRun::run_until(std::int64_t step) {
 
 void CaseRun::conclude(const Ending& ending) {
   if (recorder_) {
+    const Device& device = *simulation_->engine.device;
+    const Counts counts = device.counts() - setup_counts_;
     summary_ = summarise(*simulation_, *recorder_, ending, setup_seconds_, warnings_);
+    if (device.features().is_gpu()) summary_.device_counts = named(counts);
     Ledger& ledger = folder_->ledger();
     const std::filesystem::path path = ledger.claim(folder_->summary_path());
     ledger.on_root([&] {

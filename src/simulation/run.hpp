@@ -67,6 +67,7 @@ class CaseRun {
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<TimeLoop> loop_;
   double setup_seconds_ = 0;
+  Counts setup_counts_;
   Summary summary_;
 };
 

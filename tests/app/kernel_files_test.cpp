@@ -7,18 +7,22 @@
 #include <sstream>
 
 #include "bench/limits.kernel.hpp"
+#include "coarse/substructures.kernel.hpp"
 #include "domains/on_elements/surface_moments.kernel.hpp"
 #include "elements/operators/axisymmetric.kernel.hpp"
 #include "elements/operators/by_lines.kernel.hpp"
 #include "elements/operators/by_planes.kernel.hpp"
 #include "elements/operators/convection.kernel.hpp"
 #include "elements/operators/convection_by_nodes.kernel.hpp"
+#include "elements/operators/in_groups.kernel.hpp"
 #include "elements/operators/resolution.kernel.hpp"
 #include "elements/sampling/sites.kernel.hpp"
 #include "elements/solvers/extruded/extruded.kernel.hpp"
+#include "elements/solvers/extruded/gpu_planes.kernel.hpp"
 #include "elements/solvers/lines/lines.kernel.hpp"
 #include "elements/solvers/multigrid.kernel.hpp"
 #include "elements/solvers/tensor_solver.kernel.hpp"
+#include "elements/solvers/tensor_solver_in_groups.kernel.hpp"
 #include "elements/space/constraints.kernel.hpp"
 #include "elements/space/turned_nodes.kernel.hpp"
 #include "exchange/gather_scatter.kernel.hpp"
@@ -109,6 +113,10 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                   ConvectionByPlanes<Convection<6, 1, false>, OnGpu, 2>,
                   ByNodes<Helmholtz<1>, OnGpu, OnMatrixUnits<TensorCore, 2>, 2, true>,
                   ConvectionByNodes<Convection<6, 1, false>, OnGpu, OnThreads<64>, 2, false>>);
+  static_assert(
+      are_kernels<LinesInGroups<TransferInGroups<2, 4>, OnGpu, 2>,
+                  LinesInGroups<LocalSolveInGroups<4>, OnGpu, 2>, TransformLinesInGroups<64>,
+                  SolveCells<9, 16, 4>, EliminateFronts<float>, SubstituteFronts<double>>);
   using Prisms = Slice<float, 3, 4, 4, 4, 4, true, true>;
   static_assert(are_kernels<OverElements<ByLines<Helmholtz<1>>, Prisms>,
                             OverElements<ByLines<Stress<3>>, Prisms>>);

@@ -76,13 +76,15 @@ TEST_F(TensorSolverOnRanks, StepsAsideIfOneElementIsBent) {
   EXPECT_TRUE(std::isinf(residual_on(mesh)));
 }
 
-TEST(AxisTransform, CostsLessForEachSymmetry) {
+TEST_F(TensorSolverOnRanks, CostsLessForEachSymmetry) {
+  const Mesh mesh = box({}, 1);
+  const Space space(engine, mesh);
   TensorGrid::Axis axis{{0, 1, 2, 3, 4, 5, 6, 7, 8}, true, 56};
-  EXPECT_LT(transform_cost(axis, {}), 28);
+  EXPECT_LT(transform_cost(space, axis, {}), 28);
   axis.edges = {0, 0.5, 2, 3, 4, 5, 6, 7.5, 8};
-  EXPECT_EQ(transform_cost(axis, {}), 28);
+  EXPECT_EQ(transform_cost(space, axis, {}), 28);
   axis.edges[1] += 1e-12;
-  EXPECT_EQ(transform_cost(axis, {}), 56);
+  EXPECT_EQ(transform_cost(space, axis, {}), 56);
 }
 
 }  // namespace

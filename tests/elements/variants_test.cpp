@@ -4,6 +4,7 @@
 
 #include "elements/meshes.hpp"
 #include "elements/operators/operators.hpp"
+#include "elements/solvers/multigrid.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
 #include "support/idle_gpu.hpp"
@@ -35,6 +36,12 @@ constexpr Make with_coefficients = [](Space& space) {
   operators::advection<Real>(space, space.dimension());
   operators::slopes_across(space);
   operators::low_pass(space, space.dimension(), 1);
+};
+constexpr Make multigrid = [](Space& space) {
+  const Algebra algebra(space.engine());
+  std::vector is_fixed(2 * space.dimension(), false);
+  is_fixed[1] = true;
+  Multigrid(space, algebra, is_fixed).use({});
 };
 template <class Real>
 const Operators all{scalar_helmholtz<Real>, vector_helmholtz<Real>, convection<Real>, derivatives,
@@ -121,6 +128,8 @@ TEST_P(Variants, MatchTheReferenceIn2D) {
 TEST_P(Variants, SlowlyMatchTheReferenceAtOtherOrdersAndInSinglePrecision) {
   expect_matches(3, 2, all<float>);
   expect_matches(3, 7, all<double>);
+  expect_matches(3, 7, {multigrid});
+  expect_matches(2, 9, {multigrid});
   expect_matches(3, 11, {vector_helmholtz<double>, convection<double>});
   expect_matches(2, 15, all<double>);
 }

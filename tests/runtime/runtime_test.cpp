@@ -7,6 +7,7 @@
 #include "runtime/buffer.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/totals.hpp"
 #include "support/devices.hpp"
 #include "support/environment.hpp"
 #include "support/gpu_compilers.hpp"
@@ -161,6 +162,54 @@ TEST_P(Gpus, SurviveWhatTheyCannotDo) {
   Buffer<double> buffer(device, 3);
   Kernels{device}.add_index.launch(3, {buffer.data()});
   EXPECT_THAT(buffer.to_host(), ElementsAre(0, 1, 2));
+}
+
+TEST_P(Gpus, ReplayWorkThatNeedsNoHost) {
+  const Kernels kernels{device};
+  Buffer<double> buffer(device, 3);
+  const auto add = [&] { kernels.add_index.launch(3, {buffer.data()}); };
+  const auto alone = device.repeatable([&] {
+    add();
+    add();
+  });
+  int looks = 0;
+  const auto with_host = device.repeatable([&] {
+    add();
+    looks += buffer.to_host()[2] > 0 ? 1 : 0;
+  });
+  alone();
+  const Counts before = device.counts();
+  for (int i = 0; i < 3; ++i) alone();
+  const Counts counts = device.counts() - before;
+  for (int i = 0; i < 3; ++i) with_host();
+
+  EXPECT_THAT(buffer.to_host(), ElementsAre(0, 11, 22));
+  EXPECT_EQ(looks, 3);
+  EXPECT_EQ(counts.launches, 6);
+  EXPECT_EQ(counts.submissions, GetParam() == "opencl" ? 6 : 3);
+  EXPECT_EQ(counts.waits, 0);
+}
+
+TEST(Totals, ComeToTheHostInOneWait) {
+  Engine engine(Communicator::self(), {.device = "emulated"});
+  const Kernel<Values> sum(
+      *engine.device,
+      kernel_with("Sums<2> operator()(Index i) const { return {{{values[i], 1}}}; }"));
+  Buffer<double> buffer(*engine.device, std::vector<double>(5000, 0.5));
+  auto dropped = std::make_unique<Totals>(engine, 1);
+  Totals first(engine, 4);
+  dropped.reset();
+  Totals second(engine, 2);
+  first.reduce(0, sum, 5000, {buffer.data()});
+  first.reduce(2, sum, 0, {buffer.data()});
+  second.reduce(0, sum, 7, {buffer.data()});
+
+  const Counts before = engine.device->counts();
+  EXPECT_THAT(first.on_host(), ElementsAre(2500, 5000, 0, 0));
+  EXPECT_THAT(second.on_host(), ElementsAre(3.5, 7));
+  EXPECT_EQ((engine.device->counts() - before).waits, 1);
+  second.reduce(0, sum, 2, {buffer.data()});
+  EXPECT_THAT(second.on_host(), ElementsAre(1, 2));
 }
 
 TEST(DeviceNames, AreEachPresentOrExplained) {

@@ -79,6 +79,7 @@ TEST_P(Vendors, GiveEachRankItsGpu) {
   EXPECT_EQ(properties.name, GetParam());
   EXPECT_EQ(properties.model, "Mock");
   EXPECT_EQ(properties.architecture, is_cuda() ? "sm_90" : "gfx90a");
+  EXPECT_EQ(properties.place, "0000:01:00.0");
   EXPECT_EQ(properties.multiprocessors, 100);
   EXPECT_EQ(properties.memory_bytes, MockGpu::memory_bytes);
   EXPECT_EQ(properties.features.largest_group, 1024);
@@ -134,6 +135,42 @@ TEST_P(Vendors, LaunchAndTellARefusalFromAFault) {
     EXPECT_THAT(error.what(), HasSubstr("illegal address"));
     EXPECT_EQ(dynamic_cast<const KernelError*>(&error), nullptr) << "a tuner would go on";
   }
+}
+
+TEST_P(Vendors, ReplayAGraphOrElseLaunchOneByOne) {
+  const Kernel<DriverArguments> kernel(*device, in_groups);
+  Buffer<int> buffer(*device, 3);
+  for (const bool has_graphs : {true, false}) {
+    gpu->has_graphs = has_graphs;
+    const auto work = device->repeatable([&] {
+      const auto timed = timers.scope("within");
+      buffer.zero();
+      kernel.launch(1, {});
+    });
+    work();
+    gpu->stream_calls.clear();
+    work();
+    EXPECT_THAT(gpu->stream_calls,
+                testing::ElementsAreArray(
+                    has_graphs ? std::vector{"graph of 2 on 1"}
+                               : std::vector{"record 1", "fill 1", "launch 1", "record 1"}));
+  }
+}
+
+// The mock's clock gives a quarter of a second from each event to the next.
+TEST_P(Vendors, ChargeEachStageByTheGpusClock) {
+  const Counts before = device->counts();
+  {
+    const auto outer = timers.scope("outer");
+    const auto inner = timers.scope("inner");
+  }
+  EXPECT_EQ((device->counts() - before).waits, 0);
+  {
+    const auto timed = timers.scope("waiting");
+    device->synchronize();
+  }
+  EXPECT_NEAR(timers.seconds("inner"), 0.25, 1e-9);
+  EXPECT_NEAR(timers.seconds("outer"), 0.75, 1e-9);
 }
 
 TEST_P(Vendors, CompileAgainWhatTheCacheHasLost) {

@@ -40,6 +40,7 @@ class IdleGpu final : public Device {
  private:
   struct IdleKernel final : CompiledKernel {
     void launch(const void*, Index, Index, std::span<double>) override {}
+    void reduce_on_device(const void*, Index, double*) override {}
     void launch_groups(const void*, Extent, Extent) override {}
     void wait() override {}
   };

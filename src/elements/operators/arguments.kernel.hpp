@@ -3,6 +3,7 @@
 
 #include "elements/operators/lines.kernel.hpp"
 #include "elements/space/metric.kernel.hpp"
+#include "elements/space/seams.kernel.hpp"
 
 namespace weft::kernel {
 
@@ -52,6 +53,7 @@ struct ElementArguments {
   BasisView<Real> basis;
   Real factor;
   Real mass_factor;
+  SeamView<Real> seams;  // Of the output, on a GPU.
 };
 
 // The operator's two factors, each times a quadrature weight.

@@ -60,10 +60,6 @@ struct ByPlanes : ElementArguments<typename E::Real> {
     const auto read = [&](int c, int k) {
       return element.template read<F::input_is_local>(pass * F::inputs + c, k * E::lines + place);
     };
-    const auto write = [&](int c, int k, Real value) {
-      element.template write<F::output_is_local>(pass * F::outputs + c, k * E::lines + place,
-                                                 value);
-    };
     const ElementShape shape = element.shape();
     const Real* geometry = element.geometry();
     Array<Column, F::inputs> column;
@@ -103,16 +99,25 @@ struct ByPlanes : ElementArguments<typename E::Real> {
 
       if constexpr (F::tests_slopes) {
         test_fluxes(item, derivative, planes, out, result, k);
-      } else {
+      } else if constexpr (F::output_is_local) {
         WEFT_UNROLL
-        for (int c = 0; c < F::outputs; ++c) write(c, k, out.value[c]);
+        for (int c = 0; c < F::outputs; ++c)
+          element.template write<true>(pass * F::outputs + c, node, out.value[c]);
+      } else {
+        // Indexed by k itself, the columns would leave the registers.
+        WEFT_UNROLL
+        for (int i = 0; i < F::outputs * n; ++i) {
+          if (i % n == k) result[i / n][i % n] = out.value[i / n];
+        }
       }
     }
-    if constexpr (F::tests_slopes) {
+    if constexpr (F::tests_slopes || !F::output_is_local) {
       WEFT_UNROLL
       for (int c = 0; c < F::outputs; ++c) {
         WEFT_UNROLL
-        for (int k = 0; k < n; ++k) write(c, k, result[c][k] + planes.value[c][k][place]);
+        for (int k = 0; k < n && F::tests_slopes; ++k) result[c][k] += planes.value[c][k][place];
+        element.template write_line<F::output_is_local>(pass * F::outputs + c, place, E::lines,
+                                                        result[c]);
       }
     }
   }
@@ -201,8 +206,7 @@ struct ConvectionByPlanes : ElementArguments<typename E::Real> {
     }
     if (place >= n * n) return;
     WEFT_UNROLL
-    for (int i = 0; i < carried * n; ++i)
-      element.write(i / n, i % n * n * n + place, result[i / n][i % n]);
+    for (int c = 0; c < carried; ++c) element.write_line(c, place, n * n, result[c]);
   }
 
   WEFT_FUNCTION void gather(Fields& fields, const E& element, int place) const {

@@ -80,6 +80,10 @@ class Slice {
       for (int i = 0; i < Points; ++i) {
         Pack::store(local(arguments.output, component, Direction::node(line, i)), result[i]);
       }
+    } else if constexpr (sub_group_width > 0) {
+      add_at_points<Dim, Points>(arguments.output.values + component * arguments.output.stride,
+                                 arguments.output.nodes, arguments.seams, batch_, component,
+                                 Direction::node(line, 0), Direction::stride, result);
     } else {
       Real* values = arguments.output.values + component * arguments.output.stride;
       visit_nodes<Direction>(

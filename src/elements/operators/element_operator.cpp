@@ -42,17 +42,21 @@ struct TrialFields {
   TrialFields(const Space& space, const OperatorSpec& spec)
       : stride(spec.is_local ? space.node_table().size() : space.layout().stride()),
         table(spec.is_local ? nullptr : space.node_table().data()),
-        output(space.device(), spec.outputs * stride) {
+        input_stride(spec.input_space != nullptr ? spec.input_space->layout().stride() : stride),
+        input_table(spec.input_space != nullptr ? spec.input_space->node_table().data() : table),
+        output(space.device(), spec.outputs * stride),
+        slots(space.device(), spec.outputs * space.seams().slots()) {
     const Index size = space.mesh().nodes_per_element();
     const auto is_idle = [&](Index i) {
-      if (!spec.is_local) return i >= space.nodes();
+      if (!spec.is_local)
+        return i >= (spec.input_space != nullptr ? *spec.input_space : space).nodes();
       return i / (size * space.lanes()) * space.lanes() + i % space.lanes() >= space.elements();
     };
     std::minstd_rand random;
     std::uniform_real_distribution<Real> uniform(-1, 1);
-    std::vector<Real> noise(std::max(spec.inputs, spec.coefficients) * stride);
+    std::vector<Real> noise(std::max(spec.inputs, spec.coefficients) * input_stride);
     for (Index i = 0; i < std::ssize(noise); ++i)
-      noise[i] = is_idle(i % stride) ? 0 : uniform(random);
+      noise[i] = is_idle(i % input_stride) ? 0 : uniform(random);
     input = Buffer<Real>(space.device(), noise);
     if (!spec.coefficient_is_local) return;
     noise.resize(space.node_table().size());
@@ -62,9 +66,12 @@ struct TrialFields {
 
   Index stride;
   const int* table;
+  Index input_stride;
+  const int* input_table;
   Buffer<Real> input;
   Buffer<Real> local_coefficient;
   Buffer<Real> output;
+  Buffer<Real> slots;  // Its own, as a faulty variant may leave values in them.
 };
 
 }  // namespace
@@ -77,6 +84,7 @@ ElementOperator<Real>::ElementOperator(Space& space, OperatorSpec spec,
       own_data_(std::move(own_data)),
       basis_(basis_view<Real>(space, spec_.second, tables_)),
       exchange_(space.exchange<Real>(spec_.outputs)),
+      slots_(space.seam_slots<Real>(spec_.is_local ? 0 : spec_.outputs)),
       chosen_(compile(choose())) {}
 
 template <class Real>
@@ -113,17 +121,18 @@ Variant ElementOperator<Real>::choose() const {
     const Compiled compiled = compile(variants[index]);
     const auto run = [&, compiled] {
       using View = kernel::FieldView<const Real>;
-      const View input{fields->input.data(), fields->stride, fields->table};
+      const View input{fields->input.data(), fields->input_stride, fields->input_table};
       const View coefficient =
           spec_.coefficient_is_local ? View{fields->local_coefficient.data()} : input;
       for (const BatchOrder* batch_order : {&space_.border(), &space_.interior()}) {
         launch(compiled, *batch_order, {fields->output.data(), fields->stride, fields->table},
-               {input, coefficient}, 1, 1);
+               {input, coefficient}, 1, 1, &fields->slots);
       }
     };
     // Runs add up, so the result is that of one more, from zero.
     const auto result = [&, run] {
       fields->output.zero();
+      fields->slots.zero();
       run();
       const std::vector<Real> output = fields->output.to_host();
       return std::vector<double>(output.begin(), output.end());
@@ -136,7 +145,8 @@ Variant ElementOperator<Real>::choose() const {
 template <class Real>
 void ElementOperator<Real>::launch(const Compiled& compiled, const BatchOrder& batch_order,
                                    kernel::FieldView<Real> output, Inputs inputs, double factor,
-                                   double mass_factor) const {
+                                   double mass_factor, Buffer<Real>* slots) const {
+  const Seams& seams = own_seams_ ? *own_seams_ : space_.seams();
   kernel::ElementArguments<Real> arguments{
       .run_starts = batch_order.run_starts.data(),
       .batches = batch_order.batches.data(),
@@ -149,7 +159,8 @@ void ElementOperator<Real>::launch(const Compiled& compiled, const BatchOrder& b
       .element_data = compiled.data ? compiled.data->values.data() : nullptr,
       .basis = basis_,
       .factor = static_cast<Real>(factor),
-      .mass_factor = static_cast<Real>(mass_factor)};
+      .mass_factor = static_cast<Real>(mass_factor),
+      .seams = seams.view(slots != nullptr ? *slots : *slots_)};
   const int per_group = compiled.variant.elements_per_group;
   for (std::size_t stage = 1; stage < batch_order.stage_starts.size(); ++stage) {
     const int first = batch_order.stage_starts[stage - 1];
@@ -162,6 +173,13 @@ void ElementOperator<Real>::launch(const Compiled& compiled, const BatchOrder& b
       compiled.kernel.launch(groups * compiled.variant.group_size, arguments);
     }
   }
+}
+
+template <class Real>
+void ElementOperator<Real>::leave_out(std::span<const int> nodes) {
+  if (!space_.has_seams() || nodes.empty()) return;
+  own_seams_ = std::make_shared<Seams>(space_.device(), space_.mesh(), space_.node_of_point(),
+                                       space_.nodes(), nodes);
 }
 
 template <class Real>

@@ -27,6 +27,8 @@ class ElementOperator {
            double mass_factor = 0) const;
   // The next calls read this field as their coefficient. Without one, the input stands in.
   void set_coefficient(const Vector<Real>& field) { coefficient_ = &field; }
+  // From now on nothing is added at these nodes, if the space has seams.
+  void leave_out(std::span<const int> nodes);
   // On some batches, with no exchange.
   void run(const BatchOrder& batch_order, kernel::FieldView<Real> output,
            kernel::FieldView<const Real> input) const;
@@ -49,8 +51,8 @@ class ElementOperator {
   [[nodiscard]] Compiled compile(const Variant& variant) const;
   [[nodiscard]] Variant choose() const;
   void launch(const Compiled& compiled, const BatchOrder& batch_order,
-              kernel::FieldView<Real> output, Inputs inputs, double factor,
-              double mass_factor) const;
+              kernel::FieldView<Real> output, Inputs inputs, double factor, double mass_factor,
+              Buffer<Real>* slots = nullptr) const;
 
   Space& space_;
   OperatorSpec spec_;
@@ -58,6 +60,8 @@ class ElementOperator {
   DeviceTables tables_;
   kernel::BasisView<Real> basis_;
   std::shared_ptr<NodeExchange<Real>> exchange_;
+  std::shared_ptr<Buffer<Real>> slots_;
+  std::shared_ptr<const Seams> own_seams_;
   const Vector<Real>* coefficient_ = nullptr;
   Compiled chosen_;
 };

@@ -32,15 +32,23 @@ class GpuElement {
     return *address<IsLocal>(arguments_.coefficient, component, node);
   }
 
-  // Adds to the output, unless that is local. No other element of a launch has the same node, so
-  // sums repeat; the addition is atomic because an element can be its own periodic neighbour.
+  // Adds to the output, unless that is local. Each node takes exactly one of these two.
   template <bool IsLocal = false>
   WEFT_FUNCTION void write(int component, int node, Real value) const {
+    write_line<IsLocal>(component, node, 0, Array<Real, 1>{{value}});
+  }
+  template <bool IsLocal = false, int Count>
+  WEFT_FUNCTION void write_line(int component, int first, int stride,
+                                const Array<Real, Count>& values) const {
     if (is_idle_) return;
+    const FieldView<Real>& output = arguments_.output;
     if constexpr (IsLocal) {
-      *address<true>(arguments_.output, component, node) = value;
+      WEFT_UNROLL
+      for (int i = 0; i < Count; ++i)
+        *address<true>(output, component, first + i * stride) = values[i];
     } else {
-      atomic_add(address<false>(arguments_.output, component, node), value);
+      add_at_points<Dim, Points>(output.values + component * output.stride, output.nodes,
+                                 arguments_.seams, number_, component, first, stride, values);
     }
   }
 

@@ -193,6 +193,7 @@ ElementOperator<double> low_pass(Space& space, int components, int modes) {
           {.family = components == 1 ? "filter_scalar" : "filter_vector",
            .type = fmt::format("Transfer<{0}, {0}>", side),
            .file = "elements/solvers/multigrid.kernel.hpp",
+           .type_in_groups = fmt::format("TransferInGroups<{0}, {0}>", side),
            .inputs = components,
            .outputs = components,
            .flops_per_point = slope_flops(space, components),

@@ -33,6 +33,7 @@ class VariantList {
 
   [[nodiscard]] std::vector<Variant> for_gpu() const {
     std::vector list{reference(), by_lines("even_odd", false, true)};
+    if (!spec_.type_in_groups.empty()) list.insert(list.end(), {in_groups(256), in_groups(128)});
     if (!spec_.type.empty()) return list;
 
     for (const int chunk : {128, 512, 256}) {
@@ -102,6 +103,19 @@ class VariantList {
                   "elements/operators/by_nodes.kernel.hpp",
                   fmt::format("ByNodes<{}, {}>", batched ? spec_.batched_form : spec_.form, rest)};
     return {.name = name, .source = source, .elements_per_group = count, .group_size = group_size};
+  }
+
+  [[nodiscard]] Variant in_groups(int size) const {
+    const auto& matrix = spec_.second.interpolation;
+    const int side = matrix ? std::max(matrix->rows, matrix->columns) : side_;
+    const int lines = space_.dimension() == 3 ? side * side : side;
+    const int count = std::max(1, size / lines);
+    return {
+        .name = fmt::format("lines_{}", size),
+        .source = {"elements/operators/in_groups.kernel.hpp",
+                   fmt::format("LinesInGroups<{}, {}, {}>", spec_.type_in_groups, element_, count)},
+        .elements_per_group = count,
+        .group_size = count * lines};
   }
 
   // Named by the size of group that they fill with whole elements.

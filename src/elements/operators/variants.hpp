@@ -16,6 +16,8 @@ struct OperatorSpec {
   int fine_points = 0;  // If the form is a Convection.
   std::string type;
   std::string file;
+  std::string
+      type_in_groups;  // For a GPU: the same, as elements/operators/in_groups.kernel.hpp has it.
 
   std::string batched_form;  // The form for all components at once, if `form` takes one at a time.
   int inputs = 1;            // Components.

@@ -174,7 +174,8 @@ std::vector<double> in_tiles(const Eigen::MatrixXd& matrix, int height) {
 
 }  // namespace
 
-int transform_cost(const TensorGrid::Axis& axis, HeldEnds held) {
+int transform_cost(const Space& space, const TensorGrid::Axis& axis, HeldEnds held) {
+  if (space.device().features().is_gpu()) return axis.nodes;
   constexpr int overhead = 4;  // Of small blocks.
   const int dense = dense_cost(axis, held);
   if (!repeats(axis)) return dense;
@@ -185,10 +186,11 @@ AxisTransform::AxisTransform(const Space& space, const TensorGrid::Axis& axis, H
   const int width = space.pack_lanes<double>();
   LinePlan plan{.spare = (axis.nodes + width - 1) / width * width,
                 .eigenvalues = std::vector<double>(axis.nodes)};
-  if (transform_cost(axis, held) < dense_cost(axis, held)) {
+  const bool is_gpu = space.device().features().is_gpu();
+  if (transform_cost(space, axis, held) < dense_cost(axis, held)) {
     plan_repeating(plan, space, axis);
   } else {
-    plan_dense(plan, space, {axis, folds(axis, held)}, held);
+    plan_dense(plan, space, {axis, !is_gpu && folds(axis, held)}, held);
   }
   eigenvalues = plan.eigenvalues;
   for (const double eigenvalue : eigenvalues) {
@@ -200,7 +202,7 @@ AxisTransform::AxisTransform(const Space& space, const TensorGrid::Axis& axis, H
 
   Device& device = space.device();
   const auto keep = [&](const Eigen::MatrixXd& matrix) {
-    return tables.keep(device, in_tiles(matrix, kernel::rows_in_tile(width)));
+    return tables.keep(device, in_tiles(matrix, is_gpu ? axis.nodes : kernel::rows_in_tile(width)));
   };
   std::vector<kernel::LineBlock> to_modes;
   std::vector<kernel::LineBlock> to_nodes;

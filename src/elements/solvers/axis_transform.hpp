@@ -1,5 +1,5 @@
 // The way between the nodes along one axis of a tensor-product mesh and its modes, in as few
-// operations as the axis's symmetries allow.
+// operations as the axis's symmetries allow. A GPU takes one dense matrix.
 #pragma once
 
 #include "elements/solvers/axis_modes.hpp"
@@ -18,6 +18,6 @@ struct AxisTransform {
 };
 
 // The multiplications for each node.
-[[nodiscard]] int transform_cost(const TensorGrid::Axis& axis, HeldEnds held);
+[[nodiscard]] int transform_cost(const Space& space, const TensorGrid::Axis& axis, HeldEnds held);
 
 }  // namespace weft

@@ -88,26 +88,33 @@ Convergence HelmholtzSolver::extend(Field& u) {
   return convergence;
 }
 
-Convergence HelmholtzSolver::solve_steady(Field& u, Field& b, double rounding) {
+Convergence HelmholtzSolver::solve_steady(Field& u, Field& b, const Later<double>& rounding) {
   make_solvable(b);
   if (direct_ && !krylov_) {
     return direct_->solve(u, b, system(product_), [&](double norm) {
-      return std::max(options_.target(norm, space_.volume()), rounding);
+      return std::max(options_.target(norm, space_.volume()), rounding());
     });
   }
-  double target =
-      options_.target(options_.absolute_tolerance ? 0 : algebra_.norm(b), space_.volume());
-  const double of_whole = options_.absolute_tolerance ? target : share_of_change * target;
-  if (const auto outright = solve_outright(u, b, std::max(of_whole, rounding))) return *outright;
+  const Later<double> whole = algebra_.norm_later(b);
+  if (may_solve_outright()) {
+    const double norm = whole();
+    const double share = options_.absolute_tolerance ? 1 : share_of_change;
+    const double target = std::max(share * options_.target(norm, space_.volume()), rounding());
+    if (const auto outright = solve_outright(u, b, norm, target)) return *outright;
+  }
   product_(b, -1, u);
+  const Later<double> own_rounding = rounding_later(u);
+  const auto overlaps = projection_.overlaps(b);
   const double change = algebra_.norm(b);
   if (change == 0) return {};
+  double target = options_.target(whole(), space_.volume());
   if (!options_.absolute_tolerance) target = std::min(target, share_of_change * change);
-  target = std::max({target, rounding, rounding_of(u), 1e-13 * change});
+  target = std::max({target, rounding(), own_rounding(), 1e-13 * change});
 
-  projection_.guess(change_, b);
+  projection_.guess(change_, b, overlaps);
   make_solvable(b);  // Again, since the products' rounding may exceed the target.
-  std::optional<Convergence> convergence = solve_outright(change_, b, target);
+  std::optional<Convergence> convergence;
+  if (may_solve_outright()) convergence = solve_outright(change_, b, algebra_.norm(b), target);
   if (!convergence) {
     convergence = escalation_.solve(krylov_.get(), change_, b, target);
     constrain(change_);
@@ -117,11 +124,14 @@ Convergence HelmholtzSolver::solve_steady(Field& u, Field& b, double rounding) {
   return *convergence;
 }
 
+bool HelmholtzSolver::may_solve_outright() const {
+  return extruded_ && operator_.is_uniform() && operator_.diffusivity() == 1;
+}
+
 // Where its rounding is well below the target, the direct solver needs neither guess nor check.
-std::optional<Convergence> HelmholtzSolver::solve_outright(Field& u, const Field& b,
+std::optional<Convergence> HelmholtzSolver::solve_outright(Field& u, const Field& b, double norm,
                                                            double target) {
-  if (!extruded_ || !operator_.is_uniform() || operator_.diffusivity() != 1) return std::nullopt;
-  const double residual = extruded_rounding_ * algebra_.norm(b);
+  const double residual = extruded_rounding_ * norm;
   if (!(residual < target / 10) || !extruded_->is_zero_where_held(u)) return std::nullopt;
   extruded_->invert(u, b);
   constrain(u);
@@ -152,19 +162,19 @@ Convergence HelmholtzSolver::solve_step(Field& u, Field& b, const Field& previou
   const auto [error, lacking, change, size] = judge(b, u, previous);
   const double target =
       std::max({options.tolerance * std::max(lacking, change), 2e-16 * size, 1e-14 * error});
-  return with_error(escalation_.solve(usual, u, b, target), std::sqrt(space_.total_nodes()));
+  return with_error(escalation_.solve(usual, u, b, target, error), std::sqrt(space_.total_nodes()));
 }
 
 // As norms are, each is the largest of the components'.
 std::array<double, 4> HelmholtzSolver::judge(const Field& residual, const Field& guess,
                                              const Field& previous) const {
-  std::vector<double> sums;
+  Totals totals(space_.engine(), 4 * problem_.components);
   for (int c = 0; c < problem_.components; ++c) {
-    const auto own = judge_.reduce<4>(
-        space_.layout().owned, {residual.component(c), guess.component(c), previous.component(c),
-                                inverse_->data(), weights_.data()});
-    sums.insert(sums.end(), own.begin(), own.end());
+    totals.reduce(4 * c, judge_, space_.layout().owned,
+                  {residual.component(c), guess.component(c), previous.component(c),
+                   inverse_->data(), weights_.data()});
   }
+  std::vector<double> sums = totals.on_host();
   space_.engine().ranks.reduce(sums, Combine::sum);
   std::array<double, 4> norms{};
   for (std::size_t i = 0; i < sums.size(); ++i)
@@ -174,18 +184,18 @@ std::array<double, 4> HelmholtzSolver::judge(const Field& residual, const Field&
 
 void HelmholtzSolver::constrain(Field& u) const {
   constraints_->apply(u);
-  for (const auto& [ones, mass, volume] : sealed_)
-    algebra_.combine(u, {1.0 * u, (-algebra_.dot(mass, u) / volume) * ones});
+  for (const auto& [ones, mass, volume] : sealed_) algebra_.take_out(u, ones, mass, volume);
 }
 
 void HelmholtzSolver::make_solvable(Field& b) const {
   constraints_->apply(b);
-  for (const auto& [ones, mass, volume] : sealed_)
-    algebra_.combine(b, {1.0 * b, (-algebra_.dot(ones, b) / volume) * mass});
+  for (const auto& [ones, mass, volume] : sealed_) algebra_.take_out(b, mass, ones, volume);
 }
 
-double HelmholtzSolver::rounding_of(const Field& u) const {
-  return 1e-16 * diagonal_norm_ * algebra_.largest_magnitude(u);
+Later<double> HelmholtzSolver::rounding_later(const Field& u) const {
+  return [this, largest = algebra_.largest_magnitude_later(u)] {
+    return 1e-16 * diagonal_norm_ * largest();
+  };
 }
 
 void HelmholtzSolver::estimate(Field& u, const Field& b) {

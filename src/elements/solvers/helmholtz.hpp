@@ -35,7 +35,7 @@ class HelmholtzSolver {
     // With a capacity, the tolerance is relative to the change from this, node by node. Without, it
     // is relative to the right side, and a residual of `rounding` is always enough.
     const Field* previous = nullptr;
-    double rounding = 0;
+    Later<double> rounding = [] { return 0.0; };
     bool takes_load = true;
     double tightening = 1;  // A factor on the tolerance, with a capacity.
   };
@@ -54,7 +54,8 @@ class HelmholtzSolver {
   // Clears b where u is held. Its sum over a sealed chamber is taken for an even source.
   void make_solvable(Field& b) const;
   // The residual that the rounding of this solution leaves.
-  [[nodiscard]] double rounding_of(const Field& u) const;
+  [[nodiscard]] double rounding_of(const Field& u) const { return rounding_later(u)(); }
+  [[nodiscard]] Later<double> rounding_later(const Field& u) const;
   // Roughly, for a diffusivity that is not a field, and for a solvable b.
   void estimate(Field& u, const Field& b);
 
@@ -75,8 +76,9 @@ class HelmholtzSolver {
   };
   using Solve = std::function<Convergence(Field& u, Field& b, double target)>;
 
-  Convergence solve_steady(Field& u, Field& b, double rounding);
-  std::optional<Convergence> solve_outright(Field& u, const Field& b, double target);
+  Convergence solve_steady(Field& u, Field& b, const Later<double>& rounding);
+  std::optional<Convergence> solve_outright(Field& u, const Field& b, double norm, double target);
+  [[nodiscard]] bool may_solve_outright() const;
   Convergence solve_step(Field& u, Field& b, const Field& previous, const SolveOptions& options);
   [[nodiscard]] std::array<double, 4> judge(const Field& residual, const Field& guess,
                                             const Field& previous) const;

@@ -1,7 +1,6 @@
 #include "elements/solvers/multigrid.hpp"
 
 #include "elements/operators/operators.hpp"
-#include "elements/solvers/coarse_problem.hpp"
 #include "elements/solvers/lines/line_solver.hpp"
 #include "elements/solvers/multigrid.kernel.hpp"
 #include "elements/solvers/schwarz.hpp"
@@ -56,9 +55,12 @@ Vector<float> elements_at_each_node(const Space& space) {
 }
 
 ElementOperator<float> transfer(const Space& from, Space& to, const Matrix& matrix) {
+  const char* family = matrix.rows > matrix.columns ? "prolongation" : "restriction";
   return {to,
-          {.type = fmt::format("Transfer<{}, {}>", matrix.columns, matrix.rows),
+          {.family = to.has_seams() ? family : "",
+           .type = fmt::format("Transfer<{}, {}>", matrix.columns, matrix.rows),
            .file = multigrid_file,
+           .type_in_groups = fmt::format("TransferInGroups<{}, {}>", matrix.columns, matrix.rows),
            .second = {.interpolation = matrix},
            .input_space = &from}};
 }
@@ -106,12 +108,13 @@ class Multigrid::Level {
 
   void update_residual() {
     laplacian_.add(residual, -1, direction_);
-    constraints_.apply(residual);
+    if (!space_.has_seams()) constraints_.apply(residual);
   }
 
   void restrict_to(Vector<float>& coarse_residual) {
-    weigh_.launch(space_.nodes(), {direction_.data(), shares_.data(), residual.data()});
-    coarse_residual.zero();
+    weigh_.launch(space_.nodes(), {direction_.data(), shares_.data(), residual.data(),
+                                   coarse_residual.data(), coarse_residual.layout().nodes});
+    if (!space_.has_seams()) coarse_residual.zero();
     restriction_.add(coarse_residual, 1, direction_);
   }
 
@@ -120,7 +123,11 @@ class Multigrid::Level {
     step(0, 1);
   }
 
-  void constrain() { constraints_.apply(residual); }
+  // With a residual that is new. On a GPU, a restriction has left out the fixed nodes already.
+  void begin(bool is_restricted) {
+    if (!is_restricted || !space_.has_seams()) constraints_.apply(residual);
+    is_first_step_ = true;
+  }
 
   Vector<float> solution;
   Vector<float> residual;
@@ -142,7 +149,10 @@ class Multigrid::Level {
         prolongation_(transfer(coarser, space, interpolation)),
         restriction_(transfer(space, coarser, transposed(interpolation))),
         constraints_(space.device(), fixed, 1),
-        shares_(share_of_each_element(space, fixed.fixed)) {}
+        shares_(share_of_each_element(space, fixed.fixed)) {
+    laplacian_.leave_out(fixed.fixed);
+    if (space.has_seams()) restriction_.leave_out(fixed_nodes(coarser, is_fixed).fixed);
+  }
 
   void prepare_smoother() {
     if (kind_ == Smoother::Kind::schwarz) {
@@ -192,7 +202,8 @@ class Multigrid::Level {
                                   .proposal = proposal_.data(),
                                   .weights = shares_.data(),
                                   .keep = static_cast<float>(keep),
-                                  .gain = static_cast<float>(gain)});
+                                  .gain = static_cast<float>(gain),
+                                  .is_first = std::exchange(is_first_step_, false)});
   }
 
   Space& space_;
@@ -205,8 +216,7 @@ class Multigrid::Level {
   Vector<float> direction_ = space_.field<float>();
   Vector<float> proposal_ = space_.field<float>();
   Kernel<kernel::SmoothingStep> step_{space_.device(), {multigrid_file, "SmoothingStep"}};
-  Kernel<kernel::Product<float>> weigh_{space_.device(),
-                                        {"linear/algebra.kernel.hpp", "Product<float>"}};
+  Kernel<kernel::WeighResidual> weigh_{space_.device(), {multigrid_file, "WeighResidual"}};
   std::optional<Kernel<kernel::WeightedProposal>> add_weighted_;
   std::optional<ElementOperator<float>> schwarz_;
   std::optional<Lines> lines_;
@@ -216,6 +226,7 @@ class Multigrid::Level {
   // Of the eigenvalues that are damped.
   double centre_ = 1;
   double radius_ = 0;
+  bool is_first_step_ = true;
 };
 
 Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<bool>& is_fixed)
@@ -228,17 +239,19 @@ Multigrid::Multigrid(Space& space, const Algebra& algebra, const std::vector<boo
         &spaces_.emplace_back(space.engine(), meshes_.emplace_back(coarsened(finer->mesh())));
     levels_.push_back(std::make_unique<Level>(*finer, *coarsest, is_fixed));
   }
-  coarse_solver_ = make_coarse_solver(
-      corner_laplacian(*coarsest, *finer, anchored_nodes(*coarsest, is_fixed).fixed),
-      space.engine().ranks);
-  coarse_values_ = coarsest->field<float>();
+  coarsest_.emplace(*coarsest, *finer, anchored_nodes(*coarsest, is_fixed).fixed);
 }
 
 Multigrid::~Multigrid() = default;
 
 void Multigrid::use(Smoother smoother) {
+  if (whole_cycle_ && smoother == smoother_) return;
   smoother_ = smoother;
   for (const auto& level : levels_) level->use(smoother.kind, algebra_);
+  whole_cycle_ = [this] { smoother_.is_additive ? additive_cycle() : cycle(0); };
+  // Transports put their own work on a GPU's streams, and wait for it.
+  Engine& engine = algebra_.engine();
+  if (engine.ranks.size() == 1) whole_cycle_ = engine.device->repeatable(std::move(whole_cycle_));
 }
 
 void Multigrid::keep_only(Smoother smoother) {
@@ -248,52 +261,60 @@ void Multigrid::keep_only(Smoother smoother) {
 
 void Multigrid::precondition(Field& result, const Field& residual, double norm) {
   algebra_.convert(residual_at(0), 1 / norm, residual);
-  algebra_.convert(result, norm, cycle(0));
+  whole_cycle_();
+  algebra_.convert(result, norm, solution_at(0));
 }
 
 void Multigrid::precondition(Vector<float>& result, const Vector<float>& residual,
                              double /*norm*/) {
   residual_at(0).copy_from(residual);
-  result.copy_from(cycle(0));
+  whole_cycle_();
+  result.copy_from(solution_at(0));
+}
+
+bool Multigrid::waits_for_host() const {
+  return algebra_.engine().device->features().is_gpu() && !levels_.empty() &&
+         coarsest_->is_on_host();
 }
 
 Vector<float>& Multigrid::residual_at(std::size_t depth) {
-  return depth < levels_.size() ? levels_[depth]->residual : coarse_values_;
+  return depth < levels_.size() ? levels_[depth]->residual : coarsest_->residual;
 }
 
-const Vector<float>& Multigrid::cycle(std::size_t depth) {
-  if (depth == levels_.size()) return solve_coarsest([] {});
+const Vector<float>& Multigrid::solution_at(std::size_t depth) {
+  return depth < levels_.size() ? levels_[depth]->solution : coarsest_->solution;
+}
+
+void Multigrid::cycle(std::size_t depth) {
+  if (depth == levels_.size()) return coarsest_->solve([] {});
   Level& level = *levels_[depth];
-  level.solution.zero();
-  level.constrain();
+  level.begin(depth > 0);
   if (depth + 1 < levels_.size() || smoother_.kind == Smoother::Kind::lines) {
     level.smooth(smoother_.before);
     level.update_residual();
     level.restrict_to(residual_at(depth + 1));
-    level.correct_from(cycle(depth + 1));
+    cycle(depth + 1);
   } else {
     // Both work on the same residual, so the smoother need not wait for the host's solve.
-    level.restrict_to(coarse_values_);
-    level.correct_from(solve_coarsest([&] { level.propose_smoothing(); }));
+    level.restrict_to(coarsest_->residual);
+    coarsest_->solve([&] { level.propose_smoothing(); });
   }
+  level.correct_from(solution_at(depth + 1));
   level.update_residual();
   level.smooth(smoother_.after);
-  return level.solution;
 }
 
-const Vector<float>& Multigrid::solve_coarsest(const std::function<void()>& meanwhile) {
-  Engine& engine = algebra_.engine();
-  std::vector<float> residual(coarse_values_.layout().nodes);
-  const auto await_residual = engine.device->start_download(residual.data(), coarse_values_.data(),
-                                                            residual.size() * sizeof(float));
-  meanwhile();
-
-  const auto timed = engine.timers.scope("coarse solve");
-  await_residual();
-  std::vector<double> values(residual.begin(), residual.end());
-  coarse_solver_->solve(values);
-  coarse_values_.upload(std::vector<float>(values.begin(), values.end()));
-  return coarse_values_;
+// Only the prolongations come after the host's solve.
+void Multigrid::additive_cycle() {
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
+    levels_[depth]->begin(depth > 0);
+    levels_[depth]->restrict_to(residual_at(depth + 1));
+  }
+  coarsest_->solve([&] {
+    for (const auto& level : levels_) level->smooth(smoother_.before + smoother_.after);
+  });
+  for (std::size_t depth = levels_.size(); depth-- > 0;)
+    levels_[depth]->correct_from(solution_at(depth + 1));
 }
 
 }  // namespace weft

@@ -3,8 +3,7 @@
 
 #include <deque>
 
-#include "coarse/coarse_solver.hpp"
-#include "elements/space/space.hpp"
+#include "elements/solvers/coarse_level.hpp"
 #include "linear/algebra.hpp"
 
 namespace weft {
@@ -18,11 +17,15 @@ struct Smoother {
   // Degrees, around the coarse correction.
   int before = 1;
   int after = 2;
+  // The coarse correction is found from the first residual, while all the levels smooth. That takes
+  // more iterations, but hides the host's work behind a GPU's.
+  bool is_additive = false;
 
   bool operator==(const Smoother&) const = default;
   [[nodiscard]] std::string name() const {
     constexpr std::array kinds{"schwarz", "jacobi", "lines"};
-    return fmt::format("{}_{}_{}", kinds[static_cast<int>(kind)], before, after);
+    return fmt::format("{}_{}_{}{}", kinds[static_cast<int>(kind)], before, after,
+                       is_additive ? "_additive" : "");
   }
 };
 
@@ -41,22 +44,25 @@ class Multigrid {
   void keep_only(Smoother smoother);
   void precondition(Field& result, const Field& residual, double norm);
   void precondition(Vector<float>& result, const Vector<float>& residual, double norm);
+  // Whether a GPU waits for the host in each cycle.
+  [[nodiscard]] bool waits_for_host() const;
 
  private:
   class Level;
 
   Vector<float>& residual_at(std::size_t depth);
-  // These use up the residual at their depth, and return its solution.
-  const Vector<float>& cycle(std::size_t depth);
-  const Vector<float>& solve_coarsest(const std::function<void()>& meanwhile);
+  const Vector<float>& solution_at(std::size_t depth);
+  // These use up the residual at their depth, and leave its solution.
+  void cycle(std::size_t depth);
+  void additive_cycle();
 
   const Algebra& algebra_;
   Smoother smoother_;
   std::deque<Mesh> meshes_;
   std::deque<Space> spaces_;
   std::vector<std::unique_ptr<Level>> levels_;
-  std::unique_ptr<CoarseSolver> coarse_solver_;
-  Vector<float> coarse_values_;
+  std::optional<CoarseLevel> coarsest_;
+  std::function<void()> whole_cycle_;
 };
 
 }  // namespace weft

@@ -114,6 +114,28 @@ struct WeightedProposal {
   WEFT_FUNCTION void operator()(Index i) const { proposal[i] += factor * weights[i] * residual[i]; }
 };
 
+// d = W r, to be restricted. A GPU also clears the coarser residual, which spares it a launch.
+struct WeighResidual {
+  float* weighed;
+  const float* weights;
+  const float* residual;
+  float* coarse;
+  Index coarse_size;
+
+  WEFT_FUNCTION void operator()(Index i) const {
+    weighed[i] = weights[i] * residual[i];
+    if (sub_group_width > 0 && i < coarse_size) coarse[i] = 0;
+  }
+};
+
+struct PickValues {
+  float* picked;
+  const float* values;
+  const int* places;
+
+  WEFT_FUNCTION void operator()(Index i) const { picked[i] = values[places[i]]; }
+};
+
 // d = keep d + gain W z, x += d; clears z for the next operator to add to.
 struct SmoothingStep {
   float* solution;
@@ -122,11 +144,13 @@ struct SmoothingStep {
   const float* weights;
   float keep;
   float gain;
+  bool is_first;  // Then x starts from zero.
 
   WEFT_FUNCTION void operator()(Index i) const {
     const float step = keep * direction[i] + gain * weights[i] * proposal[i];
     direction[i] = step;
-    solution[i] += step;
+    const float earlier = solution[i];
+    solution[i] = (is_first ? 0 : earlier) + step;
     proposal[i] = 0;
   }
 };

@@ -124,7 +124,10 @@ ElementOperator<float> schwarz_operator(Space& space, const std::vector<bool>& i
   };
   const auto same_shape = [](int) { return ElementShape::rectangular; };
   return {space,
-          {.type = "LocalSolve", .file = "elements/solvers/multigrid.kernel.hpp"},
+          {.family = space.has_seams() ? "schwarz" : "",
+           .type = "LocalSolve",
+           .file = "elements/solvers/multigrid.kernel.hpp",
+           .type_in_groups = fmt::format("LocalSolveInGroups<{}>", space.mesh().order + 1)},
           std::make_shared<ElementData<float>>(interleave<float>(space, same_shape, modes))};
 }
 

@@ -6,6 +6,7 @@
 
 #include "elements/solvers/axis_transform.hpp"
 #include "elements/solvers/pencils.hpp"
+#include "elements/solvers/tensor_solver_in_groups.kernel.hpp"
 
 namespace weft {
 namespace {
@@ -18,6 +19,8 @@ constexpr int length_for_each_rank = 4;
 using Sides = std::array<HeldEnds, 3>;
 
 int groups_of(int size, Index count) { return static_cast<int>((count + size - 1) / size); }
+
+int group_for(const TensorGrid::Axis& axis) { return 64 * groups_of(64, axis.nodes); }
 
 // For each node of the space.
 std::optional<std::vector<bool>> held_nodes(const Space& space, const ConstrainedNodes& constrained,
@@ -63,8 +66,25 @@ struct TensorWorkspace {
   TensorWorkspace(const Space& space, const TensorGrid& grid)
       : pencils(space, grid),
         width(space.pack_lanes<double>()),
-        transform(space.device(), {"elements/solvers/tensor_solver.kernel.hpp",
-                                   fmt::format("TransformLines<{}>", width)}) {}
+        is_gpu(space.device().features().is_gpu()) {
+    for (const int axis : pencils.axes()) {
+      const int size = group_for(grid.axes[axis]);
+      const KernelSource source =
+          is_gpu ? KernelSource{"elements/solvers/tensor_solver_in_groups.kernel.hpp",
+                                fmt::format("TransformLinesInGroups<{}>", size)}
+                 : KernelSource{"elements/solvers/tensor_solver.kernel.hpp",
+                                fmt::format("TransformLines<{}>", width)};
+      passes.push_back({{space.device(), source}, size});
+    }
+  }
+
+  void transform(int stage, const kernel::LineArguments& lines) const {
+    const auto& [pass, size] = passes[stage];
+    if (is_gpu)
+      return pass.launch(Index{size} * groups_of(kernel::lines_in_group, lines.lines), lines);
+    const int in_team = kernel::packs_in_tile * (stage + 1 == std::ssize(passes) ? width : 1);
+    pass.launch(groups_of(in_team, lines.lines), lines);
+  }
 
   TensorSolver::Component component(const Space& space, const TensorGrid& grid, const Sides& held) {
     TensorSolver::Component made;
@@ -84,7 +104,9 @@ struct TensorWorkspace {
 
   Pencils pencils;
   int width;
-  Kernel<kernel::LineArguments> transform;
+  bool is_gpu;
+  // By stage, with the size of their groups on a GPU.
+  std::vector<std::pair<Kernel<kernel::LineArguments>, int>> passes;
   Pool<AxisTransform, int, HeldEnds> known_transforms;  // By their axis.
 };
 
@@ -92,11 +114,17 @@ std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& al
                                                  const ConstrainedNodes& constrained,
                                                  int components, int longest) {
   const Communicator& ranks = space.engine().ranks;
-  if (ranks.any(space.device().features().is_gpu())) return nullptr;
   // Ranks on unlike processors would not agree on what a pack is.
   if (ranks.min(space.lanes()) != ranks.max(space.lanes())) return nullptr;
   const std::optional<TensorGrid> grid = find_tensor_grid(space, longest_axis);
   if (!grid) return nullptr;
+  const Features features = space.device().features();
+  for (const TensorGrid::Axis& axis : grid->axes) {
+    const std::size_t bytes = group_for(axis) * kernel::lines_in_group * sizeof(double);
+    if (features.is_gpu() &&
+        (group_for(axis) > features.largest_group || bytes > features.local_bytes))
+      return nullptr;
+  }
 
   std::vector<Sides> sides;
   const int for_ranks = length_for_each_rank * (ranks.size() - 1);
@@ -110,7 +138,7 @@ std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& al
     int cost = for_ranks;
     int nodes_that_count = for_ranks;
     for (int axis = 0; axis < space.dimension(); ++axis) {
-      const int own = transform_cost(grid->axes[axis], (*held)[axis]);
+      const int own = transform_cost(space, grid->axes[axis], (*held)[axis]);
       cost += own;
       nodes_that_count += std::min(grid->axes[axis].nodes, 2 * own);
     }
@@ -146,8 +174,7 @@ void TensorSolver::invert(Field& result, double keep, const Field& b, const Syst
       if (stage == last) lines.line_eigenvalues = components_[c].line_eigenvalues.data();
       lines.scale = system.diffusivity;
       lines.shift = system.rate;
-      const int in_team = kernel::packs_in_tile * (stage == last ? workspace_->width : 1);
-      workspace_->transform.launch(groups_of(in_team, lines.lines), lines);
+      workspace_->transform(stage, lines);
     };
     pencils.load(b.component(c));
     for (int stage = 0; stage <= last; ++stage) {
@@ -175,16 +202,16 @@ double TensorSolver::relative_rounding(const System& system) const {
 
 Convergence TensorSolver::solve(Field& u, Field& b, const System& system, const Target& target) {
   const double rounding = relative_rounding(system);
-  const double norm = algebra_.norm(b);
+  const Later<double> norm = algebra_.norm_later(b);
   Convergence state;
   if (is_free_) {
     invert(u, 0, b, system);
-    state = {1, rounding * norm};
-    if (!(state.residual > target(norm))) return state;
+    state = {1, rounding * norm()};
+    if (!(state.residual > target(norm()))) return state;
   }
   system.add_product(b, -1, u);
   state.residual = algebra_.norm(b);
-  const double goal = target(std::max(norm, state.residual));
+  const double goal = target(std::max(norm(), state.residual));
   // However small a residual is beside the whole, it may be all that changes.
   while (state.residual > (state.iterations == 0 ? 0 : goal)) {
     const double before = state.residual;

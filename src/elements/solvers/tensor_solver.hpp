@@ -12,7 +12,7 @@ struct AxisTransform;
 // All members but is_free and length are collective.
 class TensorSolver {
  public:
-  // Null unless the mesh is a TensorGrid on a CPU, each component is held on whole sides or not at
+  // Null unless the mesh is a TensorGrid, each component is held on whole sides or not at
   // all, and the nodes along all axes add up to no more than `longest`. An axis of equal, periodic
   // elements counts for less, and many ranks for more.
   static std::unique_ptr<TensorSolver> make(Space& space, const Algebra& algebra,

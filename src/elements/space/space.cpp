@@ -21,6 +21,21 @@ bool is_inner(int node, const Mesh& mesh) {
                      [&](int i) { return i > 0 && i < mesh.order; });
 }
 
+// The inner nodes first. For a GPU, those of each face, edge and corner then follow together, so
+// that a neighbour finds them in few sectors of memory.
+std::vector<int> nodes_in_turn(const Mesh& mesh, bool by_parts) {
+  std::vector<int> nodes(mesh.nodes_per_element());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::stable_sort(nodes, {}, [&](int node) {
+    int part = 0;
+    const auto index = geometry::indices_of_node(node, mesh.order);
+    for (const int i : std::span(index).first(mesh.dimension))
+      part = 3 * part + (i == 0 ? 1 : 0) + (i == mesh.order ? 2 : 0);
+    return by_parts ? part : std::min(part, 1);
+  });
+  return nodes;
+}
+
 Point turned_by(const geometry::Matrix3& turn, const Point& vector) {
   return geometry::operator*(turn, vector);
 }
@@ -65,12 +80,9 @@ void Space::number_locally() {
       node_of_point_[point] = local;
     }
   };
+  const std::vector<int> in_turn = nodes_in_turn(mesh_, has_seams());
   for (int first = 0; first < elements(); first += lanes()) {
-    for (const bool early : {true, false}) {
-      for (int node = 0; node < size; ++node) {
-        if (early == (lanes() > 1 && is_inner(node, mesh_))) number_lanes(first, node);
-      }
-    }
+    for (const int node : in_turn) number_lanes(first, node);
   }
 
   std::vector<std::int64_t> candidates;
@@ -184,6 +196,8 @@ void Space::arrange_batches() {
                             [&](int node) { return is_shared[node]; });
     (shares ? border : interior).push_back(batch);
   }
+  if (has_seams()) seams_ = {device(), mesh_, node_of_point_, nodes()};
+  if (device().features().is_gpu()) corners.clear();
   border_ = order_batches(device(), border, workers(border.size()), corners, nodes());
   interior_ = order_batches(device(), interior, workers(interior.size()), corners, nodes());
 }

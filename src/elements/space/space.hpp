@@ -9,6 +9,7 @@
 #include "base/pool.hpp"
 #include "elements/space/batch_order.hpp"
 #include "elements/space/element_maps.hpp"
+#include "elements/space/seams.hpp"
 #include "elements/space/turned_nodes.hpp"
 #include "linear/vector.hpp"
 #include "runtime/engine.hpp"
@@ -31,6 +32,7 @@ struct TensorWorkspace;
 template <class Real>
 struct Pools {
   Pool<NodeExchange<Real>, int> exchanges;  // By their components.
+  Pool<Buffer<Real>, int> seam_slots;       // Likewise.
   Pool<ElementData<Real>, Geometry, Stored> geometries;
   Pool<TensorWorkspace> tensor_workspace;
   Pool<Vector<Real>> mass;
@@ -103,6 +105,9 @@ class Space {
   // The batches that touch another rank's, and the rest.
   [[nodiscard]] const BatchOrder& border() const { return border_; }
   [[nodiscard]] const BatchOrder& interior() const { return interior_; }
+  // On a CPU those come in stages that share no node. A GPU runs each at once, with these.
+  [[nodiscard]] bool has_seams() const { return is_continuous() && device().features().is_gpu(); }
+  [[nodiscard]] const Seams& seams() const { return seams_; }
 
   // On the host, for set-up and output. Those that merge are collective.
   template <class T>
@@ -134,6 +139,11 @@ class Space {
     return pools<Real>().exchanges.get(components, [&] {
       return NodeExchange<Real>(engine_, neighbours_, turned_, components, components == extent());
     });
+  }
+  template <class Real>
+  std::shared_ptr<Buffer<Real>> seam_slots(int components) {
+    return pools<Real>().seam_slots.get(
+        components, [&] { return Buffer<Real>(device(), components * seams_.slots()); });
   }
   template <class Real = double>
   Pools<Real>& pools() {
@@ -173,6 +183,7 @@ class Space {
   Buffer<int> node_table_;
   BatchOrder border_;
   BatchOrder interior_;
+  Seams seams_;
   std::tuple<Pools<double>, Pools<float>> pools_;
 };
 

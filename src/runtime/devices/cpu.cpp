@@ -80,6 +80,11 @@ class CpuKernel final : public CompiledKernel {
     }
   }
 
+  void reduce_on_device(const void* arguments, Index count, double* results) override {
+    wait();
+    launch(arguments, 0, count, {results, static_cast<std::size_t>(entry_->results)});
+  }
+
  private:
   struct alignas(128) LocalBlock {};
 

@@ -100,12 +100,22 @@ struct EmulatedEvent final : GpuEvent {
   EmulatorStreams::Mark mark;
 };
 
+struct EmulatedTimestamp final : GpuTimestamp {
+  explicit EmulatedTimestamp(EmulatorStreams& streams) : seconds(streams.stamp()) {}
+  [[nodiscard]] double seconds_since(const GpuTimestamp& earlier) const override {
+    return *seconds - *static_cast<const EmulatedTimestamp&>(earlier).seconds;
+  }
+
+  std::shared_ptr<const double> seconds;
+};
+
 GpuProperties properties_emulating(EmulatedGpu gpu) {
   const bool is_nvidia = gpu == EmulatedGpu::sm_90;
   GpuProperties properties = properties_of(is_nvidia ? "sm_90" : "gfx90a");
   properties.name = is_nvidia ? "emulated" : "emulated-64";
   properties.model = "emulated " + properties.architecture;
   properties.target_file = "kernel/targets/emulated.hpp";
+  properties.place = "emulated";  // As if each node had one.
   properties.multiprocessors = 2;
   properties.memory_bytes = EmulatorMemory::capacity;
   return properties;
@@ -139,6 +149,7 @@ class Emulator final : public GpuDriver {
       check_copy(region_of(to, bytes), direction == Direction::to_host);
       check_copy(region_of(from, bytes), direction == Direction::to_device);
       std::memmove(to, from, bytes);
+      machine_.note_pass_over({region_of(to, bytes), region_of(from, bytes)});
     });
   }
   void zero(void* memory, std::size_t bytes) override {
@@ -146,6 +157,7 @@ class Emulator final : public GpuDriver {
     streams_.add(Stream::main, [=, this] {
       check_copy(region_of(memory, bytes), false);
       std::memset(memory, 0, bytes);
+      machine_.note_pass_over({region_of(memory, bytes)});
     });
   }
   std::unique_ptr<GpuEvent> record(Stream stream) override {
@@ -154,6 +166,15 @@ class Emulator final : public GpuDriver {
   void order_after(Stream stream, GpuEvent& event) override {
     streams_.order_after(stream, static_cast<EmulatedEvent&>(event).mark);
   }
+  std::unique_ptr<GpuTimestamp> stamp() override {
+    return std::make_unique<EmulatedTimestamp>(streams_);
+  }
+  std::function<void()> capture(const std::function<void()>& work) override {
+    return [this, graph = streams_.capture(work)] {
+      for (const auto& node : graph) streams_.add(Stream::main, node);
+    };
+  }
+  void watch(TouchedBytes* touched) override { machine_.watch(touched); }
   [[nodiscard]] void* vendor_stream(Stream stream) override {
     EmulatedStream& handle = handles_[static_cast<int>(stream)];
     handle = [this, stream](std::function<void()> work) { streams_.add(stream, std::move(work)); };

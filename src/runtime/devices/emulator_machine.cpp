@@ -14,6 +14,7 @@ using kernel::Address;
 using kernel::LaneInstruction;
 
 constexpr Address chip_part = 16 << 20;
+constexpr Address sector = 32;
 constexpr int poison = 0xff;  // Not a number, in either precision.
 
 Extent extent_of(std::array<unsigned, 3> size) { return {size[0], size[1], size[2]}; }
@@ -60,6 +61,30 @@ void EmulatorMachine::run(const kernel::EmulatedEntry& entry, kernel::Region ima
       throw KernelError(fmt::format("group {} ended without waiting for its bulk copies", group));
     }
   }
+  add_up_sectors();
+}
+
+// A kernel that knows of no global memory asks check_access about every access to it.
+void EmulatorMachine::watch(TouchedBytes* touched) {
+  touched_ = touched;
+  global = touched != nullptr ? kernel::Region{} : memory_.global();
+}
+
+void EmulatorMachine::note_pass_over(std::initializer_list<kernel::Region> regions) {
+  for (const kernel::Region region : regions) note(region);
+  add_up_sectors();
+}
+
+void EmulatorMachine::note(kernel::Region part) {
+  if (touched_ == nullptr || !memory_.is_global(part)) return;
+  for (Address next = part.begin / sector; next * sector < part.begin + part.bytes; ++next)
+    sectors_.insert(next);
+}
+
+void EmulatorMachine::add_up_sectors() {
+  if (touched_ == nullptr) return;
+  for (const Address number : std::exchange(sectors_, {}))
+    (*touched_)[memory_.buffer_at(number * sector)] += sector;
 }
 
 std::string EmulatorMachine::locate(Address address) const {
@@ -74,6 +99,7 @@ std::string EmulatorMachine::locate(Address address) const {
 
 void EmulatorMachine::check_access(Address address, Address bytes, bool writes) {
   const kernel::Region part{address, bytes};
+  note(part);
   if (bytes == 0 || holds(image_, part) || memory_.is_global(part) || memory_.is_pinned(part))
     return;
   fibers_.fail(fmt::format("out-of-bounds {} of {} bytes {}", writes ? "write" : "read", bytes,
@@ -174,6 +200,7 @@ void EmulatorMachine::start_copy(void* counter, void* to, const void* from, int 
   };
   check("destination", target.begin, holds(local, target));
   check("source", source.begin, memory_.is_global(source));
+  note(source);
   std::memset(to, poison, bytes);
   round.copies.push_back({to, from, bytes});
   round.started += bytes;

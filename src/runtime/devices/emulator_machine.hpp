@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "runtime/devices/emulator_memory.hpp"
@@ -19,6 +20,10 @@ class EmulatorMachine final : public kernel::Machine {
   // `image` is the kernel's library, with its constants and variables. A fault is a KernelError.
   void run(const kernel::EmulatedEntry& entry, kernel::Region image, const LaunchShape& shape,
            std::span<const std::byte> argument);
+
+  // As GpuDriver::watch. A copy or a fill notes its own regions.
+  void watch(TouchedBytes* touched);
+  void note_pass_over(std::initializer_list<kernel::Region> regions);
 
   void check_access(kernel::Address address, kernel::Address bytes, bool writes) override;
   void refuse_index(int index, int size) override;
@@ -44,6 +49,8 @@ class EmulatorMachine final : public kernel::Machine {
   };
 
   [[nodiscard]] std::string locate(kernel::Address address) const;
+  void note(kernel::Region part);
+  void add_up_sectors();
   void require(bool feature, const char* name);
   Counter& counter_at(void* address);
   void notify(Counter& counter);
@@ -53,6 +60,8 @@ class EmulatorMachine final : public kernel::Machine {
   Fibers fibers_{Fibers::Order::shuffled};
   Mapping chip_;  // Local memory and the parameter, far from each other and from all else.
   kernel::Region image_;
+  TouchedBytes* touched_ = nullptr;
+  std::unordered_set<kernel::Address> sectors_;  // Of this launch, while it is watched.
   // Each sub-group's lanes that wait for others, and each work-item's instruction.
   std::array<unsigned long long, Fibers::largest_group / 32> arrived_{};
   std::array<kernel::LaneInstruction*, Fibers::largest_group> instructions_{};

@@ -101,6 +101,10 @@ bool EmulatorMemory::is_global(Region part) const {
   return buffer != buffers_.end() && holds({buffer->first, buffer->second}, part);
 }
 
+const void* EmulatorMemory::buffer_at(Address address) const {
+  return arena_.data() + (last_before(buffers_, address)->first - global().begin);
+}
+
 bool EmulatorMemory::is_pinned(Region part) const {
   const auto block = last_before(pinned_, part.begin);
   return block != pinned_.end() && holds({block->first, block->second.size()}, part);

@@ -50,6 +50,8 @@ class EmulatorMemory {
   // Whether it lies within one allocation.
   [[nodiscard]] bool is_global(kernel::Region part) const;
   [[nodiscard]] bool is_pinned(kernel::Region part) const;
+  // The buffer that holds an address.
+  [[nodiscard]] const void* buffer_at(kernel::Address address) const;
   // Says where an address is, for a message.
   [[nodiscard]] std::string locate(kernel::Address address) const;
 

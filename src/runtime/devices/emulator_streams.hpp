@@ -23,6 +23,7 @@ class EmulatorStreams {
   explicit EmulatorStreams(EmulatorMemory& memory) : memory_(memory) {}
 
   void add(Stream stream, std::function<void()> work) {
+    if (captured_ != nullptr) return captured_->push_back(std::move(work));
     Queue& queue = queue_of(stream);
     queue.work.push_back(std::move(work));
     if (queue.work.size() < longest_queue) return;
@@ -30,7 +31,25 @@ class EmulatorStreams {
     advance({stream, queue.done + longest_queue / 2});
   }
 
+  // What `work` adds, which is not queued.
+  std::vector<std::function<void()>> capture(const std::function<void()>& work) {
+    std::vector<std::function<void()>> captured;
+    captured_ = &captured;
+    const std::shared_ptr<void> until_done(nullptr, [&](void*) { captured_ = nullptr; });
+    work();
+    return captured;
+  }
+
+  // The time by which the main stream's work so far would be done, had each piece run when it was
+  // queued.
+  std::shared_ptr<const double> stamp() {
+    auto seconds = std::make_shared<double>(stopwatch_.seconds() - busy_seconds_);
+    add(Stream::main, [this, seconds] { *seconds += busy_seconds_; });
+    return seconds;
+  }
+
   Mark end_of(Stream stream) {
+    if (captured_ != nullptr) throw std::logic_error("a graph cannot hold an event");
     return {stream, queue_of(stream).done + queue_of(stream).work.size()};
   }
 
@@ -63,17 +82,22 @@ class EmulatorStreams {
       const std::function<void()> work = std::move(queue.work.front());
       queue.work.pop_front();
       ++queue.done;
+      const double idle = stopwatch_.seconds() - busy_seconds_;
       try {
         work();
       } catch (const std::exception&) {
         if (!failure_) failure_ = std::current_exception();
       }
+      busy_seconds_ = stopwatch_.seconds() - idle;
     }
   }
 
   EmulatorMemory& memory_;
   std::array<Queue, 2> queues_;
   std::exception_ptr failure_;
+  std::vector<std::function<void()>>* captured_ = nullptr;
+  Stopwatch stopwatch_;
+  double busy_seconds_ = 0;
 };
 
 }  // namespace weft

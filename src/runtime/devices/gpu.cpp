@@ -32,6 +32,7 @@ class GpuDevice::Download {
     driver.order_after(Stream::side, *written_);
     driver.copy(landing_, from, bytes, Direction::to_host, Stream::side);
     landed_ = driver.record(Stream::side);
+    owner.counts_.copied_bytes += static_cast<long>(bytes);
   }
   Download(const Download&) = delete;
   Download& operator=(const Download&) = delete;
@@ -39,6 +40,7 @@ class GpuDevice::Download {
   ~Download() { owner_.idle_landings_.emplace(std::bit_ceil(bytes_), landing_); }
 
   void finish(void* to) {
+    ++owner_.counts_.waits;
     landed_->wait();
     std::memcpy(to, landing_, bytes_);
   }
@@ -51,8 +53,48 @@ class GpuDevice::Download {
   std::unique_ptr<GpuEvent> landed_;
 };
 
-GpuDevice::GpuDevice(std::unique_ptr<GpuDriver> driver, Timers& timers)
-    : driver_(std::move(driver)),
+class GpuDevice::Replay {
+ public:
+  Replay(GpuDevice& owner, std::function<void()> work) : owner_(owner), work_(std::move(work)) {}
+
+  void run() {
+    // A graph holds the address of the scratch memory, which moves when it grows.
+    if (owner_.scratch_bytes_ != scratch_bytes_) graph_ = nullptr;
+    if (!graph_ && may_capture_) capture();
+    if (graph_) {
+      owner_.counts_.launches += launches_;
+      owner_.counts_.submissions += 1;
+      return graph_();
+    }
+    const Counts before = owner_.counts_;
+    work_();
+    const Counts own = owner_.counts_ - before;
+    launches_ = own.launches;
+    may_capture_ = own.waits == 0 && own.copied_bytes == 0 && own.submissions == own.launches;
+  }
+
+ private:
+  void capture() {
+    const Counts before = owner_.counts_;
+    owner_.clock_.is_paused = true;
+    graph_ = owner_.driver_->capture(work_);
+    owner_.clock_.is_paused = false;
+    owner_.counts_ = before;
+    scratch_bytes_ = owner_.scratch_bytes_;
+  }
+
+  GpuDevice& owner_;
+  std::function<void()> work_;
+  std::function<void()> graph_;
+  bool may_capture_ = false;
+  long launches_ = 0;
+  std::size_t scratch_bytes_ = 0;
+};
+
+GpuDevice::GpuDevice(std::unique_ptr<GpuDriver> driver, Timers& timers, int threads)
+    : Device(threads),
+      driver_(std::move(driver)),
+      clock_(*driver_, timers),
       compiler_([this](const std::string& text) { return driver_->compile(text); }, timers) {}
 
 GpuDevice::~GpuDevice() {
@@ -71,14 +113,15 @@ void* GpuDevice::allocate(std::size_t bytes) {
   if (!released_.empty()) synchronize();
   void* memory = driver_->allocate(bytes);
   if (memory == nullptr) {
+    const std::string shared = sharers_ > 1 ? fmt::format(", which {} ranks share", sharers_) : "";
     throw OutOfDeviceMemory(
-        fmt::format("out of device memory on {}: {} more is needed, with {} in use and {} free\n"
+        fmt::format("out of device memory on {}{}: {} more is needed, with {} in use and {} free\n"
                     "  fix: make the case smaller, or run it on more GPUs",
-                    driver_->properties().model, in_units(bytes), in_units(bytes_in_use_),
+                    driver_->properties().model, shared, in_units(bytes), in_units(bytes_in_use_),
                     in_units(driver_->free_bytes())));
   }
   bytes_in_use_ += bytes;
-  driver_->zero(memory, bytes);
+  zero(memory, bytes);
   return memory;
 }
 
@@ -103,6 +146,7 @@ unsigned* GpuDevice::counter() {
 }
 
 void GpuDevice::upload(void* to, const void* from, std::size_t bytes) {
+  counts_.copied_bytes += static_cast<long>(bytes);
   for (std::size_t done = 0; done < bytes; done += segment_bytes) {
     const std::size_t piece = std::min(segment_bytes, bytes - done);
     std::byte* staged = stage(piece);
@@ -113,22 +157,27 @@ void GpuDevice::upload(void* to, const void* from, std::size_t bytes) {
 }
 
 void GpuDevice::download(void* to, const void* from, std::size_t bytes) {
+  counts_.copied_bytes += static_cast<long>(bytes);
   for (std::size_t done = 0; done < bytes; done += segment_bytes) {
     const std::size_t piece = std::min(segment_bytes, bytes - done);
     std::byte* staged = stage(piece);
     driver_->copy(staged, static_cast<const std::byte*>(from) + done, piece, Direction::to_host,
                   Stream::main);
-    driver_->record(Stream::main)->wait();
+    wait_for_main_stream();
     std::memcpy(static_cast<std::byte*>(to) + done, staged, piece);
   }
 }
 
 void GpuDevice::copy(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) driver_->copy(to, from, bytes, Direction::within_device, Stream::main);
+  if (bytes == 0) return;
+  count_launch();
+  driver_->copy(to, from, bytes, Direction::within_device, Stream::main);
 }
 
 void GpuDevice::zero(void* memory, std::size_t bytes) {
-  if (bytes > 0) driver_->zero(memory, bytes);
+  if (bytes == 0) return;
+  count_launch();
+  driver_->zero(memory, bytes);
 }
 
 std::function<void()> GpuDevice::start_download(void* to, const void* from, std::size_t bytes) {
@@ -137,8 +186,34 @@ std::function<void()> GpuDevice::start_download(void* to, const void* from, std:
 }
 
 void GpuDevice::synchronize() {
-  for (const Stream stream : {Stream::main, Stream::side}) driver_->record(stream)->wait();
+  wait_for_main_stream();
+  driver_->record(Stream::side)->wait();
   free_released();
+}
+
+std::function<void()> GpuDevice::repeatable(std::function<void()> work) {
+  return [replay = std::make_shared<Replay>(*this, std::move(work))] { replay->run(); };
+}
+
+TouchedBytes GpuDevice::touched_by(const std::function<void()>& work) {
+  TouchedBytes touched;
+  synchronize();
+  driver_->watch(&touched);
+  const std::shared_ptr<void> until_done(nullptr, [&](void*) { driver_->watch(nullptr); });
+  work();
+  synchronize();
+  return touched;
+}
+
+void GpuDevice::count_launch() {
+  ++counts_.launches;
+  ++counts_.submissions;
+}
+
+void GpuDevice::wait_for_main_stream() {
+  ++counts_.waits;
+  driver_->record(Stream::main)->wait();
+  clock_.catch_up();
 }
 
 std::byte* GpuDevice::pin(std::size_t bytes) {

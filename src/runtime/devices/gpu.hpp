@@ -7,13 +7,14 @@
 
 #include "kernel/gpu_launch.hpp"
 #include "runtime/devices/compile_queue.hpp"
+#include "runtime/devices/gpu_clock.hpp"
 #include "runtime/devices/gpu_driver.hpp"
 
 namespace weft {
 
 class GpuDevice final : public Device {
  public:
-  GpuDevice(std::unique_ptr<GpuDriver> driver, Timers& timers);
+  GpuDevice(std::unique_ptr<GpuDriver> driver, Timers& timers, int threads = 1);
   ~GpuDevice() override;
 
   [[nodiscard]] std::string name() const override { return properties().name; }
@@ -22,6 +23,10 @@ class GpuDevice final : public Device {
   [[nodiscard]] int pack_bytes() const override { return sizeof(float); }
   [[nodiscard]] Features features() const override { return properties().features; }
   [[nodiscard]] const GpuProperties& properties() const { return driver_->properties(); }
+
+  // With so many ranks on it, each may count on an equal part of its memory.
+  void share_among(int ranks) { sharers_ = ranks; }
+  [[nodiscard]] std::size_t own_bytes() const { return properties().memory_bytes / sharers_; }
 
   void* allocate(std::size_t bytes) override;
   // Queued work may still use the memory, so the driver gets it back once that is done.
@@ -32,6 +37,10 @@ class GpuDevice final : public Device {
   void zero(void* memory, std::size_t bytes) override;
   std::function<void()> start_download(void* to, const void* from, std::size_t bytes) override;
   void synchronize() override;
+  // The first call runs it, and the second makes the graph, unless the first involved the host.
+  std::function<void()> repeatable(std::function<void()> work) override;
+  [[nodiscard]] Counts counts() const override { return counts_; }
+  TouchedBytes touched_by(const std::function<void()>& work) override;
   // For a vendor's library, which must keep its work in order with the kernels.
   [[nodiscard]] GpuDriver& driver() const { return *driver_; }
 
@@ -40,6 +49,7 @@ class GpuDevice final : public Device {
  private:
   class Download;
   class GpuKernel;
+  class Replay;
 
   struct LoadedKernel {
     std::unique_ptr<GpuModule> module;
@@ -62,8 +72,13 @@ class GpuDevice final : public Device {
   // Pinned room for one copy on the main stream, of at most a segment.
   std::byte* stage(std::size_t bytes);
   void free_released() noexcept;
+  void count_launch();
+  void wait_for_main_stream();
 
   std::unique_ptr<GpuDriver> driver_;
+  GpuClock clock_;
+  Counts counts_;
+  int sharers_ = 1;
   std::size_t bytes_in_use_ = 0;
   std::vector<void*> released_;
   void* scratch_ = nullptr;

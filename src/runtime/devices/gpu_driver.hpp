@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -19,6 +20,7 @@ struct GpuProperties {
   Features features;
   int multiprocessors = 1;
   std::size_t memory_bytes = 0;
+  std::string place;  // Tells it from the other GPUs of its node, as its PCI address does.
 };
 
 struct LaunchShape {
@@ -47,6 +49,14 @@ class GpuEvent {
   virtual void wait() = 0;
 };
 
+// The time at which the main stream gets to a point.
+class GpuTimestamp {
+ public:
+  virtual ~GpuTimestamp() = default;
+  // Once the host has waited for both.
+  [[nodiscard]] virtual double seconds_since(const GpuTimestamp& earlier) const = 0;
+};
+
 // Kernels run on the main stream. Copies on the side stream overlap them.
 enum class Stream : std::uint8_t { main, side };
 enum class Direction : std::uint8_t { to_device, to_host, within_device };
@@ -71,6 +81,15 @@ class GpuDriver {
   virtual std::unique_ptr<GpuEvent> record(Stream stream) = 0;
   // Later work on `stream` waits for the event; the host does not.
   virtual void order_after(Stream stream, GpuEvent& event) = 0;
+
+  // Null if the driver has none.
+  virtual std::unique_ptr<GpuTimestamp> stamp() { return nullptr; }
+  // Makes a graph of what `work` puts on the main stream, in place of running that, and gives what
+  // launches it. A driver without graphs gives nothing, and does not call `work`.
+  virtual std::function<void()> capture(const std::function<void()>& /*work*/) { return {}; }
+  // From now on, notes in `touched` what each launch touches, unless it is null or the driver
+  // cannot.
+  virtual void watch(TouchedBytes* /*touched*/) {}
 
   // For other libraries: a stream's own handle, which on the emulator is an EmulatedStream.
   [[nodiscard]] virtual void* vendor_stream(Stream stream) = 0;

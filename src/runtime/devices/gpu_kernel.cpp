@@ -76,6 +76,12 @@ class GpuDevice::GpuKernel final : public CompiledKernel {
     }
   }
 
+  void reduce_on_device(const void* arguments, Index count, double* results) override {
+    wait();
+    run(arguments, {.end = {{count, 1, 1}}, .results = results}, {groups_for(count)},
+        {loaded_->description.group_size});
+  }
+
   void launch_groups(const void* arguments, Extent range, Extent asked) override {
     wait();
     if (loaded_->description.kind != GpuKind::groups) {
@@ -121,6 +127,7 @@ class GpuDevice::GpuKernel final : public CompiledKernel {
         gpu_.scratch(set_aside + groups.count() * description.scratch_bytes));
     frame.arguments = scratch;
     frame.scratch = scratch + set_aside;
+    if (frame.results == nullptr) frame.results = static_cast<double*>(frame.scratch);
 
     alignas(kernel::GpuFrame) std::array<std::byte, kernel::largest_parameter> parameter;
     std::size_t parameter_bytes = sizeof frame;
@@ -131,6 +138,7 @@ class GpuDevice::GpuKernel final : public CompiledKernel {
     } else {
       gpu_.upload(scratch, arguments, bytes);
     }
+    gpu_.count_launch();
     naming_failures(request_.source, [&] {
       loaded_->module->launch({narrowed(groups), narrowed(group_size),
                                static_cast<std::size_t>(description.local_bytes)},

@@ -17,6 +17,7 @@ struct VendorCalls {
   static constexpr unsigned non_blocking_stream = 1;
   static constexpr unsigned event_without_timing = 2;
   static constexpr int function_largest_group = 0;
+  static constexpr int capture_of_this_thread = 1;
 
   SharedLibrary library;
   Vendor vendor;
@@ -32,6 +33,8 @@ struct VendorCalls {
                                                               "hipDeviceGetName");
   int (*device_attribute)(int* value, int attribute, int device) = find("cuDeviceGetAttribute",
                                                                         "hipDeviceGetAttribute");
+  int (*device_place)(char* place, int room, int device) = find("cuDeviceGetPCIBusId",
+                                                                "hipDeviceGetPCIBusId");
 
   int (*memory_info)(std::size_t* free, std::size_t* total) = find("cuMemGetInfo_v2",
                                                                    "hipMemGetInfo");
@@ -59,6 +62,20 @@ struct VendorCalls {
   int (*destroy_event)(void* event) = find("cuEventDestroy_v2", "hipEventDestroy");
   int (*record_event)(void* event, void* stream) = find("cuEventRecord", "hipEventRecord");
   int (*wait_for_event)(void* event) = find("cuEventSynchronize", "hipEventSynchronize");
+  int (*time_between)(float* milliseconds, void* earlier, void* later) =
+      find(library.has("cuEventElapsedTime_v2") ? "cuEventElapsedTime_v2" : "cuEventElapsedTime",
+           "hipEventElapsedTime");
+
+  int (*begin_capture)(void* stream, int mode) = find("cuStreamBeginCapture_v2",
+                                                      "hipStreamBeginCapture");
+  int (*end_capture)(void* stream, void** graph) = find("cuStreamEndCapture",
+                                                        "hipStreamEndCapture");
+  int (*destroy_graph)(void* graph) = find("cuGraphDestroy", "hipGraphDestroy");
+  int (*instantiate)(void** runnable, void* graph,
+                     unsigned long long flags) = find("cuGraphInstantiateWithFlags",
+                                                      "hipGraphInstantiateWithFlags");
+  int (*launch_graph)(void* runnable, void* stream) = find("cuGraphLaunch", "hipGraphLaunch");
+  int (*destroy_runnable)(void* runnable) = find("cuGraphExecDestroy", "hipGraphExecDestroy");
 
   int (*load_module)(void** module, const void* image) = find("cuModuleLoadData",
                                                               "hipModuleLoadData");

@@ -13,17 +13,25 @@ namespace fs = std::filesystem;
 // Owns one of the vendor's objects, with the call that destroys it.
 using Handle = std::unique_ptr<void, int (*)(void*)>;
 
-class VendorEvent final : public GpuEvent {
+class VendorEvent final : public GpuEvent, public GpuTimestamp {
  public:
-  VendorEvent(const VendorGpu& gpu, void* stream)
+  VendorEvent(const VendorGpu& gpu, void* stream,
+              unsigned flags = VendorCalls::event_without_timing)
       : gpu_(gpu), event_(nullptr, gpu.calls.destroy_event) {
     void* event = nullptr;
-    gpu.check(gpu.calls.create_event(&event, VendorCalls::event_without_timing), "make an event");
+    gpu.check(gpu.calls.create_event(&event, flags), "make an event");
     event_.reset(event);
     gpu.check(gpu.calls.record_event(event, stream), "record an event");
   }
 
   void wait() override { gpu_.check(gpu_.calls.wait_for_event(handle()), "finish the GPU's work"); }
+  [[nodiscard]] double seconds_since(const GpuTimestamp& earlier) const override {
+    float milliseconds = 0;
+    gpu_.check(gpu_.calls.time_between(&milliseconds,
+                                       static_cast<const VendorEvent&>(earlier).handle(), handle()),
+               "read the GPU's clock");
+    return 1e-3 * milliseconds;
+  }
   [[nodiscard]] void* handle() const { return event_.get(); }
 
  private:
@@ -134,6 +142,30 @@ class VendorDriver final : public GpuDriver {
     gpu_.check(gpu_.calls.order_after(handle(stream), static_cast<VendorEvent&>(event).handle(), 0),
                "order two streams");
   }
+  std::unique_ptr<GpuTimestamp> stamp() override {
+    return std::make_unique<VendorEvent>(gpu_, main_.get(), 0);
+  }
+  std::function<void()> capture(const std::function<void()>& work) override {
+    const VendorCalls& calls = gpu_.calls;
+    if (!has_graphs_) return {};
+    // Launching one by one gives the same result, so a driver that refuses is not asked again.
+    has_graphs_ = calls.begin_capture(main_.get(), VendorCalls::capture_of_this_thread) == 0;
+    if (!has_graphs_) return {};
+    try {
+      work();
+    } catch (const std::exception&) {
+      has_graphs_ = false;
+    }
+    void* graph = nullptr;
+    void* runnable = nullptr;
+    has_graphs_ &= calls.end_capture(main_.get(), &graph) == 0;
+    const Handle owner(graph, calls.destroy_graph);
+    has_graphs_ = has_graphs_ && calls.instantiate(&runnable, graph, 0) == 0;
+    if (!has_graphs_) return {};
+    return [this, runnable = std::shared_ptr<void>(runnable, calls.destroy_runnable)] {
+      gpu_.check(gpu_.calls.launch_graph(runnable.get(), main_.get()), "launch a graph");
+    };
+  }
   [[nodiscard]] void* vendor_stream(Stream stream) override { return handle(stream); }
   [[nodiscard]] std::shared_ptr<void> context() const override { return gpu_.context; }
 
@@ -168,6 +200,7 @@ class VendorDriver final : public GpuDriver {
   VendorGpu gpu_;
   Handle main_;
   Handle side_;
+  bool has_graphs_ = true;
 };
 
 }  // namespace
@@ -193,6 +226,9 @@ std::unique_ptr<GpuDriver> make_vendor_driver(VendorGpu gpu) {
                          "ask for the GPU's name");
   gpu.check<Unavailable>(gpu.calls.memory_info(&free, &gpu.properties.memory_bytes),
                          "ask for the GPU's memory");
+  std::array<char, 32> place{};
+  if (gpu.calls.device_place(place.data(), place.size() - 1, gpu.device) == 0)
+    gpu.properties.place = place.data();
   // AMD's library leaves some cards nameless.
   gpu.properties.model = name[0] != '\0' ? name.data() : gpu.properties.architecture;
   return std::make_unique<VendorDriver>(std::move(gpu));

@@ -60,6 +60,13 @@ Json as_json(const Checks& checks) {
 
 }  // namespace
 
+NamedValues named(const Counts& counts) {
+  return {{"launches", counts.launches},
+          {"submissions", counts.submissions},
+          {"waits", counts.waits},
+          {"copied_bytes", counts.copied_bytes}};
+}
+
 std::string summary_json(const Summary& summary, const input::Node& resolved_case) {
   Json errors = Json::object();
   for (const FieldError& error : summary.errors) {
@@ -89,6 +96,7 @@ std::string summary_json(const Summary& summary, const input::Node& resolved_cas
       {"changes", summary.changes.empty() ? Json::array() : Json::parse(summary.changes)},
       {"case", as_json(resolved_case)},
   };
+  if (!summary.device_counts.empty()) json["device_counts"] = as_object(summary.device_counts);
   for (const std::complex<double> value : summary.eigenvalues)
     json["eigenvalues"].push_back(Json::array({value.real(), value.imag()}));
   // A path from the command line need not be UTF-8.

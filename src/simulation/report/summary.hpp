@@ -14,6 +14,7 @@
 #include "domains/checks.hpp"
 #include "input/tree.hpp"
 #include "outputs/output.hpp"
+#include "runtime/device.hpp"
 #include "simulation/report/exact_errors.hpp"
 
 namespace weft {
@@ -34,6 +35,7 @@ struct Summary {
   double stepping_seconds = 0;
   double output_seconds = 0;
   std::int64_t peak_memory_bytes = 0;  // Summed over the ranks.
+  NamedValues device_counts;           // Of rank 0 on a GPU, in the time loop.
   NamedValues monitors;
   std::vector<FieldError> errors;
   std::vector<std::complex<double>> eigenvalues;
@@ -43,6 +45,8 @@ struct Summary {
   std::vector<std::string> warnings;
   std::string changes;  // As LoopState has them.
 };
+
+NamedValues named(const Counts& counts);
 
 // Numbers that are not finite become null.
 std::string summary_json(const Summary& summary, const input::Node& resolved_case);

@@ -152,7 +152,7 @@ double Coupling::target_for(double first, const Field& u, const Field& p, const 
 
 double Coupling::rounding_of(const Field& p, const Load& load) const {
   return 10 * algebra_.largest_magnitude(weights_) *
-         (stokes_.rounding_of(load) + stokes_.poisson().rounding_of(p));
+         (stokes_.rounding_of(load)() + stokes_.poisson().rounding_of(p));
 }
 
 // rate ((∇v, u + τ R) - ∮ v u·n), which has the units of the splitting's pressure equation.

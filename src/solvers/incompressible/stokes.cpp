@@ -37,11 +37,12 @@ Convergence Stokes::solve_pressure(Field& p, const Field& u, const std::vector<T
     }
     conditions_.add_flux(source_, -rate_, u);
   }
-  const double rounding = rounding_of(load);
-  Convergence convergence = poisson_.solve(p, source_, {.rounding = rounding});
+  const Later<double> rounding = rounding_of(load);
   // Only an outflow can give the pressure an offset, whose rounding is larger than the load's.
-  const double offset = poisson_.is_singular() ? 0 : poisson_.rounding_of(p);
-  convergence.error = (convergence.residual + rounding + offset) / residual_per_speed();
+  const Later<double> offset = poisson_.is_singular() ? nullptr : poisson_.rounding_later(p);
+  Convergence convergence = poisson_.solve(p, source_, {.rounding = rounding});
+  convergence.error =
+      (convergence.residual + rounding() + (offset ? offset() : 0)) / residual_per_speed();
   return convergence;
 }
 
@@ -61,7 +62,7 @@ void Stokes::load_velocity(const Field& p, const Field* load) {
 Convergence Stokes::respond_with_pressure(Field& p, const Field& load) {
   source_.zero();
   (drag_.is_a_field() ? varying_divergence(mobility_, false) : divergence_).add(source_, 1, load);
-  return poisson_.respond(p, source_, 1e4 * rounding_of({load}));
+  return poisson_.respond(p, source_, 1e4 * rounding_of({load})());
 }
 
 Convergence Stokes::respond_with_velocity(Field& u, const Field& p, const Field* load) {
@@ -70,8 +71,10 @@ Convergence Stokes::respond_with_velocity(Field& u, const Field& p, const Field*
 }
 
 // The terms of the source cancel, in a parallel flow entirely, and leave their rounding.
-double Stokes::rounding_of(const Load& load) const {
-  return 1e-16 * face_size_ * algebra_.largest_magnitude(load.nodal);
+Later<double> Stokes::rounding_of(const Load& load) const {
+  return [this, largest = algebra_.largest_magnitude_later(load.nodal)] {
+    return 1e-16 * face_size_ * largest();
+  };
 }
 
 // As -∇×(ν ∇×u) + 2 (Σⱼ ∂ⱼν ∇uⱼ - ∇ν ∇·u). The first term has no divergence whatever that of u, and

@@ -57,7 +57,7 @@ class Stokes {
   // Turns the norm of a pressure equation's residual into the velocity that it stands for.
   [[nodiscard]] double residual_per_speed() const { return rate_ * face_size_; }
   // The residual that the rounding of this load leaves there.
-  [[nodiscard]] double rounding_of(const Load& load) const;
+  [[nodiscard]] Later<double> rounding_of(const Load& load) const;
   // Whether viscosity has any part in the pressure.
   [[nodiscard]] bool is_split() const { return curl_of_velocity_.has_value(); }
   [[nodiscard]] Field& scratch() { return scratch_; }

@@ -44,6 +44,7 @@ static_assert(VendorCalls::out_of_memory == CUDA_ERROR_OUT_OF_MEMORY);
 static_assert(VendorCalls::non_blocking_stream == CU_STREAM_NON_BLOCKING);
 static_assert(VendorCalls::event_without_timing == CU_EVENT_DISABLE_TIMING);
 static_assert(VendorCalls::function_largest_group == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+static_assert(VendorCalls::capture_of_this_thread == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
 static_assert(CudaCalls::allowed_local_bytes == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 
 WEFT_CHECK_CALL(RtcCalls::version, nvrtcVersion);
@@ -70,6 +71,8 @@ WEFT_MOCK(VendorCalls::device_count, cuDeviceGetCount, (int* count), answer(coun
 WEFT_MOCK(VendorCalls::device, cuDeviceGet, (CUdevice* device, int number), answer(device, number))
 WEFT_MOCK(VendorCalls::device_name, cuDeviceGetName, (char* name, int room, CUdevice),
           (std::strncpy(name, "Mock", room), 0))
+WEFT_MOCK(VendorCalls::device_place, cuDeviceGetPCIBusId, (char* place, int room, int device),
+          (std::snprintf(place, room, "0000:%02x:00.0", device), 0))
 WEFT_MOCK(VendorCalls::device_attribute, cuDeviceGetAttribute,
           (int* value, CUdevice_attribute which, CUdevice), answer(value, attribute_of(which)))
 WEFT_MOCK(CudaCalls::retain_context, cuDevicePrimaryCtxRetain, (CUcontext* context, CUdevice device),
@@ -117,6 +120,20 @@ WEFT_MOCK(VendorCalls::destroy_event, cuEventDestroy, (CUevent event),
 WEFT_MOCK(VendorCalls::record_event, cuEventRecord, (CUevent event, CUstream stream),
           gpu.enqueue("record", stream, gpu.holds(Kind::event, event)))
 WEFT_MOCK(VendorCalls::wait_for_event, cuEventSynchronize, (CUevent event), gpu.wait(event))
+WEFT_MOCK(VendorCalls::time_between, cuEventElapsedTime, (float* time, CUevent earlier, CUevent later),
+          gpu.time_between(time, earlier, later))
+
+WEFT_MOCK(VendorCalls::begin_capture, cuStreamBeginCapture, (CUstream stream, CUstreamCaptureMode),
+          gpu.begin_capture(stream))
+WEFT_MOCK(VendorCalls::end_capture, cuStreamEndCapture, (CUstream, CUgraph* graph),
+          gpu.end_capture(graph))
+WEFT_MOCK(VendorCalls::destroy_graph, cuGraphDestroy, (CUgraph graph), gpu.destroy(Kind::graph, graph))
+WEFT_MOCK(VendorCalls::instantiate, cuGraphInstantiateWithFlags,
+          (CUgraphExec* runnable, CUgraph graph, unsigned long long), gpu.instantiate(runnable, graph))
+WEFT_MOCK(VendorCalls::launch_graph, cuGraphLaunch, (CUgraphExec runnable, CUstream stream),
+          gpu.launch_graph(runnable, stream))
+WEFT_MOCK(VendorCalls::destroy_runnable, cuGraphExecDestroy, (CUgraphExec runnable),
+          gpu.destroy(Kind::graph, runnable))
 
 WEFT_MOCK(VendorCalls::load_module, cuModuleLoadData, (CUmodule* module, const void* image),
           gpu.load(module, image, 48 * 1024))

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "runtime/devices/gpu_driver.hpp"
@@ -23,12 +24,13 @@ struct MockGpu {
     not_found = 500,
     illegal_address = 700
   };
-  enum class Kind { device_memory, pinned_memory, stream, event, module };
+  enum class Kind { device_memory, pinned_memory, stream, event, module, graph };
   struct Object {
     Kind kind;
     std::vector<char> bytes;
     const char* image = nullptr;  // A module's, which is also its one function.
     std::size_t allowed_local_bytes = 0;
+    int nodes = 0;  // A graph's.
   };
   struct Launch {
     LaunchShape shape;
@@ -40,6 +42,7 @@ struct MockGpu {
   int devices = 3;
   int fault = success;  // Sticks, as after a kernel's stray access.
   std::size_t parameter_bytes = 0;
+  bool has_graphs = true;
   // And reads these.
   int chosen = -1;  // The device that calls go to.
   std::map<const char*, Object> objects;
@@ -47,6 +50,7 @@ struct MockGpu {
   std::vector<std::string>
       stream_calls;  // Such as "copy 2", with streams numbered as they are made.
   char streams = 0;
+  int captured = -1;  // While a graph is made.
 
   [[nodiscard]] int state() const { return chosen < 0 ? no_context : fault; }
   [[nodiscard]] int unless_failed(bool is_valid) const {
@@ -77,12 +81,38 @@ struct MockGpu {
   }
   int enqueue(const char* call, const void* stream, bool is_valid = true) {
     if (!holds(Kind::stream, stream)) return invalid_handle;
+    if (captured >= 0) {
+      ++captured;
+      return unless_failed(is_valid && std::string(call) != "record");
+    }
     stream_calls.push_back(call + (" " + std::to_string(object(stream).bytes[0])));
     return unless_failed(is_valid);
   }
   int wait(const void* event) {
     stream_calls.emplace_back("wait");
     return unless_failed(holds(Kind::event, event));
+  }
+  int begin_capture(const void* stream) {
+    if (const int status = unless_failed(holds(Kind::stream, stream) && captured < 0))
+      return status;
+    captured = 0;
+    return success;
+  }
+  int make_graph(void* graph, int nodes) {
+    if (const int status = make(Kind::graph, graph)) return status;
+    object(*static_cast<void**>(graph)).nodes = nodes;
+    return success;
+  }
+  int end_capture(void* graph) { return make_graph(graph, std::exchange(captured, -1)); }
+  int instantiate(void* runnable, const void* graph) {
+    return has_graphs ? make_graph(runnable, object(graph).nodes) : invalid_value;
+  }
+  int launch_graph(const void* runnable, const void* stream) {
+    return enqueue(("graph of " + std::to_string(object(runnable).nodes) + " on").c_str(), stream);
+  }
+  int time_between(float* milliseconds, const void* earlier, const void* later) const {
+    *milliseconds = 250;
+    return unless_failed(holds(Kind::event, earlier) && holds(Kind::event, later));
   }
   int copy(Direction direction, void* to, const void* from, std::size_t bytes, const void* stream) {
     const bool is_valid =

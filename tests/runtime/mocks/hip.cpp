@@ -37,6 +37,7 @@ static_assert(VendorCalls::out_of_memory == hipErrorOutOfMemory);
 static_assert(VendorCalls::non_blocking_stream == hipStreamNonBlocking);
 static_assert(VendorCalls::event_without_timing == hipEventDisableTiming);
 static_assert(VendorCalls::function_largest_group == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+static_assert(VendorCalls::capture_of_this_thread == hipStreamCaptureModeThreadLocal);
 static_assert(HipCalls::properties_bytes >= sizeof(hipDeviceProp_t));
 
 WEFT_CHECK_CALL(RtcCalls::version, hiprtcVersion);
@@ -61,6 +62,8 @@ WEFT_MOCK(VendorCalls::device, hipDeviceGet, (hipDevice_t* device, int number),
           answer(device, number))
 WEFT_MOCK(VendorCalls::device_name, hipDeviceGetName, (char* name, int room, hipDevice_t),
           (std::strncpy(name, "Mock", room), 0))
+WEFT_MOCK(VendorCalls::device_place, hipDeviceGetPCIBusId, (char* place, int room, int device),
+          (std::snprintf(place, room, "0000:%02x:00.0", device), 0))
 WEFT_MOCK(VendorCalls::device_attribute, hipDeviceGetAttribute,
           (int* value, hipDeviceAttribute_t which, int), answer(value, attribute_of(which)))
 WEFT_MOCK(HipCalls::properties, hipGetDeviceProperties, (hipDeviceProp_t* properties, int),
@@ -105,6 +108,20 @@ WEFT_MOCK(VendorCalls::destroy_event, hipEventDestroy, (hipEvent_t event),
 WEFT_MOCK(VendorCalls::record_event, hipEventRecord, (hipEvent_t event, hipStream_t stream),
           gpu.enqueue("record", stream, gpu.holds(Kind::event, event)))
 WEFT_MOCK(VendorCalls::wait_for_event, hipEventSynchronize, (hipEvent_t event), gpu.wait(event))
+WEFT_MOCK(VendorCalls::time_between, hipEventElapsedTime, (float* time, hipEvent_t earlier, hipEvent_t later),
+          gpu.time_between(time, earlier, later))
+
+WEFT_MOCK(VendorCalls::begin_capture, hipStreamBeginCapture, (hipStream_t stream, hipStreamCaptureMode),
+          gpu.begin_capture(stream))
+WEFT_MOCK(VendorCalls::end_capture, hipStreamEndCapture, (hipStream_t, hipGraph_t* graph),
+          gpu.end_capture(graph))
+WEFT_MOCK(VendorCalls::destroy_graph, hipGraphDestroy, (hipGraph_t graph), gpu.destroy(Kind::graph, graph))
+WEFT_MOCK(VendorCalls::instantiate, hipGraphInstantiateWithFlags,
+          (hipGraphExec_t* runnable, hipGraph_t graph, unsigned long long), gpu.instantiate(runnable, graph))
+WEFT_MOCK(VendorCalls::launch_graph, hipGraphLaunch, (hipGraphExec_t runnable, hipStream_t stream),
+          gpu.launch_graph(runnable, stream))
+WEFT_MOCK(VendorCalls::destroy_runnable, hipGraphExecDestroy, (hipGraphExec_t runnable),
+          gpu.destroy(Kind::graph, runnable))
 
 WEFT_MOCK(VendorCalls::load_module, hipModuleLoadData, (hipModule_t* module, const void* image),
           gpu.load(module, image, 64 * 1024))

@@ -27,28 +27,33 @@ struct TransformLevels : LevelArguments {
   using Lanes = Simd<double, Width>;
   using T = typename Lanes::Pack;
   using Local = Array<Array<double, rows_per_tile>, most_levels>;
+  static constexpr int team_size = sub_group_width > 0 ? 64 : 1;
 
   WEFT_FUNCTION void operator()(Team team, Local& tile) const {
     const auto first = static_cast<int>(team.item) * rows_per_tile;
     const int count = rows - first < rows_per_tile ? rows - first : rows_per_tile;
     const int depth = ToModes ? levels : packs * Width;
-    for (int i = 0; i < rows_per_tile; ++i) {
-      const int row = first + (i < count ? i : 0);
-      for (int k = 0; k < depth; ++k)
-        tile[k][i] = ToModes ? from[node(row, k)] : value(row, k / Width)[k % Width];
-    }
-    for (int pack = 0; pack < packs; ++pack) {
-      Array<T, rows_per_tile> sums{};
-      for (int k = 0; k < depth; ++k) {
-        const T entries = Lanes::load(matrix + (k * packs + pack) * Width);
-        WEFT_UNROLL
-        for (int i = 0; i < rows_per_tile; ++i) sums[i] += tile[k][i] * entries;
-      }
-      WEFT_UNROLL
+    team.phase<team_size>([&](int worker) {
       for (int i = 0; i < rows_per_tile; ++i) {
-        if (i < count) store(first + i, pack, sums[i]);
+        const int row = first + (i < count ? i : 0);
+        for (int k = worker; k < depth; k += team_size)
+          tile[k][i] = ToModes ? from[node(row, k)] : value(row, k / Width)[k % Width];
       }
-    }
+    });
+    team.phase<team_size>([&](int worker) {
+      for (int pack = worker; pack < packs; pack += team_size) {
+        Array<T, rows_per_tile> sums{};
+        for (int k = 0; k < depth; ++k) {
+          const T entries = Lanes::load(matrix + (k * packs + pack) * Width);
+          WEFT_UNROLL
+          for (int i = 0; i < rows_per_tile; ++i) sums[i] += tile[k][i] * entries;
+        }
+        WEFT_UNROLL
+        for (int i = 0; i < rows_per_tile; ++i) {
+          if (i < count) store(first + i, pack, sums[i]);
+        }
+      }
+    });
   }
 
   [[nodiscard]] WEFT_FUNCTION int node(Index row, int level) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "elements/solvers/axis_modes.hpp"
+#include "elements/solvers/extruded/gpu_planes.hpp"
 #include "elements/solvers/extruded/plane_solver.hpp"
 #include "elements/space/chambers.hpp"
 
@@ -87,6 +88,7 @@ struct PackedModes {
   std::vector<double> to_levels{1};
 };
 
+template <class Planes>
 class ByModes final : public ExtrudedSolver {
  public:
   ByModes(const Space& space, Extrusion extrusion, const HeldParts& held,
@@ -152,7 +154,7 @@ class ByModes final : public ExtrudedSolver {
   Extrusion extrusion_;  // Until it is prepared.
   int levels_;
   PackedModes modes_;
-  PlaneSolver planes_;
+  Planes planes_;
   double bytes_;
   std::vector<int> anchors_;
   Buffer<int> fixed_;
@@ -169,13 +171,17 @@ class ByModes final : public ExtrudedSolver {
 
 std::unique_ptr<ExtrudedSolver> ExtrudedSolver::make(const Space& space,
                                                      const std::vector<bool>& is_fixed) {
-  if (space.device().features().is_gpu() || space.mesh().order < 2) return nullptr;
+  if (space.mesh().order < 2) return nullptr;
   std::optional<Extrusion> extrusion = find_extrusion(space, kernel::most_levels);
   if (!extrusion) return nullptr;
   const std::vector<int> fixed = fixed_nodes(space, is_fixed).fixed;
   const std::optional<HeldParts> held = held_parts(*extrusion, fixed);
   if (!held) return nullptr;
-  return std::make_unique<ByModes>(space, std::move(*extrusion), *held, is_fixed, fixed);
+  if (space.device().features().is_gpu())
+    return std::make_unique<ByModes<GpuPlanes>>(space, std::move(*extrusion), *held, is_fixed,
+                                                fixed);
+  return std::make_unique<ByModes<PlaneSolver>>(space, std::move(*extrusion), *held, is_fixed,
+                                                fixed);
 }
 
 }  // namespace weft

@@ -10,7 +10,7 @@ namespace weft {
 
 class ExtrudedSolver {
  public:
-  // Null unless the mesh is an Extrusion on a CPU, and u is held on whole columns and whole ends.
+  // Null unless the mesh is an Extrusion, and u is held on whole columns and whole ends.
   // `is_fixed` tells the boundaries that prescribe a value. Nothing is factored before it is used.
   static std::unique_ptr<ExtrudedSolver> make(const Space& space,
                                               const std::vector<bool>& is_fixed);

@@ -8,13 +8,6 @@ namespace {
 // With fewer, a thread would spend longer waiting for the others than working.
 constexpr int fewest_cells_per_part = 16;
 
-void for_each_on_threads(ThreadPool& pool, Index count, const std::function<void(Index)>& work) {
-  pool.share_out(pool.threads(), [&](int part) {
-    for (Index i = count * part / pool.threads(); i < count * (part + 1) / pool.threads(); ++i)
-      work(i);
-  });
-}
-
 }  // namespace
 
 PlaneSolver::PlaneSolver(const Space& space, const Extrusion& extrusion,
@@ -22,19 +15,8 @@ PlaneSolver::PlaneSolver(const Space& space, const Extrusion& extrusion,
     : space_(space),
       shifts_(std::move(shifts)),
       width_(width),
-      unknown_of_column_(extrusion.columns, -1) {
-  int unknowns = 0;
-  std::vector<std::vector<int>> cliques;
-  for (const Extrusion::Cell& cell : extrusion.cells) {
-    std::vector<int>& clique = cliques.emplace_back();
-    for (const int column : cells_.emplace_back(space, extrusion, cell).rim) {
-      int& unknown = unknown_of_column_[column];
-      if (unknown < 0 && !is_held[column]) unknown = unknowns++;
-      clique.push_back(unknown);
-    }
-  }
-  elimination_.emplace(unknowns, std::move(cliques));
-}
+      skeleton_(space, extrusion, is_held),
+      elimination_(std::in_place, skeleton_.unknowns, skeleton_.cliques()) {}
 
 std::vector<int> PlaneSolver::packs_with_factors() const {
   std::vector<int> found{0};
@@ -46,9 +28,8 @@ std::vector<int> PlaneSolver::packs_with_factors() const {
 }
 
 double PlaneSolver::bytes() const {
-  const auto& [inner, rim] = cells_.front();
-  return sizeof(double) * (1.0 * cells_.size() * inner.size() * (inner.size() + rim.size() + 1) +
-                           1.0 * packs_with_factors().size() * width_ * elimination_->entries());
+  return skeleton_.bytes_of_cells() +
+         1.0 * sizeof(double) * packs_with_factors().size() * width_ * elimination_->entries();
 }
 
 // Rows are the cells' interiors, part by part, then the skeleton, and then the parts' copies. This
@@ -56,15 +37,15 @@ double PlaneSolver::bytes() const {
 std::vector<int> PlaneSolver::arrange() {
   Device& device = space_.device();
   const auto& fronts = elimination_->fronts();
-  const auto inner = static_cast<int>(cells_.front().inner.size());
-  const auto cells = static_cast<int>(cells_.size());
+  const auto inner = static_cast<int>(skeleton_.cells.front().inner.size());
+  const auto cells = static_cast<int>(skeleton_.cells.size());
   const int teams = std::min(device.threads() / packs(), cells / fewest_cells_per_part);
   const int parts = teams > 1 ? teams : 0;
   const std::vector<int> part_of_front =
-      elimination_->share_out(parts, 1.0 * inner * (inner + cells_.front().rim.size()));
+      elimination_->share_out(parts, 1.0 * inner * (inner + skeleton_.cells.front().rim.size()));
 
   const int first_of_skeleton = cells * inner;
-  const int skeleton = std::ranges::max(unknown_of_column_) + 1;
+  const int skeleton = skeleton_.unknowns;
   std::vector<int> part_of_cell(cells, parts);
   std::vector<int> shared_rows;
   std::vector<int> copy_of_row(skeleton, -1);
@@ -94,11 +75,11 @@ std::vector<int> PlaneSolver::arrange() {
       if (part_of_cell[cell] != part) continue;
       // A held node has no coupling, so any row of the cell's own will do for it.
       const auto own_row = static_cast<int>(column_of_row_.size());
-      for (const int column : cells_[cell].rim) {
-        const int row = elimination_->row_of(unknown_of_column_[column]);
+      for (const int column : skeleton_.cells[cell].rim) {
+        const int row = elimination_->row_of(skeleton_.unknown_of_column[column]);
         rims.push_back(row < 0 ? own_row : place_of(row, part));
       }
-      std::ranges::copy(cells_[cell].inner, std::back_inserter(column_of_row_));
+      std::ranges::copy(skeleton_.cells[cell].inner, std::back_inserter(column_of_row_));
       order.push_back(cell);
     }
     for (Index i = 0, entry = 0; i < std::ssize(fronts); entry += fronts[i++].entries()) {
@@ -110,7 +91,7 @@ std::vector<int> PlaneSolver::arrange() {
     first_fronts.push_back(static_cast<int>(placed.size()));
   }
   column_of_row_.resize(first_copy);
-  for (int column = 0; const int unknown : unknown_of_column_) {
+  for (int column = 0; const int unknown : skeleton_.unknown_of_column) {
     if (unknown >= 0) column_of_row_[first_of_skeleton + elimination_->row_of(unknown)] = column;
     ++column;
   }
@@ -131,22 +112,19 @@ std::vector<int> PlaneSolver::arrange() {
 
 void PlaneSolver::factor(const Extrusion& extrusion, const std::vector<int>& anchors) {
   Device& device = space_.device();
-  const Index inner = std::ssize(cells_.front().inner);
-  const Index rim = std::ssize(cells_.front().rim);
+  const Index inner = std::ssize(skeleton_.cells.front().inner);
+  const Index rim = std::ssize(skeleton_.cells.front().rim);
   kernel_ = {device,
              {"elements/solvers/extruded/extruded.kernel.hpp",
               fmt::format("SolvePlanes<{}, {}, {}, {}>", width_, space_.pack_lanes<double>(), inner,
                           rim)}};
-  std::vector<std::optional<CondensedCell>> condensed(cells_.size());
-  for_each_on_threads(device.pool(), std::ssize(cells_), [&](Index cell) {
-    condensed[cell].emplace(space_, extrusion, extrusion.cells[cell]);
-  });
+  CondensedCells condensed = condense_cells(space_, extrusion);
   factor_skeleton(condensed, anchors);
-  cell_modes_ = {device, std::ssize(cells_) * inner * (inner + rim + 1)};
+  cell_modes_ = {device, std::ssize(skeleton_.cells) * inner * (inner + rim + 1)};
   for (Index place = 0; const int cell : arrange()) {
     std::vector<double> modes = std::exchange(condensed[cell], {})->modes();
     for (Index i = 0; i < rim; ++i) {
-      if (unknown_of_column_[cells_[cell].rim[i]] >= 0) continue;
+      if (skeleton_.unknown_of_column[skeleton_.cells[cell].rim[i]] >= 0) continue;
       for (Index j = 0; j < inner; ++j) modes[j * (inner + rim + 1) + inner + i] = 0;
     }
     cell_modes_.upload(modes, place++ * std::ssize(modes));
@@ -161,21 +139,14 @@ void PlaneSolver::factor(const Extrusion& extrusion, const std::vector<int>& anc
   arguments_.factors = factors_.data();
   arguments_.cell_modes = cell_modes_.data();
   elimination_.reset();
-  cells_ = {};
+  skeleton_.cells = {};
 }
 
-void PlaneSolver::factor_skeleton(const std::vector<std::optional<CondensedCell>>& condensed,
+void PlaneSolver::factor_skeleton(const CondensedCells& condensed,
                                   const std::vector<int>& anchors) {
   const auto factor_for = [&](double shift) {
-    return elimination_->factor([&](int cell) {
-      std::vector<double> matrix = condensed[cell]->schur_complement(shift);
-      // A spring at one node takes no force from a solvable right side.
-      const std::vector<int>& rim = cells_[cell].rim;
-      for (std::size_t i = 0; shift == 0 && i < rim.size(); ++i) {
-        if (std::ranges::count(anchors, rim[i]) > 0) matrix[i * (rim.size() + 1)] *= 2;
-      }
-      return matrix;
-    });
+    return elimination_->factor(
+        [&](int cell) { return skeleton_.matrix(condensed, cell, shift, anchors); });
   };
   const std::vector<int> own = packs_with_factors();
   const Index entries = elimination_->entries();

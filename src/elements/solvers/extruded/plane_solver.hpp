@@ -3,8 +3,8 @@
 #pragma once
 
 #include "coarse/elimination.hpp"
-#include "elements/solvers/extruded/condensed_cell.hpp"
 #include "elements/solvers/extruded/extruded.kernel.hpp"
+#include "elements/solvers/extruded/skeleton.hpp"
 #include "runtime/kernel.hpp"
 
 namespace weft {
@@ -17,7 +17,6 @@ class PlaneSolver {
 
   // What `factor` will take.
   [[nodiscard]] double bytes() const;
-  // `anchors` has a column at a corner of each piece of the plane in which none is held.
   void factor(const Extrusion& extrusion, const std::vector<int>& anchors);
 
   // The rest is for after that. A row is a column that is not held.
@@ -29,14 +28,12 @@ class PlaneSolver {
   [[nodiscard]] int packs() const { return static_cast<int>(shifts_.size()) / width_; }
   [[nodiscard]] std::vector<int> packs_with_factors() const;
   std::vector<int> arrange();
-  void factor_skeleton(const std::vector<std::optional<CondensedCell>>& condensed,
-                       const std::vector<int>& anchors);
+  void factor_skeleton(const CondensedCells& condensed, const std::vector<int>& anchors);
 
   const Space& space_;
   std::vector<double> shifts_;
   int width_;
-  std::vector<CellColumns> cells_;
-  std::vector<int> unknown_of_column_;  // Of the skeleton, or -1.
+  Skeleton skeleton_;
   std::optional<Elimination> elimination_;
 
   std::vector<int> column_of_row_;
