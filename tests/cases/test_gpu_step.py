@@ -7,7 +7,7 @@ from flows import BENT_2D, BENT_3D
 from pytest import approx
 
 MULTIGRID = "linear.pressure.preconditioner=multigrid"
-CLOSED = ["boundary.xmax={type='velocity', u='inflow'}"]
+CLOSED = ["boundary.xmax={type='velocity', u='inflow'}", "define.inflow=['1 - y^2', 0, 0]"]
 BOX = ["mesh.map=['x', 'y', 'z']"]
 
 
@@ -41,7 +41,7 @@ def test_direct_solves_wait_no_more(weft, settings):
     ("order", "elements"), [(4, 27), pytest.param(7, 729, marks=pytest.mark.slow)]
 )
 def test_bench_counts_an_iteration(weft, order, elements):
-    size = ["--order", order, "--elements", elements]
+    size = ["--order", str(order), "--elements", str(elements)]
     process = weft("bench", "--device", "emulated", "--only", "solve", "--json", *size)
     iteration = json.loads(process.stdout)["solve"]
     assert 25 < iteration["launches"] <= 40
@@ -63,5 +63,5 @@ def test_coarse_solves(weft, pins, ranks):
     assert gpu.last == approx(cpu.last, rel=1e-9)
     assert gpu.summary["tuning"]["coarse_solver"] == ("host" if pins else "device")
     iterations = gpu.summary["iterations"]["pressure"] / cpu.summary["iterations"]["pressure"]
-    assert iterations < (2 if pins else 1.05)
+    assert iterations < (1.3 if pins else 1.05)
     assert ("2 ranks share one GPU" in gpu.stdout) == (ranks == 2)

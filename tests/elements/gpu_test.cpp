@@ -142,7 +142,7 @@ TEST_P(GpuCompilersOfSolvers, TakeTheirKernels) {
             sizeof(kernel::CellArguments));
     ask_for("elements/solvers/extruded/extruded.kernel.hpp", "TransformLevels<1, true>",
             sizeof(kernel::LevelArguments));
-    const Substructures structure(1, {{0}}, std::array{Point{}}, {1, 1});
+    const Substructures structure(1, {{0}}, std::vector<Point>(1), {1, 1});
     const SubstructureSolver<float> solver(device, structure, {0});
   };
   expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::none, work), GetParam());

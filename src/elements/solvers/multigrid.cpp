@@ -248,7 +248,7 @@ void Multigrid::use(Smoother smoother) {
   if (whole_cycle_ && smoother == smoother_) return;
   smoother_ = smoother;
   for (const auto& level : levels_) level->use(smoother.kind, algebra_);
-  whole_cycle_ = [this] { smoother_.is_additive ? additive_cycle() : cycle(0); };
+  whole_cycle_ = [this] { cycle(); };
   // Transports put their own work on a GPU's streams, and wait for it.
   Engine& engine = algebra_.engine();
   if (engine.ranks.size() == 1) whole_cycle_ = engine.device->repeatable(std::move(whole_cycle_));
@@ -285,36 +285,41 @@ const Vector<float>& Multigrid::solution_at(std::size_t depth) {
   return depth < levels_.size() ? levels_[depth]->solution : coarsest_->solution;
 }
 
-void Multigrid::cycle(std::size_t depth) {
-  if (depth == levels_.size()) return coarsest_->solve([] {});
-  Level& level = *levels_[depth];
-  level.begin(depth > 0);
-  if (depth + 1 < levels_.size() || smoother_.kind == Smoother::Kind::lines) {
-    level.smooth(smoother_.before);
-    level.update_residual();
-    level.restrict_to(residual_at(depth + 1));
-    cycle(depth + 1);
-  } else {
-    // Both work on the same residual, so the smoother need not wait for the host's solve.
-    level.restrict_to(coarsest_->residual);
-    coarsest_->solve([&] { level.propose_smoothing(); });
+// The last level's first smoothing and the coarse solve take the same residual, so a GPU need not
+// wait for the host between them.
+void Multigrid::cycle() {
+  if (levels_.empty()) return coarsest_->solve([] {});
+  Level& last = *levels_.back();
+  const bool last_goes_first = smoother_.kind == Smoother::Kind::lines;
+  descend(!smoother_.is_additive);
+  if (last_goes_first) {
+    last.smooth(smoother_.before);
+    last.update_residual();
   }
-  level.correct_from(solution_at(depth + 1));
-  level.update_residual();
-  level.smooth(smoother_.after);
+  last.restrict_to(coarsest_->residual);
+  coarsest_->solve([&] {
+    if (smoother_.is_additive) descend(true);
+    if (!last_goes_first) last.propose_smoothing();
+  });
+  for (std::size_t depth = levels_.size(); depth-- > 0;) {
+    Level& level = *levels_[depth];
+    level.correct_from(solution_at(depth + 1));
+    level.update_residual();
+    level.smooth(smoother_.after);
+  }
 }
 
-// Only the prolongations come after the host's solve.
-void Multigrid::additive_cycle() {
-  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
-    levels_[depth]->begin(depth > 0);
-    levels_[depth]->restrict_to(residual_at(depth + 1));
+void Multigrid::descend(bool smooths) {
+  levels_.front()->begin(false);
+  for (std::size_t depth = 0; depth + 1 < levels_.size(); ++depth) {
+    Level& level = *levels_[depth];
+    if (smooths) {
+      level.smooth(smoother_.before);
+      level.update_residual();
+    }
+    level.restrict_to(residual_at(depth + 1));
+    levels_[depth + 1]->begin(true);
   }
-  coarsest_->solve([&] {
-    for (const auto& level : levels_) level->smooth(smoother_.before + smoother_.after);
-  });
-  for (std::size_t depth = levels_.size(); depth-- > 0;)
-    levels_[depth]->correct_from(solution_at(depth + 1));
 }
 
 }  // namespace weft

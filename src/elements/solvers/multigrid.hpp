@@ -17,8 +17,8 @@ struct Smoother {
   // Degrees, around the coarse correction.
   int before = 1;
   int after = 2;
-  // The coarse correction is found from the first residual, while all the levels smooth. That takes
-  // more iterations, but hides the host's work behind a GPU's.
+  // The coarse solve takes the first residual, and runs beside all smoothing on the way down. That
+  // takes more iterations, but hides the host's work behind a GPU's.
   bool is_additive = false;
 
   bool operator==(const Smoother&) const = default;
@@ -52,9 +52,10 @@ class Multigrid {
 
   Vector<float>& residual_at(std::size_t depth);
   const Vector<float>& solution_at(std::size_t depth);
-  // These use up the residual at their depth, and leave its solution.
-  void cycle(std::size_t depth);
-  void additive_cycle();
+  // Uses up the finest level's residual, and leaves its solution.
+  void cycle();
+  // From the finest level's residual to that of the last above the coarsest.
+  void descend(bool smooths);
 
   const Algebra& algebra_;
   Smoother smoother_;

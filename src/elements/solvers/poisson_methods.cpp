@@ -161,7 +161,8 @@ void HelmholtzSolver::choose_smoother() {
   // The default is the reference too.
   std::vector smoothers{usual_smoother()};
   std::ranges::remove_copy(all_smoothers, std::back_inserter(smoothers), Smoother{smoothers[0]});
-  if (multigrid_->waits_for_host()) smoothers.push_back({smoothers[0].kind, 1, 2, true});
+  if (multigrid_->waits_for_host())
+    smoothers.insert(smoothers.end(), {{schwarz, 1, 2, true}, {schwarz, 2, 2, true}});
   smoothers.push_back(smoothers.front());
   for (const Smoother& smoother : smoothers) choice.variants.push_back(smoother.name());
   if (space_.mesh().order == 1) choice.work = 0;

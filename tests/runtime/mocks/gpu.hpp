@@ -167,7 +167,7 @@ constexpr bool passes_alike() {
     return std::is_same_v<Ours, Theirs>;
   } else {
     return sizeof(Ours) == sizeof(Theirs) && std::is_scalar_v<Theirs> &&
-           !std::is_floating_point_v<Theirs>;
+           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
   }
 }
 
