@@ -22,7 +22,7 @@ TEST(Seams, NumberEachPointOfASurfaceOnce) {
         const auto index = geometry::indices_of_node(point, n - 1);
         const bool is_inner = std::ranges::all_of(std::span(index).first(dimension),
                                                   [&](int i) { return i > 0 && i < n - 1; });
-        EXPECT_EQ(kernel::place_on_surface(dimension, n, point), is_inner ? -1 : next++);
+        EXPECT_EQ(kernel::place_on_line(dimension, n, point, 0, 0), is_inner ? -1 : next++);
       }
       EXPECT_EQ(next, kernel::points_on_surface(dimension, n));
     }

@@ -27,7 +27,9 @@ struct ByPlanes : ElementArguments<typename E::Real> {
   static constexpr int last = E::dim - 1;
   static constexpr int group_size = Count * E::lines;
   // Enough loads under way to hide the latency of memory, where the registers allow it.
-  static constexpr int resident_items = F::inputs == 1 && F::coefficients == 0 && n <= 8 ? 512 : 0;
+  static constexpr bool is_light = F::inputs == 1 && F::coefficients == 0 && n <= 8;
+  static constexpr int resident_items =
+      is_light ? (F::outputs == 1 || F::output_is_local ? 512 : 384) : 0;
 
   struct Planes {
     // The input, and behind the march what has been found of the result.

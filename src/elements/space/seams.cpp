@@ -27,7 +27,7 @@ Seams::Seams(Device& device, const Mesh& mesh, std::span<const int> node_of_poin
   const int size = mesh.nodes_per_element();
   std::vector<int> surface;
   for (int point = 0; point < size; ++point) {
-    if (kernel::place_on_surface(mesh.dimension, mesh.order + 1, point) >= 0)
+    if (kernel::place_on_line(mesh.dimension, mesh.order + 1, point, 0, 0) >= 0)
       surface.push_back(point);
   }
   std::vector<int> first_meetings;

@@ -27,10 +27,7 @@ WEFT_FUNCTION constexpr int points_on_surface(int dim, int n) {
 }
 
 // Among those of an element with n points along each axis, or -1 for an inner point.
-WEFT_FUNCTION constexpr int place_on_surface(int dim, int n, unsigned point) {
-  const auto i = static_cast<int>(point % n);
-  const auto j = static_cast<int>(point / n % n);
-  const auto k = static_cast<int>(point / (n * n));
+WEFT_FUNCTION constexpr int place_on_surface(int dim, int n, int i, int j, int k) {
   const int ring = 4 * (n - 1);
   if (dim == 3 && k == 0) return j * n + i;
   const int first = dim == 3 ? n * n + (k - 1) * ring : 0;
@@ -41,8 +38,18 @@ WEFT_FUNCTION constexpr int place_on_surface(int dim, int n, unsigned point) {
   return first + n + 2 * (j - 1) + (i > 0 ? 1 : 0);
 }
 
-// Adds the values at an element's points `first + i stride` to `sums`. An operator must do so once
-// for each point. A line's meetings go in step, so that their latencies overlap.
+// Of the point that lies `along` steps from the start of a line. An index that is known to the
+// compiler leaves it little to keep in registers.
+WEFT_FUNCTION constexpr int place_on_line(int dim, int n, unsigned first, int stride, int along) {
+  const auto index = [&](int own) {
+    return own == stride ? along : static_cast<int>(first / own % n);
+  };
+  return place_on_surface(dim, n, index(1), index(n), dim == 3 ? index(n * n) : 0);
+}
+
+// Adds to `sums` the values along a line of an element's points, or at one point if the stride is
+// zero. An operator must do so once for each point. A line's meetings go in step, so that their
+// latencies overlap.
 template <int Dim, int Points, int Count, class Real>
 WEFT_FUNCTION void add_at_points(Real* sums, const int* nodes, const SeamView<Real>& seams,
                                  Index element, int component, int first, int stride,
@@ -63,7 +70,7 @@ WEFT_FUNCTION void add_at_points(Real* sums, const int* nodes, const SeamView<Re
   bool meets = false;
   WEFT_UNROLL
   for (int i = 0; i < Count; ++i) {
-    const int place = place_on_surface(Dim, Points, first + i * stride);
+    const int place = place_on_line(Dim, Points, first, stride, i);
     carried[i] = packed(values[i]);
     next[i] = place < 0 || seams.first_meetings == nullptr
                   ? to_its_node
