@@ -104,6 +104,7 @@ else()
     weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*
                        CONFIGURATIONS Full)
   endforeach()
+  weft_test_on_ranks(rods_on_6 6 test_grids FourierOnRanks.Slowly* CONFIGURATIONS Full)
   weft_test_on_ranks(large_checkpoint 2 test_formats *OnRanks.Slowly* CONFIGURATIONS Full)
 endif()
 

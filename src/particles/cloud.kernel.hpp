@@ -17,7 +17,7 @@ struct ParticleArrays {
   Array<Real*, 3> position;  // In [0, 1).
   Array<Real*, 3> momentum;
   long* id;
-  Slab slab;
+  Rod rod;
 
   // Of so many particles from this one on, as a pack.
   template <int Width = 1>
@@ -84,8 +84,8 @@ WEFT_FUNCTION int cell_along(Real x) {
   return cell < N ? cell : N - 1;
 }
 
-// A particle within the slab, or a pack of them. Fields that it reads need their ghosts filled.
-template <class Real, int N, int Width = 1>
+// A particle within the rod, or a pack of them. Fields that it reads need their ghosts filled.
+template <class Real, int N, int Across, int Width = 1>
 struct Cloud {
   using T = typename Simd<Real, Width>::Pack;
 
@@ -96,12 +96,13 @@ struct Cloud {
   WEFT_FUNCTION Cloud(Array<int, Width> corner, const Vector3<T>& within)
       : place(corner), offset(within) {}
 
-  // Whatever pads a pack is moved into the slab.
-  WEFT_FUNCTION Cloud(const Vector3<T>& position, Slab slab) : place{}, offset{} {
+  // Whatever pads a pack is moved into the rod.
+  WEFT_FUNCTION Cloud(const Vector3<T>& position, Rod rod) : place{}, offset{} {
     WEFT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const T first = T{} + static_cast<Real>(axis == 2 ? slab.first : 0);
-      const T last = first + static_cast<Real>((axis == 2 ? slab.count : N) - 1);
+      const Span span = Lattice<N, Across>::span(rod, axis);
+      const T first = T{} + static_cast<Real>(span.first);
+      const T last = first + static_cast<Real>(span.count - 1);
       const T scaled = position[axis] * N;
       const T cell = larger(whole_part(scaled < last ? scaled : last), first);
       offset[axis] = scaled - cell;
@@ -113,7 +114,7 @@ struct Cloud {
     }
   }
 
-  static WEFT_FUNCTION constexpr Index stride(int axis) { return Lattice<N>::stride(axis); }
+  static WEFT_FUNCTION constexpr Index stride(int axis) { return Lattice<N, Across>::stride(axis); }
 
   // Gives work(cloud), an Array of packs. Only there may a pack read fields. Particles are sorted
   // by cell, so a wide pack's mostly lie in one window of a field; if not, windows take turns.

@@ -15,13 +15,14 @@ namespace weft {
 template <class Arguments>
 class Deposit {
  public:
-  // `source` is a template of <Real, N> in `file`. The cube must outlive this.
+  // `source` is a template of <Real, N, Across> in `file`. The cube must outlive this.
   Deposit(const grids::Cube& cube, const std::string& file, const std::string& source)
       : cube_(cube),
         is_atomic_(cube.device().features().is_gpu()),
         kernel_(cube.kernel<Arguments>(
             file, is_atomic_ ? "DepositAtomically" : "DepositByLayers",
-            fmt::format("{}<{}, {}>{}", source, name_of_type(cube.precision()), cube.side(),
+            fmt::format("{}<{}, {}, {}>{}", source, name_of_type(cube.precision()), cube.side(),
+                        cube.rods().along_y,
                         is_atomic_ ? "" : fmt::format(", {}", particles_in_a_pack(cube))))) {}
 
   // The particles must be settled. Cube::fold_ghosts completes the fields.
@@ -30,7 +31,7 @@ class Deposit {
     if (is_atomic_) return kernel_.launch(particles.count(), arguments);
 
     // The plane between two layers passes through the cache twice, so they should be thick.
-    const int planes = cube_.slab().count;
+    const int planes = cube_.rod().z.count;
     const int thickness = std::clamp(planes / (4 * cube_.device().threads()), 1, 8);
     const int layers = (planes + thickness - 1) / thickness;
     for (const int parity : {0, 1}) {

@@ -23,9 +23,10 @@ WEFT_FUNCTION Weight values_at(const Real* place) {
 
 // Calls work(place, weight) for each of the places that Cloud::gather reads. On a CPU, neighbours
 // along x come together, with a pack of two weights.
-template <int Staggered, int Axis = 0, class Real, int N, class Work, class Weight = Real>
-WEFT_FUNCTION void for_each_weight(const Cloud<Real, N>& cloud, Work work, Weight weight = 1,
-                                   Index shift = 0) {
+template <int Staggered, int Axis = 0, class Real, int N, int Across, class Work,
+          class Weight = Real>
+WEFT_FUNCTION void for_each_weight(const Cloud<Real, N, Across>& cloud, Work work,
+                                   Weight weight = 1, Index shift = 0) {
   if constexpr (Axis == 3) {
     work(cloud.place[0] + shift, weight);
   } else if constexpr ((Staggered >> Axis & 1) != 0) {
@@ -40,7 +41,7 @@ WEFT_FUNCTION void for_each_weight(const Cloud<Real, N>& cloud, Work work, Weigh
   }
 }
 
-// The slab is cut into layers, and every other one is done at once: those share no target.
+// The rod is cut into layers, and every other one is done at once: those share no target.
 struct Layers {
   const int* plane_starts;
   int thickness;
@@ -48,10 +49,10 @@ struct Layers {
 };
 
 // For a GPU: an item is a particle.
-template <class Real, int N, class Source>
+template <class Real, int N, int Across, class Source>
 struct DepositAtomically : Source {
   WEFT_FUNCTION void operator()(Index i) const {
-    const Cloud<Real, N> cloud(this->particles.position_of(i), this->particles.slab);
+    const Cloud<Real, N, Across> cloud(this->particles.position_of(i), this->particles.rod);
     this->spread(cloud, this->weigh(cloud, i),
                  [](Real* to, auto amount) { atomic_add(to, amount); });
   }
@@ -59,7 +60,7 @@ struct DepositAtomically : Source {
 
 // For a CPU: a team takes a layer. It weighs a batch of particles a pack at a time, and then
 // spreads them one by one, since neighbours share targets.
-template <class Real, int N, class Source, int Width>
+template <class Real, int N, int Across, class Source, int Width>
 struct DepositByLayers : Source {
   static constexpr int batch = 64;
   // A load that overlaps half of a recent store must wait for it, so neighbours do not take turns.
@@ -72,7 +73,7 @@ struct DepositByLayers : Source {
 
   WEFT_FUNCTION void operator()(Team team, Local& local) const {
     const auto& [starts, thickness, parity] = this->layers;
-    const int planes = this->particles.slab.count;
+    const int planes = this->particles.rod.z.count;
     const int low = static_cast<int>(2 * team.item + parity) * thickness;
     const int end = starts[low + thickness < planes ? low + thickness : planes];
     for (int first = starts[low]; first < end; first += batch) {
@@ -87,8 +88,8 @@ struct DepositByLayers : Source {
   }
 
   WEFT_FUNCTION void weigh_into(Local& local, int k, Index particle) const {
-    const Cloud<Real, N, Width> cloud(this->particles.template position_of<Width>(particle),
-                                      this->particles.slab);
+    const Cloud<Real, N, Across, Width> cloud(this->particles.template position_of<Width>(particle),
+                                              this->particles.rod);
     const auto load = cloud.reading([&](const auto& own) { return this->weigh(own, particle); });
     __builtin_memcpy(&local.place[k], &cloud.place, sizeof cloud.place);
     WEFT_UNROLL
@@ -99,8 +100,9 @@ struct DepositByLayers : Source {
   }
 
   WEFT_FUNCTION void spread_from(const Local& local, int k) const {
-    const Cloud<Real, N> cloud(Array<int, 1>{local.place[k]},
-                               {local.offset[0][k], local.offset[1][k], local.offset[2][k]});
+    const Cloud<Real, N, Across> cloud(
+        Array<int, 1>{local.place[k]},
+        {local.offset[0][k], local.offset[1][k], local.offset[2][k]});
     Array<Real, Source::amounts> load;
     WEFT_UNROLL
     for (int i = 0; i < Source::amounts; ++i) load[i] = local.load[i][k];

@@ -35,22 +35,23 @@ Particles::Particles(grids::Cube& cube)
     : cube_(cube),
       cells_(cube.device(), cube.rows() * cube.side() + 1),
       rows_(cube.device(), cube.rows()),
-      planes_(cube.device(), cube.slab().count + 1),
-      count_particles_(cube.kernel<Sorting>(file, "CountParticles")),
-      count_rows_(cube.kernel<Sorting>(file, "CountRows")),
-      start_cells_(cube.kernel<Sorting>(file, "StartCells")),
-      place_particles_(cube.kernel<Sorting>(file, "PlaceParticles")),
-      order_by_id_(cube.kernel<Sorting>(file, "OrderById")),
+      planes_(cube.device(), cube.rod().z.count + 1),
+      count_particles_(cube.kernel_for_any_rod<Sorting>(file, "CountParticles")),
+      count_rows_(cube.kernel_for_any_rod<Sorting>(file, "CountRows")),
+      start_cells_(cube.kernel_for_any_rod<Sorting>(file, "StartCells")),
+      place_particles_(cube.kernel_for_any_rod<Sorting>(file, "PlaceParticles")),
+      order_by_id_(cube.kernel_for_any_rod<Sorting>(file, "OrderById")),
       reorder_reals_(cube.device(),
                      {file, fmt::format("Reorder<{}>", name_of_type(cube.precision()))}),
       reorder_ids_(cube.device(), {file, "Reorder<long>"}) {
-  if (cube.ranks().size() > 1) pack_departures_ = cube.kernel<Sorting>(file, "PackDepartures");
+  if (cube.ranks().size() > 1)
+    pack_departures_ = cube.kernel_for_any_rod<Sorting>(file, "PackDepartures");
 }
 
 kernel::ParticleArrays<void> Particles::arrays() {
   auto& [x, y, z, qx, qy, qz] = coordinates_;
   return {
-      {x.data(), y.data(), z.data()}, {qx.data(), qy.data(), qz.data()}, ids_.data(), cube_.slab()};
+      {x.data(), y.data(), z.data()}, {qx.data(), qy.data(), qz.data()}, ids_.data(), cube_.rod()};
 }
 
 std::vector<Particle> Particles::download(Index begin, Index end) const {
@@ -108,14 +109,15 @@ void Particles::add(std::span<const Particle> particles) {
 
 void Particles::distribute(std::span<const Particle> particles) {
   // It must round as the kernels do.
-  const auto plane_of = [&, side = cube_.side()](double z) {
+  const auto cell_of = [&, side = cube_.side()](double position) {
+    const double x = as_stored(position);
     const bool is_single = cube_.precision() == Precision::single;
-    const double scaled = is_single ? static_cast<float>(z) * static_cast<float>(side) : z * side;
+    const double scaled = is_single ? static_cast<float>(x) * static_cast<float>(side) : x * side;
     return scaled >= 0 ? std::min(static_cast<int>(scaled), side - 1) : 0;
   };
   std::vector<int> destinations(particles.size());
   std::ranges::transform(particles, destinations.begin(), [&](const Particle& particle) {
-    return cube_.planes().rank_of(plane_of(as_stored(particle.position[2])));
+    return cube_.rods().rank_of(cell_of(particle.position[1]), cell_of(particle.position[2]));
   });
   add(route(std::vector(particles.begin(), particles.end()), destinations, cube_.ranks()));
 }
@@ -177,7 +179,7 @@ void Particles::sort() {
   rows_.upload(std::span(starts).first(cube_.rows()));
   cells_.upload(std::span(starts).last(1), cells_.size() - 1);
   std::vector<int> planes;
-  for (Index row = 0; row <= cube_.rows(); row += cube_.side()) planes.push_back(starts[row]);
+  for (Index z = 0; z < planes_.size(); ++z) planes.push_back(starts[z * cube_.rod().y.count]);
   planes_.upload(planes);
 
   start_cells_.launch(cube_.rows(), arguments);

@@ -50,7 +50,7 @@ class Particles {
   // Divergence.
   void settle();
 
-  // Once settled: the first particle in each of the slab's planes, and then the count.
+  // Once settled: the first particle in each of the rod's planes, and then the count.
   [[nodiscard]] const Buffer<int>& plane_starts() const { return planes_; }
 
  private:

@@ -1,4 +1,4 @@
-// A counting sort of particles by cell, and the packing of those that have left the slab.
+// A counting sort of particles by cell, and the packing of those that have left the rod.
 #pragma once
 
 #include "kernel/atomics.hpp"
@@ -6,7 +6,7 @@
 
 namespace weft::kernel {
 
-// A particle's cell in the slab, and its number among those that came to that cell.
+// A particle's cell in the rod, and its number among those that came to that cell.
 struct Ticket {
   static constexpr int departed = -1;
 
@@ -41,10 +41,12 @@ struct CountParticles : SortArguments<Real> {
     const Vector3<Real> x = this->particles.position_of(i);
     this->tickets[i].cell = Ticket::departed;
     if (!(x[0] + x[1] + x[2] >= 0)) return {{0, 1}};
-    const int z = cell_along<N>(x[2]) - this->particles.slab.first;
-    if (z < 0 || z >= this->particles.slab.count) return {{1, 0}};
+    const Rod rod = this->particles.rod;
+    const int y = cell_along<N>(x[1]), z = cell_along<N>(x[2]);
+    if (!rod.y.holds(y) || !rod.z.holds(z)) return {{1, 0}};
 
-    const int cell = (z * N + cell_along<N>(x[1])) * N + cell_along<N>(x[0]);
+    const int row = (z - rod.z.first) * rod.y.count + y - rod.y.first;
+    const int cell = row * N + cell_along<N>(x[0]);
     this->tickets[i] = {cell, atomic_add(this->cells + cell, 1)};
     return {};
   }

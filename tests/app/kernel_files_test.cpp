@@ -130,20 +130,21 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
   static_assert(are_kernels<CpuSweep<GridProgram, 2, 2, true>, GpuSweep<GridProgram, 2>,
                             GpuConditions<GridProgram>, ReduceBox<GridProgram, 2, true, Sums<1>>,
                             Interpolate<GridProgram>, SampleBox<GridProgram>>);
-  static_assert(are_kernels<WrapPlanes<float, 6>, FoldPlanes<float, 6>, AddPlane<float, 6>,
-                            CountParticles<float, 6>, PackDepartures<float, 6>, CountRows<float, 6>,
-                            StartCells<float, 6>, PlaceParticles<float, 6>, OrderById<float, 6>,
-                            Reorder<long>, MirrorField<float, 6>>);
   static_assert(
-      are_kernels<DepositByLayers<double, 6, StressEnergy<double, 6>, 2>,
-                  DepositByLayers<float, 6, RestMass<float, 6>, 4>, GeodesicMotion<double, 6, 2, 1>,
-                  NewtonianMotion<float, 6, 1, 2>, LargestMomentum<float, 6>, PhiSource<float, 6>,
-                  EffectiveStress<float, 6>, StressDivergence<float, 6>, AddField<float, 6>,
-                  SumField<float, 6>, Poisson<float, 6>, SplitVector<float, 6>,
-                  TransverseTraceless<float, 6>>);
-  static_assert(are_kernels<BinPower<float, 16>, CountTracers<float, 16>, PackTracers<float, 16>,
-                            SumBlocks<float, 16>>);
-  static_assert(are_kernels<FindCrossings<float, 16>, SamplePixels<float, 16>>);
+      are_kernels<WrapPlanes<float, 6, 1>, FoldPlanes<float, 6, 1>, WrapPlanes<float, 6, 2>,
+                  MoveLayer<float, 6>, CountParticles<float, 6>, PackDepartures<float, 6>,
+                  CountRows<float, 6>, StartCells<float, 6>, PlaceParticles<float, 6>,
+                  OrderById<float, 6>, Reorder<long>, MirrorField<float, 6, 1>>);
+  static_assert(are_kernels<DepositByLayers<double, 6, 1, StressEnergy<double, 6, 1>, 2>,
+                            DepositByLayers<float, 6, 1, RestMass<float, 6, 1>, 4>,
+                            GeodesicMotion<double, 6, 1, 2, 1>, NewtonianMotion<float, 6, 1, 1, 2>,
+                            LargestMomentum<float, 6>, PhiSource<float, 6, 1>,
+                            EffectiveStress<float, 6, 1>, StressDivergence<float, 6, 1>,
+                            AddField<float, 6, 1>, SumField<float, 6, 1>, Poisson<float, 6, 1>,
+                            SplitVector<float, 6, 1>, TransverseTraceless<float, 6, 1>>);
+  static_assert(are_kernels<BinPower<float, 16, 1>, CountTracers<float, 16>,
+                            PackTracers<float, 16, 1>, SumBlocks<float, 16, 1>>);
+  static_assert(are_kernels<FindCrossings<float, 16, 1>, SamplePixels<float, 16, 1>>);
   static_assert(are_kernels<TransformLines<2>, TakeFromPlaces<2>, PutInPlaces<1>,
                             PackShared<float, 3>, AddPairs<float, 3>>);
   static_assert(are_kernels<TransformLevels<2, true>, TransformLevels<2, false>,
@@ -168,10 +169,11 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                   gas::CourantRate<Packed>>);
   static_assert(
       are_kernels<CpuPlanes<double, 66, Way::forward, 2>, CpuPlanes<float, 20, Way::backward, 4>,
-                  CpuColumns<float, 20, Way::backward, 4>, GpuRows<float, 6, Way::forward, 2>,
-                  GpuRows<float, 6, Way::backward, 2>, GpuColumns<float, 6, Way::forward, 2>,
-                  Regroup<float, 6>, TidyPlanes<float, 6>>);
-  static_assert(are_kernels<FollowGradient<float, 8>>);
+                  CpuColumns<float, 20, Way::backward, 4>, GpuRows<float, 6, 1, Way::forward, 2>,
+                  GpuRows<float, 6, 1, Way::backward, 2>, GpuColumns<float, 6, Way::forward, 2>,
+                  CpuRows<float, 20, 3, Way::forward, 4>, CutRows<float, 6, 2>,
+                  Regroup<float, 6, 1>, TidyPlanes<float, 6, 1>>);
+  static_assert(are_kernels<FollowGradient<float, 8, 1>>);
 
   std::ostringstream sources;
   sources << std::ifstream(WEFT_SOURCE_DIR "/tests/app/kernel_files_test.cpp").rdbuf();

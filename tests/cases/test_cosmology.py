@@ -6,6 +6,7 @@ import pytest
 from program import HOST_TRANSPORTS, Weft
 from pytest import approx
 from universes import (
+    UNEVEN_RODS,
     background,
     lattice,
     particles,
@@ -198,6 +199,16 @@ def test_the_universe_is_the_same_anywhere(weft, plain, how):
     assert (result.folder / "fields.xdmf").exists()
 
 
+def test_a_checkpoint_of_slabs_goes_on_on_rods_and_back(weft, plain):
+    path = write_settings(weft, CLUSTERING | UNEVEN_RODS)
+    result = weft.run(path, *MONITORS, "time.steps=3")
+    result = weft.run(path, *MONITORS, "time.steps=9", restart=result, ranks=10)
+    assert "rods on 5 x 2 ranks" in result.stdout
+    result = weft.run(path, *MONITORS, restart=result)
+    for name in plain.last:
+        assert result.series[name] == approx(plain.series[name], rel=1e-8, abs=0)
+
+
 @pytest.mark.parametrize("transport", HOST_TRANSPORTS)
 def test_the_universe_is_the_same_on_any_transport(weft, plain, transport):
     result = weft.run(write_settings(weft, CLUSTERING), *MONITORS, ranks=3, transport=transport)
@@ -208,8 +219,10 @@ def test_the_universe_is_the_same_on_any_transport(weft, plain, transport):
 @pytest.mark.parametrize("side", [7, 18])
 def test_any_grid_gives_the_same_on_any_ranks(weft, side):
     path = write_settings(weft, CLUSTERING | {"Ngrid": side, "vector method": "elliptic"})
-    alone, shared = (weft.run(path, *MONITORS, ranks=ranks) for ranks in (1, 4))
-    assert shared.last == approx(alone.last, rel=1e-8, abs=0)
+    alone = weft.run(path, *MONITORS)
+    for ranks, along_y in (4, 1), (13, 4):
+        shared = weft.run(path, *MONITORS, f"ranks along y={along_y}", ranks=ranks)
+        assert shared.last == approx(alone.last, rel=1e-8, abs=0)
 
 
 @pytest.mark.parametrize(

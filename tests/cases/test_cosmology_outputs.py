@@ -8,7 +8,7 @@ import pytest
 import universes
 from program import PROGRAM, Weft
 from pytest import approx
-from universes import background
+from universes import UNEVEN_RODS, background
 
 N, BOX, BINS = 16, 160, 20
 OMEGA = 0.3
@@ -228,11 +228,15 @@ def test_gadget_particles_are_at_the_exact_redshift(plain):
     assert ((momenta - q) * kick).sum() / (kick * kick).sum() == approx(0.5 - back, rel=0.3)
 
 
-@pytest.mark.parametrize("ranks", [3, pytest.param(18, marks=pytest.mark.slow)])
-def test_coarse_fields_and_split_tracers_on_ranks(weft, plain, ranks):
+@pytest.mark.parametrize(
+    ("ranks", "grid"),
+    [(3, {}), (11, UNEVEN_RODS), pytest.param(18, {}, marks=pytest.mark.slow)],
+    ids=str,
+)
+def test_coarse_fields_and_split_tracers_on_ranks(weft, plain, ranks, grid):
     outputs = "phi, hij, pcls, multi-Gadget2"
     changes = {"downgrade factor": 8, "tracer factor": 7, "snapshot outputs": outputs}
-    folder = run(weft, changes, ranks=ranks)
+    folder = run(weft, changes | grid, ranks=ranks)
     assert_same_outputs(folder, plain, 1e-9, fields=[])
     for name in "phi", "hij":
         fine = data(plain, 2, name).reshape(2, 8, 2, 8, 2, 8, -1)
@@ -257,7 +261,12 @@ def test_coarse_fields_and_split_tracers_on_ranks(weft, plain, ranks):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "how", "tolerance"),
-    [({"precision": "single"}, {"threads": 2}, 5e-3), ({}, {"device": "emulated"}, 1e-9)],
+    [
+        ({"precision": "single"}, {"threads": 2}, 5e-3),
+        ({}, {"device": "emulated"}, 1e-9),
+        ({"precision": "single", "ranks along y": 3}, {"ranks": 3, "threads": 2}, 5e-3),
+        ({"ranks along y": 2}, {"device": "emulated", "ranks": 6}, 1e-9),
+    ],
 )
 def test_other_precisions_and_devices(weft, plain, changes, how, tolerance):
     folder = run(weft, changes, **how)
@@ -265,6 +274,15 @@ def test_other_precisions_and_devices(weft, plain, changes, how, tolerance):
     assert_close(
         gadget(folder / "snap002_cdm")[3], gadget(plain / "snap002_cdm")[3], max(tolerance, 1e-6)
     )
+
+
+@pytest.mark.slow
+def test_more_ranks_than_planes_all_work_and_give_the_outputs_of_one(weft, plain):
+    result = weft.run(write_settings(weft), ranks=36)
+    assert "rods on 4 x 9 ranks\n" in result.stdout
+    assert_same_outputs(result.folder, plain, 1e-9)
+    continued = weft.run(result.folder / "restart000.ini", "ranks along y=5", ranks=10).folder
+    assert_close(spectrum(continued, 3, "phi"), spectrum(plain, 3, "phi"), 1e-6)
 
 
 def outputs_in(folder):

@@ -13,6 +13,7 @@ import pytest
 from astropy.io import fits
 from program import Weft
 from pytest import approx
+from universes import UNEVEN_RODS
 
 N, BOX = 16, 1000
 HUBBLE = BOX / 2997.92458
@@ -172,6 +173,16 @@ def info_rows(folder, cone):
     return np.fromfile(folder / f"cones/lc{cone}_info.bin", [("cycle", "<i4"), ("row", "<f8", 6)])
 
 
+def in_order(records):
+    """A shell's IDs and positions, by ID and then by image. Rods write them in another order."""
+    ids, positions = (
+        np.frombuffer(records[3], "<i8"),
+        np.frombuffer(records[1], "<f4").reshape(-1, 3),
+    )
+    order = np.lexsort((positions @ [1, np.e, np.pi], ids))
+    return ids[order], positions[order]
+
+
 def assert_same_files(folder, expected, after=-1):
     """But for rounding. Only cycles after `after` count."""
     paths = [p for p in expected.glob("cones/lc?_0*") if int(p.name.split("_")[1]) > after]
@@ -187,8 +198,9 @@ def assert_same_files(folder, expected, after=-1):
             pair = [fits.getdata(p, 1)["B3"] for p in (ours, path)]
         else:
             found, wanted = records_in(ours), records_in(path)
-            assert found[3] == wanted[3], path.name
-            pair = [np.frombuffer(records[1], "<f4") for records in (found, wanted)]
+            (ids, here), (their_ids, there) = (in_order(records) for records in (found, wanted))
+            assert (ids == their_ids).all(), path.name
+            pair = [here, there]
         assert np.abs(pair[0] - pair[1]).max() <= 1e-6 * np.abs(pair[1]).max(), path.name
 
 
@@ -289,6 +301,12 @@ def test_nor_in_single_precision_with_steps_longer_than_the_box(weft):
 )
 def test_the_files_are_the_same_anywhere(weft, plain, how):
     assert_same_files(weft.run(write_case(weft, clustering(), WITH_MAPS), **how).folder, plain)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("emulated", marks=pytest.mark.slow)])
+def test_the_files_are_the_same_on_rods(weft, plain, device):
+    case = write_case(weft, clustering(), WITH_MAPS | UNEVEN_RODS)
+    assert_same_files(weft.run(case, ranks=10, device=device).folder, plain)
 
 
 def test_a_restart_on_other_ranks_takes_back_later_cycles_and_goes_on(weft, plain):

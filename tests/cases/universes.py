@@ -6,6 +6,8 @@ import h5py
 import numpy as np
 
 LIGHT = 299792.458  # In km/s.
+# On 16³ and 10 ranks, neither the rows nor the modes divide evenly. Tests share these kernels.
+UNEVEN_RODS = {"ranks along y": 5}
 
 
 def write_settings(weft, settings):

@@ -60,7 +60,7 @@ class Components {
       EXPECT_EQ(values_of(fields[i]), own_values(values)) << "it changed the field";
       const Whole expected = direct_dft(values, side_, -1);
       for (int z = 0; z < side_ && count_ > 0; ++z) {
-        Whole found(count_ * length_);
+        Whole found(Index{modes_.x.count} * modes_.y.count);
         modes[i].download(z, found);
         ASSERT_TRUE(are_close(found, own_modes(expected, z))) << "component " << i << ", z " << z;
       }
@@ -96,15 +96,18 @@ class Components {
 
  private:
   [[nodiscard]] std::vector<double> own_values(const Whole& whole) const {
-    std::vector<double> values(cube_.rows() * side_);
-    for (Index i = first_ * side_ * side_; double& value : values) value = whole[i++].real();
+    std::vector<double> values;
+    for (Index z = box_.low[2]; z < box_.high[2]; ++z) {
+      for (Index i = box_.low[1] * Index{side_}; i < box_.high[1] * Index{side_}; ++i)
+        values.push_back(whole[z * side_ * side_ + i].real());
+    }
     return values;
   }
   [[nodiscard]] Whole own_modes(const Whole& whole, Index z) const {
     Whole rows;
-    for (Index y = first_; y < first_ + count_; ++y) {
+    for (Index y = modes_.y.first; y < modes_.y.end(); ++y) {
       const auto row = whole.begin() + (z * side_ + y) * side_;
-      rows.insert(rows.end(), row, row + length_);
+      rows.insert(rows.end(), row + modes_.x.first, row + modes_.x.end());
     }
     return rows;
   }
@@ -124,16 +127,16 @@ class Components {
 
   const Cube& cube_;
   int side_ = cube_.side();
-  int first_ = cube_.slab().first;
-  int count_ = cube_.slab().count;
-  Index length_ = side_ / 2 + 1;
-  Box box_{{0, 0, first_}, {side_, side_, first_ + count_}};
+  int count_ = cube_.rod().z.count;
+  kernel::ModeRod modes_ = cube_.mode_rod();
+  Box box_ = cube_.box();
 };
 
 struct Size {
   int side;
   Precision precision = Precision::full;
   int components = 1;
+  int ranks_along_y = 1;
 };
 
 EngineOptions pinned_to(const std::string& variant, const std::string& device = "cpu") {
@@ -142,9 +145,9 @@ EngineOptions pinned_to(const std::string& variant, const std::string& device = 
 
 void expect_exact(const EngineOptions& options, std::initializer_list<Size> sizes) {
   Engine engine(Communicator::world(), options);
-  for (const auto& [side, precision, count] : sizes) {
+  for (const auto& [side, precision, count, ranks_along_y] : sizes) {
     SCOPED_TRACE(std::to_string(side) + " " + std::string(name_of_type(precision)));
-    Cube cube(engine, side, precision);
+    Cube cube(engine, side, precision, ranks_along_y);
     Fourier fourier(cube);
     Components data(cube, count);
     data.expect_backward([&] { fourier.backward(each_of(data.modes), each_of(data.fields)); });
@@ -160,6 +163,34 @@ TEST(FourierOnRanks, OwnKernelsMatchTheDefinition) {
 
 TEST(FourierOnRanks, TheEmulatorMatchesTheDefinition) {
   expect_exact(pinned_to("kernels", "emulated"), {{22, Precision::full, 2}});
+}
+
+// On three ranks, neither the rows nor the modes' x divide evenly.
+TEST(FourierOnRanks, RodsMatchTheDefinition) {
+  for (const char* device : {"cpu", "emulated"})
+    expect_exact(pinned_to("kernels", device), {{7, Precision::full, 3, 3}});
+}
+
+TEST(FourierOnRanks, SlowlyMatchesTheDefinitionOnRodsOfManySizes) {
+  expect_exact(pinned_to("kernels"), {{2, Precision::full, 2, 2},
+                                      {22, Precision::full, 3, 2},
+                                      {35, Precision::single, 1, 3},
+                                      {36, Precision::full, 2, 3}});
+  expect_exact(pinned_to("kernels", "emulated"), {{22, Precision::single, 2, 2}});
+}
+
+TEST(Rods, AreSlabsWhereThoseServe) {
+  const auto grid = [](int side, int ranks, int along_y = 0) {
+    const Rods rods = choose_rods(side, ranks, along_y);
+    return std::pair(rods.along_y, rods.along_z);
+  };
+  for (const int ranks : {1, 2, 3, 4, 8, 64}) EXPECT_EQ(grid(256, ranks), std::pair(1, ranks));
+  EXPECT_EQ(grid(16, 36), std::pair(4, 9));
+  EXPECT_EQ(grid(16, 37), std::pair(4, 9));
+  EXPECT_EQ(grid(1024, 4096), std::pair(64, 64));
+  EXPECT_EQ(grid(16, 36, 1), std::pair(1, 16));
+  EXPECT_EQ(grid(16, 3, 8), std::pair(3, 1));
+  EXPECT_EQ(grid(4, 100, 8), std::pair(3, 4));
 }
 
 TEST(Fourier, SlowlyMatchesTheDefinitionAtAwkwardSizes) {
@@ -191,8 +222,8 @@ TEST(Fourier, RepeatsToTheBitOnAnyNumberOfThreads) {
 
 TEST(FourierOnRanks, EnginesPassTheTunersCheck) {
   Engine engine(Communicator::world(), {.device = "cpu", .tuning = {.survey = Survey::check}});
-  for (const int side : {2, 22}) {
-    Cube cube(engine, side, Precision::full);
+  for (const int side : {2, 7, 22}) {
+    Cube cube(engine, side, Precision::full, side == 7 ? 3 : 1);
     const Fourier fourier(cube);
     const auto& all = engine.tuner.comparisons();
     const auto latest = std::ranges::find(all.rbegin(), all.rend(), "fourier", &Comparison::name);
@@ -229,10 +260,10 @@ TEST(Fourier, DrivesAMockOfCufft) {
     Components data(cube, 1);
     data.expect_forward([&] {
       cufft->forward_planes(data.fields[0].data(), data.modes[0].data());
-      cufft->forward_along_z(data.modes[0].data());
+      cufft->forward_columns(data.modes[0].data());
     });
     data.expect_backward([&] {
-      cufft->backward_along_z(data.modes[0].data());
+      cufft->backward_columns(data.modes[0].data());
       cufft->backward_planes(data.modes[0].data(), data.fields[0].data());
     });
     EXPECT_EQ(plans(), 3);
@@ -244,6 +275,28 @@ TEST(Fourier, DrivesAMockOfCufft) {
   EXPECT_THROW(cufft_engine(SharedLibrary({"libm.so.6"}), &stream).make(cube), KernelError);
 }
 
+TEST(FourierOnRanks, AMockOfCufftTransformsRodsAsTheKernelsDo) {
+  const SharedLibrary mock = open_mock("runtime", "cufft");
+  if (!mock) GTEST_SKIP() << "cuFFT's header was not there to build the mock";
+  int stream = 0;
+  Engine engine(Communicator::world(), {.device = "cpu"});
+  const Cube cube(engine, 7, Precision::full, 3);
+  // Columns that are transformed only once are not those of a real field.
+  const auto result_of = [&](const TransformEngine& kind) {
+    const std::unique_ptr<Transforms> transforms = kind.make(cube);
+    Components data(cube, 1);
+    std::vector<double> values(cube.box().count());
+    for (int i = 0; double& value : values) value = std::sin(std::pow(++i, 2));
+    data.fields[0].upload(cube.box(), values);
+    transforms->forward_planes(data.fields[0].data(), data.modes[0].data());
+    transforms->forward_columns(data.modes[0].data());
+    transforms->backward_planes(data.modes[0].data(), data.fields[0].data());
+    return data.values_of(data.fields[0]);
+  };
+  EXPECT_THAT(result_of(cufft_engine(mock, &stream)),
+              testing::Pointwise(testing::DoubleNear(1e-11), result_of(own_engine())));
+}
+
 void expect_compiles(const std::string& architecture, std::initializer_list<Size> sizes) {
   std::vector<KernelRequest> kernels =
       kernels_asked_for(architecture, Survey::none, [&](Engine& engine) {
@@ -252,13 +305,14 @@ void expect_compiles(const std::string& architecture, std::initializer_list<Size
           const std::string rows = "grids/cube/transforms/rows.kernel.hpp";
           own_engine().make(cube);
           std::ignore = cube.kernel<kernel::RegroupArguments<void>>(rows, "Regroup");
+          std::ignore = cube.kernel<kernel::RegroupArguments<void>>(rows, "CutRows");
           std::ignore = cube.kernel<kernel::TidyArguments<void>>(rows, "TidyPlanes");
         }
       });
   std::erase_if(kernels, [](const KernelRequest& request) {
     return !request.source.file.starts_with("grids/cube/transforms");
   });
-  EXPECT_EQ(kernels.size(), 6 * sizes.size());
+  EXPECT_EQ(kernels.size(), 7 * sizes.size());
   expect_compiles_for_gpus(kernels, architecture, Spills::forbidden);
 }
 

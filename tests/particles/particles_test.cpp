@@ -5,31 +5,35 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <tuple>
 
 #include "base/errors.hpp"
-#include "support/devices.hpp"
 
 namespace weft {
 namespace {
 
-// On three ranks the slabs are thinner than their ghosts.
+// On three ranks the rods are thinner than their ghosts.
 constexpr int side = 4;
 
-class CubeOnRanks : public testing::TestWithParam<std::string> {
+// A device, and the ranks along y.
+class CubeOnRanks : public testing::TestWithParam<std::tuple<std::string, int>> {
  protected:
-  // Of the slab and its ghosts, as a kernel would see them.
+  // Of the rod and its ghosts, as a kernel would see them.
   double ghost(const grids::CubeField& field, int x, int y, int z) {
     double value = 0;
-    engine.device->download(
-        &value, static_cast<const double*>(field.data()) + kernel::Lattice<side>::place(x, y, z),
-        sizeof value);
+    const Index place = x + y * kernel::cube_pitch(side) + z * cube.rods().plane();
+    engine.device->download(&value, static_cast<const double*>(field.data()) + place, sizeof value);
     return value;
   }
 
-  Engine engine{Communicator::world(), {.device = GetParam(), .threads = 2}};
-  grids::Cube cube{engine, side, Precision::full};
+  Engine engine{Communicator::world(), {.device = std::get<0>(GetParam()), .threads = 2}};
+  grids::Cube cube{engine, side, Precision::full, std::get<1>(GetParam())};
 };
-INSTANTIATE_TEST_SUITE_P(Each, CubeOnRanks, testing::Values("cpu", "emulated"), named_after_device);
+INSTANTIATE_TEST_SUITE_P(
+    Each, CubeOnRanks, testing::Combine(testing::Values("cpu", "emulated"), testing::Values(1, 3)),
+    [](const auto& test) {
+      return std::get<0>(test.param) + (std::get<1>(test.param) == 1 ? "_slabs" : "_rods");
+    });
 
 double label(int x, int y, int z) {
   return (x + side) % side + 10 * ((y + side) % side) + 100 * ((z + side) % side);
@@ -37,25 +41,28 @@ double label(int x, int y, int z) {
 
 TEST_P(CubeOnRanks, GhostsAreFilledAndFolded) {
   grids::CubeField field(cube);
-  const auto [first, count] = cube.slab();
-  std::vector<double> values(side * side * count);
-  for (int cell = 0; cell < std::ssize(values); ++cell)
-    values[cell] = label(cell % side, cell / side % side, first + cell / side / side);
-  for (const grids::Box& box : cube.boxes()) field.upload(box, values);
+  const kernel::Rod rod = cube.rod();
+  const auto each_place = [&](int margin, const auto& visit) {
+    for (int z = -margin; z < rod.z.count + margin; ++z) {
+      for (int y = -margin; y < rod.y.count + margin; ++y) {
+        for (int x = -margin; x < side + margin; ++x)
+          visit(x, y, z, label(x, rod.y.first + y, rod.z.first + z));
+      }
+    }
+  };
+  std::vector<double> values;
+  each_place(0, [&](int, int, int, double value) { values.push_back(value); });
+  field.upload(cube.box(), values);
 
   cube.fill_ghosts({&field});
-  for (int z = -2; z < count + 2; ++z) {
-    for (int y = -2; y < side + 2; ++y) {
-      for (int x = -2; x < side + 2; ++x) EXPECT_EQ(ghost(field, x, y, z), label(x, y, first + z));
-    }
-  }
+  each_place(2,
+             [&](int x, int y, int z, double value) { EXPECT_EQ(ghost(field, x, y, z), value); });
 
   cube.fold_ghosts({&field});
-  for (int cell = 0; cell < side * side * count; ++cell) {
-    const int x = cell % side, y = cell / side % side, z = cell / side / side;
+  each_place(0, [&](int x, int y, int z, double value) {
     const int copies = (x == 0 ? 2 : 1) * (y == 0 ? 2 : 1) * (z == 0 ? 2 : 1);
-    EXPECT_EQ(ghost(field, x, y, z), copies * values[cell]);
-  }
+    EXPECT_EQ(ghost(field, x, y, z), copies * value);
+  });
 }
 
 int cell_of(const Particle& particle) {
@@ -81,13 +88,16 @@ TEST_P(CubeOnRanks, ParticlesSettleInOrderOfCellAndId) {
   for (Particle& particle : all) {
     for (double& x : particle.position) x = kernel::wrapped(x);
   }
-  std::ranges::sort(all, {}, [](const Particle& p) { return std::pair(cell_of(p), p.id); });
+  std::ranges::sort(all, {}, [&](const Particle& p) {
+    const int cell = cell_of(p);
+    return std::tuple(cube.rods().rank_of(cell / side % side, cell / side / side), cell, p.id);
+  });
   const std::vector<Particle> own = particles.download(0, particles.count());
   EXPECT_TRUE(std::ranges::equal(
       engine.ranks.gather_to_all<Particle>(own), all, [](const Particle& a, const Particle& b) {
         return a.id == b.id && a.position == b.position && a.momentum == b.momentum;
       }));
-  for (int plane = cube.slab().first; const int start : particles.plane_starts().to_host()) {
+  for (int plane = cube.rod().z.first; const int start : particles.plane_starts().to_host()) {
     const int first_cell = side * side * plane++;
     EXPECT_EQ(start, std::ranges::lower_bound(own, first_cell, {}, cell_of) - own.begin());
   }

@@ -11,8 +11,6 @@ namespace {
 
 using kernel::cube_ghosts;
 using kernel::cube_pitch;
-using kernel::cube_plane;
-using kernel::mode_pitch;
 
 constexpr Index most_values_in_a_box = 1 << 18;
 // Before a field's first ghost, so that the first value of each row starts a SIMD pack.
@@ -29,61 +27,64 @@ std::span<double> parts_of(std::vector<std::complex<double>>& numbers) {
   return {reinterpret_cast<double*>(numbers.data()), 2 * numbers.size()};
 }
 
-kernel::Slab slab_of(int side, const Communicator& ranks) {
-  const Blocks planes{side, ranks.size()};
-  const auto first = static_cast<int>(planes.first(ranks.rank()));
-  return {first, static_cast<int>(planes.first(ranks.rank() + 1)) - first};
-}
-
 }  // namespace
 
 CubeField::CubeField(const Cube& cube)
     : side_(cube.side()),
-      first_(cube.slab().first),
-      origin_(lead + cube_ghosts * (cube_plane(side_) + cube_pitch(side_) + 1)),
+      rod_(cube.rod()),
+      plane_(cube.rods().plane()),
+      origin_(lead + cube_ghosts * (plane_ + cube_pitch(side_) + 1)),
       values_(cube.device(), cube.precision(),
-              lead + cube_plane(side_) * (cube.slab().count + 2 * cube_ghosts) + tail) {}
+              lead + plane_ * (rod_.z.count + 2 * cube_ghosts) + tail) {}
 
-void CubeField::download(const Box& planes, std::span<double> values) const {
-  std::vector<double> padded(cube_pitch(side_) * side_);
-  for (Index k = 0; k < planes.size(2); ++k) {
-    values_.download(padded, origin_ + (planes.low[2] + k - first_) * cube_plane(side_));
-    copy_rows(padded.data(), cube_pitch(side_), &values[k * side_ * side_], side_, side_, side_);
+Index CubeField::place_of(int y, int z) const {
+  return origin_ + (y - rod_.y.first) * cube_pitch(side_) + (z - rod_.z.first) * plane_;
+}
+
+void CubeField::download(const Box& rows, std::span<double> values) const {
+  const int count = rows.size(1);
+  std::vector<double> padded(cube_pitch(side_) * count);
+  for (int k = 0; k < rows.size(2); ++k) {
+    values_.download(padded, place_of(rows.low[1], rows.low[2] + k));
+    copy_rows(padded.data(), cube_pitch(side_), &values[Index{k} * count * side_], side_, count,
+              side_);
   }
 }
 
-void CubeField::upload(const Box& planes, std::span<const double> values) {
-  std::vector<double> padded(cube_pitch(side_) * side_);
-  for (Index k = 0; k < planes.size(2); ++k) {
-    copy_rows(&values[k * side_ * side_], side_, padded.data(), cube_pitch(side_), side_, side_);
-    values_.upload(padded, origin_ + (planes.low[2] + k - first_) * cube_plane(side_));
+void CubeField::upload(const Box& rows, std::span<const double> values) {
+  const int count = rows.size(1);
+  std::vector<double> padded(cube_pitch(side_) * count);
+  for (int k = 0; k < rows.size(2); ++k) {
+    copy_rows(&values[Index{k} * count * side_], side_, padded.data(), cube_pitch(side_), count,
+              side_);
+    values_.upload(padded, place_of(rows.low[1], rows.low[2] + k));
   }
 }
 
 CubeModes::CubeModes(const Cube& cube)
-    : side_(cube.side()),
-      rows_(cube.slab().count),
-      values_(cube.device(), cube.precision(), 2 * mode_pitch(side_) * cube.rows()) {}
+    : rod_(cube.mode_rod()),
+      pitch_(cube.rods().mode_pitch()),
+      values_(cube.device(), cube.precision(),
+              2 * cube.rods().room_for_modes(cube.ranks().rank())) {}
 
 void CubeModes::download(int z, std::span<std::complex<double>> modes) const {
-  const int length = side_ / 2 + 1;
-  std::vector<std::complex<double>> padded(mode_pitch(side_) * rows_);
+  std::vector<std::complex<double>> padded(pitch_ * rod_.y.count);
   values_.download(parts_of(padded), 2 * std::ssize(padded) * z);
-  copy_rows(padded.data(), mode_pitch(side_), modes.data(), length, rows_, length);
+  copy_rows(padded.data(), pitch_, modes.data(), rod_.x.count, rod_.y.count, rod_.x.count);
 }
 
 void CubeModes::upload(int z, std::span<const std::complex<double>> modes) {
-  const int length = side_ / 2 + 1;
-  std::vector<std::complex<double>> padded(mode_pitch(side_) * rows_);
-  copy_rows(modes.data(), length, padded.data(), mode_pitch(side_), rows_, length);
+  std::vector<std::complex<double>> padded(pitch_ * rod_.y.count);
+  copy_rows(modes.data(), rod_.x.count, padded.data(), pitch_, rod_.y.count, rod_.x.count);
   values_.upload(parts_of(padded), 2 * std::ssize(padded) * z);
 }
 
-Cube::Cube(Engine& engine, int side, Precision precision)
+Cube::Cube(Engine& engine, int side, Precision precision, int ranks_along_y)
     : engine_(engine),
       side_(side),
       precision_(precision),
-      slab_(slab_of(side, engine.ranks)),
+      rods_(choose_rods(side, engine.ranks.size(), ranks_along_y)),
+      rod_(rods_.rod_of(engine.ranks.rank())),
       ghosts_(std::make_unique<CubeGhosts>(*this)) {}
 
 Cube::~Cube() = default;
@@ -93,12 +94,19 @@ Grid Cube::grid() const {
   return {.dimension = 3, .axes = {axis, axis, axis}};
 }
 
+Box Cube::box() const {
+  return {{0, rod_.y.first, rod_.z.first}, {side_, rod_.y.end(), rod_.z.end()}};
+}
+
 std::vector<Box> Cube::boxes() const {
-  const int thickness = static_cast<int>(std::max<Index>(1, most_values_in_a_box / side_ / side_));
-  const int end = slab_.first + slab_.count;
+  const auto thickness =
+      static_cast<int>(std::max<Index>(1, most_values_in_a_box / side_ / rods_.rod_of(0).y.count));
   std::vector<Box> boxes;
-  for (int z = slab_.first; z < end; z += thickness)
-    boxes.push_back({{0, 0, z}, {side_, side_, std::min(z + thickness, end)}});
+  for (int z = rod_.z.first; z < rod_.z.end(); z += thickness) {
+    Box& planes = boxes.emplace_back(box());
+    planes.low[2] = z;
+    planes.high[2] = std::min(z + thickness, rod_.z.end());
+  }
   return boxes;
 }
 

@@ -1,4 +1,4 @@
-// A periodic unit cube of cells, cut along z into a slab for each rank, and the fields on it.
+// A periodic unit cube of cells, cut along y and z into a rod for each rank, and the fields on it.
 #pragma once
 
 #include <complex>
@@ -7,9 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "exchange/route.hpp"
 #include "grids/blocks/grid.hpp"
-#include "grids/cube/cube.kernel.hpp"
+#include "grids/cube/rods.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/reals.hpp"
@@ -19,7 +18,7 @@ namespace weft::grids {
 class Cube;
 class CubeGhosts;
 
-// A value for each cell of this rank's slab, with ghosts. It starts as zeros.
+// A value for each cell of this rank's rod, with ghosts. It starts as zeros.
 class CubeField {
  public:
   explicit CubeField(const Cube& cube);
@@ -31,13 +30,16 @@ class CubeField {
   // With the ghosts.
   void zero() { values_.zero(); }
 
-  // Whole planes of this rank, in the cube's own indices, with x varying fastest.
-  void download(const Box& planes, std::span<double> values) const;
-  void upload(const Box& planes, std::span<const double> values);
+  // Whole rows of this rank, in the cube's own indices, with x varying fastest.
+  void download(const Box& rows, std::span<double> values) const;
+  void upload(const Box& rows, std::span<const double> values);
 
  private:
+  [[nodiscard]] Index place_of(int y, int z) const;
+
   int side_ = 0;
-  int first_ = 0;
+  kernel::Rod rod_{};
+  Index plane_ = 0;
   Index origin_ = 0;
   Reals values_;
 };
@@ -51,21 +53,22 @@ class CubeModes {
   [[nodiscard]] void* data() { return values_.data(); }
   [[nodiscard]] const void* data() const { return values_.data(); }
 
-  // The slab's rows at one z, each of side / 2 + 1 modes.
+  void zero() { values_.zero(); }
+
+  // This rank's at one z, with x varying fastest.
   void download(int z, std::span<std::complex<double>> modes) const;
   void upload(int z, std::span<const std::complex<double>> modes);
 
  private:
-  int side_ = 0;
-  int rows_ = 0;
+  kernel::ModeRod rod_{};
+  Index pitch_ = 0;
   Reals values_;
 };
 
-// With more ranks than planes, the last ones hold nothing.
 class Cube {
  public:
-  // Collective. The engine must outlive it.
-  Cube(Engine& engine, int side, Precision precision);
+  // Collective. The engine must outlive it. The last is as for `choose_rods`.
+  Cube(Engine& engine, int side, Precision precision, int ranks_along_y = 0);
   Cube(const Cube&) = delete;
   Cube& operator=(const Cube&) = delete;
   ~Cube();
@@ -78,18 +81,29 @@ class Cube {
   [[nodiscard]] std::int64_t cells() const { return std::int64_t{side_} * side_ * side_; }
   [[nodiscard]] Grid grid() const;
 
-  // Which rank holds which planes.
-  [[nodiscard]] Blocks planes() const { return {side_, ranks().size()}; }
-  [[nodiscard]] kernel::Slab slab() const { return slab_; }
-  // Of a field on this rank, and also of its modes.
-  [[nodiscard]] Index rows() const { return Index{side_} * slab_.count; }
-  // Boxes of whole planes that cover the slab, each small enough to pass through the host.
+  [[nodiscard]] const Rods& rods() const { return rods_; }
+  [[nodiscard]] bool has_slabs() const { return rods_.along_y == 1; }
+  // These are this rank's, and may be empty.
+  [[nodiscard]] kernel::Rod rod() const { return rod_; }
+  [[nodiscard]] kernel::ModeRod mode_rod() const { return rods_.modes_of(ranks().rank()); }
+  [[nodiscard]] Index rows() const { return Index{rod_.y.count} * rod_.z.count; }
+  [[nodiscard]] Index mode_rows() const { return Index{side_} * mode_rod().y.count; }
+  [[nodiscard]] Box box() const;
+  // Some of its planes at a time, so that each box is small enough to pass through the host.
   [[nodiscard]] std::vector<Box> boxes() const;
 
-  // The kernel `name<Real, N, further>` of that file.
+  // The kernel `name<Real, N, Across, further>` of that file.
   template <class Arguments>
   [[nodiscard]] Kernel<Arguments> kernel(const std::string& file, const std::string& name,
                                          const std::string& further = "") const {
+    const std::string across = std::to_string(rods_.along_y);
+    return {device(), source(file, name, further.empty() ? across : across + ", " + further)};
+  }
+  // The kernel `name<Real, N, further>`, which is compiled once for all grids of ranks.
+  template <class Arguments>
+  [[nodiscard]] Kernel<Arguments> kernel_for_any_rod(const std::string& file,
+                                                     const std::string& name,
+                                                     const std::string& further = "") const {
     return {device(), source(file, name, further)};
   }
 
@@ -105,7 +119,8 @@ class Cube {
   Engine& engine_;
   int side_;
   Precision precision_;
-  kernel::Slab slab_;
+  Rods rods_;
+  kernel::Rod rod_;
   std::unique_ptr<CubeGhosts> ghosts_;
 };
 

@@ -1,7 +1,6 @@
 #include "grids/cube/cube_ghosts.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace weft::grids {
 namespace {
@@ -12,36 +11,44 @@ constexpr const char* ghosts_file = "grids/cube/cube_ghosts.kernel.hpp";
 
 CubeGhosts::CubeGhosts(const Cube& cube)
     : cube_(cube),
-      plane_bytes_(kernel::cube_plane(cube.side()) * bytes_of(cube.precision())),
-      filling_(towards_ghosts(std::array{-2, -1, 0, 1})),
-      folding_(towards_ghosts(std::array{0})),
+      pitch_(kernel::cube_pitch(cube.side())),
+      row_bytes_(pitch_ * bytes_of(cube.precision())),
       wrap_(cube.kernel<Arguments>(ghosts_file, "WrapPlanes")),
       fold_(cube.kernel<Arguments>(ghosts_file, "FoldPlanes")),
-      add_(cube.kernel<Arguments>(ghosts_file, "AddPlane")) {
-  static_assert(kernel::cube_ghosts == 2);
-  std::swap(folding_.sent, folding_.received);
-  for (auto& [from, to] : folding_.within) std::swap(from, to);
+      move_layer_(cube.kernel_for_any_rod<kernel::LayerArguments<void>>(ghosts_file, "MoveLayer")) {
+  // Each layer carries the ghosts of the axes before it, and so the edges and the corners.
+  const int first_cut = cube.has_slabs() ? 2 : 1;
+  for (int axis = first_cut; axis < 3; ++axis) filling_.push_back(traffic_along(axis, false));
+  for (int axis = 2; axis >= first_cut; --axis) folding_.push_back(traffic_along(axis, true));
 }
 
-// Negative layers lie below a slab, and the others count from its end.
-CubeGhosts::Traffic CubeGhosts::towards_ghosts(std::span<const int> layers) const {
-  const Blocks planes = cube_.planes();
+CubeGhosts::Traffic CubeGhosts::traffic_along(int axis, bool folds) const {
+  const Rods& rods = cube_.rods();
+  const Blocks parts = rods.parts(axis);
   const int self = cube_.ranks().rank();
-  Traffic traffic;
-  for (int rank = 0; rank < std::min(planes.ranks, cube_.side()); ++rank) {
-    const auto count = static_cast<int>(planes.first(rank + 1) - planes.first(rank));
-    for (const int layer : layers) {
+  const int own_first = axis == 1 ? cube_.rod().y.first : cube_.rod().z.first;
+  Traffic traffic{axis, folds, axis == 1 ? cube_.rod().z.count : rods.plane() / pitch_};
+  for (int part = 0; part < parts.ranks && self < rods.count(); ++part) {
+    const int rank = rods.beside(self, axis, part);
+    const auto count = static_cast<int>(parts.first(part + 1) - parts.first(part));
+    // Negative layers lie below a rod, and the others count from its end.
+    for (int layer = folds ? 0 : -kernel::cube_ghosts; layer < (folds ? 1 : kernel::cube_ghosts);
+         ++layer) {
       const int ghost = layer < 0 ? layer : count + layer;
-      const auto z =
-          static_cast<int>((planes.first(rank) + ghost + 2 * planes.total) % planes.total);
-      const int owner = planes.rank_of(z);
-      const int plane = z - cube_.slab().first;
-      if (owner == self && rank == self) traffic.within.emplace_back(plane, ghost);
-      if (owner == self && rank != self) traffic.sent.push_back({rank, plane});
+      const auto index =
+          static_cast<int>((parts.first(part) + ghost + 2 * parts.total) % parts.total);
+      const int owner = rods.beside(self, axis, parts.rank_of(index));
+      const int own = index - own_first;
+      if (owner == self && rank == self) traffic.within.emplace_back(own, ghost);
+      if (owner == self && rank != self) traffic.sent.push_back({rank, own});
       if (owner != self && rank == self) traffic.received.push_back({owner, ghost});
     }
   }
   std::ranges::stable_sort(traffic.received, {}, &End::rank);
+  if (folds) {
+    std::swap(traffic.sent, traffic.received);
+    for (auto& [from, to] : traffic.within) std::swap(from, to);
+  }
   return traffic;
 }
 
@@ -49,7 +56,7 @@ CubeGhosts::Channel& CubeGhosts::channel_of(Traffic& traffic, std::size_t fields
   Channel& channel = traffic.channels[fields];
   if (channel.transport) return channel;
 
-  const std::size_t bytes = fields * plane_bytes_;
+  const std::size_t bytes = fields * traffic.rows * row_bytes_;
   const auto messages = [&](const std::vector<End>& ends) {
     std::vector<Message> list;
     for (const End& end : ends) {
@@ -65,46 +72,56 @@ CubeGhosts::Channel& CubeGhosts::channel_of(Traffic& traffic, std::size_t fields
   return channel;
 }
 
-std::byte* CubeGhosts::start_of(CubeField& field, int plane) const {
-  const Index before = kernel::cube_ghosts * (kernel::cube_pitch(cube_.side()) + 1);
-  return static_cast<std::byte*>(field.data()) - before * bytes_of(cube_.precision()) +
-         plane * static_cast<Index>(plane_bytes_);
+CubeGhosts::Layer CubeGhosts::layer_of(CubeField& field, int axis, int layer) const {
+  const Index plane = cube_.rods().plane();
+  const Index first_row = axis == 1 ? layer * pitch_ : layer * plane - kernel::cube_ghosts * pitch_;
+  return {static_cast<std::byte*>(field.data()) +
+              (first_row - kernel::cube_ghosts) * bytes_of(cube_.precision()),
+          axis == 1 ? plane : pitch_};
 }
 
-void CubeGhosts::carry(Traffic& traffic, const std::vector<CubeField*>& fields,
-                       const auto& deliver) {
-  const auto each_plane = [&](const std::vector<End>& ends, std::byte* buffer, const auto& work) {
+void CubeGhosts::move(Layer to, Layer from, Index rows, bool adds) const {
+  if (!adds && to.stride == pitch_ && from.stride == pitch_) {
+    cube_.device().copy(to.start, from.start, rows * row_bytes_);
+  } else {
+    move_layer_.launch(rows, {to.start, to.stride, from.start, from.stride, adds});
+  }
+}
+
+void CubeGhosts::carry(Traffic& traffic, const std::vector<CubeField*>& fields) {
+  const int axis = traffic.axis;
+  const auto each_layer = [&](const std::vector<End>& ends, std::byte* buffer, const auto& work) {
     for (const End& end : ends) {
       for (CubeField* field : fields) {
-        work(start_of(*field, end.plane), buffer);
-        buffer += plane_bytes_;
+        work(layer_of(*field, axis, end.layer), Layer{buffer, pitch_});
+        buffer += traffic.rows * row_bytes_;
       }
     }
   };
+  const auto pack = [&](Layer own, Layer packed) { move(packed, own, traffic.rows, false); };
+  const auto deliver = [&](Layer to, Layer from) { move(to, from, traffic.rows, traffic.folds); };
+
   Channel& channel = channel_of(traffic, fields.size());
-  each_plane(traffic.sent, channel.outgoing.data(), [&](const void* plane, void* packed) {
-    cube_.device().copy(packed, plane, plane_bytes_);
-  });
+  each_layer(traffic.sent, channel.outgoing.data(), pack);
   channel.transport->start(channel.outgoing.data());
   for (const auto& [from, to] : traffic.within) {
-    for (CubeField* field : fields) deliver(start_of(*field, to), start_of(*field, from));
+    for (CubeField* field : fields)
+      deliver(layer_of(*field, axis, to), layer_of(*field, axis, from));
   }
   channel.transport->finish(channel.incoming.data());
-  each_plane(traffic.received, channel.incoming.data(), deliver);
+  each_layer(traffic.received, channel.incoming.data(), deliver);
 }
 
 void CubeGhosts::fill(const std::vector<CubeField*>& fields) {
-  const Index edges = Index{cube_.slab().count} * (cube_.side() + 2 * kernel::cube_ghosts);
-  for (CubeField* field : fields) wrap_.launch(edges, {field->data()});
-  carry(filling_, fields,
-        [&](void* to, const void* from) { cube_.device().copy(to, from, plane_bytes_); });
+  const Index corners = cube_.has_slabs() ? 2 * kernel::cube_ghosts * cube_.rod().z.count : 0;
+  for (CubeField* field : fields)
+    wrap_.launch(cube_.rows() + corners, {field->data(), cube_.rod()});
+  for (Traffic& traffic : filling_) carry(traffic, fields);
 }
 
 void CubeGhosts::fold(const std::vector<CubeField*>& fields) {
-  carry(folding_, fields, [&](void* to, const void* from) {
-    add_.launch(kernel::cube_plane(cube_.side()), {to, from});
-  });
-  for (CubeField* field : fields) fold_.launch(cube_.rows(), {field->data()});
+  for (Traffic& traffic : folding_) carry(traffic, fields);
+  for (CubeField* field : fields) fold_.launch(cube_.rows(), {field->data(), cube_.rod()});
 }
 
 }  // namespace weft::grids

@@ -1,4 +1,4 @@
-// Fills and folds the ghosts of fields on a cube, however thin its slabs are.
+// Fills and folds the ghosts of fields on a cube, however thin its rods are.
 #pragma once
 
 #include <map>
@@ -20,37 +20,48 @@ class CubeGhosts {
   void fold(const std::vector<CubeField*>& fields);
 
  private:
-  // A plane of this rank, counted from the slab's first, and the rank at the other end.
+  // A layer of this rank, counted from the rod's first, and the rank at the other end.
   struct End {
     int rank;
-    int plane;
+    int layer;
   };
   struct Channel {
     std::unique_ptr<Transport> transport;
     Buffer<std::byte> outgoing;
     Buffer<std::byte> incoming;
   };
-  // Both lists go by rank, and the planes between two ranks are in the same order at both ends.
+  // Both lists go by rank, and the layers between two ranks are in the same order at both ends.
+  // A layer along z is a plane with all its ghosts, and one along y has a row of each own plane.
   struct Traffic {
+    int axis;
+    bool folds;
+    Index rows;  // In a layer.
     std::vector<End> sent;
     std::vector<End> received;
     std::vector<std::pair<int, int>> within;  // From and to.
     std::map<std::size_t, Channel> channels;  // By the number of fields.
   };
+  struct Layer {
+    std::byte* start;
+    Index stride;  // From row to row, in values.
+  };
   using Arguments = kernel::GhostArguments<void>;
 
-  [[nodiscard]] Traffic towards_ghosts(std::span<const int> layers) const;
+  [[nodiscard]] Traffic traffic_along(int axis, bool folds) const;
   Channel& channel_of(Traffic& traffic, std::size_t fields) const;
-  void carry(Traffic& traffic, const std::vector<CubeField*>& fields, const auto& deliver);
-  [[nodiscard]] std::byte* start_of(CubeField& field, int plane) const;
+  void carry(Traffic& traffic, const std::vector<CubeField*>& fields);
+  void move(Layer to, Layer from, Index rows, bool adds) const;
+  [[nodiscard]] Layer layer_of(CubeField& field, int axis, int layer) const;
 
   const Cube& cube_;
-  std::size_t plane_bytes_;
-  Traffic filling_;
-  Traffic folding_;
+  Index pitch_;
+  Index row_bytes_;
+  // Along each axis that is cut, in the order in which they run.
+  std::vector<Traffic> filling_;
+  std::vector<Traffic> folding_;
   Kernel<Arguments> wrap_;
   Kernel<Arguments> fold_;
-  Kernel<Arguments> add_;
+  Kernel<kernel::LayerArguments<void>> move_layer_;
 };
 
 }  // namespace weft::grids

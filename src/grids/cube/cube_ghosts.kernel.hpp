@@ -1,4 +1,4 @@
-// The ghosts of a field on a cube, as far as they lie within its planes.
+// What a rank does to the ghosts of a field on a cube.
 #pragma once
 
 #include "grids/cube/cube.kernel.hpp"
@@ -8,47 +8,73 @@ namespace weft::kernel {
 template <class Real>
 struct GhostArguments {
   Real* field;
-  const Real* plane;  // For AddPlane.
+  Rod rod;
 };
 
-// An item is a plane and a place along one of its edges, ghosts included.
-template <class Real, int N>
+// Along the axes that are not cut. In a slab, an item is a plane and a place along one of its
+// edges, ghosts included. In a rod it is a row.
+template <class Real, int N, int Across>
 struct WrapPlanes : GhostArguments<Real> {
+  using Places = Lattice<N, Across>;
+
   WEFT_FUNCTION void operator()(Index item) const {
-    constexpr int edge = N + 2 * cube_ghosts;
-    const int along = static_cast<int>(item % edge) - cube_ghosts;
+    const int edge = Across == 1 ? N + 2 * cube_ghosts : this->rod.y.count;
+    const int along = static_cast<int>(item % edge) - (Across == 1 ? cube_ghosts : 0);
     const auto z = static_cast<int>(item / edge);
     const auto copy_to = [&](int x, int y) {
-      this->field[Lattice<N>::place(x, y, z)] =
-          this->field[Lattice<N>::place((x + 2 * N) % N, (y + 2 * N) % N, z)];
+      this->field[Places::place(x, y, z)] =
+          this->field[Places::place((x + 2 * N) % N, (y + 2 * N) % N, z)];
     };
     WEFT_UNROLL
     for (int layer = 0; layer < 2 * cube_ghosts; ++layer) {
       const int across = layer < cube_ghosts ? layer - cube_ghosts : N + layer - cube_ghosts;
-      copy_to(along, across);
+      if constexpr (Across == 1) copy_to(along, across);
       if (along >= 0 && along < N) copy_to(across, along);
     }
   }
 };
 
-// An item is a plane and a place along one of its edges.
-template <class Real, int N>
+// Likewise. An item is a row.
+template <class Real, int N, int Across>
 struct FoldPlanes : GhostArguments<Real> {
+  using Places = Lattice<N, Across>;
+
   WEFT_FUNCTION void operator()(Index item) const {
-    const auto along = static_cast<int>(item % N);
+    const int rows = Places::span(this->rod, 1).count;
+    const auto along = static_cast<int>(item % rows);
     const auto at = [&](int x, int y) -> Real& {
-      return this->field[Lattice<N>::place(x, y, static_cast<int>(item / N))];
+      return this->field[Places::place(x, y, static_cast<int>(item / rows))];
     };
     at(0, along) += at(N, along);
-    at(along, 0) += at(along, N);
-    if (along == 0) at(0, 0) += at(N, N);
+    if constexpr (Across == 1) {
+      at(along, 0) += at(along, N);
+      if (along == 0) at(0, 0) += at(N, N);
+    }
   }
 };
 
-// Both pointers are to the very start of a plane.
+// A layer is some rows, with their ghosts, in a field or in a message.
+template <class Real>
+struct LayerArguments {
+  Real* to;
+  Index to_stride;
+  const Real* from;
+  Index from_stride;
+  bool adds;  // Else it copies.
+};
+
+// A team takes a row.
 template <class Real, int N>
-struct AddPlane : GhostArguments<Real> {
-  WEFT_FUNCTION void operator()(Index item) const { this->field[item] += this->plane[item]; }
+struct MoveLayer : LayerArguments<Real> {
+  static constexpr int team_size = cube_pitch(N);
+  using Local = char;
+
+  WEFT_FUNCTION void operator()(Team team, Local& /*unused*/) const {
+    Real* row = this->to + team.item * this->to_stride;
+    const Real* given = this->from + team.item * this->from_stride;
+    const bool keeps = this->adds;
+    team.phase<team_size>([&](int x) { row[x] = keeps ? row[x] + given[x] : given[x]; });
+  }
 };
 
 }  // namespace weft::kernel

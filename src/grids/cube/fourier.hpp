@@ -1,4 +1,4 @@
-// Fourier transforms of real fields on a cube, distributed over its slabs.
+// Fourier transforms of real fields on a cube, distributed over its rods.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,8 @@
 #include "grids/cube/transforms/transforms.hpp"
 
 namespace weft::grids {
+
+class Transpose;
 
 // All members are collective. Neither direction is normalised: the two together multiply by the
 // number of cells. One component's messages travel while the next is transformed.
@@ -27,14 +29,14 @@ class Fourier {
   void backward(const std::vector<CubeModes*>& modes, const std::vector<CubeField*>& fields);
 
  private:
-  class Transpose;
   using Step = std::function<void(std::size_t component)>;
 
-  void run(kernel::Way way, const std::vector<CubeModes*>& modes, const Step& first,
-           const Step& second);
+  void run(Transpose* transpose, kernel::Way way, const std::vector<CubeModes*>& modes,
+           const Step& first, const Step& second);
 
-  std::unique_ptr<Transforms> local_;     // Null on a rank that holds nothing.
-  std::unique_ptr<Transpose> transpose_;  // Null on one rank.
+  std::unique_ptr<Transforms> local_;  // Null on a rank that holds nothing.
+  std::unique_ptr<Transpose> to_y_;    // Among the ranks along y. Null for slabs.
+  std::unique_ptr<Transpose> to_z_;    // Among those along z. Null on one rank.
 };
 
 }  // namespace weft::grids

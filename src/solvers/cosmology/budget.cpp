@@ -20,25 +20,33 @@ constexpr int sets_of_modes = 6;
 // On the device and on the host, in both directions and for two components at once.
 constexpr int sets_in_transit = 6;
 
-double thickest_slab(const Settings& settings, int ranks) {
-  return std::ceil(static_cast<double>(settings.side) / ranks);
-}
+// The rank with the most.
+struct Largest {
+  Largest(const Settings& settings, int ranks)
+      : rods(grids::choose_rods(settings.side, ranks, settings.ranks_along_y)) {
+    const auto [y, z] = rods.rod_of(0);
+    share = 1.0 * y.count * z.count / settings.side / settings.side;
+    field = static_cast<double>(rods.plane()) * (z.count + 2 * kernel::cube_ghosts);
+  }
+
+  grids::Rods rods;
+  double share = 0;  // Of the box.
+  double field = 0;  // Its values, with the ghosts.
+};
 
 }  // namespace
 
 double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> species, int ranks) {
-  const double side = settings.side;
-  const double planes = thickest_slab(settings, ranks);
+  const auto [rods, share, field] = Largest(settings, ranks);
   const auto real = static_cast<double>(bytes_of(settings.precision));
-  const double field =
-      static_cast<double>(kernel::cube_plane(settings.side)) * (planes + 2 * kernel::cube_ghosts);
-  const double modes = 2 * static_cast<double>(kernel::mode_pitch(settings.side)) * side * planes;
+  const double modes = 2 * static_cast<double>(rods.room_for_modes(0));
+  const int transposes = (ranks > 1 ? 1 : 0) + (rods.along_y > 1 ? 1 : 0);
   double bytes =
-      real * (lattice_fields * field + (sets_of_modes + (ranks > 1 ? sets_in_transit : 0)) * modes);
+      real * (lattice_fields * field + (sets_of_modes + transposes * sets_in_transit) * modes);
   for (const SpeciesPlan& plan : species) {
-    bytes += Particles::bytes_of_each(settings.precision) * static_cast<double>(plan.total) *
-                 planes / side +
-             sizeof(int) * side * side * planes;
+    bytes +=
+        share * (Particles::bytes_of_each(settings.precision) * static_cast<double>(plan.total) +
+                 sizeof(int) * std::pow(settings.side, 3));
   }
   return bytes;
 }
@@ -56,11 +64,10 @@ void require_memory(const Settings& settings, std::span<const SpeciesPlan> speci
   }
 
   // Places within a rank are counted in 32 bits.
-  const double planes = thickest_slab(settings, ranks);
-  double most =
-      static_cast<double>(kernel::cube_plane(settings.side)) * (planes + 2 * kernel::cube_ghosts);
+  const Largest largest(settings, ranks);
+  double most = largest.field;
   for (const SpeciesPlan& plan : species)
-    most = std::max(most, static_cast<double>(plan.total) * planes / settings.side);
+    most = std::max(most, static_cast<double>(plan.total) * largest.share);
   if (most > std::numeric_limits<int>::max())
     key.refuse("a rank would hold more than 2^31 cells or particles", "run on more ranks");
 }

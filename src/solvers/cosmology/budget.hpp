@@ -8,7 +8,7 @@
 
 namespace weft::cosmology {
 
-// At its peak, on the rank with the thickest slab, while the particles are spread evenly.
+// At its peak, on the rank with the largest rod, while the particles are spread evenly.
 double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> species, int ranks);
 // Collective. Throws an InputError if that is more than there is.
 void require_memory(const Settings& settings, std::span<const SpeciesPlan> species,

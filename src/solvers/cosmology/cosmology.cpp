@@ -52,6 +52,14 @@ Settings affordable_settings(const input::Case& input, const Engine& engine) {
   return settings;
 }
 
+std::string describe_rods(const grids::Rods& rods, int ranks) {
+  const std::string grid = rods.along_y == 1
+                               ? fmt::format("slabs on {} ranks", rods.along_z)
+                               : fmt::format("rods on {} x {} ranks", rods.along_y, rods.along_z);
+  if (rods.count() == ranks) return grid;
+  return fmt::format("{}, which leaves {} without work", grid, ranks - rods.count());
+}
+
 // Writes the case as gevolution would read it.
 class SettingsUsed final : public CycleOutput {
  public:
@@ -106,6 +114,7 @@ class CosmologySolver final : public Solver {
             "memory: {} over all ranks",
             describe_bytes((bytes_per_rank(settings_, plans_, ranks) + program_bytes) * ranks +
                            cone_bytes_))};
+    if (ranks > 1) lines.push_back(describe_rods(universe_.cube.rods(), ranks));
     std::ranges::copy(describe_linear_species(universe_), std::back_inserter(lines));
     std::ranges::copy(warnings(universe_, input_, earlier_), std::back_inserter(lines));
     return {lines};
@@ -159,10 +168,8 @@ class CosmologySolver final : public Solver {
       checks.mass_balance =
           std::abs(gravity_.mean_energy() / universe_.background.matter(universe_.epoch.a) - 1);
     }
-    const int side = universe_.cube.side();
-    const kernel::Slab slab = universe_.cube.slab();
     check_shortest_wave(
-        checks, universe_.cube.grid(), {{0, 0, slab.first}, {side, side, slab.first + slab.count}},
+        checks, universe_.cube.grid(), universe_.cube.box(),
         {"phi", [this](const grids::Box& planes,
                        std::span<double> values) { universe_.phi.download(planes, values); }},
         steps_per_cycle * universe_.epoch.cycle, engine_.ranks);

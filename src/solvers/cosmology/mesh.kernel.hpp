@@ -5,16 +5,16 @@
 
 namespace weft::kernel {
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 WEFT_FUNCTION Real central_difference(const Real* field, Index at, int axis) {
-  const Index next = Lattice<N>::stride(axis);
+  const Index next = Lattice<N, Across>::stride(axis);
   return Real{N} / 2 * (field[at + next] - field[at - next]);
 }
 
 // Calls work(place) for each cell of the team's row, none of which reads what another writes.
-template <int N, class Work>
-WEFT_FUNCTION void along_row(Team team, Work work) {
-  const Index start = Lattice<N>::row(team.item);
+template <int N, int Across, class Work>
+WEFT_FUNCTION void along_row(Team team, Rod rod, Work work) {
+  const Index start = Lattice<N, Across>::row(team.item, rod);
   if constexpr (sub_group_width == 0) {
     // Told so, a CPU's compiler vectorises however many arrays there are.
     WEFT_INDEPENDENT
@@ -35,10 +35,11 @@ struct PhiSourceArguments {
   double background;  // Of T00.
   double hubble;
   double last_step;
+  Rod rod;
 };
 
 // The right side of (∇² - 3ℋ/Δτ) φ = R, from the last cycle's φ and χ.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct PhiSource : PhiSourceArguments<Real> {
   using Local = NoLocal;
 
@@ -47,11 +48,11 @@ struct PhiSource : PhiSourceArguments<Real> {
     const auto mean = static_cast<Real>(this->background);
     const auto expansion = static_cast<Real>(3 * this->hubble * this->hubble);
     const auto damping = static_cast<Real>(3 * this->hubble / this->last_step);
-    along_row<N>(team, [&](Index at) {
+    along_row<N, Across>(team, this->rod, [&](Index at) {
       const Real old = this->phi[at];
-      const Vector3<Real> slope{central_difference<Real, N>(this->phi, at, 0),
-                                central_difference<Real, N>(this->phi, at, 1),
-                                central_difference<Real, N>(this->phi, at, 2)};
+      const Vector3<Real> slope{central_difference<Real, N, Across>(this->phi, at, 0),
+                                central_difference<Real, N, Across>(this->phi, at, 1),
+                                central_difference<Real, N, Across>(this->phi, at, 2)};
       this->energy[at] = gravity * (1 - 2 * old * (1 - old)) * (this->energy[at] - mean) +
                          dot3(slope, slope) / 2 +
                          expansion * (old * (1 - 3 * old) - this->chi[at]) - damping * old;
@@ -65,10 +66,11 @@ struct StressArguments {
   const Real* phi;
   double coupling;  // 8πG / a
   Array<Real*, 3> divergence;
+  Rod rod;
 };
 
 // Sij = 8πG Tij / a + 2 ∂ᵢφ ∂ⱼφ, the source of χ, B and h.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct EffectiveStress : StressArguments<Real> {
   using Local = NoLocal;
 
@@ -77,12 +79,12 @@ struct EffectiveStress : StressArguments<Real> {
     constexpr int component = component_of(I, J);
     const Real matter = static_cast<Real>(this->coupling) * this->stress[component][place];
     if constexpr (I == J) {
-      const Real slope = central_difference<Real, N>(this->phi, place, I);
+      const Real slope = central_difference<Real, N, Across>(this->phi, place, I);
       return matter + 2 * slope * slope;
     } else {
       // The slopes at the middle of a face are the sum and the difference of its diagonals'.
       const Real* corner = this->phi + place;
-      constexpr Index i = Lattice<N>::stride(I), j = Lattice<N>::stride(J);
+      constexpr Index i = Lattice<N, Across>::stride(I), j = Lattice<N, Across>::stride(J);
       const Real rising = corner[i + j] - corner[0];
       const Real falling = corner[i] - corner[j];
       return matter + Real{N} * Real{N} / 2 * (rising * rising - falling * falling);
@@ -91,7 +93,7 @@ struct EffectiveStress : StressArguments<Real> {
 
   // In place of Tij.
   WEFT_FUNCTION void operator()(Team team, Local& /*local*/) const {
-    along_row<N>(team, [&](Index place) {
+    along_row<N, Across>(team, this->rod, [&](Index place) {
       const Array<Real, 6> values{at<0, 0>(place), at<0, 1>(place), at<0, 2>(place),
                                   at<1, 1>(place), at<1, 2>(place), at<2, 2>(place)};
       WEFT_UNROLL
@@ -102,22 +104,23 @@ struct EffectiveStress : StressArguments<Real> {
 
 // χ and B depend on Sij only through the divergence of its traceless part. Taking that here, by the
 // lattice's own differences, leaves three components to transform and not six.
-template <class Real, int N>
-struct StressDivergence : EffectiveStress<Real, N> {
+template <class Real, int N, int Across>
+struct StressDivergence : EffectiveStress<Real, N, Across> {
   template <int I, int J, int K>
   WEFT_FUNCTION Real along(Index place) const {
     const auto traceless = [&](Index point) {
       return 2 * this->template at<I, I>(point) - this->template at<J, J>(point) -
              this->template at<K, K>(point);
     };
-    constexpr Index i = Lattice<N>::stride(I), j = Lattice<N>::stride(J), k = Lattice<N>::stride(K);
+    constexpr Index i = Lattice<N, Across>::stride(I), j = Lattice<N, Across>::stride(J),
+                    k = Lattice<N, Across>::stride(K);
     return N * ((traceless(place + i) - traceless(place)) * (Real{1} / 3) +
                 this->template at<I, J>(place) - this->template at<I, J>(place - j) +
                 this->template at<I, K>(place) - this->template at<I, K>(place - k));
   }
 
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
-    along_row<N>(team, [&](Index place) {
+    along_row<N, Across>(team, this->rod, [&](Index place) {
       const Vector3<Real> values{along<0, 1, 2>(place), along<1, 0, 2>(place),
                                  along<2, 0, 1>(place)};
       WEFT_UNROLL
@@ -131,25 +134,27 @@ struct FieldArguments {
   Real* to;
   const Real* from;
   double factor;
+  Rod rod;
 };
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct AddField : FieldArguments<Real> {
   using Local = NoLocal;
 
   WEFT_FUNCTION void operator()(Team team, Local& /*local*/) const {
-    along_row<N>(
-        team, [&](Index at) { this->to[at] += static_cast<Real>(this->factor) * this->from[at]; });
+    along_row<N, Across>(team, this->rod, [&](Index at) {
+      this->to[at] += static_cast<Real>(this->factor) * this->from[at];
+    });
   }
 };
 
 // Of `from`.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct SumField : FieldArguments<Real> {
   WEFT_FUNCTION Sums<1> operator()(Index row) const {
     // Separate sums need not wait for each other.
     constexpr int lanes = 8;
-    const Real* values = this->from + Lattice<N>::row(row);
+    const Real* values = this->from + Lattice<N, Across>::row(row, this->rod);
     Array<double, lanes> sums{};
     for (int x = 0; x < N / lanes * lanes; x += lanes) {
       for (int lane = 0; lane < lanes; ++lane) sums[lane] += values[x + lane];

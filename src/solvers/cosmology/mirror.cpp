@@ -1,6 +1,5 @@
 #include "solvers/cosmology/mirror.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace weft::cosmology {
@@ -20,10 +19,13 @@ constexpr std::array<Shown, 4> shown{{{"T00", Shape::scalar, Quantity::energy},
                                       {"B", Shape::vector, Quantity::vector}}};
 
 grids::Block block_of(const grids::Cube& cube) {
-  grids::Decomposition slabs{{{{0, cube.side()}, {0, cube.side()}, {}}}};
-  for (int rank = 0; rank <= std::min(cube.ranks().size(), cube.side()); ++rank)
-    slabs.cuts[2].push_back(static_cast<int>(cube.planes().first(rank)));
-  return {cube.grid(), slabs, cube.ranks().rank()};
+  grids::Decomposition rods{{{{0, cube.side()}, {}, {}}}};
+  for (const int axis : {1, 2}) {
+    const Blocks parts = cube.rods().parts(axis);
+    for (int part = 0; part <= parts.ranks; ++part)
+      rods.cuts[axis].push_back(static_cast<int>(parts.first(part)));
+  }
+  return {cube.grid(), rods, cube.ranks().rank()};
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ void Mirror::prepare() {
 void Mirror::refresh() {
   if (std::exchange(shown_cycle_, universe_.epoch.cycle) == universe_.epoch.cycle) return;
   const int side = universe_.cube.side();
-  const std::array<Index, 3> strides{1, kernel::cube_pitch(side), kernel::cube_plane(side)};
+  const std::array<Index, 3> strides{1, kernel::cube_pitch(side), universe_.cube.rods().plane()};
   const grids::Block& block = domain_.block();
   auto resident = domain_.evaluator().residents().begin();
   for (const auto& [name, shape, quantity] : shown) {
@@ -61,7 +63,8 @@ void Mirror::refresh() {
                     .staggering = shape == Shape::vector ? strides[axis++] : 0,
                     .array = domain_.store()[resident++->array].data() + block.place(0, 0, 0),
                     .row_stride = block.stride(1),
-                    .plane_stride = block.stride(2)});
+                    .plane_stride = block.stride(2),
+                    .rod = universe_.cube.rod()});
     }
   }
 }

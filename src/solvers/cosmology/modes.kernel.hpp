@@ -14,7 +14,7 @@ struct ModeArguments {
   Array<Real*, 6> modes;  // Of complex numbers.
   // For each index along an axis, the complex factor that a backward difference brings.
   const Real* differences;
-  Slab slab;
+  ModeRod rod;
   double factor;
   double screening;   // For Poisson. If it is zero, so is the mean of the solution.
   double chi_factor;  // For SplitVector and Respond.
@@ -42,25 +42,26 @@ struct Wave {
   }
 };
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct OverModes : ModeArguments<Real> {
   using Local = NoLocal;
 
   template <class Work>
   WEFT_FUNCTION void for_each_wave(Team team, Work work) const {
-    const ModeRow<N> row(team.item, this->slab);
+    const ModeRow<N, Across> row(team.item, this->rod);
     const Complex<Real> y = number(this->differences, row.y), z = number(this->differences, row.z);
-    team.phase<ModeRow<N>::length>(
-        [&](int x) { work(Wave<Real>{row.start + x, {number(this->differences, x), y, z}}); });
+    row.for_each(team, [&](int x) {
+      work(Wave<Real>{row.origin + x, {number(this->differences, x), y, z}});
+    });
   }
 
   // Calls work(wave, gain).
   template <class Work>
   WEFT_FUNCTION void for_each_gain(Team team, Work work) const {
-    const ModeRow<N> row(team.item, this->slab);
+    const ModeRow<N, Across> row(team.item, this->rod);
     const int y = row.wave_number(row.y), z = row.wave_number(row.z);
     for_each_wave(team, [&](const Wave<Real>& wave) {
-      const auto x = static_cast<int>(wave.place - row.start);
+      const auto x = static_cast<int>(wave.place - row.origin);
       const Real place = gains_per_wave_number * root(static_cast<Real>(x * x + y * y + z * z));
       const Real* gain = this->gains + static_cast<int>(place);
       work(wave,
@@ -81,8 +82,8 @@ struct OverModes : ModeArguments<Real> {
 };
 
 // Solves (∇² - screening) u = factor × source, in place.
-template <class Real, int N>
-struct Poisson : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct Poisson : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     const auto scale = static_cast<Real>(-this->factor);
     const auto shift = static_cast<Real>(this->screening);
@@ -93,8 +94,8 @@ struct Poisson : OverModes<Real, N> {
 };
 
 // Likewise, where the gain's share of ∇²u needs no source.
-template <class Real, int N>
-struct AssistedPoisson : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct AssistedPoisson : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     const auto scale = static_cast<Real>(-this->factor);
     const auto shift = static_cast<Real>(this->screening);
@@ -106,8 +107,8 @@ struct AssistedPoisson : OverModes<Real, N> {
 };
 
 // Solves ∇²u = (1 + gain) × factor × source.
-template <class Real, int N>
-struct BoostedPoisson : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct BoostedPoisson : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     const auto scale = static_cast<Real>(-this->factor);
     this->for_each_gain(team, [&](const Wave<Real>& wave, Real gain) {
@@ -117,8 +118,8 @@ struct BoostedPoisson : OverModes<Real, N> {
 };
 
 // Turns u into mean + gain × (chi_factor - factor × ∇²) u.
-template <class Real, int N>
-struct Respond : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct Respond : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     const auto plain = static_cast<Real>(this->chi_factor);
     const auto curved = static_cast<Real>(this->factor);
@@ -133,8 +134,8 @@ struct Respond : OverModes<Real, N> {
 
 // Turns a vector v into factor × its transverse part / K², and gives chi_factor × div v / K⁴ as a
 // fourth field.
-template <class Real, int N>
-struct SplitVector : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct SplitVector : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     this->for_each_wave(team, [&](const Wave<Real>& wave) {
       const Real inverse = wave.inverse();
@@ -151,8 +152,8 @@ struct SplitVector : OverModes<Real, N> {
 };
 
 // Turns Sij into factor × (2 Pil Pjm - Pij Plm) Slm / K², with Pij = δij - KᵢKⱼ / K².
-template <class Real, int N>
-struct TransverseTraceless : OverModes<Real, N> {
+template <class Real, int N, int Across>
+struct TransverseTraceless : OverModes<Real, N, Across> {
   WEFT_FUNCTION void operator()(Team team, NoLocal& /*local*/) const {
     this->for_each_wave(team, [&](const Wave<Real>& wave) {
       const Real inverse = wave.inverse();

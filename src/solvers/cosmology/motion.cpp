@@ -23,7 +23,7 @@ Motion::Motion(Universe& universe) : universe_(universe) {
   move_ = kernel_for("NewtonianMotion");
   if (universe.settings.model.neutrinos.empty()) return;
   move_neutrinos_ = kernel_for("FastMotion");
-  largest_momentum_ = universe.cube.kernel<Arguments>(motion_file, "LargestMomentum");
+  largest_momentum_ = universe.cube.kernel_for_any_rod<Arguments>(motion_file, "LargestMomentum");
 }
 
 void Motion::advance() {

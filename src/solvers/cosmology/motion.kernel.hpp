@@ -22,9 +22,9 @@ struct MotionArguments {
 };
 
 // An item is a pack of particles.
-template <class Real, int N, int Width>
+template <class Real, int N, int Across, int Width>
 struct PackMotion : MotionArguments<Real> {
-  using Here = Cloud<Real, N, Width>;
+  using Here = Cloud<Real, N, Across, Width>;
   using T = typename Here::T;
 
   // change(cloud, q) updates q, and gives the displacement.
@@ -33,7 +33,7 @@ struct PackMotion : MotionArguments<Real> {
     const ParticleArrays<Real>& all = this->particles;
     const Index i = item * Width;
     const Vector3<T> x = all.template position_of<Width>(i);
-    const auto moved = Here(x, all.slab).reading([&](const Here& cloud) {
+    const auto moved = Here(x, all.rod).reading([&](const Here& cloud) {
       Vector3<T> q = all.template momentum_of<Width>(i);
       const Vector3<T> by = change(cloud, q);
       return Array<T, 6>{q[0], q[1], q[2], by[0], by[1], by[2]};
@@ -47,8 +47,8 @@ struct PackMotion : MotionArguments<Real> {
 };
 
 // dq/dτ = -a ∇φ and dx/dτ = q / a.
-template <class Real, int N, int Width, int Order>
-struct NewtonianMotion : PackMotion<Real, N, Width> {
+template <class Real, int N, int Across, int Width, int Order>
+struct NewtonianMotion : PackMotion<Real, N, Across, Width> {
   WEFT_FUNCTION void operator()(Index item) const {
     this->move(item, [&](const auto& cloud, auto& q) {
       const auto slope = cloud.template gradient<Order>(this->phi);
@@ -65,8 +65,8 @@ struct NewtonianMotion : PackMotion<Real, N, Width> {
 
 // For neutrinos in Newton's potential, with e² = q² + a²: dq/dτ = -(2q² + a²) ∇φ / e, dx/dτ = q /
 // e.
-template <class Real, int N, int Width, int Order>
-struct FastMotion : PackMotion<Real, N, Width> {
+template <class Real, int N, int Across, int Width, int Order>
+struct FastMotion : PackMotion<Real, N, Across, Width> {
   WEFT_FUNCTION void operator()(Index item) const {
     this->move(item, [&](const auto& cloud, auto& q) {
       const auto slope = cloud.template gradient<Order>(this->phi);
@@ -88,9 +88,9 @@ struct FastMotion : PackMotion<Real, N, Width> {
 // With e² = q² + a²:
 //   dqᵢ/dτ = -[(2q² + a²)(1 + a² φ/e²) + 4q² φ] ∂ᵢφ / e + e ∂ᵢχ - qⱼ ∂ᵢBⱼ
 //   dxᵢ/dτ = qᵢ/e [1 + (3 - q²/e²) φ - χ] + Bᵢ
-template <class Real, int N, int Width, int Order>
-struct GeodesicMotion : PackMotion<Real, N, Width> {
-  using Here = Cloud<Real, N, Width>;
+template <class Real, int N, int Across, int Width, int Order>
+struct GeodesicMotion : PackMotion<Real, N, Across, Width> {
+  using Here = Cloud<Real, N, Across, Width>;
   using T = typename Here::T;
 
   WEFT_FUNCTION void operator()(Index item) const {

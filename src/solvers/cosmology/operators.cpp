@@ -66,8 +66,9 @@ const void* Operators::uploaded(const Gains& gains) {
 }
 
 template <class Arguments>
-void Operators::on_mesh(const Kernel<Arguments>& kernel, const Arguments& arguments) {
+void Operators::on_mesh(const Kernel<Arguments>& kernel, Arguments arguments) {
   const auto timed = timers_.scope("mesh");
+  arguments.rod = cube_.rod();
   kernel.launch(cube_.rows(), arguments);
 }
 
@@ -77,10 +78,10 @@ void Operators::in_modes(const Kernel<ModeArguments>& kernel, const Modes& modes
   const auto timed = timers_.scope("modes");
   arguments.modes = addresses_of<6>(modes);
   arguments.differences = differences_.data();
-  arguments.slab = cube_.slab();
+  arguments.rod = cube_.mode_rod();
   arguments.factor /= static_cast<double>(cube_.cells());
   arguments.chi_factor /= static_cast<double>(cube_.cells());
-  kernel.launch(cube_.rows(), arguments);
+  kernel.launch(cube_.mode_rows(), arguments);
 }
 
 void Operators::forward(const Fields& fields, const Modes& modes) {
@@ -95,7 +96,8 @@ void Operators::backward(const Modes& modes, const Fields& fields) {
 
 double Operators::mean(const CubeField& field) {
   const auto timed = timers_.scope("mesh");
-  return cube_.ranks().sum(sum_field_.reduce(cube_.rows(), {.from = field.data()})[0]) /
+  return cube_.ranks().sum(
+             sum_field_.reduce(cube_.rows(), {.from = field.data(), .rod = cube_.rod()})[0]) /
          static_cast<double>(cube_.cells());
 }
 

@@ -62,7 +62,7 @@ class Operators {
   void add_response(const Fields& to, const ModeArguments& arguments);
   [[nodiscard]] StressArguments stress_arguments(double coupling);
   template <class Arguments>
-  void on_mesh(const Kernel<Arguments>& kernel, const Arguments& arguments);
+  void on_mesh(const Kernel<Arguments>& kernel, Arguments arguments);
   void in_modes(const Kernel<ModeArguments>& kernel, const Modes& modes, ModeArguments arguments);
   void forward(const Fields& fields, const Modes& modes);
 

@@ -124,6 +124,7 @@ struct Settings {
   Model model;
   int side = 0;  // Ngrid.
   Precision precision = Precision::full;
+  int ranks_along_y = 0;  // Zero if the case leaves it open.
   double initial_redshift = 0;
   Method method;
   Primordial primordial;

@@ -24,7 +24,7 @@ struct SourceArguments {
 };
 
 // Into `energy`.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct RestMass : SourceArguments<Real> {
   static constexpr int amounts = 1;
 
@@ -34,7 +34,7 @@ struct RestMass : SourceArguments<Real> {
   }
 
   template <class Add>
-  WEFT_FUNCTION void spread(const Cloud<Real, N>& cloud, const Array<Real, amounts>& load,
+  WEFT_FUNCTION void spread(const Cloud<Real, N, Across>& cloud, const Array<Real, amounts>& load,
                             Add add) const {
     for_each_weight<0>(cloud,
                        [&](Index at, auto weight) { add(this->energy + at, weight * load[0]); });
@@ -45,13 +45,14 @@ struct RestMass : SourceArguments<Real> {
 //   T00 = m/a [e + f φ + (f²/2 + q² a²/e²) φ²/e]
 //   T0i = m qᵢ (1 + 2φ)
 //   Tij = m/a qᵢ qⱼ/e [1 + (4 + a²/e²) φₚ]
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct StressEnergy : SourceArguments<Real> {
   // The coefficients of T00 in φ, the factor of qᵢ qⱼ, and q.
   static constexpr int amounts = 7;
 
   template <int Width, class T = typename Simd<Real, Width>::Pack>
-  WEFT_FUNCTION Array<T, amounts> weigh(const Cloud<Real, N, Width>& cloud, Index particle) const {
+  WEFT_FUNCTION Array<T, amounts> weigh(const Cloud<Real, N, Across, Width>& cloud,
+                                        Index particle) const {
     const auto a2 = static_cast<Real>(this->a * this->a);
     const auto scale = static_cast<Real>(this->mass / this->a);
     const Vector3<T> q = this->particles.template momentum_of<Width>(particle);
@@ -70,7 +71,7 @@ struct StressEnergy : SourceArguments<Real> {
   }
 
   template <class Add>
-  WEFT_FUNCTION void spread(const Cloud<Real, N>& cloud, const Array<Real, amounts>& load,
+  WEFT_FUNCTION void spread(const Cloud<Real, N, Across>& cloud, const Array<Real, amounts>& load,
                             Add add) const {
     const Vector3<Real> q{load[4], load[5], load[6]};
     if (this->energy != nullptr) {
@@ -95,8 +96,8 @@ struct StressEnergy : SourceArguments<Real> {
   }
 
   template <int I, int J, class Add>
-  WEFT_FUNCTION void spread_stress(const Cloud<Real, N>& cloud, Real factor, const Vector3<Real>& q,
-                                   Add add) const {
+  WEFT_FUNCTION void spread_stress(const Cloud<Real, N, Across>& cloud, Real factor,
+                                   const Vector3<Real>& q, Add add) const {
     constexpr int component = component_of(I, J);
     const Real amount = factor * q[I] * q[J];
     for_each_weight<(1 << I) ^ (1 << J)>(
@@ -104,7 +105,7 @@ struct StressEnergy : SourceArguments<Real> {
   }
 
   template <int I, class Add>
-  WEFT_FUNCTION void spread_momentum(const Cloud<Real, N>& cloud, const Vector3<Real>& q,
+  WEFT_FUNCTION void spread_momentum(const Cloud<Real, N, Across>& cloud, const Vector3<Real>& q,
                                      Add add) const {
     const Real amount = static_cast<Real>(this->mass) * q[I];
     for_each_weight<1 << I>(cloud, [&](Index at, auto weight) {

@@ -58,7 +58,8 @@ void save_particles(const Species& species, const Communicator& ranks,
 void restore_particles(Species& species, const grids::Cube& cube,
                        const CheckpointReader& checkpoint) {
   const Communicator& ranks = cube.ranks();
-  species.particles.reserve(species.total * cube.slab().count / cube.side());
+  species.particles.reserve(species.total * cube.rod().z.count / cube.side() * cube.rod().y.count /
+                            cube.side());
   const std::int64_t pieces = checkpoint.read_integer(key(species.name + ".pieces"));
   for (std::int64_t piece = 0; piece < pieces; ++piece) {
     const std::string name = piece_key(species, piece);

@@ -29,7 +29,7 @@ Universe::Universe(Engine& engine, Settings wishes)
       theory(settings, 1 / (1 + settings.initial_redshift),
              std::exp(std::min(2 * settings.method.step_limit, 2.)) /
                  std::min(1 + final_redshift(settings), 1.)),
-      cube(engine, settings.side, settings.precision),
+      cube(engine, settings.side, settings.precision, settings.ranks_along_y),
       fourier(cube),
       phi(cube),
       chi(cube),

@@ -23,7 +23,7 @@ void read_lattice_field(const std::filesystem::path& path, int, std::span<const 
                         const std::vector<BoxValues>&, const Communicator&) {
   refuse_lattice(path);
 }
-void write_lattice_particles(const std::filesystem::path& path, const ParticleSlab&, double, bool,
+void write_lattice_particles(const std::filesystem::path& path, const ParticleRod&, double, bool,
                              double, const Communicator&) {
   refuse_lattice(path);
 }

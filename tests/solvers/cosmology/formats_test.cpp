@@ -202,9 +202,9 @@ TEST_F(LatticeOnRanks, ParticlesComeBackInOtherRanges) {
   constexpr int in_a_plane = 9000;
   const auto [first, end] = share_of(side);
   const int before = first * in_a_plane;
-  ParticleSlab slab{.range = [=](std::int64_t from, std::int64_t to) {
-    return particles(before + from, before + to);
-  }};
+  ParticleRod slab{.first_plane = first, .range = [=](std::int64_t from, std::int64_t to) {
+                     return particles(before + from, before + to);
+                   }};
   for (int z = first; z <= end; ++z) slab.plane_starts.push_back((z - first) * in_a_plane);
   write_lattice_particles(folder / "cdm.h5", slab, 0.25, true, 3.5, ranks);
 

@@ -7,7 +7,8 @@ namespace weft::kernel {
 
 enum class Way : bool { forward, backward };
 
-// Along z, a CPU's team takes this many packs of columns: memory is faster in runs than in lines.
+// Across planes, a CPU's team takes this many packs of columns: memory is faster in runs than in
+// lines.
 constexpr int packs_in_run = 8;
 
 template <class Real>
@@ -16,6 +17,7 @@ struct RowArguments {
   Real* modes;
   const Real* roots;  // exp(-2πi k / N), for each k below N.
   Index rows;
+  Rod rod;
 };
 
 // `modes` is one or more matrices of N rows, end to end. Each column is transformed in place.
@@ -26,15 +28,14 @@ struct ColumnArguments {
   Index columns;
 };
 
-// Between planes, ordered by z and y, and messages, ordered by the rank that holds y, then z and y.
-// The first `longer` ranks hold one more y than the `least` that the others do.
+// Between rows of modes and the messages that they are sent in, in the order of their ranks.
 template <class Real>
 struct RegroupArguments {
-  Real* planes;
+  Real* rows;
   Real* messages;
-  int plane_count;
-  int least;
-  int longer;
+  Rod rod;
+  int columns;  // The x of this rank's modes.
+  int ranks;    // That take part.
   Way way;
 };
 

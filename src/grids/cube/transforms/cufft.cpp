@@ -65,48 +65,71 @@ class CufftTransforms final : public Transforms {
         rows_(cube.rows()),
         tidy_(cube.kernel<Arguments>("grids/cube/transforms/rows.kernel.hpp", "TidyPlanes")) {
     const int side = cube.side();
-    const int count = cube.slab().count;
-    const Index pitch = kernel::mode_pitch(side);
-    const Layout field{.sizes = {side, kernel::cube_pitch(side)},
-                       .distance = kernel::cube_plane(side)};
-    const Layout planes{.sizes = {side, pitch}, .distance = side * pitch};
-    const Layout columns{.sizes = {side}, .stride = count * pitch};
+    const auto [y, z] = cube.rod();
+    const Index pitch = kernel::mode_pitch(side, 1);
+    Layout field{.sizes = {side, kernel::cube_pitch(side)}, .distance = cube.rods().plane()};
+    Layout planes{.sizes = {side, pitch}, .distance = y.count * pitch};
+    int batch = z.count;
+    // Ghosts lie between a rod's planes, so its rows are evenly spaced only within each.
+    if (!cube.has_slabs()) {
+      runs_ = z.count;
+      field_step_ = field.distance * bytes_of(cube.precision());
+      modes_step_ = 2 * planes.distance * bytes_of(cube.precision());
+      field = {.sizes = {kernel::cube_pitch(side)}, .distance = kernel::cube_pitch(side)};
+      planes = {.sizes = {pitch}, .distance = pitch};
+      batch = y.count;
+    }
+    const Layout across{.sizes = {side}, .stride = z.count * cube.rods().mode_pitch()};
     // The plans never run at once, so they share one work area.
     const std::size_t bytes = std::max(
-        {forward_.make(CufftCalls::real_to_complex, side, field, planes, count),
-         backward_.make(CufftCalls::complex_to_real, side, planes, field, count),
-         along_z_.make(CufftCalls::complex_to_complex, side, columns, columns, count * pitch)});
+        {forward_.make(CufftCalls::real_to_complex, side, field, planes, batch),
+         backward_.make(CufftCalls::complex_to_real, side, planes, field, batch),
+         columns_.make(CufftCalls::complex_to_complex, side, across, across, across.stride)});
     work_ = Buffer<std::byte>(cube.device(), std::max<Index>(bytes, 1));
-    for (const Plan* plan : {&forward_, &backward_, &along_z_}) {
+    for (const Plan* plan : {&forward_, &backward_, &columns_}) {
       check(calls_.set_work_area(plan->handle(), work_.data()), "take its work area");
       check(calls_.set_stream(plan->handle(), stream), "join weft's stream");
     }
   }
 
   void forward_planes(const void* field, void* planes) override {
-    check(calls_.from_real(forward_.handle(), const_cast<void*>(field), planes),
-          "transform planes");
+    in_runs(const_cast<void*>(field), planes, [&](void* values, void* modes) {
+      return calls_.from_real(forward_.handle(), values, modes);
+    });
     tidy_.launch(rows_, {.planes = planes, .way = kernel::Way::forward});
   }
   void backward_planes(void* planes, void* field) override {
     tidy_.launch(rows_, {.planes = planes, .way = kernel::Way::backward});
-    check(calls_.to_real(backward_.handle(), planes, field), "transform planes");
+    in_runs(field, planes, [&](void* values, void* modes) {
+      return calls_.to_real(backward_.handle(), modes, values);
+    });
   }
-  void forward_along_z(void* modes) override { along_z(modes, CufftCalls::forward); }
-  void backward_along_z(void* modes) override { along_z(modes, CufftCalls::inverse); }
+  void forward_columns(void* modes) override { columns(modes, CufftCalls::forward); }
+  void backward_columns(void* modes) override { columns(modes, CufftCalls::inverse); }
 
  private:
-  void along_z(void* modes, int direction) const {
-    check(calls_.complex(along_z_.handle(), modes, modes, direction), "transform along z");
+  void in_runs(void* field, void* planes, const auto& transform) const {
+    for (Index run = 0; run < runs_; ++run) {
+      check(transform(static_cast<std::byte*>(field) + run * field_step_,
+                      static_cast<std::byte*>(planes) + run * modes_step_),
+            "transform planes");
+    }
+  }
+  void columns(void* modes, int direction) const {
+    check(calls_.complex(columns_.handle(), modes, modes, direction), "transform columns");
   }
 
   CufftCalls calls_;
   Index rows_;
+  // A plan for planes runs so many times, so many bytes apart.
+  Index runs_ = 1;
+  Index field_step_ = 0;
+  Index modes_step_ = 0;
   Kernel<Arguments> tidy_;
   Buffer<std::byte> work_;
   Plan forward_{calls_};
   Plan backward_{calls_};
-  Plan along_z_{calls_};
+  Plan columns_{calls_};
 };
 
 }  // namespace

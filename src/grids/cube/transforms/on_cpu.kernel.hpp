@@ -66,8 +66,8 @@ class PackedLines {
   using Lines = FourierLines<Real, Pack, N, Going>;
   using Value = Complex<Pack>;
   using Square = Array<Pack, Width>;
-  static constexpr int length = ModeRow<N>::length;
-  static constexpr int row_of_modes = 2 * ModeRow<N>::pitch;
+  static constexpr int length = WholeRow<N>::length;
+  static constexpr int row_of_modes = 2 * WholeRow<N>::pitch;
 
  public:
   using Next = Upcoming<Real, Width>;
@@ -92,11 +92,14 @@ class PackedLines {
     lines_.transform(read, write, next);
   }
 
-  // These two take 2 × Width of a plane's rows, from `first` on.
-  WEFT_FUNCTION void forward_rows(const Real* field, Real* modes, int first, Next next) const {
+  // These two take 2 × Width rows. The i-th starts at in_field(i), and its modes in the row
+  // number(i).
+  WEFT_FUNCTION void forward_rows(const Real* field, Real* modes, auto in_field, auto number,
+                                  Next next) const {
+    const auto in_modes = [&](int i) { return number(i) * row_of_modes; };
     for_squares<N>([&](int x) {
-      const Square a = load(field + x, Lattice<N>::stride(1), first);
-      const Square b = load(field + x, Lattice<N>::stride(1), first + Width);
+      const Square a = load(field + x, in_field, 0);
+      const Square b = load(field + x, in_field, Width);
       WEFT_UNROLL
       for (int i = 0; i < Width; ++i) lines_.input(x + i) = Value{a[i], b[i]};
     });
@@ -110,16 +113,18 @@ class PackedLines {
         a[i] = pair.a.re, a[i + 1] = pair.a.im;
         b[i] = pair.b.re, b[i + 1] = pair.b.im;
       }
-      store(modes + place, row_of_modes, first, a);
-      store(modes + place, row_of_modes, first + Width, b);
+      store(modes + place, in_modes, 0, a);
+      store(modes + place, in_modes, Width, b);
     });
-    clear_padding(modes, first);
+    clear_padding(modes, in_modes);
   }
 
-  WEFT_FUNCTION void backward_rows(Real* modes, Real* field, int first, Next next) const {
+  WEFT_FUNCTION void backward_rows(Real* modes, Real* field, auto in_field, auto number,
+                                   Next next) const {
+    const auto in_modes = [&](int i) { return number(i) * row_of_modes; };
     for_squares<2 * length>([&](int place) {
-      const Square a = load(modes + place, row_of_modes, first);
-      const Square b = load(modes + place, row_of_modes, first + Width);
+      const Square a = load(modes + place, in_modes, 0);
+      const Square b = load(modes + place, in_modes, Width);
       WEFT_UNROLL
       for (int i = 0; i < Width; i += 2) {
         const int k = (place + i) / 2;
@@ -132,15 +137,15 @@ class PackedLines {
         }
       }
     });
-    clear_padding(modes, first);
+    clear_padding(modes, in_modes);
     transform_held(next);
     for_squares<N>([&](int x) {
       Square a, b;
       WEFT_UNROLL
       for (int i = 0; i < Width; ++i)
         a[i] = lines_.output(x + i).re, b[i] = lines_.output(x + i).im;
-      store(field + x, Lattice<N>::stride(1), first, a);
-      store(field + x, Lattice<N>::stride(1), first + Width, b);
+      store(field + x, in_field, 0, a);
+      store(field + x, in_field, Width, b);
     });
   }
 
@@ -166,34 +171,32 @@ class PackedLines {
     if constexpr (2 * Bit < Width) transpose<2 * Bit>(square);
   }
 
-  // The last square overlaps the one before, and a plane's last row stands in for those beyond it.
+  // The last square overlaps the one before.
   template <int Length, class Work>
   static WEFT_FUNCTION void for_squares(Work work) {
     WEFT_ROLLED
     for (int x = 0; x < Length; x += Width)
       work(Length % Width == 0 || x + Width <= Length ? x : Length - Width);
   }
-  static WEFT_FUNCTION Index row(int y) { return N % (2 * Width) == 0 || y < N ? y : N - 1; }
 
   // These two transpose: each of `Width` rows is one lane.
-  static WEFT_FUNCTION Square load(const Real* from, Index stride, int first) {
+  static WEFT_FUNCTION Square load(const Real* from, auto start, int first) {
     Square square;
     WEFT_UNROLL
-    for (int i = 0; i < Width; ++i) square[i] = Packs::load(from + row(first + i) * stride);
+    for (int i = 0; i < Width; ++i) square[i] = Packs::load(from + start(first + i));
     transpose(square);
     return square;
   }
-  static WEFT_FUNCTION void store(Real* to, Index stride, int first, Square square) {
+  static WEFT_FUNCTION void store(Real* to, auto start, int first, Square square) {
     transpose(square);
     WEFT_UNROLL
-    for (int i = 0; i < Width; ++i) Packs::store(to + row(first + i) * stride, square[i]);
+    for (int i = 0; i < Width; ++i) Packs::store(to + start(first + i), square[i]);
   }
 
   // The padding is transformed along with the columns, and would otherwise grow without end.
-  static WEFT_FUNCTION void clear_padding(Real* modes, int first) {
+  static WEFT_FUNCTION void clear_padding(Real* modes, auto start) {
     if constexpr (row_of_modes > 2 * length) {
-      for (int y = first; y < first + 2 * Width; ++y)
-        as_complex(modes + row(y) * row_of_modes)[length] = {};
+      for (int i = 0; i < 2 * Width; ++i) as_complex(modes + start(i))[length] = {};
     }
   }
 
@@ -205,7 +208,8 @@ class PackedLines {
   Lines lines_;
 };
 
-// Along x and y. A team takes a plane, which stays in the cache from the one to the other.
+// For slabs, along x and y. A team takes a plane, which stays in the cache from the one to the
+// other.
 template <class Real, int N, Way Going, int Width>
 struct CpuPlanes : RowArguments<Real> {
   using Lines = PackedLines<Real, N, Going, Width>;
@@ -213,19 +217,29 @@ struct CpuPlanes : RowArguments<Real> {
     typename Lines::Local lines;
     ColumnPacks<Real, N, Width, 1> last;
   };
+  // The plane's last row stands in for those beyond it.
+  struct Rows {
+    int first;
+    Index stride;
+
+    WEFT_FUNCTION Index operator()(int i) const {
+      return (N % (2 * Width) == 0 || first + i < N ? first + i : N - 1) * stride;
+    }
+  };
 
   void operator()(Team team, Local& local) const {
-    constexpr Index stride = 2 * ModeRow<N>::pitch;
-    constexpr int rest = ModeRow<N>::length % Width, whole = ModeRow<N>::length - rest;
+    constexpr Index pitch = Lattice<N, 1>::stride(1), stride = 2 * WholeRow<N>::pitch;
+    constexpr int rest = WholeRow<N>::length % Width, whole = WholeRow<N>::length - rest;
     const Lines lines(team, local.lines, this->roots);
-    Real* values = this->field + team.item * Lattice<N>::stride(2);
+    Real* values = this->field + team.item * Lattice<N, 1>::stride(2);
     Real* plane = this->modes + team.item * N * stride;
-    const Real* next_values = values + (Going == Way::forward ? Lattice<N>::stride(2) : 0);
+    const Real* next_values = values + (Going == Way::forward ? Lattice<N, 1>::stride(2) : 0);
 
     if constexpr (Going == Way::forward) {
       WEFT_ROLLED
       for (int y = 0; y < N; y += 2 * Width)
-        lines.forward_rows(values, plane, y, {plane + (y + 2 * Width) * stride});
+        lines.forward_rows(values, plane, Rows{y, pitch}, Rows{y, 1},
+                           {plane + (y + 2 * Width) * stride});
     }
     local.last.template copy<Way::forward>(plane + 2 * whole, stride, rest);
     WEFT_ROLLED
@@ -237,13 +251,38 @@ struct CpuPlanes : RowArguments<Real> {
     if constexpr (Going == Way::backward) {
       WEFT_ROLLED
       for (int y = 0; y < N; y += 2 * Width)
-        lines.backward_rows(plane, values, y, {plane + (N + y) * stride});
+        lines.backward_rows(plane, values, Rows{y, pitch}, Rows{y, 1}, {plane + (N + y) * stride});
     }
   }
 };
 
-// Along z, for one matrix. A team works on a copy of a run of columns, since in the matrix their
-// points often fall in one set of the cache. Meanwhile it fetches the next run.
+// For rods, along x. A team takes 2 × Width rows, of any planes. The rod's last row stands in for
+// those beyond it.
+template <class Real, int N, int Across, Way Going, int Width>
+struct CpuRows : RowArguments<Real> {
+  using Lines = PackedLines<Real, N, Going, Width>;
+  using Local = typename Lines::Local;
+
+  void operator()(Team team, Local& local) const {
+    const Index first = team.item * 2 * Width, last = this->rows - 1;
+    const auto number = [&](int i) { return first + i < last ? first + i : last; };
+    Array<Index, 2 * Width> starts;
+    WEFT_ROLLED
+    for (int i = 0; i < 2 * Width; ++i) starts[i] = Lattice<N, Across>::row(number(i), this->rod);
+    const auto in_field = [&](int i) { return starts[i]; };
+
+    const Lines lines(team, local, this->roots);
+    const Real* next = this->modes + (first + 2 * Width) * 2 * WholeRow<N>::pitch;
+    if constexpr (Going == Way::forward) {
+      lines.forward_rows(this->field, this->modes, in_field, number, {next});
+    } else {
+      lines.backward_rows(this->modes, this->field, in_field, number, {next});
+    }
+  }
+};
+
+// Along z, or a rod's y, for one matrix. A team works on a copy of a run of columns, since in the
+// matrix their points often fall in one set of the cache. Meanwhile it fetches the next run.
 template <class Real, int N, Way Going, int Width>
 struct CpuColumns : ColumnArguments<Real> {
   using Lines = PackedLines<Real, N, Going, Width>;

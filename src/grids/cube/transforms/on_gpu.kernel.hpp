@@ -6,14 +6,14 @@
 namespace weft::kernel {
 
 // Along x. Each line is two of the field's rows; an odd one out is paired with zeros.
-template <class Real, int N, Way Going, int Count>
+template <class Real, int N, int Across, Way Going, int Count>
 struct GpuRows : RowArguments<Real> {
   using Lines = FourierLines<Real, Real, N, Going, Count, false>;
   using Local = typename Lines::Local;
   using Value = Complex<Real>;
   static constexpr int team_size = (N + 3) / 4 * Count;
-  static constexpr int length = ModeRow<N>::length;
-  static constexpr int pitch = ModeRow<N>::pitch;
+  static constexpr int length = WholeRow<N>::length;
+  static constexpr int pitch = WholeRow<N>::pitch;
 
   void operator()(Team team, Local& local) const {
     const Lines lines(team, local, this->roots);
@@ -51,10 +51,10 @@ struct GpuRows : RowArguments<Real> {
 
  private:
   [[nodiscard]] WEFT_FUNCTION Real value(Index row, int x) const {
-    return row < this->rows ? this->field[Lattice<N>::row(row) + x] : 0;
+    return row < this->rows ? this->field[Lattice<N, Across>::row(row, this->rod) + x] : 0;
   }
   WEFT_FUNCTION void set_value(Index row, int x, Real to) const {
-    if (row < this->rows) this->field[Lattice<N>::row(row) + x] = to;
+    if (row < this->rows) this->field[Lattice<N, Across>::row(row, this->rod) + x] = to;
   }
   [[nodiscard]] WEFT_FUNCTION Value mode(Index row, int k) const {
     return row < this->rows ? as_complex(this->modes)[row * pitch + k] : Value{};

@@ -50,46 +50,50 @@ class OwnTransforms final : public Transforms {
 
   void forward_planes(const void* field, void* planes) override {
     rows(forward_, const_cast<void*>(field), planes);
-    if (on_gpu_) columns(forward_, planes, cube_.slab().count, 1);
+    if (on_gpu_ && cube_.has_slabs()) columns(forward_, planes, planes_, 1);
   }
   void backward_planes(void* planes, void* field) override {
-    if (on_gpu_) columns(backward_, planes, cube_.slab().count, 1);
+    if (on_gpu_ && cube_.has_slabs()) columns(backward_, planes, planes_, 1);
     rows(backward_, field, planes);
   }
-  void forward_along_z(void* modes) override { columns(forward_, modes, 1, cube_.slab().count); }
-  void backward_along_z(void* modes) override { columns(backward_, modes, 1, cube_.slab().count); }
+  void forward_columns(void* modes) override { columns(forward_, modes, 1, planes_); }
+  void backward_columns(void* modes) override { columns(backward_, modes, 1, planes_); }
 
  private:
   struct Kernels {
-    Kernel<RowArguments> rows;  // A CPU's goes along y too.
+    Kernel<RowArguments> rows;
     Kernel<ColumnArguments> columns;
   };
+
+  [[nodiscard]] bool takes_whole_planes() const { return !on_gpu_ && cube_.has_slabs(); }
 
   [[nodiscard]] Kernels kernels_for(std::string_view way) const {
     const std::string file = on_gpu_ ? "grids/cube/transforms/on_gpu.kernel.hpp"
                                      : "grids/cube/transforms/on_cpu.kernel.hpp";
     const std::string further = fmt::format("Way::{}, {}", way, lines_);
-    return {cube_.kernel<RowArguments>(file, on_gpu_ ? "GpuRows" : "CpuPlanes", further),
-            cube_.kernel<ColumnArguments>(file, on_gpu_ ? "GpuColumns" : "CpuColumns", further)};
-  }
-
-  [[nodiscard]] Index teams_for(Index lines) const {
-    const Index per_team = lines_ * (on_gpu_ ? 1 : kernel::packs_in_run);
-    return (lines + per_team - 1) / per_team;
+    return {takes_whole_planes()
+                ? cube_.kernel_for_any_rod<RowArguments>(file, "CpuPlanes", further)
+                : cube_.kernel<RowArguments>(file, on_gpu_ ? "GpuRows" : "CpuRows", further),
+            cube_.kernel_for_any_rod<ColumnArguments>(file, on_gpu_ ? "GpuColumns" : "CpuColumns",
+                                                      further)};
   }
 
   void rows(const Kernels& kernels, void* field, void* planes) const {
-    kernels.rows.launch(on_gpu_ ? teams_for((cube_.rows() + 1) / 2) : cube_.slab().count,
-                        {field, planes, roots_.data(), cube_.rows()});
+    const Index per_team = Index{2} * lines_;
+    kernels.rows.launch(takes_whole_planes() ? planes_ : (cube_.rows() + per_team - 1) / per_team,
+                        {field, planes, roots_.data(), cube_.rows(), cube_.rod()});
   }
   // Each matrix is so many rows of modes wide.
   void columns(const Kernels& kernels, void* modes, Index matrices, Index rows_wide) const {
-    const Index count = rows_wide * kernel::mode_pitch(cube_.side());
-    kernels.columns.launch(matrices * teams_for(count), {modes, roots_.data(), count});
+    const Index count = rows_wide * cube_.rods().mode_pitch();
+    const Index per_team = Index{lines_} * (on_gpu_ ? 1 : kernel::packs_in_run);
+    kernels.columns.launch(matrices * ((count + per_team - 1) / per_team),
+                           {modes, roots_.data(), count});
   }
 
   const Cube& cube_;
   bool on_gpu_;
+  int planes_ = cube_.rod().z.count;
   int lines_;
   Reals roots_;
   Kernels forward_;

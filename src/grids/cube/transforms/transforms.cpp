@@ -37,21 +37,24 @@ class TrialData {
   // Some modes of two random planes, and one plane of what those modes give back.
   std::vector<double> result(Transforms& transforms) {
     const int side = cube_.side();
-    const auto [first, count] = cube_.slab();
-    const auto plane = [&](int z) { return Box{{0, 0, z}, {side, side, z + 1}}; };
-    std::vector<double> values(Index{side} * side);
+    const Box rod = cube_.box();
+    const int last = rod.high[2] - 1;
+    const auto plane = [&](int z) { return Box{{0, rod.low[1], z}, {side, rod.high[1], z + 1}}; };
+    std::vector<double> values(plane(last).count());
     std::minstd_rand random;
-    for (const int z : {first, first + count - 1}) {
+    for (const int z : {rod.low[2], last}) {
       for (double& value : values) value = std::uniform_real_distribution(-1.0, 1.0)(random);
       field_.upload(plane(z), values);
     }
 
     forward(transforms);
-    std::vector<std::complex<double>> modes(Index{count} * (side / 2 + 1));
+    const auto [x, y] = cube_.mode_rod();
+    std::vector<std::complex<double>> modes(Index{x.count} * y.count);
     modes_.download(side - 1, modes);
     backward(transforms);
-    field_.download(plane(first + count - 1), values);
+    field_.download(plane(last), values);
     field_.zero();
+    modes_.zero();
 
     for (double& value : values) value /= static_cast<double>(cube_.cells());
     for (const std::complex<double>& mode : modes)
@@ -62,14 +65,15 @@ class TrialData {
  private:
   void forward(Transforms& transforms) {
     transforms.forward_planes(field_.data(), modes_.data());
-    transforms.forward_along_z(modes_.data());
+    for (int pass = 0; pass < passes_; ++pass) transforms.forward_columns(modes_.data());
   }
   void backward(Transforms& transforms) {
-    transforms.backward_along_z(modes_.data());
+    for (int pass = 0; pass < passes_; ++pass) transforms.backward_columns(modes_.data());
     transforms.backward_planes(modes_.data(), field_.data());
   }
 
   const Cube& cube_;
+  int passes_ = cube_.has_slabs() ? 1 : 2;
   CubeField field_;
   CubeModes modes_;
 };
@@ -78,11 +82,12 @@ class TrialData {
 
 std::unique_ptr<Transforms> choose_transforms(const Cube& cube) {
   const std::vector<TransformEngine> engines = engines_for(cube);
-  const bool is_idle = cube.slab().count == 0;
+  const bool is_idle = cube.rows() == 0;
   const double cells = static_cast<double>(cube.rows()) * cube.side();
   Choice choice{.family = "fourier",
                 .name = "fourier",
-                .problem = fmt::format("{} {}", cube.side(), name_of_type(cube.precision())),
+                .problem = fmt::format("{} {}{}", cube.side(), name_of_type(cube.precision()),
+                                       cube.has_slabs() ? "" : " rods"),
                 // The default is seldom beaten, so only a large cube repays the search.
                 .work = static_cast<double>(cube.rows()),
                 .tolerance = cube.precision() == Precision::single ? 1e-4 : 1e-12,

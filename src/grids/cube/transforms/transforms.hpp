@@ -10,17 +10,18 @@
 
 namespace weft::grids {
 
-// All addresses are the device's. `planes` has the size and the rows of a CubeModes, but holds the
-// slab's z and every y. On one rank the two are the same.
+// All addresses are the device's, and the arrays of modes have the size of a CubeModes.
 class Transforms {
  public:
   virtual ~Transforms() = default;
 
-  // Along x and y. The second spoils `planes`.
+  // Along x and, in a slab, along y. `planes` has the field's own rows, in their order, each with
+  // every x. The second spoils it.
   virtual void forward_planes(const void* field, void* planes) = 0;
   virtual void backward_planes(void* planes, void* field) = 0;
-  virtual void forward_along_z(void* modes) = 0;
-  virtual void backward_along_z(void* modes) = 0;
+  // Along the slowest axis of N × the rod's planes rows of modes: z, or before that a rod's y.
+  virtual void forward_columns(void* modes) = 0;
+  virtual void backward_columns(void* modes) = 0;
 };
 
 struct TransformEngine {

@@ -133,7 +133,7 @@ struct CrossingArguments {
 };
 
 // For each run. Counting and packing are one kernel, so that they cannot disagree.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct FindCrossings : CrossingArguments<Real> {
   WEFT_FUNCTION void operator()(Index number) const {
     const ParticleRun run = this->runs[number];
@@ -207,7 +207,7 @@ struct FindCrossings : CrossingArguments<Real> {
 
   WEFT_FUNCTION Point force_on(int i, double momentum_squared) const {
     const Flight& motion = this->flight;
-    const Cloud<Real, N> cloud(this->particles.position_of(i), this->particles.slab);
+    const Cloud<Real, N, Across> cloud(this->particles.position_of(i), this->particles.rod);
     const Point gradient =
         widened(motion.gradient_order == 1 ? cloud.template gradient<1>(this->phi)
                                            : cloud.template gradient<2>(this->phi));

@@ -96,12 +96,14 @@ std::vector<ParticleRun> runs_to_search(const grids::Cube& cube, const Particles
   const std::vector<Point> near = images_near(vertex, passage);
   const std::vector<int> starts = particles.plane_starts().to_host();
   const double side = cube.side();
+  const kernel::Rod rod = cube.rod();
   std::vector<ParticleRun> runs;
-  for (int plane = 0; plane < cube.slab().count; ++plane) {
+  for (int plane = 0; plane < rod.z.count; ++plane) {
     const Index first_image = std::ssize(images);
-    const int z = cube.slab().first + plane;
+    const int z = rod.z.first + plane;
     std::ranges::copy_if(near, std::back_inserter(images), [&](const Point& offset) {
-      return passage.searched.may_meet({0, 0, z / side}, {1, 1, (z + 1) / side}, offset,
+      return passage.searched.may_meet({0, rod.y.first / side, z / side},
+                                       {1, rod.y.end() / side, (z + 1) / side}, offset,
                                        reach_of(passage));
     });
     if (std::ssize(images) == first_image) continue;

@@ -51,13 +51,12 @@ struct PixelSphere {
   int nside;
 };
 
-// Consecutive pixels of a ring that lie in one periodic image of this rank's slab.
+// Consecutive pixels of a ring that lie in periodic images of this rank's rod.
 struct PixelArc {
   Index place;  // Of the first among all of this rank's.
   int ring;
   int first;  // Within the ring.
   int count;
-  int lowest_plane;  // Of that image.
 };
 
 template <class Real>
@@ -65,6 +64,7 @@ struct PixelArguments {
   Array<const Real*, 6> fields;
   Array<int, 6> staggered;  // For each, a bit for each axis along which it sits half a cell on.
   int components;
+  Rod rod;
   PixelSphere sphere;
   const PixelArc* arcs;
   int arc_count;
@@ -72,7 +72,7 @@ struct PixelArguments {
 };
 
 // For each of this rank's pixels. The fields need their ghosts filled.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct SamplePixels : PixelArguments<Real> {
   using Cells = Vector3<double>;
 
@@ -89,7 +89,7 @@ struct SamplePixels : PixelArguments<Real> {
       const auto behind = [&](int along, double cells) {
         Cells moved = x;
         for (int i = 0; i < 3; ++i) moved[i] -= (along >> i & 1) * cells;
-        return interpolated(this->fields[component], moved, arc.lowest_plane);
+        return interpolated(this->fields[component], moved);
       };
       // As in gevolution, what sits on faces is first averaged onto the vertices.
       const int one = axes & -axes;
@@ -110,18 +110,20 @@ struct SamplePixels : PixelArguments<Real> {
     return this->arcs[low];
   }
 
-  static WEFT_FUNCTION double interpolated(const Real* field, const Cells& x, int lowest_plane) {
+  [[nodiscard]] WEFT_FUNCTION double interpolated(const Real* field, const Cells& x) const {
     Array<int, 3> cell{};
     Cells offset{};
     for (int i = 0; i < 3; ++i) {
-      cell[i] = static_cast<int>(floor(x[i]));
-      offset[i] = x[i] - cell[i];
+      const auto whole = static_cast<int>(floor(x[i]));
+      offset[i] = x[i] - whole;
+      // Staggering and rounding may take it a little below the rod, into the ghosts.
+      const int lowest = Lattice<N, Across>::span(this->rod, i).first - cube_ghosts;
+      cell[i] = ((whole - lowest) % N + N) % N - cube_ghosts;
     }
-    const Real* corner = field + Lattice<N>::place((cell[0] % N + N) % N, (cell[1] % N + N) % N,
-                                                   cell[2] - lowest_plane);
+    const Real* corner = field + Lattice<N, Across>::place(cell[0], cell[1], cell[2]);
     const auto between = [](double low, double high, double at) { return low + at * (high - low); };
     const auto in_row = [&](int y, int z) {
-      const Real* row = corner + Lattice<N>::place(0, y, z);
+      const Real* row = corner + Lattice<N, Across>::place(0, y, z);
       return between(row[0], row[1], offset[0]);
     };
     return between(between(in_row(0, 0), in_row(1, 0), offset[1]),

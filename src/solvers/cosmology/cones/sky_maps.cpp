@@ -1,5 +1,6 @@
 #include "solvers/cosmology/cones/sky_maps.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -63,33 +64,59 @@ std::int64_t pixels_in(int nside, int rings) {
   return last.first + last.count;
 }
 
-// Along a ring z = middle - swing cos(longitude), so each image of a slab holds two arcs of it.
-// Neighbouring ranks cut it by the same arithmetic, and so each pixel falls to exactly one.
-std::vector<PixelArc> arcs_in(kernel::Slab slab, int side, const PixelSphere& sphere, int rings) {
+using PixelRanges = std::vector<std::pair<int, int>>;  // The first of each, and its end.
+
+// The pixels of a ring, in order, that lie in an image of this span of an axis. Along the ring that
+// coordinate is middle - swing cos(longitude - lowest), so each image holds two arcs. Neighbouring
+// ranks cut the ring by the same arithmetic, and so each pixel falls to exactly one.
+PixelRanges pixels_within(kernel::Span span, int axis, int side, const PixelSphere& sphere,
+                          const PixelRing& ring) {
+  if (span.count == side) return {{0, ring.count}};
+  const auto& towards = sphere.rotation[axis];
+  const double middle = sphere.centre[axis] + sphere.radius * towards[2] * ring.cosine;
+  const double swing = sphere.radius * std::hypot(towards[0], towards[1]) * ring.sine;
+  // In pixels, and rounded so that adding half a ring to it is exact.
+  const double turns = std::atan2(-towards[1], -towards[0]) / PixelRing::turn;
+  const double lowest = std::round((turns * ring.count - ring.phase) * 0x1p24) * 0x1p-24;
+  // The pixels below a plane are those from the first of these up to the second.
+  const auto cuts = [&](int plane) {
+    const double depth = middle - plane;
+    const double cosine = depth >= swing ? 1 : (depth <= -swing ? -1 : depth / swing);
+    const double pixels = std::acos(cosine) / PixelRing::turn * ring.count;
+    return std::pair(static_cast<int>(std::ceil(lowest - pixels)),
+                     static_cast<int>(std::ceil(lowest + pixels)));
+  };
+
+  PixelRanges ranges;
+  const auto add = [&](int begin, int end) {
+    for (const int shift : {-ring.count, 0, ring.count}) {
+      const int from = std::max(begin + shift, 0), to = std::min(end + shift, ring.count);
+      if (from < to) ranges.emplace_back(from, to);
+    }
+  };
+  const auto first_image = static_cast<int>(std::floor((middle - swing - 1) / side));
+  for (int bottom = first_image * side + span.first; bottom <= middle + swing + 1; bottom += side) {
+    const auto low = cuts(bottom), high = cuts(bottom + span.count);
+    add(high.first, low.first);
+    add(low.second, high.second);
+  }
+  std::ranges::sort(ranges);
+  return ranges;
+}
+
+std::vector<PixelArc> arcs_in(kernel::Rod rod, int side, const PixelSphere& sphere, int rings) {
   std::vector<PixelArc> arcs;
   Index place = 0;
   for (int number = 1; number <= rings; ++number) {
     const PixelRing ring(sphere.nside, number);
-    const double middle = sphere.centre[2] + sphere.radius * sphere.rotation[2][2] * ring.cosine;
-    const double swing = -sphere.radius * sphere.rotation[2][0] * ring.sine;
-    // The pixels below a plane are those before the first of these and from the second on.
-    const auto cuts = [&](int plane) {
-      const double depth = middle - plane;
-      const double cosine = depth >= swing ? 1 : (depth <= -swing ? -1 : depth / swing);
-      const double pixels = std::acos(cosine) / PixelRing::turn * ring.count;
-      return std::pair(static_cast<int>(std::ceil(pixels - ring.phase)),
-                       static_cast<int>(std::ceil(ring.count - pixels - ring.phase)));
-    };
-    const auto first_image = static_cast<int>(std::floor((middle - swing - 1) / side));
-    for (int bottom = first_image * side + slab.first; bottom <= middle + swing + 1;
-         bottom += side) {
-      const auto low = cuts(bottom), high = cuts(bottom + slab.count);
-      for (const auto& [begin, end] :
-           {std::pair(low.first, high.first), std::pair(high.second, low.second)}) {
-        if (begin == end) continue;
-        arcs.push_back({place, number, begin, end - begin, bottom});
-        place += end - begin;
-      }
+    const PixelRanges in_y = pixels_within(rod.y, 1, side, sphere, ring);
+    const PixelRanges in_z = pixels_within(rod.z, 2, side, sphere, ring);
+    for (auto y = in_y.begin(), z = in_z.begin(); y != in_y.end() && z != in_z.end();
+         ++(y->second < z->second ? y : z)) {
+      const int begin = std::max(y->first, z->first), end = std::min(y->second, z->second);
+      if (begin >= end) continue;
+      arcs.push_back({place, number, begin, end - begin});
+      place += end - begin;
     }
   }
   return arcs;
@@ -156,7 +183,7 @@ std::vector<std::filesystem::path> SkyMaps::write(const Cone& cone, const Mapped
   const ConeSettings& asked = cone.settings;
   const int components = static_cast<int>(mapped.components.size());
 
-  kernel::PixelArguments<void> arguments{.components = components};
+  kernel::PixelArguments<void> arguments{.components = components, .rod = cube.rod()};
   std::vector<std::filesystem::path> paths;
   const auto claim = [&](const std::string& ending) {
     return paths.emplace_back(ledger.claim(cone.path(ledger.folder(), ending)));
@@ -209,7 +236,7 @@ std::vector<double> SkyMaps::sample(kernel::PixelArguments<void> arguments, int 
   const grids::Cube& cube = universe_.cube;
   const int nside = arguments.sphere.nside;
   const Index width = arguments.components;
-  const std::vector<PixelArc> arcs = arcs_in(cube.slab(), cube.side(), arguments.sphere, rings);
+  const std::vector<PixelArc> arcs = arcs_in(cube.rod(), cube.side(), arguments.sphere, rings);
 
   const Blocks blocks{pixels_in(nside, rings), cube.ranks().size()};
   std::vector<std::int64_t> pixels;

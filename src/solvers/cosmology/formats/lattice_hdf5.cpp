@@ -6,7 +6,6 @@
 #include <climits>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
 
 #include "formats/hdf5/hdf5_files.hpp"
 
@@ -135,6 +134,45 @@ hdf5::Part range_of(std::int64_t first, std::size_t count) {
   return {{static_cast<hsize_t>(first)}, {count}};
 }
 
+// Some of a rank's particles, and where they go in the file.
+struct Piece {
+  std::int64_t begin;
+  std::int64_t end;
+  std::int64_t place;
+};
+
+// The file goes by plane, and then by rank.
+struct Placing {
+  Placing(const ParticleRod& rod, const Communicator& ranks) {
+    struct Part {
+      int plane;
+      int rank;
+      int begin;
+      int end;
+    };
+    std::vector<Part> parts;
+    for (int z = 0; z + 1 < std::ssize(rod.plane_starts); ++z)
+      parts.push_back(
+          {rod.first_plane + z, ranks.rank(), rod.plane_starts[z], rod.plane_starts[z + 1]});
+    parts = ranks.gather_to_all<Part>(parts);
+    std::ranges::stable_sort(parts, {}, &Part::plane);
+
+    counts.resize(parts.back().plane + 1);
+    for (const auto& [plane, rank, begin, end] : parts) {
+      for (std::int64_t first = begin; first < end && rank == ranks.rank();
+           first += particles_at_once)
+        pieces.push_back(
+            {first, std::min<std::int64_t>(first + particles_at_once, end), total + first - begin});
+      counts[plane] += end - begin;
+      total += end - begin;
+    }
+  }
+
+  std::vector<std::int64_t> counts;  // In each plane.
+  std::int64_t total = 0;
+  std::vector<Piece> pieces;  // This rank's.
+};
+
 bool is_finite(double value) { return std::isfinite(value); }
 
 }  // namespace
@@ -194,16 +232,11 @@ void read_lattice_field(const fs::path& path, int side, std::span<const grids::B
   });
 }
 
-void write_lattice_particles(const fs::path& path, const ParticleSlab& slab, double mass,
+void write_lattice_particles(const fs::path& path, const ParticleRod& rod, double mass,
                              bool relativistic, double redshift, const Communicator& ranks) {
-  std::vector<std::int64_t> counts;
-  for (std::size_t z = 1; z < slab.plane_starts.size(); ++z) {
-    counts.push_back(slab.plane_starts[z] - slab.plane_starts[z - 1]);
-  }
-  const std::int64_t count = std::reduce(counts.begin(), counts.end());
-  const std::int64_t total = ranks.sum(count);
-  const std::int64_t first = ranks.sum_before(count);
-  counts = ranks.gather_to_all<std::int64_t>(counts);
+  const Placing placing(rod, ranks);
+  const std::vector<std::int64_t>& counts = placing.counts;
+  const std::int64_t total = placing.total;
 
   // LATfield2 hangs unless each of its ranks overlaps as many of a file's blocks. So each plane is
   // a block, a little thinner than rounding could make up for.
@@ -248,9 +281,9 @@ void write_lattice_particles(const fs::path& path, const ParticleSlab& slab, dou
                         {static_cast<hsize_t>(total)});
   });
   draft.attempt([&] {
-    for (std::int64_t begin = 0; begin < count; begin += particles_at_once) {
-      const auto piece = slab.range(begin, std::min(begin + particles_at_once, count));
-      hdf5::transfer_part(H5Dwrite, dataset, particle_type(), range_of(first + begin, piece.size()),
+    for (const auto& [begin, end, place] : placing.pieces) {
+      const auto piece = rod.range(begin, end);
+      hdf5::transfer_part(H5Dwrite, dataset, particle_type(), range_of(place, piece.size()),
                           piece.data());
     }
   });

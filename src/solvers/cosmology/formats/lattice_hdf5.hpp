@@ -38,9 +38,10 @@ void read_lattice_field(const std::filesystem::path& path, int side,
                         std::span<const grids::Box> boxes, const std::vector<BoxValues>& sinks,
                         const Communicator& ranks);
 
-// This rank's particles, in the order of the lattice's planes along z. The planes of all ranks
-// follow each other.
-struct ParticleSlab {
+// This rank's particles, in the order of the lattice's planes along z. Several ranks may hold
+// parts of a plane.
+struct ParticleRod {
+  int first_plane = 0;
   std::vector<int> plane_starts;  // The first in each plane, and then their count.
   // Gives a range of them. It must not communicate.
   std::function<std::vector<Particle>(std::int64_t begin, std::int64_t end)> range;
@@ -53,9 +54,8 @@ struct LatticeParticles {
   std::optional<double> redshift;  // gevolution gives none.
 };
 
-void write_lattice_particles(const std::filesystem::path& path, const ParticleSlab& slab,
-                             double mass, bool relativistic, double redshift,
-                             const Communicator& ranks);
+void write_lattice_particles(const std::filesystem::path& path, const ParticleRod& rod, double mass,
+                             bool relativistic, double redshift, const Communicator& ranks);
 
 LatticeParticles describe_lattice_particles(const std::filesystem::path& path,
                                             const Communicator& ranks);

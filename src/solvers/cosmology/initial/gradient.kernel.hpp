@@ -14,13 +14,13 @@ struct GradientArguments {
   bool displaces;  // Else it adds to their momenta.
 };
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct FollowGradient : GradientArguments<Real> {
   WEFT_FUNCTION void operator()(Index i) const {
     const ParticleArrays<Real>& all = this->particles;
     const Vector3<Real> position = all.position_of(i);
     const Real* field = all.id[i] % 8 == 0 ? this->eighths_potential : this->potential;
-    const Vector3<Real> gradient = Cloud<Real, N>(position, all.slab).gradient(field);
+    const Vector3<Real> gradient = Cloud<Real, N, Across>(position, all.rod).gradient(field);
     WEFT_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const Real change = static_cast<Real>(this->factor) * gradient[axis];

@@ -22,7 +22,9 @@ class Shaper {
     }
   }
 
-  void shape(int y, int z, std::span<const Complex> noise, std::span<Complex> modes) const {
+  // The noise starts at x = 0, and the modes at `first`.
+  void shape(int first, int y, int z, std::span<const Complex> noise,
+             std::span<Complex> modes) const {
     std::array<Complex, 3> along_x{};
     for (int k = 0; k < 3; ++k) {
       for (int j = 0; j < 3; ++j) {
@@ -31,11 +33,11 @@ class Shaper {
       }
     }
     const double factor = windows_[std::abs(y)] * windows_[std::abs(z)] / side_ / side_;
-    for (int x = y == 0 && z == 0 ? 1 : 0; x < std::ssize(noise); ++x) {
+    for (int x = std::max(first, y == 0 && z == 0 ? 1 : 0); x < std::ssize(noise); ++x) {
       const Complex response =
           along_x[0] * shifts_[x] + along_x[1] + along_x[2] * std::conj(shifts_[x]);
       const double amplitude = field_.amplitude(2 * pi * std::sqrt(x * x + y * y + z * z));
-      modes[x] =
+      modes[x - first] =
           noise[x] * std::conj(response) * (amplitude * factor * windows_[x] / std::norm(response));
     }
   }
@@ -70,8 +72,8 @@ double Domain::largest_wavenumber() const {
 void draw_fields(const std::vector<RandomField>& fields, const Noise& noise, const Domain& domain,
                  Universe& universe, Gravity& gravity) {
   const int side = domain.side;
-  const kernel::Slab slab = universe.cube.slab();
-  const std::size_t length = side / 2 + 1;
+  const kernel::ModeRod rod = universe.cube.mode_rod();
+  const std::size_t length = rod.x.count;
   const auto wave_number = [&](int index) { return index <= side / 2 ? index : index - side; };
   std::vector<CubeModes*> modes = gravity.spare_modes();
   modes.resize(fields.size());
@@ -85,15 +87,16 @@ void draw_fields(const std::vector<RandomField>& fields, const Noise& noise, con
   std::vector<std::vector<Complex>> planes(fields.size());
   std::vector<Complex> row;
   for (int plane = 0; plane < side; ++plane) {
-    for (std::vector<Complex>& values : planes) values.assign(length * slab.count, 0);
-    for (int place = 0; place < slab.count; ++place) {
-      const int y = wave_number(slab.first + place);
+    for (std::vector<Complex>& values : planes) values.assign(length * rod.y.count, 0);
+    for (int place = 0; place < rod.y.count; ++place) {
+      const int y = wave_number(rod.y.first + place);
       const int z = wave_number(plane);
-      row.resize(domain.row_length(y, z));
-      if (row.empty()) continue;
+      row.resize(std::min(domain.row_length(y, z), rod.x.end()));
+      if (std::ssize(row) <= rod.x.first) continue;
       noise.draw_row(y, z, row);
       for (std::size_t i = 0; i < fields.size(); ++i) {
-        shapers[i].shape(y, z, row, std::span(planes[i]).subspan(place * length, length));
+        shapers[i].shape(rod.x.first, y, z, row,
+                         std::span(planes[i]).subspan(place * length, length));
       }
     }
     for (std::size_t i = 0; i < fields.size(); ++i) modes[i]->upload(plane, planes[i]);

@@ -83,35 +83,40 @@ void Tiling::for_each_point(const std::function<void(const Particle&)>& visit) c
 
 void Tiling::add_to(Particles& particles, const grids::Cube& cube,
                     const std::function<std::array<double, 3>(std::int64_t)>& momentum) const {
-  const auto is_here = [&](const Particle& point, int z) {
-    const int plane =
-        static_cast<int>((z + point.position[2]) / tiles_ * cube.side()) % cube.side();
-    return plane >= cube.slab().first && plane < cube.slab().first + cube.slab().count;
+  // Along an axis, the tiles that put a point within the rod.
+  const auto tiles_in = [&](kernel::Span span, double position) {
+    std::vector<int> tiles;
+    for (int tile = 0; tile < tiles_; ++tile) {
+      if (span.holds(static_cast<int>((tile + position) / tiles_ * cube.side()) % cube.side()))
+        tiles.push_back(tile);
+    }
+    return tiles;
   };
-  Index layers = 0;
+  const kernel::Rod rod = cube.rod();
+  Index rows = 0;
   for_each_point([&](const Particle& point) {
-    for (int z = 0; z < tiles_; ++z) layers += is_here(point, z) ? 1 : 0;
+    rows += std::ssize(tiles_in(rod.y, point.position[1])) *
+            std::ssize(tiles_in(rod.z, point.position[2]));
   });
-  particles.reserve(layers * tiles_ * tiles_);
+  particles.reserve(rows * tiles_);
 
   std::vector<Particle> waiting;
-  const auto add_layer = [&](const Particle& point, int z) {
+  const auto add_row = [&](const Particle& point, int y, int z) {
     const auto& [u, v, w] = point.position;
-    std::int64_t id = point.id + points() * tiles_ * tiles_ * z;
-    for (int y = 0; y < tiles_; ++y) {
-      for (int x = 0; x < tiles_; ++x, id += points()) {
-        waiting.push_back({.position = {(x + u) / tiles_, (y + v) / tiles_, (z + w) / tiles_},
-                           .momentum = momentum ? momentum(id) : std::array<double, 3>{},
-                           .id = id});
-      }
-      if (std::ssize(waiting) < points_at_once) continue;
-      particles.add(waiting);
-      waiting.clear();
+    std::int64_t id = point.id + points() * tiles_ * (y + std::int64_t{tiles_} * z);
+    for (int x = 0; x < tiles_; ++x, id += points()) {
+      waiting.push_back({.position = {(x + u) / tiles_, (y + v) / tiles_, (z + w) / tiles_},
+                         .momentum = momentum ? momentum(id) : std::array<double, 3>{},
+                         .id = id});
     }
+    if (std::ssize(waiting) < points_at_once) return;
+    particles.add(waiting);
+    waiting.clear();
   };
   for_each_point([&](const Particle& point) {
-    for (int z = 0; z < tiles_; ++z) {
-      if (is_here(point, z)) add_layer(point, z);
+    const std::vector<int> along_y = tiles_in(rod.y, point.position[1]);
+    for (const int z : tiles_in(rod.z, point.position[2])) {
+      for (const int y : along_y) add_row(point, y, z);
     }
   });
   particles.add(waiting);

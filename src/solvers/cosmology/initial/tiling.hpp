@@ -28,7 +28,7 @@ class Tiling {
   [[nodiscard]] std::int64_t points() const;
   [[nodiscard]] std::int64_t total() const { return points() * tiles_ * tiles_ * tiles_; }
 
-  // Adds those in this rank's slab, with the momentum for their ID if there is a function for it.
+  // Adds those in this rank's rod, with the momentum for their ID if there is a function for it.
   void add_to(Particles& particles, const grids::Cube& cube,
               const std::function<std::array<double, 3>(std::int64_t)>& momentum) const;
 

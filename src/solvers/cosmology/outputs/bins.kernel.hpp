@@ -31,27 +31,27 @@ struct BinArguments {
   int components;
   const AxisWave* waves;
   double largest_k_squared;
-  Slab slab;
+  ModeRod rod;
   int bins;
   int teams;
   BinSums* sums;  // Each team has bins of its own, which start as zeros.
 };
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct BinPower : BinArguments<Real> {
   struct Local {};
 
   WEFT_FUNCTION void operator()(Team team, Local& /*local*/) const {
-    const Index rows = Index{N} * this->slab.count;
+    const Index rows = Index{N} * this->rod.y.count;
     BinSums* own = this->sums + team.item * this->bins;
     for (Index number = rows * team.item / this->teams;
          number < rows * (team.item + 1) / this->teams; ++number) {
-      const ModeRow<N> row(number, this->slab);
-      team.phase<ModeRow<N>::length>([&](int x) { add_mode(own, row, x); });
+      const ModeRow<N, Across> row(number, this->rod);
+      row.for_each(team, [&](int x) { add_mode(own, row, x); });
     }
   }
 
-  WEFT_FUNCTION void add_mode(BinSums* own, const ModeRow<N>& row, int x) const {
+  WEFT_FUNCTION void add_mode(BinSums* own, const ModeRow<N, Across>& row, int x) const {
     const AxisWave* wave = this->waves;
     // With just these operations, a mode on a bin's edge falls as it does in gevolution.
     const double k_squared = wave[x].k_squared + wave[row.y].k_squared + wave[row.z].k_squared;
@@ -60,7 +60,7 @@ struct BinPower : BinArguments<Real> {
 
     const double k = sqrt(k_squared);
     const double gain = wave[x].gain * wave[row.y].gain * wave[row.z].gain;
-    const double power = product(2 * (row.start + x)) * gain * k_squared * k;
+    const double power = product(2 * (row.origin + x)) * gain * k_squared * k;
     const double modes = x == 0 || 2 * x == N ? 1 : 2;
     add(own[bin].modes, modes);
     add(own[bin].k, modes * k);

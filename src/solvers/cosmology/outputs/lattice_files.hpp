@@ -19,8 +19,9 @@ class BlockMeans {
 
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] int blocks() const { return cube_.side() / width_; }
-  // What this rank's planes add to the means of the blocks that reach from one plane to another.
-  void share(const CubeField& field, int first_plane, int end_plane, std::span<double> means);
+  // What this rank adds to the means of some rows of blocks, from this one on, through these
+  // planes.
+  void share(const CubeField& field, int first_row, kernel::Span planes, std::span<double> means);
 
  private:
   const grids::Cube& cube_;

@@ -57,7 +57,7 @@ class Pictures : public CycleOutput {
                .length = boxsize * pixels_.blocks() * pixels_.width() / side,
                .side = pixels_.blocks()};
     map.values.resize(static_cast<std::size_t>(map.side) * map.side);
-    pixels_.share(*gravity_.field(Quantity::density).front(), 0, planes, map.values);
+    pixels_.share(*gravity_.field(Quantity::density).front(), 0, {0, planes}, map.values);
     ranks_.reduce(map.values, Combine::sum);
 
     double mean = 0;

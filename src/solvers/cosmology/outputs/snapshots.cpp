@@ -37,7 +37,7 @@ class Snapshots : public NumberedOutput {
     if (!writes_gadget()) return;
     pack_tracers_ = cube_.kernel<Arguments>(kernel_file, "PackTracers");
     if (std::ranges::any_of(settings_.tracer_factors, [](int factor) { return factor > 1; })) {
-      count_tracers_ = cube_.kernel<Arguments>(kernel_file, "CountTracers");
+      count_tracers_ = cube_.kernel_for_any_rod<Arguments>(kernel_file, "CountTracers");
     }
   }
 

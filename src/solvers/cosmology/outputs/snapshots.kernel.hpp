@@ -35,12 +35,12 @@ struct CountTracers : TracerArguments<Real> {
 };
 
 // Moves copies of the particles along their geodesics, to first order in φ and in the steps.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct PackTracers : TracerArguments<Real> {
   WEFT_FUNCTION void operator()(Index i) const {
     const Vector3<Real> x = this->particles.position_of(i);
     const Vector3<Real> q = this->particles.momentum_of(i);
-    const Cloud<Real, N> cloud(x, this->particles.slab);
+    const Cloud<Real, N, Across> cloud(x, this->particles.rod);
     const Vector3<Real> slope = cloud.gradient(this->phi);
     const double q2 = dot3(q, q);
     const double e2 = q2 + this->a * this->a;
@@ -62,24 +62,26 @@ struct PackTracers : TracerArguments<Real> {
 template <class Real>
 struct BlockArguments {
   const Real* field;
-  int width;        // Of a block along x and y, in cells.
-  int blocks;       // Along each of those.
-  int first_plane;  // These two count from the slab's first.
+  int width;      // Of a block along x and y, in cells.
+  int blocks;     // Along each of those.
+  int first_row;  // Of the first block. It and the planes count from the rod's first.
+  int first_plane;
   int end_plane;
+  int rows;  // Of the rod.
   double scale;
   double* sums;
 };
 
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct SumBlocks : BlockArguments<Real> {
   WEFT_FUNCTION void operator()(Index block) const {
     const int left = static_cast<int>(block % this->blocks) * this->width;
-    const int front = static_cast<int>(block / this->blocks) * this->width;
+    const int front = this->first_row + static_cast<int>(block / this->blocks) * this->width;
     double sum = 0;
     for (int z = this->first_plane; z < this->end_plane; ++z) {
-      for (int y = front; y < front + this->width; ++y) {
+      for (int y = front < 0 ? 0 : front; y < front + this->width && y < this->rows; ++y) {
         for (int x = left; x < left + this->width; ++x)
-          sum += this->field[Lattice<N>::place(x, y, z)];
+          sum += this->field[Lattice<N, Across>::place(x, y, z)];
       }
     }
     this->sums[block] = this->scale * sum;

@@ -41,7 +41,7 @@ Spectrometer::Spectrometer(Universe& universe, Gravity& gravity)
       gravity_(gravity),
       bins_(universe.settings.spectra.bins),
       teams_(std::min(teams_for(universe.cube.device(), bins_),
-                      static_cast<int>(universe.cube.rows()))),
+                      static_cast<int>(universe.cube.mode_rows()))),
       plain_waves_(universe.cube.device(), axis_waves(universe.cube.side(), false)),
       sharpened_waves_(universe.cube.device(), axis_waves(universe.cube.side(), true)),
       sums_(universe.cube.device(), Index{std::max(teams_, 1)} * bins_),
@@ -80,7 +80,7 @@ Spectrum Spectrometer::bin(const Modes& first, const Modes& second, double scale
   kernel::BinArguments<void> arguments{.components = static_cast<int>(first.size()),
                                        .waves = waves.data(),
                                        .largest_k_squared = 3 * k_squared_at(cube.side() / 2),
-                                       .slab = cube.slab(),
+                                       .rod = cube.mode_rod(),
                                        .bins = bins_,
                                        .teams = teams_,
                                        .sums = sums_.data()};

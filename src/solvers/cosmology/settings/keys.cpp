@@ -110,6 +110,10 @@ Keys method_keys() {
        between(1, 2)},
       {"precision", Type::choice, "Of particles and fields", "double",
        one_of({"double", "single"})},
+      {"ranks along y", Type::integer,
+       "The most in the grid of ranks, where 1 gives slabs; by default, what leaves a rank least "
+       "to do",
+       no_default, at_least(1)},
       {"radiation treatment", Type::choice,
        "`CLASS` lets radiation cluster, by linear theory; the default where that gives the start",
        no_default, one_of({"background", "CLASS"})},

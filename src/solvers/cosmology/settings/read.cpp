@@ -271,6 +271,7 @@ Settings read_settings(const input::Case& input) {
       .model = read_model(table),
       .side = table["Ngrid"].integer(),
       .precision = table["precision"].string() == "single" ? Precision::single : Precision::full,
+      .ranks_along_y = table["ranks along y"] ? table["ranks along y"].integer() : 0,
       .initial_redshift = table["initial redshift"].real()};
   settings.method = read_method(table, settings);
   read_primordial(settings, table);
