@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -15,6 +16,7 @@ namespace {
 constexpr const char* file = "particles/sort.kernel.hpp";
 // Each rank's share drifts as matter clusters, and growing copies every array.
 constexpr double headroom = 1.05;
+constexpr Index ints_in_crowds = sizeof(kernel::Crowds) / sizeof(int);
 
 static_assert(sizeof(Particle) == sizeof(kernel::PackedParticle));
 static_assert(sizeof(kernel::Ticket) == sizeof(long));
@@ -34,13 +36,14 @@ int particles_in_a_pack(const grids::Cube& cube) {
 Particles::Particles(grids::Cube& cube)
     : cube_(cube),
       cells_(cube.device(), cube.rows() * cube.side() + 1),
-      rows_(cube.device(), cube.rows()),
+      rows_(cube.device(), cube.rows() + ints_in_crowds),
       planes_(cube.device(), cube.rod().z.count + 1),
       count_particles_(cube.kernel_for_any_rod<Sorting>(file, "CountParticles")),
       count_rows_(cube.kernel_for_any_rod<Sorting>(file, "CountRows")),
       start_cells_(cube.kernel_for_any_rod<Sorting>(file, "StartCells")),
       place_particles_(cube.kernel_for_any_rod<Sorting>(file, "PlaceParticles")),
       order_by_id_(cube.kernel_for_any_rod<Sorting>(file, "OrderById")),
+      order_crowds_(cube.kernel_for_any_rod<Sorting>(file, "OrderCrowds")),
       reorder_reals_(cube.device(),
                      {file, fmt::format("Reorder<{}>", name_of_type(cube.precision()))}),
       reorder_ids_(cube.device(), {file, "Reorder<long>"}) {
@@ -142,7 +145,10 @@ kernel::SortArguments<void> Particles::sorting() {
           .tickets = reinterpret_cast<kernel::Ticket*>(tickets_.data()),
           .cells = cells_.data(),
           .rows = rows_.data(),
-          .order = order_.data()};
+          .order = order_.data(),
+          .crowds = reinterpret_cast<kernel::Crowds*>(rows_.data() + cube_.rows()),
+          .batches = batches_.data(),
+          .spare_order = reinterpret_cast<int*>(tickets_.data())};
 }
 
 std::array<double, 2> Particles::count_from(Index first) {
@@ -170,11 +176,25 @@ void Particles::migrate(Index departed) {
   static_cast<void>(count_from(first_arrival));
 }
 
+void Particles::order_by_id(const kernel::Crowds& crowds) {
+  if (crowds.batches > batches_.size()) batches_ = {cube_.device(), Index{2} * crowds.batches};
+  Sorting arguments = sorting();
+  order_by_id_.launch(cells_.size() - 1, arguments);
+  for (Index run = 0; run < crowds.largest;
+       run = std::max<Index>(2 * run, kernel::Batch::longest)) {
+    arguments.sorted = static_cast<int>(run);
+    order_crowds_.launch(crowds.batches, arguments);
+  }
+}
+
 void Particles::sort() {
   const Sorting arguments = sorting();
+  rows_.zero(cube_.rows(), rows_.size());
   count_rows_.launch(cube_.rows(), arguments);
   std::vector<int> starts = rows_.to_host();
-  starts.push_back(0);
+  kernel::Crowds crowds{};
+  std::memcpy(&crowds, &starts[cube_.rows()], sizeof crowds);
+  starts.resize(cube_.rows() + 1);
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
   rows_.upload(std::span(starts).first(cube_.rows()));
   cells_.upload(std::span(starts).last(1), cells_.size() - 1);
@@ -184,7 +204,7 @@ void Particles::sort() {
 
   start_cells_.launch(cube_.rows(), arguments);
   place_particles_.launch(count_, arguments);
-  order_by_id_.launch(cells_.size() - 1, arguments);
+  order_by_id(crowds);
 
   count_ = starts.back();
   for (Reals& values : coordinates_) {

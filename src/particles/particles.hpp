@@ -64,6 +64,7 @@ class Particles {
   [[nodiscard]] double as_stored(double position) const;
   void migrate(Index departed);
   void sort();
+  void order_by_id(const kernel::Crowds& crowds);
 
   grids::Cube& cube_;
   Index count_ = 0;
@@ -71,11 +72,12 @@ class Particles {
   Buffer<long> ids_;
   // Arrays are reordered one at a time into a spare, so that no second set is needed.
   Reals spare_;
-  Buffer<long> tickets_;  // Then the spare for the IDs.
+  Buffer<long> tickets_;  // Then the spare for the order, and for the IDs.
   Buffer<int> order_;
   Buffer<int> cells_;
-  Buffer<int> rows_;
+  Buffer<int> rows_;  // And after them the Crowds, so that the host waits only once.
   Buffer<int> planes_;
+  Buffer<kernel::Batch> batches_;
 
   Kernel<Sorting> count_particles_;
   Kernel<Sorting> pack_departures_;
@@ -83,6 +85,7 @@ class Particles {
   Kernel<Sorting> start_cells_;
   Kernel<Sorting> place_particles_;
   Kernel<Sorting> order_by_id_;
+  Kernel<Sorting> order_crowds_;
   Kernel<Reordering> reorder_reals_;
   Kernel<Reordering> reorder_ids_;
 };

@@ -1,4 +1,5 @@
-// A counting sort of particles by cell, and the packing of those that have left the rod.
+// A counting sort of particles by cell, a merge sort by ID within each, and the packing of those
+// that have left the rod.
 #pragma once
 
 #include "kernel/atomics.hpp"
@@ -21,6 +22,21 @@ struct PackedParticle {
   long id;
 };
 
+// A cell with more particles than one item should sort is a crowd, and is cut into batches.
+struct Batch {
+  static constexpr int longest = 32;
+
+  int cell;
+  int first;  // Within the cell.
+};
+
+// Of all crowds. It starts as zeros.
+struct Crowds {
+  int batches;
+  int largest;  // The particles in one cell.
+  int listed;   // Of the batches, so far.
+};
+
 template <class Real>
 struct SortArguments {
   ParticleArrays<Real> particles;
@@ -31,6 +47,10 @@ struct SortArguments {
   int* order;  // The particle that goes to each place.
   PackedParticle* departures;
   int* departure_count;
+  Crowds* crowds;
+  Batch* batches;
+  int* spare_order;
+  int sorted;  // In a crowd, each run of so many is in order by now. It is 0 at first.
 };
 
 // For each particle. Gives the numbers of those that have departed, and of those that are lost.
@@ -69,8 +89,18 @@ template <class Real, int N>
 struct CountRows : SortArguments<Real> {
   WEFT_FUNCTION void operator()(Index row) const {
     int count = 0;
-    for (int x = 0; x < N; ++x) count += this->cells[row * N + x];
+    int batches = 0;
+    int largest = 0;
+    for (int x = 0; x < N; ++x) {
+      const int here = this->cells[row * N + x];
+      count += here;
+      batches += here > Batch::longest ? (here + Batch::longest - 1) / Batch::longest : 0;
+      largest = here > largest ? here : largest;
+    }
     this->rows[row] = count;
+    if (batches == 0) return;
+    atomic_add(&this->crowds->batches, batches);
+    atomic_max(&this->crowds->largest, largest);
   }
 };
 
@@ -97,26 +127,78 @@ struct PlaceParticles : SortArguments<Real> {
   }
 };
 
-// For each cell. Shell's sort is quick on a CPU, where most are in order already, and still
-// bearable for a crowded cell in the random order that a GPU leaves.
+// By insertion, since on a CPU most are in order already. `from` and `to` may be the same.
+WEFT_FUNCTION void sort_by_id(const int* from, int* to, int count, const long* id) {
+  for (int next = 0; next < count; ++next) {
+    const int particle = from[next];
+    int at = next;
+    for (; at > 0 && id[to[at - 1]] > id[particle]; --at) to[at] = to[at - 1];
+    to[at] = particle;
+  }
+}
+
+// For each cell. It only lists the batches of a crowd.
 template <class Real, int N>
 struct OrderById : SortArguments<Real> {
   WEFT_FUNCTION void operator()(Index cell) const {
     int* members = this->order + this->cells[cell];
     const int count = this->cells[cell + 1] - this->cells[cell];
-    const long* id = this->particles.id;
     if (count < 2) return;
-    int gap = 1;
-    while (gap < count / 16) gap = 3 * gap + 1;
-    for (; gap > 0; gap /= 3) {
-      for (int next = gap; next < count; ++next) {
-        const int particle = members[next];
-        int at = next;
-        for (; at >= gap && id[members[at - gap]] > id[particle]; at -= gap)
-          members[at] = members[at - gap];
-        members[at] = particle;
+    if (count <= Batch::longest) return sort_by_id(members, members, count, this->particles.id);
+
+    const int own = (count + Batch::longest - 1) / Batch::longest;
+    Batch* list = this->batches + atomic_add(&this->crowds->listed, own);
+    for (int i = 0; i < own; ++i) list[i] = {static_cast<int>(cell), i * Batch::longest};
+  }
+};
+
+// For each batch. The first pass sorts it. Each later one merges pairs of runs, and a batch fills
+// in its own part of the result, whose start it finds by bisection.
+template <class Real, int N>
+struct OrderCrowds : SortArguments<Real> {
+  WEFT_FUNCTION void operator()(Index item) const {
+    const auto [cell, first] = this->batches[item];
+    const int start = this->cells[cell], count = this->cells[cell + 1] - start;
+    const int run = this->sorted;
+    if (run >= count) return;
+
+    // Passes go back and forth between two arrays, and the cell's last one must end in `order`.
+    bool ends_in_order = true;
+    for (Index next = run == 0 ? Batch::longest : Index{2} * run; next < count; next *= 2)
+      ends_in_order = !ends_in_order;
+    const int* from = (run == 0 || !ends_in_order ? this->order : this->spare_order) + start;
+    int* to = (ends_in_order ? this->order : this->spare_order) + start + first;
+    const int length = least(Batch::longest, count - first);
+    if (run == 0) return sort_by_id(from + first, to, length, this->particles.id);
+
+    const int pair = first / run / 2 * 2 * run;
+    const int left = least(run, count - pair), right = least(run, count - pair - left);
+    merge({from + pair, left}, {from + pair + left, right}, first - pair, length, to);
+  }
+
+ private:
+  struct Run {
+    const int* members;
+    int count;
+  };
+
+  static WEFT_FUNCTION int least(int a, int b) { return a < b ? a : b; }
+
+  // Gives `length` members of the merged runs, after `skipped` ones.
+  WEFT_FUNCTION void merge(Run a, Run b, int skipped, int length, int* to) const {
+    const long* id = this->particles.id;
+    const auto is_first = [&](int i, int j) { return id[a.members[i]] <= id[b.members[j]]; };
+    int i = skipped - least(skipped, b.count);
+    for (int high = least(skipped, a.count); i < high;) {
+      const int middle = i + (high - i) / 2;
+      if (is_first(middle, skipped - middle - 1)) {
+        i = middle + 1;
+      } else {
+        high = middle;
       }
     }
+    for (int k = 0, j = skipped - i; k < length; ++k)
+      to[k] = j == b.count || (i < a.count && is_first(i, j)) ? a.members[i++] : b.members[j++];
   }
 };
 

@@ -103,6 +103,32 @@ TEST_P(CubeOnRanks, ParticlesSettleInOrderOfCellAndId) {
   }
 }
 
+// Around each length at which a cell takes another pass. The second time they are in order already.
+TEST_P(CubeOnRanks, CrowdedCellsKeepEveryParticleAndGoById) {
+  std::minstd_rand random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
+  std::vector<Particle> all;
+  for (int cell = 0; const int count : {1, 31, 32, 33, 63, 64, 65, 96, 128, 129, 257, 1000, 5003}) {
+    cell += 4;
+    const std::array<int, 3> at{cell % 3, cell / side % side, cell / side / side};
+    for (int i = 0; i < count; ++i) {
+      all.push_back({{(at[0] + 0.5) / side, (at[1] + 0.5) / side, (at[2] + 0.5) / side},
+                     {static_cast<double>(all.size())},
+                     static_cast<std::int64_t>(random() % 4000) - 2000});  // Some occur twice.
+    }
+  }
+  Particles particles(cube);
+  if (engine.ranks.is_root()) particles.add(all);
+  for (int round = 0; round < 2; ++round) {
+    particles.settle();
+    const std::vector<Particle> own = particles.download(0, particles.count());
+    EXPECT_TRUE(std::ranges::is_sorted(
+        own, {}, [](const Particle& p) { return std::pair(cell_of(p), p.id); }));
+    std::vector<Particle> found = engine.ranks.gather_to_all<Particle>(own);
+    std::ranges::sort(found, {}, &Particle::momentum);
+    EXPECT_TRUE(std::ranges::equal(found, all, {}, &Particle::momentum, &Particle::momentum));
+  }
+}
+
 TEST_P(CubeOnRanks, ALostParticleEndsTheRunOnAllRanks) {
   Particles particles(cube);
   if (engine.ranks.is_root()) particles.add(std::array{Particle{{0.5, std::nan(""), 0.5}}});
