@@ -55,6 +55,7 @@
 #include "solvers/cosmology/motion.kernel.hpp"
 #include "solvers/cosmology/outputs/bins.kernel.hpp"
 #include "solvers/cosmology/outputs/snapshots.kernel.hpp"
+#include "solvers/cosmology/velocity.kernel.hpp"
 
 namespace weft::kernel {
 namespace {
@@ -142,6 +143,8 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                             EffectiveStress<float, 6, 1>, StressDivergence<float, 6, 1>,
                             AddField<float, 6, 1>, SumField<float, 6, 1>, Poisson<float, 6, 1>,
                             SplitVector<float, 6, 1>, TransverseTraceless<float, 6, 1>>);
+  static_assert(are_kernels<DepositByLayers<float, 6, 2, VertexMomentum<float, 6, 2>, 4>,
+                            DivideMomentum<float, 6, 2>, VelocitySlopes<float, 6, 2>>);
   static_assert(are_kernels<BinPower<float, 16, 1>, CountTracers<float, 16>,
                             PackTracers<float, 16, 1>, SumBlocks<float, 16, 1>>);
   static_assert(are_kernels<FindCrossings<float, 16, 1>, SamplePixels<float, 16, 1>>);

@@ -101,6 +101,39 @@ def test_beyond_the_horizon_the_potential_of_a_flat_universe_of_matter_stays(wef
     assert snapshot(result.folder, "phi") == approx(phi, abs=0.01 * amplitude)
 
 
+def test_the_velocity_field_of_a_small_wave_is_that_of_linear_theory(weft):
+    # Here v = ℋ × the shift. Momenta grow as a^1.5, and are half a step behind.
+    places, hubble = lattice(N, N, N), 100 / HUBBLE_LENGTH
+    shift = 1e-4 * wave(places, 1)
+    changes = {"snapshot outputs": "velocity", "snapshot redshifts": 9, "gravity theory": "Newton"}
+    result = run_from(weft, places + shift, shift * START**0.5 * hubble, changes)
+    a = last_scale_factor(result)
+    vertices = (lattice(N, N, N) - 0.5 / N)[:, ::-1].reshape(N, N, N, 3)
+    window = np.cos(np.pi / N)  # Of the mean of two particles.
+    expected = 1e-4 / START * hubble * np.sqrt(a) * wave(vertices, 1) * window * np.exp(-0.015)
+    assert snapshot(result.folder, "v") == approx(expected, abs=3e-3 * expected.max())
+
+
+def test_a_vertex_that_matter_has_left_keeps_its_velocity_and_that_grows(weft):
+    places, momentum = 0.3 + lattice(4, 4, 4) / 4, np.array([1e-3, 4e-4, -2e-4])
+    changes = {"snapshot outputs": ["v", "rhoN"], "snapshot redshifts": [30.5, 29.7]}
+    changes |= {"gravity theory": "Newton", "gradient order": 2}  # Which conserves momentum.
+    first = run_from(weft, places, momentum + 0 * places, changes, "time.steps=24")
+    assert [path.name for path in first.folder.glob("*_v.h5")] == ["snap000_v.h5"]
+    folder = weft.run(weft.folder / "settings.ini", restart=first, ranks=2).folder
+    early, late = (snapshot(folder, "v", number) for number in (0, 1))
+    was_full, is_full = (snapshot(folder, "rhoN", number) > 0 for number in (0, 1))
+    a = background(folder)[:, 2]
+    before, after = (a[a > 1 / (1 + redshift)][0] for redshift in (30.5, 29.7))
+    mean = np.average(late.reshape(-1, 3), 0, snapshot(folder, "rhoN", 1).ravel())
+    assert mean == approx(momentum / after, rel=1e-6)
+
+    left = early.any(-1) & ~was_full & ~is_full
+    assert left.sum() > 20
+    assert late[left] == approx(early[left] * np.sqrt(after / before), rel=1e-6)
+    assert not late[0, 0, 0].any()
+
+
 def error_of_pancake(weft, changes, side=N, axis=2, **how):
     """Its root mean square, over that of the displacement."""
     # Shells would first cross at a = 1; by a = 0.5 the middle is twice as dense as the mean.

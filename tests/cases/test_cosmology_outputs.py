@@ -11,10 +11,10 @@ from pytest import approx
 from universes import UNEVEN_RODS, background
 
 N, BOX, BINS = 16, 160, 20
-OMEGA = 0.3
+OMEGA, H = 0.3, 0.67556
 STEP = 0.2  # In the logarithm of a.
-FIELDS = ["phi", "chi", "B", "hij", "T00", "Tij", "p", "rhoN", "psiN"]
-SPECTRA = ["phi", "chi", "B", "hij", "T00", "delta", "rhoN", "deltaN", "psiN"]
+FIELDS = ["phi", "chi", "B", "hij", "T00", "Tij", "p", "v", "rhoN", "psiN"]
+SPECTRA = ["phi", "chi", "B", "hij", "T00", "delta", "rhoN", "deltaN", "psiN", "v"]
 
 # Snapshots 1 and 2 fall in the two cycles around spectra 1 and 2.
 SETTINGS = {
@@ -112,6 +112,14 @@ def binned(field, other=None, is_density=False):
 
 
 def spectrum_of_snapshot(folder, number, name, a):
+    if name in ("theta", "omega"):
+        v = data(folder, number, "v")
+        # The slopes along x, y and z, per Mpc.
+        d = [(np.roll(v, -1, 2 - i) - np.roll(v, 1, 2 - i)) * N * H / (2 * BOX) for i in range(3)]
+        curl = [d[i - 2][..., i - 1] - d[i - 1][..., i - 2] for i in range(3)]
+        return binned(
+            np.stack(curl, -1) if name == "omega" else sum(d[i][..., i] for i in range(3))
+        )
     field, unit = {
         "delta": ("T00", OMEGA),
         "T00": ("T00", a**3),
@@ -147,7 +155,7 @@ def assert_same_outputs(folder, plain, tolerance, fields=FIELDS):
     assert_close(particles(folder, 2)[1], particles(plain, 2)[1], tolerance)
 
 
-@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("name", [*SPECTRA, "theta", "omega"])
 def test_spectra_are_those_of_the_snapshots(plain, name):
     def header(number):
         return (plain / f"spectra/pk{number:03}_{name}.dat").read_text().splitlines()[1]

@@ -41,8 +41,8 @@ double bytes_per_rank(const Settings& settings, std::span<const SpeciesPlan> spe
   const auto real = static_cast<double>(bytes_of(settings.precision));
   const double modes = 2 * static_cast<double>(rods.room_for_modes(0));
   const int transposes = (ranks > 1 ? 1 : 0) + (rods.along_y > 1 ? 1 : 0);
-  double bytes =
-      real * (lattice_fields * field + (sets_of_modes + transposes * sets_in_transit) * modes);
+  const int fields = lattice_fields + (writes(settings, "v") ? 3 : 0);
+  double bytes = real * (fields * field + (sets_of_modes + transposes * sets_in_transit) * modes);
   for (const SpeciesPlan& plan : species) {
     bytes +=
         share * (Particles::bytes_of_each(settings.precision) * static_cast<double>(plan.total) +

@@ -139,6 +139,7 @@ class CosmologySolver final : public Solver {
     origin_ = "from a checkpoint";
     populate(saved_species(checkpoint, settings_, input_), saved_clustering(checkpoint));
     restore_universe(universe_, checkpoint);
+    if (!has_saved_velocity(checkpoint)) gravity_.follow_velocity();
     earlier_ = saved_outputs(checkpoint, universe_, input_);
     plan();
   }

@@ -1,19 +1,12 @@
 // Adamek, Daverio, Durrer & Kunz (2016), with the second-order terms of gevolution 1.3.
 #include "solvers/cosmology/gravity.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/errors.hpp"
 
 namespace weft::cosmology {
 namespace {
-
-bool writes(const Settings& settings, const std::string& output) {
-  const auto has = [&](const auto& of) { return asks_for(of.outputs, output); };
-  return has(settings.spectra) || has(settings.snapshots) ||
-         std::ranges::any_of(settings.cones, has);
-}
 
 // As in gevolution, these alone give the first B and χ, without the neutrinos' shot noise.
 std::vector<int> cold_ones(const std::vector<Species>& species) {
@@ -26,7 +19,9 @@ Gravity::Gravity(Universe& universe)
     : universe_(universe),
       needs_vector_(method_.relativistic || writes(universe.settings, "chi") ||
                     writes(universe.settings, "B")),
-      work_(universe, writes(universe.settings, "hij")) {}
+      work_(universe, writes(universe.settings, "hij")) {
+  if (!universe.velocity.empty()) velocity_.emplace(universe);
+}
 
 void Gravity::solve() {
   const bool has_stepped = epoch_.last_step > 0;
@@ -44,9 +39,19 @@ void Gravity::solve() {
   if (!std::isfinite(mean_phi_ + mean_energy_)) throw Divergence("phi is not finite");
 
   universe_.is_shift_stale = !needs_vector_ && has_stepped;
-  if (!needs_vector_) return;
-  solve_chi();
-  is_elliptic ? solve_shift() : evolve_shift();
+  if (needs_vector_) {
+    solve_chi();
+    is_elliptic ? solve_shift() : evolve_shift();
+  }
+  follow_velocity();
+}
+
+void Gravity::follow_velocity() {
+  if (!velocity_) return;
+  const Fields energy{work_.tensor().front()};
+  matter_.deposit_all(method_.relativistic ? Sources{.energy = energy} : Sources{.density = energy},
+                      cold_ones(universe_.species));
+  velocity_->update(*energy.front(), work_.vector());
 }
 
 // (∇² - 3ℋ/Δτ) φ = R: the time derivative is taken implicitly.
@@ -146,6 +151,13 @@ Fields Gravity::field(Quantity quantity, const std::vector<int>& only) {
     case Quantity::newtonian_phi:
       work_.poisson(deposited(&Sources::density, work_.scalar()), coupling(), 0);
       return work_.scalar();
+    case Quantity::velocity:
+      return grids::each_of(universe_.velocity);
+    case Quantity::divergence:
+    case Quantity::vorticity:
+      if (velocity_) velocity_->differentiate(*work_.tensor().front(), work_.vector());
+      return with_ghosts(quantity == Quantity::vorticity ? work_.vector()
+                                                         : Fields{work_.tensor().front()});
   }
   return {};
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "solvers/cosmology/operators.hpp"
+#include "solvers/cosmology/velocity.hpp"
 
 namespace weft::cosmology {
 
@@ -22,6 +24,8 @@ class Gravity {
   void start_chi();
   // The metric at the universe's epoch, from the particles and the last cycle's metric.
   void solve();
+  // The universe's velocity field, if it has one. `solve` ends with this.
+  void follow_velocity();
   // Newton's particles feel neither χ nor B, so `solve` leaves them out unless the settings'
   // outputs or this call ask for them.
   void keep_vector() { needs_vector_ = true; }
@@ -57,6 +61,7 @@ class Gravity {
   bool needs_vector_;
   Matter matter_{universe_};
   Operators work_;
+  std::optional<Velocity> velocity_;
   double mean_phi_ = 0;
   double mean_energy_ = 0;
 };

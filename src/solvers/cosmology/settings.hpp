@@ -31,6 +31,9 @@ enum class Quantity : std::uint8_t {
   stress,         // Tij, placed like h.
   density,        // Of rest mass, as Newton has it: rhoN.
   newtonian_phi,  // The potential of that: psiN.
+  velocity,       // Of cold matter and baryons: three components, all on the vertices.
+  divergence,     // Of that, and its curl.
+  vorticity,
 };
 
 constexpr double never = std::numeric_limits<double>::infinity();
@@ -85,7 +88,7 @@ struct Primordial {
 struct SpectraSettings {
   std::string base;
   std::vector<double> redshifts;
-  // By gevolution's main names: phi chi B hij T00 delta rhoN deltaN psiN X-spectra.
+  // By gevolution's main names: phi chi B hij T00 delta rhoN deltaN psiN v X-spectra.
   std::vector<std::string> outputs;
   int bins = 64;
 };
@@ -93,7 +96,7 @@ struct SpectraSettings {
 struct SnapshotSettings {
   std::string base;
   std::vector<double> redshifts;
-  // Likewise: phi chi B hij T00 Tij p rhoN psiN pcls Gadget2 multi-Gadget2.
+  // Likewise: phi chi B hij T00 Tij p v rhoN psiN pcls Gadget2 multi-Gadget2.
   std::vector<std::string> outputs;
   int downgrade_factor = 1;  // It divides the grid.
 };
@@ -141,6 +144,13 @@ struct Settings {
 
 inline bool asks_for(const std::vector<std::string>& outputs, std::string_view name) {
   return std::ranges::find(outputs, name) != outputs.end();
+}
+
+// As a spectrum, a snapshot or a light cone.
+inline bool writes(const Settings& settings, std::string_view output) {
+  const auto has = [&](const auto& of) { return asks_for(of.outputs, output); };
+  return has(settings.spectra) || has(settings.snapshots) ||
+         std::ranges::any_of(settings.cones, has);
 }
 
 // The share of Nyquist's wavenumber at which the mesh's soft gravity costs a tenth of the power.

@@ -28,10 +28,12 @@ std::vector<std::int64_t> numbers(std::int64_t first, std::int64_t count) {
   return list;
 }
 
-void for_each_field(auto& universe, const auto& work) {
+void for_each_field(auto& universe, bool has_velocity, const auto& work) {
   work("phi", universe.phi);
   work("chi", universe.chi);
   for (int axis = 0; axis < 3; ++axis) work(fmt::format("shift.{}", axis), universe.shift[axis]);
+  for (int axis = 0; axis < std::ssize(universe.velocity) && has_velocity; ++axis)
+    work(fmt::format("velocity.{}", axis), universe.velocity[axis]);
 }
 
 void save_particles(const Species& species, const Communicator& ranks,
@@ -109,7 +111,7 @@ void save_universe(const Universe& universe, CheckpointWriter& checkpoint) {
   for (const auto& [name, redshifts] : written.redshifts) {
     if (!redshifts.empty()) checkpoint.write_reals(key(name), redshifts);
   }
-  for_each_field(universe, [&](const std::string& name, const CubeField& field) {
+  for_each_field(universe, true, [&](const std::string& name, const CubeField& field) {
     checkpoint.write_array(
         key(name), universe.cube.grid(), universe.cube.boxes(),
         [&](const grids::Box& box, std::span<double> values) { field.download(box, values); });
@@ -160,6 +162,10 @@ Clustering saved_clustering(const CheckpointReader& checkpoint) {
   return {is_set("radiation clusters"), is_set("fluid clusters")};
 }
 
+bool has_saved_velocity(const CheckpointReader& checkpoint) {
+  return checkpoint.has(key("velocity.0"));
+}
+
 void restore_universe(Universe& universe, const CheckpointReader& checkpoint) {
   const std::vector<double> epoch = checkpoint.read_reals(key("epoch"));
   universe.epoch = with_step({.cycle = checkpoint.read_integer(key("cycle")),
@@ -169,12 +175,13 @@ void restore_universe(Universe& universe, const CheckpointReader& checkpoint) {
                               .last_a = epoch.at(3)},
                              universe.settings, universe.background);
   universe.is_shift_stale = checkpoint.read_integer(key("stale shift")) != 0;
-  for_each_field(universe, [&](const std::string& name, CubeField& field) {
-    checkpoint.read_array(
-        key(name), universe.cube.boxes(),
-        [&](const grids::Box& box, std::span<double> values) { field.upload(box, values); });
-    universe.cube.fill_ghosts({&field});
-  });
+  for_each_field(
+      universe, has_saved_velocity(checkpoint), [&](const std::string& name, CubeField& field) {
+        checkpoint.read_array(
+            key(name), universe.cube.boxes(),
+            [&](const grids::Box& box, std::span<double> values) { field.upload(box, values); });
+        universe.cube.fill_ghosts({&field});
+      });
   for (Species& species : universe.species) restore_particles(species, universe.cube, checkpoint);
 }
 

@@ -25,6 +25,7 @@ void save_universe(const Universe& universe, CheckpointWriter& checkpoint);
 std::vector<SpeciesPlan> saved_species(const CheckpointReader& checkpoint, const Settings& settings,
                                        const input::Case& input);
 Clustering saved_clustering(const CheckpointReader& checkpoint);
+bool has_saved_velocity(const CheckpointReader& checkpoint);
 // The universe has those species, without particles.
 void restore_universe(Universe& universe, const CheckpointReader& checkpoint);
 // Of the restored universe. Throws an InputError if later outputs would take the numbers of these.

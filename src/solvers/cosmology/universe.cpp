@@ -33,6 +33,8 @@ Universe::Universe(Engine& engine, Settings wishes)
       fourier(cube),
       phi(cube),
       chi(cube),
-      shift{CubeField(cube), CubeField(cube), CubeField(cube)} {}
+      shift{CubeField(cube), CubeField(cube), CubeField(cube)} {
+  for (int axis = 0; axis < 3 && writes(settings, "v"); ++axis) velocity.emplace_back(cube);
+}
 
 }  // namespace weft::cosmology

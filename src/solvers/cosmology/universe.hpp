@@ -89,8 +89,9 @@ struct Universe {
   Clustering clustering;
   CubeField phi;
   CubeField chi;
-  std::array<CubeField, 3> shift;  // a² B.
-  bool is_shift_stale = false;     // Newton's gravity has gone on without it.
+  std::array<CubeField, 3> shift;   // a² B.
+  bool is_shift_stale = false;      // Newton's gravity has gone on without it.
+  std::vector<CubeField> velocity;  // Empty unless the case writes it.
 };
 
 }  // namespace weft::cosmology

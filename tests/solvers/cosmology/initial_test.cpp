@@ -204,7 +204,7 @@ TEST_F(SettingsFile, MistakesAreNamedWithTheirLine) {
       {"gravity theory = Galileon", "\"Galileon\" is not among"},
       {"legacy modes = nearly", "'nearly' is neither yes nor no"},
       {"Pk outputs = Gadget2", "4: Pk outputs: \"Gadget2\" is not among"},
-      {"snapshot outputs = phi, velocity", "4: snapshot outputs: weft does not support the veloc"},
+      {"lightcone outputs = phi, velocity", "4: lightcone outputs: \"v\" is not among"},
       {"IC generator = prevolution", "does not support the generator prevolution"},
       {"IC generator = RELIC", "does not support the generator RELIC"},
       {"IC generator = L", "does not support the generator LTB"},

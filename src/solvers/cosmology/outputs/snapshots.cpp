@@ -16,13 +16,14 @@ namespace {
 constexpr auto kernel_file = "solvers/cosmology/outputs/snapshots.kernel.hpp";
 constexpr Index tracers_at_once = 1 << 15;
 
-constexpr std::array<std::pair<const char*, Quantity>, 9> field_names{
+constexpr std::array<std::pair<const char*, Quantity>, 10> field_names{
     {{"phi", Quantity::phi},
      {"chi", Quantity::chi},
      {"B", Quantity::vector},
      {"hij", Quantity::tensor},
      {"T00", Quantity::energy},
      {"p", Quantity::momentum},
+     {"v", Quantity::velocity},
      {"Tij", Quantity::stress},
      {"rhoN", Quantity::density},
      {"psiN", Quantity::newtonian_phi}}};

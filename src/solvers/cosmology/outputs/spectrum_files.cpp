@@ -98,6 +98,13 @@ std::vector<SpectrumFile> spectrum_files(const Universe& universe) {
   add("B", "B", Quantity::vector);
   add("hij", "hij", Quantity::tensor);
   add("psiN", "psi_N", Quantity::newtonian_phi);
+  add("v", "velocity", Quantity::velocity);
+  if (asks("v")) {
+    // Their derivatives are per Mpc.
+    const double unit = std::pow(universe.settings.model.boxsize / universe.settings.model.h, 2);
+    files.push_back({"theta", "power spectrum of theta (div v)", {Quantity::divergence}, unit});
+    files.push_back({"omega", "power spectrum of omega (curl v)", {Quantity::vorticity}, unit});
+  }
 
   const auto add_density = [&](const std::string& prefix, const std::string& symbol,
                                Quantity quantity, const MatterPart& matter = {}) {

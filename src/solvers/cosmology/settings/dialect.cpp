@@ -135,10 +135,6 @@ IniEntry with_main_names(IniEntry entry) {
   } else if (key.ends_with(" outputs")) {
     std::vector<std::string> outputs = input::split_at_commas(trimmed(entry.value, "[]"));
     std::ranges::transform(outputs, outputs.begin(), main_name);
-    if (std::ranges::count(outputs, "v") > 0) {
-      refuse_feature(entry, "the velocity field v as an output",
-                     "remove it; snapshots can hold the momentum density p, and the particles");
-    }
     entry.value = fmt::format("{}", fmt::join(outputs, ", "));
   }
   return entry;
