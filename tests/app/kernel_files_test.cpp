@@ -49,6 +49,7 @@
 #include "solvers/compressible/weak_stage.kernel.hpp"
 #include "solvers/cosmology/cones/crossings.kernel.hpp"
 #include "solvers/cosmology/cones/pixels.kernel.hpp"
+#include "solvers/cosmology/initial/curved_patch.kernel.hpp"
 #include "solvers/cosmology/initial/gradient.kernel.hpp"
 #include "solvers/cosmology/mirror.kernel.hpp"
 #include "solvers/cosmology/modes.kernel.hpp"
@@ -176,7 +177,7 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
                   GpuRows<float, 6, 1, Way::backward, 2>, GpuColumns<float, 6, Way::forward, 2>,
                   CpuRows<float, 20, 3, Way::forward, 4>, CutRows<float, 6, 2>,
                   Regroup<float, 6, 1>, TidyPlanes<float, 6, 1>>);
-  static_assert(are_kernels<FollowGradient<float, 8, 1>>);
+  static_assert(are_kernels<FollowGradient<float, 8, 1>, ShapePatch<float, 8, 1>>);
 
   std::ostringstream sources;
   sources << std::ifstream(WEFT_SOURCE_DIR "/tests/app/kernel_files_test.cpp").rdbuf();

@@ -69,8 +69,10 @@ def growth(hubble, omega, end):
             {"Omega_fld": 0.7, "w0_fld": -0.8, "wa_fld": 0.3},
             lambda a: 0.7 * a**-1.5 * np.exp(0.9 * (a - 1)),
         ),
+        ({"Omega_k": 0.7}, lambda a: 0.7 / a**2),
+        ({"Omega_k": -0.3, "gravity theory": "Newton"}, lambda a: 1 - 0.3 / a**2),
     ],
-    ids=["lambda", "radiation", "dark energy"],
+    ids=["lambda", "radiation", "dark energy", "open", "closed"],
 )
 def test_a_small_wave_grows_as_linear_theory_says(weft, changes, rest):
     def hubble(a):
@@ -83,7 +85,7 @@ def test_a_small_wave_grows_as_linear_theory_says(weft, changes, rest):
     expected = growth(hubble, 0.3, last_scale_factor(result)) * shift
     moved = separation(particles(result.folder)[0], places)
     assert moved == approx(expected, abs=2e-3 * expected.max())
-    assert expected.max() > 25 * shift.max()
+    assert expected.max() > 20 * shift.max()
 
 
 def test_beyond_the_horizon_the_potential_of_a_flat_universe_of_matter_stays(weft):

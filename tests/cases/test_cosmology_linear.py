@@ -1,6 +1,6 @@
 """Neutrinos, radiation and dark energy by linear theory, and the spectra that a run starts from.
 
-The references are CLASS 3.4's, and for neutrinos CAMB 2.0's. The first bin holds only the longest
+The references are CLASS 3.4's, and for neutrinos and curvature CAMB 2.0's. The first bin holds only the longest
 waves along the axes, whose gravity the mesh does not soften.
 """
 
@@ -151,8 +151,10 @@ def test_linear_species_go_on_exactly_from_a_checkpoint_and_a_hibernation_point(
         ({"alpha_s": 0.1}, [0.005855, 0.06171, 0.39429]),
         ({"omega_cdm": None, "Omega_m": 0.25}, [0.005882, 0.05122, 0.29307]),
         ({"Omega_fld": 0.68, "wa_fld": 0.3}, [0.004906, 0.05743, 0.36876]),
+        ({"Omega_k": 0.1}, [0.004317, 0.05051, 0.32445]),
+        ({"Omega_k": -0.1}, [0.006362, 0.07445, 0.47825]),
     ],
-    ids=["sigma8", "alpha_s", "Omega_m", "wa_fld"],
+    ids=["sigma8", "alpha_s", "Omega_m", "wa_fld", "open", "closed"],
 )
 def test_keys_of_class_give_its_spectrum(weft, changes, expected):
     result = run(weft, NEWTON | {"boxsize": 400} | changes)

@@ -39,7 +39,7 @@ Background::Background(Model model)
     : model_(std::move(model)),
       four_pi_g_(1.5 * std::pow(model_.boxsize / hubble_length, 2)),
       omega_lambda_(1 - model_.omega_cdm - model_.omega_baryons - model_.omega_photons -
-                    model_.omega_massless - model_.omega_fluid) {
+                    model_.omega_massless - model_.omega_fluid - model_.omega_curvature) {
   for (const Neutrino& neutrino : model_.neutrinos) omega_lambda_ -= omega_of(neutrino);
 }
 
@@ -77,7 +77,8 @@ double Background::fluid(double a) const {
 double Background::hubble(double a) const {
   const double radiation = model_.omega_photons + model_.omega_massless;
   return std::sqrt(2 * four_pi_g_ / 3 *
-                   (matter(a) / a + omega_lambda_ * a * a + radiation / (a * a) + fluid(a) / a));
+                   (matter(a) / a + omega_lambda_ * a * a + radiation / (a * a) + fluid(a) / a +
+                    model_.omega_curvature));
 }
 
 double Background::advanced(double a, double step) const {
@@ -93,6 +94,10 @@ double Background::conformal_time(double a) const {
   // In s = a^(1/4) the integrand is smooth, with or without radiation.
   return integral([&](double s) { return 4 / (s * hubble(std::pow(s, 4))); }, std::pow(a, 0.25),
                   64);
+}
+
+double Background::age(double a, const std::function<double(double)>& pace) const {
+  return integral([&](double s) { return 2 * s * pace(s * s) / hubble(s * s); }, std::sqrt(a), 16);
 }
 
 }  // namespace weft::cosmology

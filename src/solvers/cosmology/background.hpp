@@ -2,6 +2,7 @@
 // and conformal times are in units of the box.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 namespace weft::cosmology {
@@ -19,8 +20,9 @@ struct Model {
   double omega_cdm = 1;
   double omega_baryons = 0;
   double omega_photons = 0;
-  double omega_massless = 0;  // Neutrinos.
-  double omega_fluid = 0;     // Dark energy with w = w0 + wa (1 - a).
+  double omega_massless = 0;   // Neutrinos.
+  double omega_fluid = 0;      // Dark energy with w = w0 + wa (1 - a).
+  double omega_curvature = 0;  // Negative where space is closed.
   double w0 = -1;
   double wa = 0;
   double fluid_sound = 1;  // The square of its speed, in that dark energy's rest frame.
@@ -41,6 +43,8 @@ class Background {
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] double four_pi_g() const { return four_pi_g_; }
   [[nodiscard]] double omega_lambda() const { return omega_lambda_; }
+  // Of space, as K in the Friedmann equation: ℋ² + K = 8πG a² ρ / 3.
+  [[nodiscard]] double curvature() const { return -2 * four_pi_g_ / 3 * model_.omega_curvature; }
   // Of the photons today, in K.
   [[nodiscard]] double temperature() const;
   // Of a massive neutrino's rest mass.
@@ -60,6 +64,8 @@ class Background {
   [[nodiscard]] double advanced(double a, double step) const;
   // Since the big bang.
   [[nodiscard]] double conformal_time(double a) const;
+  // The proper time since then, on clocks that run at this rate for each scale factor.
+  [[nodiscard]] double age(double a, const std::function<double(double)>& pace) const;
 
  private:
   Model model_;

@@ -48,7 +48,8 @@ Settings affordable_settings(const input::Case& input, const Engine& engine) {
   Settings settings = read_settings(input);
   require_memory(settings, {}, input, engine);
   if (settings.sigma8)
-    settings.primordial.amplitude *= std::pow(*settings.sigma8 / sigma8_of(settings), 2);
+    settings.primordial.amplitude *=
+        std::pow(*settings.sigma8 / sigma8_of(own_universe(settings)), 2);
   return settings;
 }
 
@@ -60,19 +61,25 @@ std::string describe_rods(const grids::Rods& rods, int ranks) {
   return fmt::format("{}, which leaves {} without work", grid, ranks - rods.count());
 }
 
-// Writes the case as gevolution would read it.
+// Writes the case as gevolution would read it, and the flat universe around its patch.
 class SettingsUsed final : public CycleOutput {
  public:
   using CycleOutput::CycleOutput;
 
   [[nodiscard]] NamePatterns file_names() const override {
-    return {{settings_.generic_base + "_settings_used.ini"}};
+    NamePatterns names{{settings_.generic_base + "_settings_used.ini"}};
+    if (settings_.patch) names.push_back({settings_.generic_base + "_flat_cosmology.ini"});
+    return names;
   }
 
  private:
   void begin_at(std::int64_t /*cycle*/) override {
-    const fs::path path = ledger().claim(ledger().folder() / file_names().front().start);
-    ledger().on_root([&] { write_atomically(path, settings_text(input_)); });
+    const auto write = [&](const NamePattern& name, const std::string& text) {
+      const fs::path path = ledger().claim(ledger().folder() / name.start);
+      ledger().on_root([&] { write_atomically(path, text); });
+    };
+    write(file_names().front(), settings_text(input_));
+    if (settings_.patch) write(file_names().back(), flat_settings_text(settings_));
   }
 };
 
@@ -114,6 +121,13 @@ class CosmologySolver final : public Solver {
             "memory: {} over all ranks",
             describe_bytes((bytes_per_rank(settings_, plans_, ranks) + program_bytes) * ranks +
                            cone_bytes_))};
+    if (const std::optional<Patch>& patch = settings_.patch) {
+      lines.push_back(fmt::format(
+          "a closed patch of radius {:.5g} Mpc/h; lengths and redshifts are those of the flat "
+          "universe around it, with h = {:.5g} and Omega_m = {:.5g}",
+          patch->radius * settings_.model.boxsize, settings_.model.h,
+          universe_.background.matter(1)));
+    }
     if (ranks > 1) lines.push_back(describe_rods(universe_.cube.rods(), ranks));
     std::ranges::copy(describe_linear_species(universe_), std::back_inserter(lines));
     std::ranges::copy(warnings(universe_, input_, earlier_), std::back_inserter(lines));
@@ -122,8 +136,7 @@ class CosmologySolver final : public Solver {
 
   void set_initial_state() override {
     const input::Value table = input_["cosmology"];
-    const auto initial =
-        (table["IC generator"].string() == "basic" ? from_seed : from_files)(table, universe_);
+    const auto initial = (starts_from_seed(table) ? from_seed : from_files)(table, universe_);
     origin_ = initial->origin;
     populate(initial->plans, {initial->follows_theory, initial->follows_theory});
     {
@@ -166,8 +179,10 @@ class CosmologySolver final : public Solver {
                   .own_step_keys = "`time step limit` and `Courant factor`"};
     if (expansion_ > 0) {
       checks.time_error = expansion_error_ / expansion_;
-      checks.mass_balance =
-          std::abs(gravity_.mean_energy() / universe_.background.matter(universe_.epoch.a) - 1);
+      // A patch's potential changes the mean energy.
+      if (!settings_.patch)
+        checks.mass_balance =
+            std::abs(gravity_.mean_energy() / universe_.background.matter(universe_.epoch.a) - 1);
     }
     check_shortest_wave(
         checks, universe_.cube.grid(), universe_.cube.box(),

@@ -54,14 +54,15 @@ void Gravity::follow_velocity() {
   velocity_->update(*energy.front(), work_.vector());
 }
 
-// (∇² - 3ℋ/Δτ) φ = R: the time derivative is taken implicitly.
+// (∇² + 3K - 3ℋ/Δτ) φ = R: the time derivative is taken implicitly.
 void Gravity::solve_phi() {
   const double hubble = background_.hubble(epoch_.a);
   work_.phi_source({.coupling = coupling(),
                     .background = background_.matter(epoch_.a) - matter_.smooth_energy(),
                     .hubble = hubble,
                     .last_step = epoch_.last_step});
-  work_.poisson(phi_, 1, 3 * hubble / epoch_.last_step, share_in_phi(universe_));
+  work_.poisson(phi_, 1, 3 * (hubble / epoch_.last_step - background_.curvature()),
+                share_in_phi(universe_));
 }
 
 // ∇⁴χ = 3/2 div v, where v is the divergence of the traceless stress. The same pass leaves in the
@@ -94,11 +95,13 @@ void Gravity::with_tensor_modes(const std::function<void(const Modes&)>& use) {
   work_.transverse_traceless(2 * coupling(), use);
 }
 
-// (∇² - 3ℋ² - 12πG ρ̄ / a) φ = 4πG (ρ - ρ̄) / a, where ρ counts the particles' rest mass.
+// (∇² + 3K - 3ℋ² - 12πG ρ̄ / a) φ = 4πG (ρ - ρ̄) / a, where ρ counts the particles' rest mass.
 void Gravity::guess_phi() {
   matter_.deposit_sources({.density = work_.scalar()});
   const double density = work_.mean(*work_.scalar()[0]);
-  const double screening = 3 * std::pow(background_.hubble(epoch_.a), 2) + 3 * coupling() * density;
+  const double screening =
+      3 * (std::pow(background_.hubble(epoch_.a), 2) - background_.curvature()) +
+      3 * coupling() * density;
   work_.poisson(phi_, coupling(), method_.relativistic ? screening : 0, share_in_phi(universe_),
                 false);
 }

@@ -40,6 +40,8 @@ class Gravity {
   Fields field(Quantity quantity, const std::vector<int>& only = {});
   // Work space for the modes of up to three components, which holds as long, and through a deposit.
   Modes spare_modes() { return work_.vector_modes(); }
+  // Likewise, for initial conditions that solve equations of their own.
+  Operators& operators() { return work_; }
   // Lends the modes of h, which add up to it, and so spares twelve transforms.
   void with_tensor_modes(const std::function<void(const Modes&)>& use);
 

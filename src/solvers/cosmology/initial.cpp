@@ -19,6 +19,8 @@ std::vector<SpeciesPlan> plan_species(const input::Value& table, const Settings&
     plans = {{.name = "cdm", .omega = model.omega_cdm},
              {.name = "b", .omega = model.omega_baryons}};
   }
+  for (SpeciesPlan& plan : plans)
+    plan.mass_factor = settings.patch ? settings.patch->mass_factor() : 1;
   const Background background(model);
   for (int i = 0; i < std::ssize(model.neutrinos); ++i) {
     plans.push_back({fmt::format("ncdm{}", i), i, background.omega_of(model.neutrinos[i])});

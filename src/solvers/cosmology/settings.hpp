@@ -17,6 +17,7 @@
 #include "input/case.hpp"
 #include "runtime/reals.hpp"
 #include "solvers/cosmology/background.hpp"
+#include "solvers/cosmology/patch.hpp"
 
 namespace weft::cosmology {
 
@@ -129,6 +130,8 @@ struct Settings {
   Precision precision = Precision::full;
   int ranks_along_y = 0;  // Zero if the case leaves it open.
   double initial_redshift = 0;
+  // If there is one, the model and all redshifts are those of the flat universe around it.
+  std::optional<Patch> patch;
   Method method;
   Primordial primordial;
   std::optional<double> sigma8;  // If there is one, the primordial amplitude must be fitted to it.
@@ -166,6 +169,12 @@ input::Keys cosmology_keys();
 input::Node import_settings(const std::filesystem::path& path,
                             std::span<const std::string> settings);
 Settings read_settings(const input::Case& input);
+// Of the table [cosmology]. Else it starts from files.
+bool starts_from_seed(const input::Value& table);
+// With the model and the start that the case gives, which are those within a patch.
+Settings own_universe(Settings settings);
+// The parameters of the flat universe around a patch, under gevolution's names.
+std::string flat_settings_text(const Settings& settings);
 // What follows the folder in `output path`.
 std::string named_prefix(const input::Case& input);
 // The folder in `output path`; empty if there is none.

@@ -49,6 +49,7 @@ struct SpeciesPlan {
   std::optional<int> neutrino;  // Its number among Model::neutrinos.
   double omega = 0;             // Of its particles' rest mass.
   std::int64_t total = 0;       // Particles on all ranks. Only a neutrino may have none.
+  double mass_factor = 1;       // With a curved patch, they weigh that much more than `omega`.
 };
 
 struct Species : SpeciesPlan {
@@ -56,7 +57,7 @@ struct Species : SpeciesPlan {
   Switches acts_from;     // When they become sources of gravity.
   bool responds = false;  // Until then it follows linear theory; else it is smooth.
 
-  [[nodiscard]] double mass() const { return omega / static_cast<double>(total); }
+  [[nodiscard]] double mass() const { return mass_factor * omega / static_cast<double>(total); }
   [[nodiscard]] bool is_linear(double Switches::* source, double a) const {
     return responds && a < acts_from.*source;
   }

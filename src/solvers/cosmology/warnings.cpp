@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft::cosmology {
 namespace {
@@ -23,8 +24,7 @@ void warn_of_idle_keys(Lines& lines, const input::Value& table, const Settings& 
   needs("lightcone outputs", "lightcone vertex", !settings.cones.empty());
   if (table["mPk file"] && settings.sigma8)
     lines.emplace_back("warning: 'sigma8' does not rescale an 'mPk file'");
-  needs("particle file", "IC generator = read from disk",
-        table["IC generator"].string() != "basic");
+  needs("particle file", "IC generator = read from disk", !starts_from_seed(table));
 }
 
 // Those that a checkpoint or a hibernation point carries on go back to their first run's start.
@@ -44,6 +44,14 @@ void warn_of_cones(Lines& lines, const Universe& universe, const std::optional<W
           "warning: light cone {} ends at {:.6g} Mpc/h, not {:.6g}: light from farther away left "
           "before the run's start",
           number, reach * settings.model.boxsize, cone.farthest * settings.model.boxsize));
+    }
+    const double bend =
+        universe.background.curvature() * std::pow(std::min(cone.farthest, reach), 2) / 6;
+    if (std::abs(bend) > 1e-3) {
+      lines.push_back(fmt::format(
+          "warning: light cone {} is drawn in flat space; with Omega_k, lengths across its far end "
+          "would be {:.2g}% {}",
+          number, 100 * std::abs(bend), bend > 0 ? "shorter" : "longer"));
     }
   }
 }

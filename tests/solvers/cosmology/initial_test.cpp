@@ -140,9 +140,9 @@ TEST_F(SettingsFile, NumberedConesInheritWhatTheyRecord) {
 
 TEST_F(SettingsFile, TheCommandLineReplacesRemovesAndMends) {
   const input::Case input =
-      load("Omega_cdm = 0.9\nOmega_k = 0.1\nTk file = a\nhibernation wallclock limit = 90",
-           {"omega_cdm=0.1", "h=0.5", "Omega_k=0", "Tk file=", "Pk redshifts=3, 1", "time.steps=5",
-            "output.checkpoint={every_steps=10}", "Ngrid=8", "Ngrid=12"});
+      load("Omega_cdm = 0.9\nOmega_smg = 0.1\nTk file = a\nhibernation wallclock limit = 90",
+           {"omega_cdm=0.1", "h=0.5", "Omega_smg=0", "Tk file=", "Pk redshifts=3, 1",
+            "time.steps=5", "output.checkpoint={every_steps=10}", "Ngrid=8", "Ngrid=12"});
   const Settings settings = read_settings(input);
   EXPECT_EQ(settings.model.omega_cdm, 0.4);
   EXPECT_EQ(settings.side, 12);
@@ -207,8 +207,8 @@ TEST_F(SettingsFile, MistakesAreNamedWithTheirLine) {
       {"lightcone outputs = phi, velocity", "4: lightcone outputs: \"v\" is not among"},
       {"IC generator = prevolution", "does not support the generator prevolution"},
       {"IC generator = RELIC", "does not support the generator RELIC"},
-      {"IC generator = L", "does not support the generator LTB"},
-      {"Omega_k = -0.01", "4: Omega_k: weft does not support spatial curvature"},
+      {"IC generator = L\nOmega_cdm = 0.3", "a patch must be closed"},
+      {"Omega_smg = 0.7", "4: Omega_smg: weft does not support hi_class"},
       {"radiation treatment = CAMB", "4: radiation treatment: \"CAMB\" is not among"},
       {"h = 0.7\nH0 = 60", "5: H0: only CLASS reads this"},
       {"A_s = 2e-9\nsigma8 = 0.8", "5: sigma8: 'A_s' says the same"},

@@ -155,22 +155,22 @@ Amplitudes from_transfers(const Transfers& transfers,
   return amplitudes;
 }
 
-Amplitudes from_theory(const std::function<double(double)>& primordial, const Universe& universe,
-                       const std::vector<SpeciesPlan>& species, const std::string& treatment) {
-  Amplitudes amplitudes = from_transfers(computed_transfers(universe.theory, universe.settings),
-                                         primordial, universe.settings, species, treatment);
+Amplitudes from_theory(const std::function<double(double)>& primordial, const Settings& settings,
+                       const LinearTheory& theory, const std::vector<SpeciesPlan>& species,
+                       const std::string& treatment) {
+  Amplitudes amplitudes = from_transfers(computed_transfers(theory, settings), primordial, settings,
+                                         species, treatment);
   amplitudes.source = "linear theory";
   amplitudes.follows_theory = true;
   return amplitudes;
 }
 
-Amplitudes without_table(const Value& start, const Universe& universe,
+Amplitudes without_table(const Value& start, const Settings& settings, const LinearTheory& theory,
                          const std::vector<SpeciesPlan>& species, const std::string& treatment) {
-  const Settings& settings = universe.settings;
   if (recombines(settings.model) && settings.initial_redshift <= decoupled_redshift)
-    return from_theory(settings.primordial, universe, species, treatment);
+    return from_theory(settings.primordial, settings, theory, species, treatment);
   // The formula's growing mode needs smooth radiation, which there is only well inside the horizon.
-  const double hubble = universe.background.hubble(1 / (1 + settings.initial_redshift));
+  const double hubble = Background(settings.model).hubble(1 / (1 + settings.initial_redshift));
   if (recombines(settings.model) && settings.method.relativistic && 10 * hubble > 2 * pi) {
     start.refuse("so early, photons drag the baryons, and the box reaches the horizon",
                  fmt::format("start at redshift {} or later", decoupled_redshift));
@@ -182,8 +182,8 @@ Amplitudes without_table(const Value& start, const Universe& universe,
 }
 
 Amplitudes with_spectrum(const Value& key, bool is_legacy, const ClassTable& file,
-                         const Universe& universe, const std::vector<SpeciesPlan>& species) {
-  const Settings& settings = universe.settings;
+                         const Settings& settings, const LinearTheory& theory,
+                         const std::vector<SpeciesPlan>& species) {
   check_power_spectrum(key, file);
   refuse_late_spectrum(key, file, settings);
   const bool is_early = settings.initial_redshift > decoupled_redshift;
@@ -196,7 +196,7 @@ Amplitudes with_spectrum(const Value& key, bool is_legacy, const ClassTable& fil
   const bool is_plain = is_early || (is_as_given && !has_others);
   Amplitudes amplitudes =
       is_plain ? from_power_spectrum(file, settings, species.size())
-               : from_theory(primordial_behind(file, settings), universe, species, "blend");
+               : from_theory(primordial_behind(file, settings), settings, theory, species, "blend");
   amplitudes.source = "the power spectrum " + key.path().string();
   if (!is_same_redshift(file.redshift, settings.initial_redshift))
     amplitudes.source += fmt::format(", scaled from z = {:g}", file.redshift.value_or(0));
@@ -225,13 +225,12 @@ Domain domain_of(const Value& table, const Settings& settings) {
   return {.side = settings.side, .is_sphere = table["k-domain"].string() == "sphere"};
 }
 
-Amplitudes read_amplitudes(const Value& table, const Universe& universe,
+Amplitudes read_amplitudes(const Value& table, const Settings& settings, const LinearTheory& theory,
                            const std::vector<SpeciesPlan>& species) {
-  const Settings& settings = universe.settings;
   const Value baryons = table["baryon treatment"];
   const std::string treatment = baryons ? baryons.string() : "blend";
   const Value key = key_or_synonym(table, "Tk file");
-  if (!key) return without_table(table["initial redshift"], universe, species, treatment);
+  if (!key) return without_table(table["initial redshift"], settings, theory, species, treatment);
 
   const ClassTable file = read_table(key, settings, domain_of(table, settings));
   if (key.name() == "mPk file") {
@@ -239,7 +238,7 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
       baryons.refuse("one power spectrum cannot tell baryons from cold dark matter",
                      "choose 'ignore', or give a 'Tk file'");
     }
-    return with_spectrum(key, table["legacy modes"].boolean(), file, universe, species);
+    return with_spectrum(key, table["legacy modes"].boolean(), file, settings, theory, species);
   }
   // Its species differ in ways that no growth factor follows.
   require_redshift(key, file.redshift, settings.initial_redshift);
@@ -247,7 +246,7 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
   for (const SpeciesPlan& plan : species) {
     if (plan.neutrino) needed.neutrinos.push_back(plan.total > 0);
   }
-  Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings, universe.theory),
+  Amplitudes amplitudes = from_transfers(transfers_in(file, key, needed, settings, theory),
                                          settings.primordial, settings, species, treatment);
   amplitudes.source = fmt::format("{}, in the {} gauge", key.path().string(),
                                   is_synchronous(file) ? "synchronous" : "Newtonian");
@@ -257,7 +256,8 @@ Amplitudes read_amplitudes(const Value& table, const Universe& universe,
 std::vector<double> linear_amplitudes(const input::Value& table, const Universe& universe) {
   const Settings& settings = universe.settings;
   if (!key_or_synonym(table, "Tk file")) return own_amplitudes(settings, universe.theory);
-  const Amplitudes start = read_amplitudes(table, universe, plan_species(table, settings));
+  const Amplitudes start =
+      read_amplitudes(table, settings, universe.theory, plan_species(table, settings));
   return starting_from(*start.cold_count, universe.theory);
 }
 

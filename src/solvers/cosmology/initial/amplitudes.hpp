@@ -28,8 +28,8 @@ struct Amplitudes {
 Domain domain_of(const input::Value& table, const Settings& settings);
 
 // From a table of CLASS's, from linear theory or from the fitting formula. Not collective.
-Amplitudes read_amplitudes(const input::Value& table, const Universe& universe,
-                           const std::vector<SpeciesPlan>& species);
+Amplitudes read_amplitudes(const input::Value& table, const Settings& settings,
+                           const LinearTheory& theory, const std::vector<SpeciesPlan>& species);
 
 // For each of the theory's wavenumbers, the amplitude per unit of noise that its states are to be
 // multiplied by. It reads the case's table, if there is one, and throws an InputError if it cannot.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "solvers/cosmology/initial/amplitudes.hpp"
+#include "solvers/cosmology/initial/curved_patch.hpp"
 #include "solvers/cosmology/initial/gradient.kernel.hpp"
 #include "solvers/cosmology/settings/values.hpp"
 
@@ -59,8 +60,15 @@ class FromSeed final : public InitialConditions {
       tilings_.push_back(read_tiling(table, plan, tilings_.size(), domain_.side));
       plan.total = tilings_.back().total();
     }
-    amplitudes_ = read_amplitudes(table, universe, plans);
-    follows_theory = amplitudes_.follows_theory;
+    if (universe.settings.patch) {
+      const Settings inside = own_universe(universe.settings);
+      const double a = 1 / (1 + inside.initial_redshift);
+      amplitudes_ = read_amplitudes(table, inside, LinearTheory(inside, a, a), plans);
+      momentum_unit_ = universe.settings.patch->initial_a / a;
+    } else {
+      amplitudes_ = read_amplitudes(table, universe.settings, universe.theory, plans);
+      follows_theory = amplitudes_.follows_theory;
+    }
     origin = fmt::format("Initial conditions from seed {} and {}", noise_.seed, amplitudes_.source);
   }
 
@@ -70,6 +78,7 @@ class FromSeed final : public InitialConditions {
     const double a = 1 / (1 + universe.settings.initial_redshift);
     universe.epoch = with_step({.time = universe.background.conformal_time(a), .a = a},
                                universe.settings, universe.background);
+    if (universe.settings.patch) patch_.emplace(*universe.settings.patch, universe, gravity);
     for (std::size_t i = 0; i < plans.size(); ++i) {
       if (const auto& motion = amplitudes_.species[i]; motion && plans[i].total > 0) {
         set_species(i, *motion, universe, gravity);
@@ -85,6 +94,7 @@ class FromSeed final : public InitialConditions {
         push(species.particles, universe.phi, universe.phi, factor);
       }
     }
+    if (patch_) patch_->add_potential();
     gravity.start_shift();
     gravity.start_chi();
     follow_ = {};
@@ -115,10 +125,13 @@ class FromSeed final : public InitialConditions {
       tilings_[index].add_to(particles, universe.cube, thermal_momenta(index, universe));
     });
     particles.settle();
+    if (patch_) patch_->fill(particles);
     follow_.launch(particles.count(), {particles.arrays(), displacement.data(),
                                        (is_hybrid ? spare : displacement).data(), 1, true});
     particles.settle();
-    if (motion.momentum) push(particles, velocity, is_hybrid ? universe.chi : velocity, 1);
+    if (motion.momentum)
+      push(particles, velocity, is_hybrid ? universe.chi : velocity, momentum_unit_);
+    if (patch_) patch_->set_in_motion(particles);
   }
 
   void push(Particles& particles, const CubeField& potential, const CubeField& eighths,
@@ -153,6 +166,8 @@ class FromSeed final : public InitialConditions {
   Domain domain_;
   bool corrects_;
   Amplitudes amplitudes_;
+  double momentum_unit_ = 1;  // The run's scale factor, over that of the amplitudes.
+  std::optional<CurvedPatch> patch_;
   Kernel<Arguments> follow_;
 };
 

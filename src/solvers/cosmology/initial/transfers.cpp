@@ -59,9 +59,10 @@ double slope(const auto& function, double a) {
   return 100 * (function(1.005 * a) - function(0.995 * a)) / function(a);
 }
 
-// ℋ - dℋ / d ln a.
+// ℋ - dℋ / d ln a + K / ℋ, which is 4πG a² (ρ + p) / ℋ.
 double hubble_deficit(const Background& background, double a) {
-  return background.hubble(a) * (1 - slope([&](double at) { return background.hubble(at); }, a));
+  return background.hubble(a) * (1 - slope([&](double at) { return background.hubble(at); }, a)) +
+         background.curvature() / background.hubble(a);
 }
 
 Gauge from_synchronous(const Columns& table, const Background& background, double a,
@@ -80,10 +81,11 @@ Gauge from_newtonian(const Columns& table, const Background& background, double 
   const double constant = 2 * background.four_pi_g() / 3 * background.omega_lambda() * a * a;
   const Column k2 = table.k() * table.k();
   const Column flow = 3 * hubble * table.rate("t_tot") / k2;
-  const Column source = 1.5 * (hubble * hubble - constant) * table.plain("d_tot") +
-                        hubble * hubble_deficit(background, a) * flow;
+  const Column source =
+      1.5 * (hubble * hubble + background.curvature() - constant) * table.plain("d_tot") +
+      hubble * hubble_deficit(background, a) * flow;
   const Column zero(k2.size());
-  return {-source / k2, relativistic ? zero : flow, zero};
+  return {-source / (k2 - 3 * background.curvature()), relativistic ? zero : flow, zero};
 }
 
 // Beyond the theory's wavenumbers, nothing is drawn.

@@ -130,7 +130,7 @@ class ModeEquations {
 
     // Einstein's equations say that these two vanish.
     const double coupling = background_.four_pi_g() / now.a;
-    const Affine energy = lowest_[potential] * (k_ * k_) +
+    const Affine energy = lowest_[potential] * (k_ * k_ - 3 * background_.curvature()) +
                           Affine{0, now.hubble, 1} * (3 * now.hubble) +
                           (sums.energy + lowest_[cdm_contrast] * model_.omega_cdm +
                            lowest_[baryon_contrast] * model_.omega_baryons) *

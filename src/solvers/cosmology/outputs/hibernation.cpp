@@ -70,6 +70,8 @@ class HibernationPoints : public CycleOutput {
         {"dtau", fmt::to_string(epoch.last_step)},
         {"time step limit", fmt::to_string(method.step_limit)},  // gevolution has another default.
         {"gevolution version", "1.3"}};
+    if (const std::optional<Patch>& patch = settings_.patch)
+      changes.emplace_back("LTB radius", fmt::to_string(patch->radius * settings_.model.boxsize));
     if (universe_.clustering.radiation) changes.emplace_back("radiation treatment", "CLASS");
     if (universe_.clustering.fluid && settings_.model.omega_fluid > 0)
       changes.emplace_back("fluid treatment", "CLASS");

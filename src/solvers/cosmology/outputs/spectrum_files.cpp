@@ -171,7 +171,7 @@ bool write_linear_table(const std::filesystem::path& path, const Universe& unive
   const auto is_asked = [&](const auto& column) {
     return asks_for(settings.spectra.outputs, column.first);
   };
-  if (std::ranges::none_of(linear_columns, is_asked)) return false;
+  if (settings.patch || std::ranges::none_of(linear_columns, is_asked)) return false;
   std::vector<double> amplitudes;
   try {
     amplitudes = linear_amplitudes(table, universe);

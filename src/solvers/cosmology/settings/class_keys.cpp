@@ -167,7 +167,8 @@ struct Extension {
 };
 
 constexpr std::array<Extension, 16> extensions{{
-    {"Omega_Lambda", "", "another cosmological constant than the one that makes space flat"},
+    {"Omega_Lambda", "",
+     "another cosmological constant than the one that makes the densities add up to 1"},
     {"Omega_scf, Omega_EDE", "0", "this dark energy"},
     {"fluid_equation_of_state", "CLP", "this dark energy"},
     {"Omega_dcdmdr, omega_dcdmdr, Omega_ini_dcdm, omega_ini_dcdm, Gamma_dcdm, tau_dcdm", "0",

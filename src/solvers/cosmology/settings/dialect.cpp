@@ -23,11 +23,9 @@ struct Undeclared {
   std::string_view feature;
 };
 
-constexpr std::array<Undeclared, 8> undeclared{{
+constexpr std::array<Undeclared, 6> undeclared{{
     {"prevolution redshift", Harmless::none, "prevolution"},
     {"prevolution Courant factor", Harmless::none, "prevolution"},
-    {"Omega_k", Harmless::zero, "spatial curvature"},
-    {"LTB radius", Harmless::zero, "curved LTB patches"},
     {"Omega_smg", Harmless::zero, "hi_class's modified gravity"},
     {"density file", Harmless::none, "RELIC's initial conditions"},
     {"velocity file", Harmless::none, "RELIC's initial conditions"},
@@ -129,8 +127,8 @@ IniEntry with_main_names(IniEntry entry) {
   } else if (key == "IC generator") {
     const std::string choice = input::choice_meant(
         entry.value, {"basic", "read from disk", "restart", "prevolution", "LTB", "RELIC"});
-    if (choice == "prevolution" || choice == "LTB" || choice == "RELIC") {
-      refuse_feature(entry, "the generator " + choice, "use basic, read from disk or restart");
+    if (choice == "prevolution" || choice == "RELIC") {
+      refuse_feature(entry, "the generator " + choice, "use basic, LTB, read from disk or restart");
     }
   } else if (key.ends_with(" outputs")) {
     std::vector<std::string> outputs = input::split_at_commas(trimmed(entry.value, "[]"));

@@ -8,8 +8,12 @@ using input::Key, input::Keys, input::no_default, input::required, input::Type;
 
 Keys start_keys() {
   return {
-      {"IC generator", Type::choice, "Draws the universe from a seed, or reads it from files",
-       "basic", one_of({"basic", "read from disk", "restart"})},
+      {"IC generator", Type::choice,
+       "Draws the universe from a seed, with `LTB` as a curved patch, or reads it from files",
+       "basic", one_of({"basic", "read from disk", "restart", "LTB"})},
+      {"LTB radius", Type::real,
+       "Of the curved patch, in Mpc/h; half the box less 1.5 cells by default", no_default,
+       at_least(0)},
       {"template file", Type::strings,
        "For each species, a Gadget-2 file of evenly spread particles; else a lattice of 4³"},
       {"tiling factor", Type::integers,
@@ -76,6 +80,9 @@ Keys model_keys() {
   }
   return keys +
          Keys{
+             {"Omega_k", Type::real,
+              "Ω of the curvature, negative where space is closed; 0 by default", no_default,
+              between(-1, 1)},
              {"w0_fld", Type::real, "w0", "-1"},
              {"wa_fld", Type::real, "wa", "0"},
              {"cs2_fld", Type::real, "The square of its speed of sound; 1 by default", no_default,

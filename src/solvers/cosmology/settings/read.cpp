@@ -82,7 +82,7 @@ void read_radiation(Model& model, const Value& table) {
     massless.refuse("neutrinos are counted against the photons, and there are none",
                     "add T_cmb = 2.7255");
   }
-  const bool draws_momenta = table["IC generator"].string() == "basic" && !model.neutrinos.empty();
+  const bool draws_momenta = starts_from_seed(table) && !model.neutrinos.empty();
   if (draws_momenta && model.omega_photons == 0) {
     table["m_ncdm"].refuse("neutrinos take their temperature from the photons, and there are none",
                            "add T_cmb = 2.7255");
@@ -113,6 +113,7 @@ Model read_model(const Value& table) {
   model.neutrinos = read_neutrinos(table);
   read_radiation(model, table);
   read_dark_energy(model, table);
+  model.omega_curvature = table["Omega_k"].real_or(0);
   model.helium = table["YHe"].real_or(model.helium);
   if (cdm.name().ends_with("_m")) {
     model.omega_cdm -= model.omega_baryons;
@@ -125,6 +126,12 @@ Model read_model(const Value& table) {
 
   if (model.omega_cdm + model.omega_baryons == 0) cdm.refuse("there is no matter", "give some");
   const double total = 1 - Background(model).omega_lambda() - model.omega_fluid;
+  if (total > 1 + 1e-12 && model.omega_curvature != 0) {
+    table["Omega_k"].refuse(
+        fmt::format("with matter and radiation it adds up to Ω = {:.7g}, and leaves Λ negative",
+                    total),
+        "lower it, or Omega_cdm, which is 1 by default");
+  }
   if (total > 1 + 1e-12) {
     cdm.refuse(fmt::format("matter and radiation add up to Ω = {:.7g}, but space is flat", total),
                cdm ? "lower it; omega means Omega times h²"
@@ -177,11 +184,11 @@ LinearSettings read_linear(const Value& table, const Settings& settings) {
 }
 
 void read_primordial(Settings& settings, const Value& table) {
-  settings.primordial = {
-      .amplitude = table["A_s"].real(),
-      .tilt = table["n_s"].real() - 1,
-      .running = table["alpha_s"].real_or(0),
-      .pivot = table["k_pivot"].real() * settings.model.boxsize / settings.model.h};
+  const Model model = own_universe(settings).model;
+  settings.primordial = {.amplitude = table["A_s"].real(),
+                         .tilt = table["n_s"].real() - 1,
+                         .running = table["alpha_s"].real_or(0),
+                         .pivot = table["k_pivot"].real() * model.boxsize / model.h};
   const Value height = key_or_synonym(table, "A_s");
   if (height.name() != "sigma8") return;
   if (table["Tk file"] && !table["particle file"]) {
@@ -261,6 +268,11 @@ Value key_or_synonym(const Value& table, const std::string& name) {
   return given.empty() ? table[name] : given[0];
 }
 
+bool starts_from_seed(const Value& table) {
+  const std::string& generator = table["IC generator"].string();
+  return generator == "basic" || generator == "LTB";
+}
+
 bool samples_baryons(const Value& table) {
   return string_or_empty(table["baryon treatment"]) == "sample";
 }
@@ -273,6 +285,7 @@ Settings read_settings(const input::Case& input) {
       .precision = table["precision"].string() == "single" ? Precision::single : Precision::full,
       .ranks_along_y = table["ranks along y"] ? table["ranks along y"].integer() : 0,
       .initial_redshift = table["initial redshift"].real()};
+  read_curvature(settings, table);
   settings.method = read_method(table, settings);
   read_primordial(settings, table);
 

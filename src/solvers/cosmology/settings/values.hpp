@@ -23,6 +23,10 @@ const T& for_species(const std::vector<T>& items, std::size_t species) {
 // Whether baryons have particles of their own.
 bool samples_baryons(const input::Value& table);
 
+// The settings hold the case's model and its start. With a patch, this puts those of the flat
+// universe in their place.
+void read_curvature(Settings& settings, const input::Value& table);
+
 // The settings hold the box and the method. Each cone's base begins with `base`.
 std::vector<ConeSettings> read_cones(const input::Value& table, const Settings& settings,
                                      const std::string& base);
