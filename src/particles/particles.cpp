@@ -38,7 +38,7 @@ Particles::Particles(grids::Cube& cube)
       cells_(cube.device(), cube.rows() * cube.side() + 1),
       rows_(cube.device(), cube.rows() + ints_in_crowds),
       planes_(cube.device(), cube.rod().z.count + 1),
-      count_particles_(cube.kernel_for_any_rod<Sorting>(file, "CountParticles")),
+      count_particles_(cube.kernel<Sorting>(file, "CountParticles")),
       count_rows_(cube.kernel_for_any_rod<Sorting>(file, "CountRows")),
       start_cells_(cube.kernel_for_any_rod<Sorting>(file, "StartCells")),
       place_particles_(cube.kernel_for_any_rod<Sorting>(file, "PlaceParticles")),

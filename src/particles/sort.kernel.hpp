@@ -54,18 +54,19 @@ struct SortArguments {
 };
 
 // For each particle. Gives the numbers of those that have departed, and of those that are lost.
-template <class Real, int N>
+template <class Real, int N, int Across>
 struct CountParticles : SortArguments<Real> {
   WEFT_FUNCTION Sums<2> operator()(Index item) const {
     const Index i = this->first + item;
     const Vector3<Real> x = this->particles.position_of(i);
     this->tickets[i].cell = Ticket::departed;
     if (!(x[0] + x[1] + x[2] >= 0)) return {{0, 1}};
-    const Rod rod = this->particles.rod;
+    const Span along_y = Lattice<N, Across>::span(this->particles.rod, 1);
+    const Span planes = this->particles.rod.z;
     const int y = cell_along<N>(x[1]), z = cell_along<N>(x[2]);
-    if (!rod.y.holds(y) || !rod.z.holds(z)) return {{1, 0}};
+    if ((Across > 1 && !along_y.holds(y)) || !planes.holds(z)) return {{1, 0}};
 
-    const int row = (z - rod.z.first) * rod.y.count + y - rod.y.first;
+    const int row = (z - planes.first) * along_y.count + y - along_y.first;
     const int cell = row * N + cell_along<N>(x[0]);
     this->tickets[i] = {cell, atomic_add(this->cells + cell, 1)};
     return {};
@@ -89,17 +90,17 @@ template <class Real, int N>
 struct CountRows : SortArguments<Real> {
   WEFT_FUNCTION void operator()(Index row) const {
     int count = 0;
-    int batches = 0;
+    int own_batches = 0;
     int largest = 0;
     for (int x = 0; x < N; ++x) {
       const int here = this->cells[row * N + x];
       count += here;
-      batches += here > Batch::longest ? (here + Batch::longest - 1) / Batch::longest : 0;
+      own_batches += here > Batch::longest ? (here + Batch::longest - 1) / Batch::longest : 0;
       largest = here > largest ? here : largest;
     }
     this->rows[row] = count;
-    if (batches == 0) return;
-    atomic_add(&this->crowds->batches, batches);
+    if (own_batches == 0) return;
+    atomic_add(&this->crowds->batches, own_batches);
     atomic_max(&this->crowds->largest, largest);
   }
 };
@@ -129,10 +130,17 @@ struct PlaceParticles : SortArguments<Real> {
 
 // By insertion, since on a CPU most are in order already. `from` and `to` may be the same.
 WEFT_FUNCTION void sort_by_id(const int* from, int* to, int count, const long* id) {
-  for (int next = 0; next < count; ++next) {
+  to[0] = from[0];
+  long highest = id[to[0]];
+  for (int next = 1; next < count; ++next) {
     const int particle = from[next];
+    const long own = id[particle];
     int at = next;
-    for (; at > 0 && id[to[at - 1]] > id[particle]; --at) to[at] = to[at - 1];
+    if (own < highest) {
+      for (; at > 0 && id[to[at - 1]] > own; --at) to[at] = to[at - 1];
+    } else {
+      highest = own;
+    }
     to[at] = particle;
   }
 }
@@ -157,7 +165,7 @@ struct OrderById : SortArguments<Real> {
 template <class Real, int N>
 struct OrderCrowds : SortArguments<Real> {
   WEFT_FUNCTION void operator()(Index item) const {
-    const auto [cell, first] = this->batches[item];
+    const auto [cell, offset] = this->batches[item];
     const int start = this->cells[cell], count = this->cells[cell + 1] - start;
     const int run = this->sorted;
     if (run >= count) return;
@@ -167,13 +175,13 @@ struct OrderCrowds : SortArguments<Real> {
     for (Index next = run == 0 ? Batch::longest : Index{2} * run; next < count; next *= 2)
       ends_in_order = !ends_in_order;
     const int* from = (run == 0 || !ends_in_order ? this->order : this->spare_order) + start;
-    int* to = (ends_in_order ? this->order : this->spare_order) + start + first;
-    const int length = least(Batch::longest, count - first);
-    if (run == 0) return sort_by_id(from + first, to, length, this->particles.id);
+    int* to = (ends_in_order ? this->order : this->spare_order) + start + offset;
+    const int length = least(Batch::longest, count - offset);
+    if (run == 0) return sort_by_id(from + offset, to, length, this->particles.id);
 
-    const int pair = first / run / 2 * 2 * run;
+    const int pair = offset / run / 2 * 2 * run;
     const int left = least(run, count - pair), right = least(run, count - pair - left);
-    merge({from + pair, left}, {from + pair + left, right}, first - pair, length, to);
+    merge({from + pair, left}, {from + pair + left, right}, offset - pair, length, to);
   }
 
  private:

@@ -132,11 +132,12 @@ TEST(KernelFiles, AreAllSeenByTheBuildsCompiler) {
   static_assert(are_kernels<CpuSweep<GridProgram, 2, 2, true>, GpuSweep<GridProgram, 2>,
                             GpuConditions<GridProgram>, ReduceBox<GridProgram, 2, true, Sums<1>>,
                             Interpolate<GridProgram>, SampleBox<GridProgram>>);
-  static_assert(are_kernels<WrapPlanes<float, 6, 1>, FoldPlanes<float, 6, 1>,
-                            WrapPlanes<float, 6, 2>, MoveLayer<float, 6>, CountParticles<float, 6>,
-                            PackDepartures<float, 6>, CountRows<float, 6>, StartCells<float, 6>,
-                            PlaceParticles<float, 6>, OrderById<float, 6>, OrderCrowds<float, 6>,
-                            Reorder<long>, MirrorField<float, 6, 1>>);
+  static_assert(
+      are_kernels<WrapPlanes<float, 6, 1>, FoldPlanes<float, 6, 1>, WrapPlanes<float, 6, 2>,
+                  MoveLayer<float, 6>, CountParticles<float, 6, 2>, PackDepartures<float, 6>,
+                  CountRows<float, 6>, StartCells<float, 6>, PlaceParticles<float, 6>,
+                  OrderById<float, 6>, OrderCrowds<float, 6>, Reorder<long>,
+                  MirrorField<float, 6, 1>>);
   static_assert(are_kernels<DepositByLayers<double, 6, 1, StressEnergy<double, 6, 1>, 2>,
                             DepositByLayers<float, 6, 1, RestMass<float, 6, 1>, 4>,
                             GeodesicMotion<double, 6, 1, 2, 1>, NewtonianMotion<float, 6, 1, 1, 2>,

@@ -104,7 +104,7 @@ def test_beyond_the_horizon_the_potential_of_a_flat_universe_of_matter_stays(wef
 
 
 def test_the_velocity_field_of_a_small_wave_is_that_of_linear_theory(weft):
-    # Here v = ℋ × the shift. Momenta grow as a^1.5, and are half a step behind.
+    # Here v is aH times the shift. Momenta grow as a^1.5, and are half a step behind.
     places, hubble = lattice(N, N, N), 100 / HUBBLE_LENGTH
     shift = 1e-4 * wave(places, 1)
     changes = {"snapshot outputs": "velocity", "snapshot redshifts": 9, "gravity theory": "Newton"}
@@ -234,6 +234,7 @@ def test_the_universe_is_the_same_anywhere(weft, plain, how):
     assert (result.folder / "fields.xdmf").exists()
 
 
+@pytest.mark.slow
 def test_a_checkpoint_of_slabs_goes_on_on_rods_and_back(weft, plain):
     path = write_settings(weft, CLUSTERING | UNEVEN_RODS)
     result = weft.run(path, *MONITORS, "time.steps=3")

@@ -1,7 +1,7 @@
 """Neutrinos, radiation and dark energy by linear theory, and the spectra that a run starts from.
 
-The references are CLASS 3.4's, and for neutrinos and curvature CAMB 2.0's. The first bin holds only the longest
-waves along the axes, whose gravity the mesh does not soften.
+The references are CLASS 3.4's, and for neutrinos and curvature CAMB 2.0's. The first bin
+holds only the longest waves along the axes, whose gravity the mesh does not soften.
 """
 
 import numpy as np

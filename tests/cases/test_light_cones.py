@@ -303,7 +303,8 @@ def test_the_files_are_the_same_anywhere(weft, plain, how):
     assert_same_files(weft.run(write_case(weft, clustering(), WITH_MAPS), **how).folder, plain)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("emulated", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("device", ["cpu", "emulated"])
 def test_the_files_are_the_same_on_rods(weft, plain, device):
     case = write_case(weft, clustering(), WITH_MAPS | UNEVEN_RODS)
     assert_same_files(weft.run(case, ranks=10, device=device).folder, plain)

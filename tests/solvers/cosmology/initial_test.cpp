@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <regex>
 
 #include "formats/scratch.hpp"
 #include "simulation/case/loop_options.hpp"
@@ -38,7 +39,8 @@ class SettingsFile : public ScratchTest {
 
 class UniverseOnGpus : public SettingsFile {
  protected:
-  void expect_compiles(const std::string& architecture, const std::vector<std::string>& changes) {
+  void expect_compiles(const std::string& architecture, const std::vector<std::string>& changes,
+                       bool on_rods = false) {
     input::Case input = load(
         "m_ncdm = 0.1\nT_cmb = 2.7\nOmega_cdm = 0.3\nPk redshifts = 0\nPk outputs = hij, delta\n"
         "snapshot redshifts = 0\nsnapshot outputs = Gadget2\ntracer factor = 2\nlightcone vertex = "
@@ -48,8 +50,12 @@ class UniverseOnGpus : public SettingsFile {
     const auto set_up = [&](Engine& engine) {
       cosmology_solver().make(input, engine)->set_initial_state();
     };
-    expect_compiles_for_gpus(kernels_asked_for(architecture, Survey::none, set_up), architecture,
-                             Spills::forbidden);
+    std::vector<KernelRequest> kernels = kernels_asked_for(architecture, Survey::none, set_up);
+    for (KernelRequest& kernel : kernels) {
+      std::string& type = kernel.source.type;
+      if (on_rods) type = std::regex_replace(type, std::regex("(, 24), 1\\b"), "$1, 5");
+    }
+    expect_compiles_for_gpus(kernels, architecture, Spills::forbidden);
   }
 };
 
@@ -59,6 +65,12 @@ TEST_F(UniverseOnGpus, SlowlyCompilesForAmd) { expect_compiles("gfx90a", {}); }
 
 TEST_F(UniverseOnGpus, SlowlyCompilesWithOtherMethods) {
   expect_compiles("sm_80", {"precision=single", "gravity theory=Newton", "gradient order=2"});
+}
+
+TEST_F(UniverseOnGpus, SlowlyCompilesOnRodsWithAPatchAndItsVelocity) {
+  for (const char* architecture : {"sm_90", "gfx90a"})
+    expect_compiles(architecture,
+                    {"m_ncdm=", "IC generator=LTB", "Omega_k=-0.1", "Pk outputs=v, hij"}, true);
 }
 
 TEST_F(SettingsFile, HasGevolutionsDefaults) {
