@@ -198,8 +198,8 @@ void Particles::sort() {
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
   rows_.upload(std::span(starts).first(cube_.rows()));
   cells_.upload(std::span(starts).last(1), cells_.size() - 1);
-  std::vector<int> planes;
-  for (Index z = 0; z < planes_.size(); ++z) planes.push_back(starts[z * cube_.rod().y.count]);
+  std::vector<int> planes(planes_.size());
+  for (Index z = 0; z < planes_.size(); ++z) planes[z] = starts[z * cube_.rod().y.count];
   planes_.upload(planes);
 
   start_cells_.launch(cube_.rows(), arguments);

@@ -54,9 +54,9 @@ Settings affordable_settings(const input::Case& input, const Engine& engine) {
 }
 
 std::string describe_rods(const grids::Rods& rods, int ranks) {
-  const std::string grid = rods.along_y == 1
-                               ? fmt::format("slabs on {} ranks", rods.along_z)
-                               : fmt::format("rods on {} x {} ranks", rods.along_y, rods.along_z);
+  std::string grid = rods.along_y == 1
+                         ? fmt::format("slabs on {} ranks", rods.along_z)
+                         : fmt::format("rods on {} x {} ranks", rods.along_y, rods.along_z);
   if (rods.count() == ranks) return grid;
   return fmt::format("{}, which leaves {} without work", grid, ranks - rods.count());
 }
