@@ -75,13 +75,50 @@ std::vector<int> take_pairs(CopyLists& lists, std::size_t slot_count) {
   return pairs;
 }
 
+template <class T>
+std::span<std::byte> bytes_of(Buffer<T>& buffer) {
+  return std::as_writable_bytes(std::span(buffer.data(), buffer.size()));
+}
+
 }  // namespace
+
+// Moves one field's shared items to and from the slots of messages.
+template <class T>
+class GatherScatter<T>::Slots final : public Packer {
+ public:
+  Slots(GatherScatter& owner, T* values, Index component_stride)
+      : owner_(owner), values_(values), stride_(component_stride) {}
+
+  void pack(std::size_t begin, std::size_t end, std::byte* to) override {
+    if (begin == end) return;
+    const int* items = owner_.sent_items_.data() + slots_in(begin);
+    owner_.pack_.launch(slots_in(end - begin), {values_, stride_, items, reinterpret_cast<T*>(to)});
+  }
+  void unpack(std::size_t begin, std::size_t end, const std::byte* from) override {
+    if (begin == end) return;
+    owner_.add_pairs_.launch(slots_in(end - begin),
+                             {.values = values_,
+                              .component_stride = stride_,
+                              .items = owner_.paired_items_.data() + slots_in(begin),
+                              .slots = owner_.incoming_.data() + begin / sizeof(T),
+                              .landed = reinterpret_cast<const T*>(from)});
+  }
+
+ private:
+  [[nodiscard]] Index slots_in(std::size_t bytes) const {
+    return static_cast<Index>(bytes / sizeof(T)) / owner_.components_;
+  }
+
+  GatherScatter& owner_;
+  T* values_;
+  Index stride_;
+};
 
 template <class T>
 GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& neighbours,
                                 int components)
     : components_(components) {
-  MessagePlan plan;
+  MessagePlan plan{.has_packer = true};
   for (const Neighbour& neighbour : neighbours) {
     plan.sends.push_back({neighbour.rank, neighbour.items.size() * components * sizeof(T)});
   }
@@ -95,8 +132,10 @@ GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& ne
   paired_items_ = {device, take_pairs(lists, sent_items_.size())};
   shared_items_ = Buffer<int>(device, lists.items);
   first_copy_ = Buffer<int>(device, lists.first);
+  for (int& slot : lists.slots) slot -= static_cast<int>(sent_items_.size());
   copies_ = Buffer<int>(device, lists.slots);
-  slots_ = Buffer<T>(device, 2 * sent_items_.size() * components);
+  outgoing_ = Buffer<T>(device, sent_items_.size() * components);
+  incoming_ = Buffer<T>(device, outgoing_.size());
 
   const std::string file = "exchange/gather_scatter.kernel.hpp";
   pack_ = {device, {file, fmt::format("PackShared<{}, {}>", type_name<T>, components)}};
@@ -108,20 +147,14 @@ GatherScatter<T>::GatherScatter(Engine& engine, const std::vector<Neighbour>& ne
 // A rank with no neighbours still calls its transport, which may be collective.
 template <class T>
 void GatherScatter<T>::start(T* values, Index component_stride) {
-  if (sent_items_.size() > 0) {
-    pack_.launch(sent_items_.size(), {values, component_stride, sent_items_.data(), slots_.data()});
-  }
-  transport_->start(slots_.data());
+  Slots slots(*this, values, component_stride);
+  transport_->pack_and_start(slots, bytes_of(outgoing_));
 }
 
 template <class T>
 void GatherScatter<T>::finish(T* values, Index component_stride) {
-  T* incoming = slots_.data() + slots_.size() / 2;
-  transport_->finish(incoming);
-  if (paired_items_.size() > 0) {
-    add_pairs_.launch(paired_items_.size(),
-                      {values, component_stride, paired_items_.data(), slots_.data(), incoming});
-  }
+  Slots slots(*this, values, component_stride);
+  transport_->finish_and_unpack(slots, bytes_of(incoming_));
   if (shared_items_.size() == 0) return;
   combine_.launch(shared_items_.size(), {.values = values,
                                          .component_stride = component_stride,
@@ -129,7 +162,7 @@ void GatherScatter<T>::finish(T* values, Index component_stride) {
                                          .items = shared_items_.data(),
                                          .first_copy = first_copy_.data(),
                                          .copies = copies_.data(),
-                                         .slots = slots_.data()});
+                                         .slots = incoming_.data()});
 }
 
 template <class T>

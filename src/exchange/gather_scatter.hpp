@@ -25,10 +25,13 @@ class GatherScatter {
 
   // Sends the shared items. Until finish, the caller may work on all the others.
   void start(T* values, Index component_stride = 0);
-  // Adds up all copies in rank order, so that every rank gets the same bits.
+  // Adds up all copies, so that every rank gets the same bits in every run: an item's two as soon
+  // as the message arrives, and any more in rank order.
   void finish(T* values, Index component_stride = 0);
 
  private:
+  class Slots;
+
   int components_;
   std::unique_ptr<Transport> transport_;
   Buffer<int> sent_items_;
@@ -36,7 +39,8 @@ class GatherScatter {
   Buffer<int> shared_items_;
   Buffer<int> first_copy_;
   Buffer<int> copies_;
-  Buffer<T> slots_;  // The outgoing messages, then the incoming.
+  Buffer<T> outgoing_;
+  Buffer<T> incoming_;
   Kernel<kernel::SlotArguments<T>> pack_;
   Kernel<kernel::SlotArguments<T>> add_pairs_;
   Kernel<kernel::CombineShared<T>> combine_;

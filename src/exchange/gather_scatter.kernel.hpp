@@ -11,8 +11,8 @@ struct SlotArguments {
   T* values;
   Index component_stride;
   const int* items;
-  T* outgoing;
-  const T* incoming = nullptr;
+  T* slots;
+  const T* landed = nullptr;
 };
 
 // For each slot of the outgoing messages.
@@ -22,26 +22,31 @@ struct PackShared : SlotArguments<T> {
     const T* item = this->values + this->items[slot];
     WEFT_UNROLL
     for (int c = 0; c < Components; ++c) {
-      this->outgoing[slot * Components + c] = item[c * this->component_stride];
+      this->slots[slot * Components + c] = item[c * this->component_stride];
     }
   }
 };
 
-// For each slot. Most items have two copies, whose sum needs no order; the others' are negative.
+// For each slot of messages that have landed. Most items have two copies, whose sum needs no order.
+// The others' items are negative, and their copies are kept in `slots` until all are there.
 template <class T, int Components>
 struct AddPairs : SlotArguments<T> {
   WEFT_FUNCTION void operator()(Index slot) const {
     const int item = this->items[slot];
-    if (item < 0) return;
     WEFT_UNROLL
     for (int c = 0; c < Components; ++c) {
-      this->values[item + c * this->component_stride] =
-          this->outgoing[slot * Components + c] + this->incoming[slot * Components + c];
+      const T copy = this->landed[slot * Components + c];
+      if (item < 0) {
+        this->slots[slot * Components + c] = copy;
+      } else {
+        this->values[item + c * this->component_stride] += copy;
+      }
     }
   }
 };
 
-// For each other item. Its copies are in the slots that copies[first_copy[shared]...] lists.
+// For each other item. Its copies are in the slots that copies[first_copy[shared]...] lists, where
+// a negative number stands for this rank's own.
 template <class T>
 struct CombineShared {
   T* values;
@@ -56,9 +61,13 @@ struct CombineShared {
     const int first = first_copy[shared];
     const int last = first_copy[shared + 1];
     for (int c = 0; c < components; ++c) {
-      T result = slots[Index{copies[first]} * components + c];
-      for (int k = first + 1; k < last; ++k) result += slots[Index{copies[k]} * components + c];
-      values[items[shared] + c * component_stride] = result;
+      T& own = values[items[shared] + c * component_stride];
+      const auto copy = [&](int k) {
+        return copies[k] < 0 ? own : slots[Index{copies[k]} * components + c];
+      };
+      T result = copy(first);
+      for (int k = first + 1; k < last; ++k) result += copy(k);
+      own = result;
     }
   }
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,18 @@ struct Message {
 struct MessagePlan {
   std::vector<Message> sends;
   std::vector<Message> receives;
+  bool has_packer = false;  // Its rounds will use one, so its transports are timed with one.
+};
+
+// Writes messages and reads them, with kernels, wherever and whenever a transport asks. A range is
+// of bytes, in the plan's sends or receives laid end to end, and holds whole messages.
+class Packer {
+ public:
+  virtual ~Packer() = default;
+  virtual void pack(std::size_t begin, std::size_t end, std::byte* to) = 0;
+  // Messages come in any order, and on a GPU several at once, but none before the message to its
+  // rank has been packed.
+  virtual void unpack(std::size_t begin, std::size_t end, const std::byte* from) = 0;
 };
 
 // All ranks call start and then finish, once per round, with device addresses. Rounds of different
@@ -29,6 +42,18 @@ class Transport {
   // Until finish returns, `outgoing` must not change and no kernel may use `incoming`.
   virtual void start(const void* outgoing) = 0;
   virtual void finish(void* incoming) = 0;
+
+  // The same round, for a transport to send each message as soon as it is packed, and unpack each
+  // where and when it lands. The two buffers are only room, which it need not use. Until the second
+  // returns, no other kernel may change what is packed, or use what is unpacked.
+  virtual void pack_and_start(Packer& packer, std::span<std::byte> outgoing) {
+    packer.pack(0, outgoing.size(), outgoing.data());
+    start(outgoing.data());
+  }
+  virtual void finish_and_unpack(Packer& packer, std::span<std::byte> incoming) {
+    finish(incoming.data());
+    packer.unpack(0, incoming.size(), incoming.data());
+  }
 };
 
 std::vector<std::string> transport_names();

@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "exchange/candidates.hpp"
+#include "exchange/copier.hpp"
 #include "exchange/peers.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/engine.hpp"
@@ -39,10 +40,12 @@ std::string problem_of(const MessagePlan& plan, const Communicator& ranks) {
 // The buffers on which a plan's transports are tried, and the reference that they must match.
 class Proving {
  public:
-  Proving(Engine& engine, const MessagePlan& plan) : noise_(engine.ranks.rank() + 1) {
+  Proving(Engine& engine, const MessagePlan& plan)
+      : device_(*engine.device), has_packer_(plan.has_packer), noise_(engine.ranks.rank() + 1) {
     engine.ranks.together([&] {
       outgoing_ = {*engine.device, static_cast<Index>(offsets_of(plan.sends).back())};
       incoming_ = {*engine.device, static_cast<Index>(offsets_of(plan.receives).back())};
+      if (has_packer_) room_ = {device_, outgoing_.size() + incoming_.size()};
     });
     reference_ = make_of_kind(transport_kinds().front(), engine, plan);
   }
@@ -66,8 +69,15 @@ class Proving {
 
  private:
   void carry(Transport& transport) {
-    transport.start(outgoing_.data());
-    transport.finish(incoming_.data());
+    if (has_packer_) {
+      Copier copier(device_, outgoing_.data(), incoming_.data());
+      const std::span room(room_.data(), room_.size());
+      transport.pack_and_start(copier, room.first(outgoing_.size()));
+      transport.finish_and_unpack(copier, room.last(incoming_.size()));
+    } else {
+      transport.start(outgoing_.data());
+      transport.finish(incoming_.data());
+    }
   }
   std::vector<std::byte> deliveries_of(Transport& transport) {
     incoming_.zero();
@@ -75,9 +85,12 @@ class Proving {
     return incoming_.to_host();
   }
 
+  Device& device_;
+  bool has_packer_;
   std::minstd_rand noise_;
   Buffer<std::byte> outgoing_;
   Buffer<std::byte> incoming_;
+  Buffer<std::byte> room_;
   std::unique_ptr<Transport> reference_;
 };
 

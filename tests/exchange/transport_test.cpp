@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "exchange/candidates.hpp"
+#include "exchange/copier.hpp"
+#include "exchange/gather_scatter.hpp"
 #include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/host.hpp"
@@ -52,20 +54,28 @@ MessagePlan random_plan(Random& random, const Communicator& ranks) {
 class Channel {
  public:
   Channel(Engine& engine, const TransportKind& kind, const MessagePlan& plan)
-      : own_(engine.ranks.rank()),
+      : device_(*engine.device),
+        own_(engine.ranks.rank()),
         plan_(plan),
         outgoing_(*engine.device, static_cast<Index>(offsets_of(plan.sends).back())),
         incoming_(*engine.device, static_cast<Index>(offsets_of(plan.receives).back())),
+        room_(device_, outgoing_.size() + incoming_.size()),
         transport_(make_of_kind(kind, engine, plan)) {}
 
+  // Odd stamps go through a packer.
   void start(int stamp) {
     stamp_ = stamp;
     outgoing_.upload(contents(plan_.sends, true));
-    transport_->start(outgoing_.data());
+    if (stamp_ % 2 == 0) return transport_->start(outgoing_.data());
+    transport_->pack_and_start(copier_, room().first(outgoing_.size()));
   }
   // The sender's buffer is its own again at once.
   void finish() {
-    transport_->finish(incoming_.data());
+    if (stamp_ % 2 == 0) {
+      transport_->finish(incoming_.data());
+    } else {
+      transport_->finish_and_unpack(copier_, room().last(incoming_.size()));
+    }
     outgoing_.zero();
   }
   [[nodiscard]] bool is_intact() const {
@@ -73,6 +83,7 @@ class Channel {
   }
 
  private:
+  std::span<std::byte> room() { return {room_.data(), static_cast<std::size_t>(room_.size())}; }
   [[nodiscard]] std::vector<char> contents(const std::vector<Message>& messages,
                                            bool are_sent) const {
     std::vector<char> all(offsets_of(messages).back());
@@ -86,11 +97,14 @@ class Channel {
     return all;
   }
 
+  Device& device_;
   int own_;
   int stamp_ = 0;
   MessagePlan plan_;
   Buffer<char> outgoing_;
   Buffer<char> incoming_;
+  Buffer<std::byte> room_;
+  Copier copier_{device_, outgoing_.data(), incoming_.data()};
   std::unique_ptr<Transport> transport_;
 };
 
@@ -148,7 +162,8 @@ class TransportOnRanks : public testing::TestWithParam<std::size_t> {
     if (ranks.size() == 1) GTEST_SKIP() << "one rank has no messages";
     const bool is_on_gpu = kind.memory == Memory::device;
     engine.emplace(ranks, EngineOptions{.device = is_on_gpu ? "emulated" : "cpu",
-                                        .threads = kind.name == "utofu" ? 2 : 1});
+                                        .threads = kind.name == "utofu" ? 2 : 1,
+                                        .tuning = {.pins = {{"transport", {kind.full_name()}}}}});
     const std::string obstacle = prepare(kind, *engine);
     if (!obstacle.empty()) GTEST_SKIP() << obstacle;
   }
@@ -181,6 +196,71 @@ TEST_P(TransportOnRanks, CarriesAMessageLongerThanOnePut) {
     channel.finish();
     EXPECT_TRUE(channel.is_intact());
     engine->device->synchronize();
+  }
+}
+
+// Item k is held by the ranks whose bits are set in it, and the order of a sum shows in its bits.
+TEST_P(TransportOnRanks, GivesSumsInRankOrderWhicheverMessageComesFirst) {
+  const auto copy_on = [](int rank, std::int64_t k, int component, int round) {
+    return (rank % 2 == 0 ? 1e6 : -1e-3) / static_cast<double>(3 + k + 7 * rank + round) +
+           component;
+  };
+  const auto holds = [](int rank, std::int64_t k) { return (k >> rank & 1) != 0; };
+  std::vector<std::int64_t> items;
+  for (int k = 0; k < 12'000; ++k) {  // Messages are then long enough for MPI to fetch them.
+    if (holds(ranks.rank(), k)) items.push_back(k);
+  }
+  GatherScatter<double> sum(*engine, find_neighbours(items, ranks), 3);
+  for (int round = 0; round < 2 * ranks.size(); ++round) {
+    std::vector<double> own;
+    std::vector<double> sums;
+    for (int component = 0; component < 3; ++component) {
+      for (const std::int64_t k : items) {
+        own.push_back(copy_on(ranks.rank(), k, component, round));
+        double& total = sums.emplace_back();
+        for (int rank = 0; rank < ranks.size(); ++rank) {
+          if (holds(rank, k)) total += copy_on(rank, k, component, round);
+        }
+      }
+    }
+    Buffer<double> values(*engine->device, own);
+    if (round % ranks.size() == ranks.rank()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    sum.start(values.data(), std::ssize(items));
+    sum.finish(values.data(), std::ssize(items));
+    EXPECT_TRUE(values.to_host() == sums) << round;
+  }
+  EXPECT_THAT(engine->transports_used, ElementsAre(kind.name));
+}
+
+TEST(PackerOnRanks, IsGivenAMessageWhileALaterOneHasNotLeft) {
+  const Communicator ranks = Communicator::world();
+  if (ranks.size() < 3) GTEST_SKIP() << "it takes two senders";
+  // Rank 1 sends only once rank 0 has unpacked the message of rank 2.
+  struct Prompter : Packer {
+    void pack(std::size_t /*begin*/, std::size_t /*end*/, std::byte* /*to*/) override {}
+    void unpack(std::size_t begin, std::size_t end, const std::byte* /*from*/) override {
+      if (begin < end) begins.push_back(begin);
+      if (begin > 0) Communicator::world().barrier();
+    }
+    std::vector<std::size_t> begins;
+  };
+  MessagePlan plan;
+  if (ranks.rank() == 0) plan.receives = {{1, 8}, {2, 8}};
+  if (ranks.rank() == 1 || ranks.rank() == 2) plan.sends = {{0, 8}};
+  for (const auto* kind : read_candidates("mpi,shared").kinds) {
+    Engine engine(ranks, {.device = kind->memory == Memory::device ? "emulated" : "cpu"});
+    const auto transport = make_of_kind(*kind, engine, plan);
+    Buffer<std::byte> room(*engine.device, 16);
+    Prompter prompter;
+    if (ranks.rank() == 1) ranks.barrier();
+    transport->pack_and_start(prompter, {room.data(), offsets_of(plan.sends).back()});
+    transport->finish_and_unpack(prompter, {room.data(), offsets_of(plan.receives).back()});
+    if (ranks.rank() > 1) ranks.barrier();
+    if (ranks.rank() == 0) {
+      EXPECT_THAT(prompter.begins, ElementsAre(8, 0)) << kind->full_name();
+    }
   }
 }
 

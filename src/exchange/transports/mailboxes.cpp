@@ -20,7 +20,8 @@ std::size_t Mailboxes::bytes_for(const MessagePlan& plan) {
 }
 
 Mailboxes::Mailboxes(const MessagePlan& plan, const Communicator& ranks, std::size_t displacement) {
-  const auto& [sends, receives] = plan;
+  const std::vector<Message>& sends = plan.sends;
+  const std::vector<Message>& receives = plan.receives;
   std::vector<std::array<std::size_t, 2>> for_senders;
   for (std::size_t offset = 0; const Message& message : receives) {
     in.push_back({message, offset, bytes_of_counters(plan) + offset, in.size() * line});

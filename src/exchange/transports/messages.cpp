@@ -40,14 +40,17 @@ Messages::Messages(Engine& engine, const MessagePlan& plan, Part part) : group_(
   landing_.resize(landing_bytes);
 }
 
+void Messages::await(Letter& letter, std::byte* landing) {
+  letter.landing = landing;
+  post_message(MPI_Irecv, landing, letter.message.bytes, letter.message.rank, group_.get(),
+               receiving_);
+  letter.missing_pieces = receiving_.size() - letter_of_request_.size();
+  letter_of_request_.resize(receiving_.size(), &letter);
+  pending_ += letter.missing_pieces;
+}
+
 void Messages::expect() {
-  for (Letter& letter : expected_) {
-    post_message(MPI_Irecv, landing_.data() + letter.offset, letter.message.bytes,
-                 letter.message.rank, group_.get(), receiving_);
-    letter.missing_pieces = receiving_.size() - letter_of_request_.size();
-    letter_of_request_.resize(receiving_.size(), &letter);
-  }
-  pending_ = receiving_.size();
+  for (Letter& letter : expected_) await(letter, landing_.data() + letter.offset);
 }
 
 void Messages::send(const std::byte* outgoing) {
@@ -58,12 +61,7 @@ void Messages::send(const std::byte* outgoing) {
 }
 
 void Messages::receive(Inbox& inbox) {
-  for (const Letter& letter : fetched_) {
-    post_message(MPI_Irecv, inbox.place_of(letter.position), letter.message.bytes,
-                 letter.message.rank, group_.get(), receiving_);
-  }
-  pending_ += receiving_.size() - letter_of_request_.size();
-  letter_of_request_.resize(receiving_.size());
+  for (Letter& letter : fetched_) await(letter, inbox.place_of(letter.position));
   while (pending_ > 0) deliver_some(MPI_Waitsome, inbox);
   receiving_.clear();
   letter_of_request_.clear();
@@ -81,9 +79,8 @@ void Messages::deliver_some(decltype(MPI_Waitsome)& complete, Inbox& inbox) {
            MPI_STATUSES_IGNORE);
   pending_ -= count;
   for (const int request : std::span(completed_).first(count)) {
-    Letter* letter = letter_of_request_[request];
-    if (letter == nullptr || --letter->missing_pieces > 0) continue;
-    inbox.deliver(letter->position, &landing_[letter->offset]);
+    Letter& letter = *letter_of_request_[request];
+    if (--letter.missing_pieces == 0) inbox.deliver(letter.position, letter.landing);
   }
 }
 

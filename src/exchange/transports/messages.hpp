@@ -27,9 +27,11 @@ class Messages : public Protocol {
     Message message;
     std::size_t position = 0;  // In the plan.
     std::size_t offset = 0;    // In the outgoing buffer, or in `landing_`.
+    std::byte* landing = nullptr;
     std::size_t missing_pieces = 0;
   };
 
+  void await(Letter& letter, std::byte* landing);
   // `complete` is MPI_Waitsome or MPI_Testsome.
   void deliver_some(decltype(MPI_Waitsome)& complete, Inbox& inbox);
 
@@ -40,7 +42,7 @@ class Messages : public Protocol {
   std::vector<std::byte> landing_;
   std::vector<MPI_Request> sending_;
   std::vector<MPI_Request> receiving_;
-  std::vector<Letter*> letter_of_request_;  // Null for one that is fetched.
+  std::vector<Letter*> letter_of_request_;
   std::vector<int> completed_;
   std::size_t pending_ = 0;
 };

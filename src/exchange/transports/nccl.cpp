@@ -68,6 +68,7 @@ void start_nccl(Engine& engine, const SharedLibrary& library) {
 }
 
 std::string obstacle_to_nccl(Engine& engine) {
+  if (kept_slot(engine.ranks, "nccl")) return "";
   if (engine.device->name() == "cuda") {
     start_nccl(engine, SharedLibrary({"libnccl.so.2"}, toolkit_folders({"NCCL_HOME", "CUDA_HOME"},
                                                                        "/usr/local/cuda")));

@@ -84,6 +84,7 @@ void start_nvshmem(Engine& engine, const SharedLibrary& library) {
 }
 
 std::string obstacle_to_nvshmem(Engine& engine) {
+  if (kept_slot(engine.ranks, "nvshmem")) return "";
   if (engine.device->name() != "cuda") return "it needs an NVIDIA GPU";
   if (!engine.ranks.is_world()) return "it needs the whole job to itself";
   start_nvshmem(engine, SharedLibrary({"libnvshmem_host.so.3"},

@@ -34,13 +34,30 @@ class StagedTransport : public Transport, private Inbox {
       std::exchange(await_outgoing_, {})();
       protocol_->send(outgoing_.data());
     }
-    incoming_ = static_cast<std::byte*>(incoming);
-    protocol_->receive(*this);
+    receive(static_cast<std::byte*>(incoming), nullptr);
+  }
+
+  // A GPU takes all the messages in one launch, once they are in its memory.
+  void finish_and_unpack(Packer& packer, std::span<std::byte> incoming) override {
+    if (is_gpu_) return Transport::finish_and_unpack(packer, incoming);
+    receive(incoming.data(), &packer);
   }
 
  private:
+  void receive(std::byte* incoming, Packer* packer) {
+    incoming_ = incoming;
+    packer_ = packer;
+    protocol_->receive(*this);
+  }
+
   void deliver(std::size_t message, const std::byte* data) override {
-    device_.upload(incoming_ + offsets_[message], data, offsets_[message + 1] - offsets_[message]);
+    const std::size_t begin = offsets_[message];
+    const std::size_t end = offsets_[message + 1];
+    if (packer_ != nullptr) {
+      packer_->unpack(begin, end, data);
+    } else if (data != place_of(message)) {
+      device_.upload(incoming_ + begin, data, end - begin);
+    }
   }
   std::byte* place_of(std::size_t message) override {
     return is_gpu_ ? nullptr : incoming_ + offsets_[message];
@@ -52,6 +69,7 @@ class StagedTransport : public Transport, private Inbox {
   std::vector<std::byte> outgoing_;
   std::function<void()> await_outgoing_;
   std::byte* incoming_ = nullptr;
+  Packer* packer_ = nullptr;
   std::unique_ptr<Protocol> protocol_;
 };
 

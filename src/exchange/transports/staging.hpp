@@ -12,9 +12,9 @@ namespace weft {
 class Inbox {
  public:
   virtual ~Inbox() = default;
-  // Copies a message out. `data` may be reused once this returns.
+  // Copies or unpacks a message. `data` may be reused once this returns.
   virtual void deliver(std::size_t message, const std::byte* data) = 0;
-  // Its final place, if the host may write there instead of delivering it. Else null.
+  // Its place in the caller's buffer, from which it is delivered without a copy. Null on a GPU.
   [[nodiscard]] virtual std::byte* place_of(std::size_t message) = 0;
 };
 
