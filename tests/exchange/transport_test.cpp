@@ -10,6 +10,7 @@
 #include "exchange/candidates.hpp"
 #include "exchange/copier.hpp"
 #include "exchange/gather_scatter.hpp"
+#include "exchange/mocks/utofu.hpp"
 #include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/host.hpp"
@@ -262,6 +263,72 @@ TEST(PackerOnRanks, IsGivenAMessageWhileALaterOneHasNotLeft) {
       EXPECT_THAT(prompter.begins, ElementsAre(8, 0)) << kind->full_name();
     }
   }
+}
+
+// To each other rank, and back.
+MessagePlan plan_among(const Communicator& ranks) {
+  MessagePlan plan;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (rank != ranks.rank()) plan.sends.push_back({rank, 1001});
+  }
+  plan.receives = plan.sends;
+  return plan;
+}
+
+bool carries_a_round(Channel& channel, int stamp = 0) {
+  channel.start(stamp);
+  channel.finish();
+  return channel.is_intact();
+}
+
+// On ranks of its own, for which the library starts anew.
+class TofuOnRanks : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (ranks->size() == 1) GTEST_SKIP() << "one rank has no messages";
+    load_utofu(engine, library);
+  }
+  std::unique_ptr<Channel> open(const std::string& name = "utofu") {
+    return std::make_unique<Channel>(engine, *read_candidates(name).kinds.front(),
+                                     plan_among(*ranks));
+  }
+
+  std::shared_ptr<const Communicator> ranks =
+      Communicator::duplicate(Communicator::world().handle());
+  Engine engine{*ranks, {.device = "cpu", .threads = 2}};
+  SharedLibrary library = open_mock("exchange", "utofu");
+  test::MockTofu& tofu = *static_cast<test::MockTofu* (*)()>(library["weft_mock_tofu"])();
+};
+
+TEST_F(TofuOnRanks, ARoundDoesNotWaitForItsOwnPutsToLeave) {
+  auto channel = open();
+  tofu.withholds_departures = true;
+  EXPECT_TRUE(carries_a_round(*channel));
+  EXPECT_EQ(tofu.unreported_puts, ranks->size() - 1);
+  tofu.withholds_departures = false;
+  channel.reset();
+  EXPECT_EQ(tofu.unreported_puts, 0);
+}
+
+TEST_F(TofuOnRanks, OnlyOneModeInjectsIntoTheCache) {
+  tofu.puts_into_cache = 0;
+  EXPECT_TRUE(carries_a_round(*open()));
+  EXPECT_EQ(ranks->sum(tofu.puts_into_cache), 0);
+  EXPECT_TRUE(carries_a_round(*open("utofu:cached")));
+  EXPECT_EQ(tofu.puts_into_cache, 2 * (ranks->size() - 1));  // With the greetings.
+}
+
+// The one queue that is left after the first plan's own must then serve both threads.
+TEST_F(TofuOnRanks, TakesQueuesFromAnyInterfaceAndSaysWhenAllAreFull) {
+  const auto room = std::exchange(tofu.room, {{1, 0}, {2, 0}, {5, 2}});
+  auto first = open();
+  EXPECT_TRUE(carries_a_round(*first));
+  EXPECT_THAT([&] { open(); }, testing::ThrowsMessage<SharedError>(HasSubstr("room for another")));
+  tofu.room[1] = 1;
+  EXPECT_TRUE(carries_a_round(*open()));
+  EXPECT_TRUE(carries_a_round(*first, 1));
+  first.reset();
+  tofu.room = room;
 }
 
 std::vector<std::string> candidates_for(const std::string& wishes) {

@@ -107,7 +107,8 @@ struct Fabric : FabricCalls {
 
 class FabricPort : public Port {
  public:
-  FabricPort(Fabric& fabric, std::span<std::byte> memory) : fabric_(fabric), memory_(memory) {
+  FabricPort(Fabric& fabric, std::span<std::byte> memory, int lanes)
+      : fabric_(fabric), memory_(memory), lanes_(lanes) {
     fid_domain* domain = fabric.domain.get();
     table_ = fabric.opened<fid_av>("make a table of addresses", [&](auto made) {
       fi_av_attr attributes{};
@@ -143,7 +144,7 @@ class FabricPort : public Port {
 
   [[nodiscard]] Address address() const override { return address_; }
   [[nodiscard]] Limits limits() const override {
-    return {fabric_.info->ep_attr->max_msg_size, UINT32_MAX};
+    return {fabric_.info->ep_attr->max_msg_size, UINT32_MAX, lanes_};
   }
 
   void connect(const Address& peer) override {
@@ -164,7 +165,7 @@ class FabricPort : public Port {
     return true;
   }
 
-  bool is_drained() override {
+  bool is_drained(std::size_t /*buffer*/) override {
     while (next_in(departures_.get())) --in_flight_;
     return in_flight_ == 0;
   }
@@ -191,6 +192,7 @@ class FabricPort : public Port {
 
   const Fabric& fabric_;
   std::span<std::byte> memory_;
+  int lanes_;
   Opened<fid_av> table_;
   Opened<fid_cq> departures_;
   Opened<fid_cq> arrivals_;
@@ -214,9 +216,9 @@ Fabric& fabric_of(const Communicator& ranks) {
 // Collective, so that opening a port need not be.
 OpenPort fabric_ports(const Communicator& ranks) {
   node_of(ranks);
-  return [ranks](std::span<std::byte> memory, int /*lanes*/) {
+  return [ranks](std::span<std::byte> memory, int lanes) {
     const KeptSignals signals;
-    return std::make_unique<FabricPort>(fabric_of(ranks), memory);
+    return std::make_unique<FabricPort>(fabric_of(ranks), memory, lanes);
   };
 }
 

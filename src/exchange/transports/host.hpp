@@ -39,7 +39,9 @@ std::unique_ptr<Transport> make_fabric_transport(Engine& engine, const MessagePl
 // The tests run this against a mock; it has not run on a Tofu network.
 std::string obstacle_to_utofu(Engine& engine);
 std::unique_ptr<Transport> make_utofu_transport(Engine& engine, const MessagePlan& plan);
-// Collective, and before either of those: has them use this library in place of Fujitsu's.
+// Its messages land in the receiver's cache, which may push out what was more useful.
+std::unique_ptr<Transport> make_utofu_cached_transport(Engine& engine, const MessagePlan& plan);
+// Collective, and before any of those: has them use this library in place of Fujitsu's.
 void load_utofu(Engine& engine, const SharedLibrary& library);
 
 }  // namespace weft

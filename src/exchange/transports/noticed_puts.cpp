@@ -1,5 +1,6 @@
 // Nothing is acknowledged. Neighbours hear from each other in every round, so neither gets more
-// than one round ahead, and two landing places, used by the round's parity, are enough.
+// than one round ahead, and two landing places, used by the round's parity, are enough. Where
+// puts move by themselves there are two send buffers too, so no round waits for its own to leave.
 #include "exchange/transports/noticed_puts.hpp"
 
 #include <fmt/core.h>
@@ -20,6 +21,11 @@ namespace {
 constexpr std::size_t token_bytes = 8;
 constexpr double seconds_to_answer = 20;
 
+// A64FX's cache line. Its network injects only whole ones into the cache.
+struct alignas(256) Line {
+  std::array<std::byte, 256> bytes;
+};
+
 // What a rank tells a neighbour.
 struct Directions {
   Port::Address address;
@@ -32,7 +38,7 @@ struct Peer {
   std::optional<std::size_t> message;  // Among the plan's receives.
   std::size_t sent_bytes = token_bytes;
   std::size_t received_bytes = token_bytes;
-  std::size_t source = 0;
+  std::array<std::size_t, 2> sources{};
   Directions own;
   Directions theirs;
 
@@ -61,23 +67,25 @@ class NoticedPuts : public Protocol {
     std::vector<Message> neighbours;
     std::size_t used = 0;
     const auto take = [&](std::size_t bytes) {
-      return std::exchange(used, used + (bytes + 255) / 256 * 256);
+      return std::exchange(used, used + (bytes + sizeof(Line) - 1) / sizeof(Line) * sizeof(Line));
     };
     for (auto& [rank, peer] : peers_in(plan)) {
-      peer.source = take(peer.sent_bytes);
+      peer.sources = {take(peer.sent_bytes), take(peer.sent_bytes)};
       peer.own.landings = {take(peer.received_bytes), take(peer.received_bytes)};
       peer.own.first_tag = 2 * peers_.size();
       peers_.push_back(peer);
       neighbours.push_back({rank});
     }
-    lanes_ = std::clamp(static_cast<int>(peers_.size()), 1, engine.device->threads());
     ranks_.together([&] {
-      memory_.resize(std::max(used, token_bytes));
-      port_ = open(memory_, lanes_);
+      lines_.resize(std::max<std::size_t>(used / sizeof(Line), 1));
+      memory_ = std::as_writable_bytes(std::span(lines_));
+      port_ = open(memory_, std::clamp(static_cast<int>(peers_.size()), 1, pool_.threads()));
       if (peers_.size() > port_->limits().highest_tag / 2 + 1) {
         throw SharedError(fmt::format("its tags cannot tell {} neighbours apart", peers_.size()));
       }
     });
+    lanes_ = port_->limits().lanes;
+    buffers_ = port_->limits().needs_polling ? 1 : 2;
     piece_ = ranks_.min(std::min(port_->limits().bytes, std::size_t{1} << 30));
     connect(neighbours);
     ranks_.together([&] { greet(); });
@@ -92,7 +100,7 @@ class NoticedPuts : public Protocol {
       for (std::size_t i = lane; i < peers_.size(); i += lanes_) {
         Peer& peer = peers_[i];
         if (peer.offset && outgoing != nullptr) {
-          std::memcpy(&memory_[peer.source], outgoing + *peer.offset, peer.sent_bytes);
+          std::memcpy(&memory_[peer.sources[buffer_]], outgoing + *peer.offset, peer.sent_bytes);
         }
         peer.injected_bytes = 0;
         inject(i);
@@ -116,6 +124,7 @@ class NoticedPuts : public Protocol {
 
   template <class Check>
   void collect(Inbox* inbox, const Check& meanwhile) {
+    const std::size_t next_buffer = (buffer_ + 1) % buffers_;
     std::size_t missing = peers_.size();
     const auto deliver_if_whole = [&](Peer& peer) {
       if (peer.notices[parity_] * piece_ < peer.received_bytes) return;
@@ -134,9 +143,10 @@ class NoticedPuts : public Protocol {
         ++peer.notices[*tag % 2];
         deliver_if_whole(peer);
       }
-      return port_->is_drained() && is_injected && missing == 0;
+      return port_->is_drained(next_buffer) && is_injected && missing == 0;
     });
     parity_ = 1 - parity_;
+    buffer_ = next_buffer;
   }
 
   void connect(const std::vector<Message>& neighbours) {
@@ -159,10 +169,11 @@ class NoticedPuts : public Protocol {
     Peer& peer = peers_[i];
     for (std::size_t& done = peer.injected_bytes; done < peer.sent_bytes; done += piece_) {
       const Port::Put put{.peer = i,
-                          .from = peer.source + done,
+                          .from = peer.sources[buffer_] + done,
                           .to = peer.theirs.landings[parity_] + done,
                           .bytes = std::min(piece_, peer.sent_bytes - done),
-                          .tag = peer.theirs.first_tag + parity_};
+                          .tag = peer.theirs.first_tag + parity_,
+                          .buffer = buffer_};
       if (!port_->try_put(static_cast<int>(i % lanes_), put)) return false;
     }
     return true;
@@ -171,11 +182,14 @@ class NoticedPuts : public Protocol {
   Communicator ranks_;
   ThreadPool& pool_;
   std::vector<Peer> peers_;
-  std::vector<std::byte> memory_;
+  std::vector<Line> lines_;
+  std::span<std::byte> memory_;
   std::unique_ptr<Port> port_;
   int lanes_ = 1;
   std::size_t piece_ = 0;
   std::size_t parity_ = 0;
+  std::size_t buffers_ = 1;
+  std::size_t buffer_ = 0;
 };
 
 }  // namespace

@@ -23,6 +23,8 @@ class Port {
   struct Limits {
     std::size_t bytes = 0;  // Of one put.
     std::uint64_t highest_tag = 0;
+    int lanes = 1;              // It may have fewer than were asked for.
+    bool needs_polling = true;  // Its puts move only within calls of `is_drained`.
   };
   struct Put {
     std::size_t peer = 0;  // In the order of connecting.
@@ -30,6 +32,7 @@ class Port {
     std::size_t to = 0;    // And into the peer's.
     std::size_t bytes = 0;
     std::uint64_t tag = 0;
+    std::size_t buffer = 0;  // Which of two it is read from.
   };
 
   Port() = default;
@@ -42,8 +45,8 @@ class Port {
   virtual void connect(const Address& peer) = 0;
   // False if there is no room for it yet. Threads may call this at once, each on its own lane.
   virtual bool try_put(int lane, const Put& put) = 0;
-  // Moves puts along, and tells whether all have left this rank's memory.
-  virtual bool is_drained() = 0;
+  // Moves puts along, and tells whether all have left that buffer.
+  virtual bool is_drained(std::size_t buffer) = 0;
   // The tag of a put that has landed here.
   virtual std::optional<std::uint64_t> next_notice() = 0;
 };

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include "exchange/peers.hpp"
 #include "exchange/transports/host.hpp"
 #include "exchange/transports/noticed_puts.hpp"
 #include "ranks/kept.hpp"
@@ -35,18 +36,28 @@ class Tofu : public UtofuCalls {
     if (count == 0) throw Unavailable("this node has no Tofu interface");
   }
 
+  // Null if every interface is full.
   OwnQueue new_queue() {
-    Queue queue = 0;
-    check(make_queue(interfaces_[turn_++ % interfaces_.size()], thread_safe, &queue),
-          "make a queue");
-    return {new Queue(queue), [release = free_queue](const Queue* made) {
-              release(*made);
-              delete made;
-            }};
+    for (std::size_t tried = 0; tried < interfaces_.size(); ++tried) {
+      Queue queue = 0;
+      const int status = make_queue(interfaces_[turn_++ % interfaces_.size()], thread_safe, &queue);
+      if (status == full || status == not_available) continue;
+      check(status, "make a queue");
+      return {new Queue(queue), [release = free_queue](const Queue* made) {
+                release(*made);
+                delete made;
+              }};
+    }
+    return nullptr;
   }
-  OwnQueue injector(std::size_t lane) {
-    while (injectors_.size() <= lane) injectors_.push_back(new_queue());
-    return injectors_[lane];
+  // As many of them as there is room for.
+  std::span<const OwnQueue> injectors(std::size_t wanted) {
+    while (injectors_.size() < wanted) {
+      OwnQueue queue = new_queue();
+      if (!queue) break;
+      injectors_.push_back(std::move(queue));
+    }
+    return std::span(injectors_).first(std::min(wanted, injectors_.size()));
   }
 
  private:
@@ -55,32 +66,60 @@ class Tofu : public UtofuCalls {
   std::vector<OwnQueue> injectors_;
 };
 
+[[noreturn]] void refuse_for_want_of_queues() {
+  throw Unavailable("no Tofu interface has room for another queue");
+}
+
 // Memory as one queue knows it.
 struct Registered {
   Registered(const Tofu& calls, Tofu::OwnQueue with, std::span<std::byte> memory)
       : tofu(calls), queue(std::move(with)) {
+    if (!queue) refuse_for_want_of_queues();
     check(tofu.enlist(*queue, memory.data(), memory.size(), 0, &base), "register memory");
   }
   Registered(const Registered&) = delete;
   Registered& operator=(const Registered&) = delete;
-  ~Registered() { tofu.delist(*queue, base, 0); }
+  ~Registered() {
+    while (in_flight[0] + in_flight[1] > 0 && count_departures() == Tofu::not_found) {
+      let_others_progress();
+    }
+    tofu.delist(*queue, base, 0);
+  }
+
+  // A departure may be another plan's, so each names the count that it belongs to. Gives the status
+  // with which they end.
+  [[nodiscard]] int count_departures() const {
+    for (void* count = nullptr;; --*static_cast<int*>(count)) {
+      const int status = tofu.poll_departures(*queue, 0, &count);
+      if (status != Tofu::success) return status;
+    }
+  }
 
   const Tofu& tofu;
   Tofu::OwnQueue queue;
   Tofu::Place base = 0;
-  int in_flight = 0;
+  std::array<int, 2> in_flight{};  // From each send buffer.
 };
 
 class TofuPort : public Port {
  public:
-  TofuPort(Tofu& tofu, std::span<std::byte> memory, int lanes)
-      : tofu_(tofu), landing_(tofu, tofu.new_queue(), memory), address_{.base = landing_.base} {
+  TofuPort(Tofu& tofu, std::span<std::byte> memory, int lanes, Tofu::Flags flags)
+      : tofu_(tofu),
+        flags_(flags | Tofu::notify_target | Tofu::notify_sender),
+        landing_(tofu, tofu.new_queue(), memory),
+        address_{.base = landing_.base} {
     check(tofu.identify(*landing_.queue, &address_.key), "name a queue");
-    for (int lane = 0; lane < lanes; ++lane) lanes_.emplace_back(tofu, tofu.injector(lane), memory);
+    for (const auto& queue : tofu.injectors(lanes)) lanes_.emplace_back(tofu, queue, memory);
+    if (lanes_.empty()) refuse_for_want_of_queues();
   }
 
   [[nodiscard]] Address address() const override { return address_; }
-  [[nodiscard]] Limits limits() const override { return {Tofu::largest_put, Tofu::highest_tag}; }
+  [[nodiscard]] Limits limits() const override {
+    return {.bytes = Tofu::largest_put,
+            .highest_tag = Tofu::highest_tag,
+            .lanes = static_cast<int>(lanes_.size()),
+            .needs_polling = false};
+  }
 
   void connect(const Address& peer) override {
     check(tofu_.set_path(&peers_.emplace_back(peer).key, nullptr), "find a path to another rank");
@@ -91,23 +130,22 @@ class TofuPort : public Port {
     const Address& peer = peers_[put.peer];
     const int status =
         tofu_.put(*source.queue, peer.key, source.base + put.from, peer.base + put.to, put.bytes,
-                  put.tag, Tofu::notify_target | Tofu::notify_sender, &source.in_flight);
+                  put.tag, flags_, &source.in_flight[put.buffer]);
     if (status == Tofu::busy) return false;
     check(status, "put");
-    ++source.in_flight;
+    ++source.in_flight[put.buffer];
     return true;
   }
 
-  // A departure may be another plan's, so each names the count that it belongs to.
-  bool is_drained() override {
+  bool is_drained(std::size_t buffer) override {
     for (const Registered& lane : lanes_) {
-      void* count = nullptr;
-      while (is_found(tofu_.poll_departures(*lane.queue, 0, &count))) --*static_cast<int*>(count);
+      is_found(lane.count_departures());
       // A put that fails at its target is reported in the sender's own queue of arrivals.
       Tofu::Notice failure{};
       is_found(tofu_.poll_arrivals(*lane.queue, 0, &failure));
     }
-    return std::ranges::all_of(lanes_, [](const Registered& lane) { return lane.in_flight == 0; });
+    return std::ranges::all_of(lanes_,
+                               [&](const Registered& lane) { return lane.in_flight[buffer] == 0; });
   }
 
   std::optional<std::uint64_t> next_notice() override {
@@ -126,6 +164,7 @@ class TofuPort : public Port {
   }
 
   const Tofu& tofu_;
+  Tofu::Flags flags_;
   Registered landing_;
   Address address_;
   std::deque<Registered> lanes_;
@@ -140,9 +179,9 @@ Tofu& tofu_of(const Communicator& ranks,
   });
 }
 
-OpenPort tofu_ports(const Communicator& ranks) {
-  return [ranks](std::span<std::byte> memory, int lanes) {
-    return std::make_unique<TofuPort>(tofu_of(ranks), memory, lanes);
+OpenPort tofu_ports(const Communicator& ranks, Tofu::Flags flags = 0) {
+  return [ranks, flags](std::span<std::byte> memory, int lanes) {
+    return std::make_unique<TofuPort>(tofu_of(ranks), memory, lanes, flags);
   };
 }
 
@@ -158,6 +197,10 @@ std::string obstacle_to_utofu(Engine& engine) {
 
 std::unique_ptr<Transport> make_utofu_transport(Engine& engine, const MessagePlan& plan) {
   return make_noticed_puts(engine, plan, tofu_ports(engine.ranks));
+}
+
+std::unique_ptr<Transport> make_utofu_cached_transport(Engine& engine, const MessagePlan& plan) {
+  return make_noticed_puts(engine, plan, tofu_ports(engine.ranks, Tofu::inject_into_cache));
 }
 
 }  // namespace weft

@@ -27,8 +27,11 @@ struct UtofuCalls {
   static constexpr int success = 0;
   static constexpr int not_found = -1;
   static constexpr int busy = -4;
+  static constexpr int full = -6;
+  static constexpr int not_available = -7;
   static constexpr Flags thread_safe = 1;
   static constexpr Flags notify_target = 1 << 2;
+  static constexpr Flags inject_into_cache = 1 << 5;
   static constexpr Flags notify_sender = 1 << 14;
   static constexpr std::uint8_t remote_put = 1;
   static constexpr std::size_t largest_put = (1 << 24) - 256;
