@@ -21,3 +21,5 @@ endif()
 # Open MPI's OpenSHMEM shares all memory up to this symbol. Without the program's own it would take
 # its library's, and crash on mappings that differ from rank to rank.
 target_link_options(weft_exchange INTERFACE LINKER:--undefined=_end,--export-dynamic-symbol=_end)
+# Sandia's also asks where that memory starts.
+target_link_options(weft_exchange INTERFACE LINKER:--export-dynamic-symbol=__data_start)

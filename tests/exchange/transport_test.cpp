@@ -10,6 +10,7 @@
 #include "exchange/candidates.hpp"
 #include "exchange/copier.hpp"
 #include "exchange/gather_scatter.hpp"
+#include "exchange/mocks/shmem.hpp"
 #include "exchange/mocks/utofu.hpp"
 #include "exchange/peers.hpp"
 #include "exchange/transports/gpu.hpp"
@@ -262,6 +263,22 @@ TEST(PackerOnRanks, IsGivenAMessageWhileALaterOneHasNotLeft) {
     if (ranks.rank() == 0) {
       EXPECT_THAT(prompter.begins, ElementsAre(8, 0)) << kind->full_name();
     }
+  }
+}
+
+TEST(ShmemOnRanks, PutsCarryTheirSignalsHoweverTheLibraryNumbersItsOperations) {
+  const auto ranks = Communicator::duplicate(Communicator::world().handle());
+  if (ranks->size() == 1) GTEST_SKIP() << "one rank has no messages";
+  Engine engine(*ranks, {.device = "cpu"});
+  const SharedLibrary library = open_mock("exchange", "shmem");
+  test::MockShmem& shmem = *static_cast<test::MockShmem* (*)()>(library["weft_mock_shmem"])();
+  for (const int set : {0, 1, 2}) {
+    shmem = {.set = set, .add = set + 1};
+    load_shmem(engine, library);
+    drive(engine, *read_candidates("shmem").kinds.front(), 1, 50);
+    const bool is_understood = set < 2;
+    EXPECT_EQ(ranks->sum(shmem.puts_with_signal) > 50, is_understood) << set;
+    EXPECT_EQ(ranks->sum(shmem.fences) == 0, is_understood) << set;
   }
 }
 

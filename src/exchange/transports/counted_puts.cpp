@@ -17,12 +17,14 @@ class CountedPuts : public Protocol {
       : memory_(std::move(memory)), boxes_(plan, ranks, memory_->displacement()) {}
 
   void send(const std::byte* outgoing) override {
+    unsignalled_.clear();
     for (const auto& box : boxes_.out) {
       wait_until([&] { return has_reached_round(box.read); });
-      memory_->put(outgoing + box.offset, box.message, box.their_landing);
+      if (!memory_->put(outgoing + box.offset, box, rounds_ + 1)) unsignalled_.push_back(&box);
     }
     ++rounds_;
-    for (const auto& box : boxes_.out) memory_->signal(rounds_, box.message.rank, box.their_landed);
+    for (const auto* box : unsignalled_)
+      memory_->signal(rounds_, box->message.rank, box->their_landed);
     for (const auto& box : boxes_.out) memory_->complete(box.message.rank);
   }
 
@@ -46,11 +48,12 @@ class CountedPuts : public Protocol {
 
  private:
   [[nodiscard]] bool has_reached_round(std::size_t counter) const {
-    return counter_at(memory_->data() + counter).load(std::memory_order_acquire) == rounds_;
+    return memory_->count_at(counter) == rounds_;
   }
 
   std::unique_ptr<OneSidedMemory> memory_;
   Mailboxes boxes_;
+  std::vector<const Mailboxes::Outbox*> unsignalled_;
   std::vector<std::size_t> unread_;
   std::uint64_t rounds_ = 0;
 };

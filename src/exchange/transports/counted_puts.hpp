@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include "exchange/transport.hpp"
+#include "exchange/peers.hpp"
+#include "exchange/transports/mailboxes.hpp"
 
 namespace weft {
 
@@ -17,11 +18,15 @@ class OneSidedMemory {
 
   [[nodiscard]] virtual std::byte* data() const = 0;
   [[nodiscard]] virtual std::size_t displacement() const { return 0; }
-  virtual void put(const std::byte* from, const Message& message, std::size_t place) = 0;
+  // True if it also raises the box's count of landed rounds to `round`, as some libraries can.
+  virtual bool put(const std::byte* from, const Mailboxes::Outbox& box, std::uint64_t round) = 0;
   // Lands after all earlier puts to that rank. `value` stays as it is until `complete`.
   virtual void signal(const std::uint64_t& value, int rank, std::size_t place) = 0;
   // Returns once all that was sent to that rank has landed.
   virtual void complete(int rank) = 0;
+  [[nodiscard]] virtual std::uint64_t count_at(std::size_t place) const {
+    return counter_at(data() + place).load(std::memory_order_acquire);
+  }
   // Orders this rank's own reads with others' puts.
   virtual void synchronize() {}
 };

@@ -32,6 +32,8 @@ std::unique_ptr<Transport> make_shared_transport(Engine& engine, const MessagePl
 // The rest go around MPI. Their libraries are loaded as the program runs.
 std::string obstacle_to_shmem(Engine& engine);
 std::unique_ptr<Transport> make_shmem_transport(Engine& engine, const MessagePlan& plan);
+// Collective. Has the transport use this library in place of the one that is installed.
+void load_shmem(Engine& engine, const SharedLibrary& library);
 
 std::string obstacle_to_fabric(Engine& engine);
 std::unique_ptr<Transport> make_fabric_transport(Engine& engine, const MessagePlan& plan);

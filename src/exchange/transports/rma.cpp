@@ -116,8 +116,9 @@ class OpenWindow : public OneSidedMemory {
 
   [[nodiscard]] std::byte* data() const override { return window_.data(); }
   [[nodiscard]] std::size_t displacement() const override { return window_.displacement(); }
-  void put(const std::byte* from, const Message& message, std::size_t place) override {
-    put_into(window_, from, message, place);
+  bool put(const std::byte* from, const Mailboxes::Outbox& box, std::uint64_t /*round*/) override {
+    put_into(window_, from, box.message, box.their_landing);
+    return false;
   }
   void signal(const std::uint64_t& value, int rank, std::size_t place) override {
     complete(rank);  // Puts and atomics are not ordered otherwise.

@@ -1,4 +1,4 @@
-// Counted puts over OpenSHMEM 1.4. Put-with-signal is newer, and hangs in Open MPI 5.0.
+// Counted puts over OpenSHMEM, which from version 1.5 can carry the signal with the put.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -19,11 +19,40 @@ extern "C" char _end;  // NOLINT(readability-identifier-naming): the linker defi
 namespace weft {
 namespace {
 
+bool is_open_mpis(const SharedLibrary& library) { return library.has("oshmem_shmem_init"); }
+
 struct Shmem {
-  explicit Shmem(const SharedLibrary& loaded) : library(loaded) { start(); }
+  // Each library has its own numbers for setting a signal and for adding to it. This is one of them
+  // whether it counts from zero or from one, and either serves.
+  static constexpr int operation = 1;
+  enum class Signal : std::uint8_t { none, sets, adds };
+
+  Shmem(const SharedLibrary& loaded, const Communicator& ranks) : library(loaded) {
+    start();
+    // Open MPI 5.0 has the name, with nothing behind it.
+    if (ranks.any(is_open_mpis(library) || !library.has("shmem_putmem_signal_nbi"))) return;
+    put_with_signal = library["shmem_putmem_signal_nbi"];
+    fetch_signal = library["shmem_signal_fetch"];
+    signal = try_signal();
+  }
   Shmem(const Shmem&) = delete;
   Shmem& operator=(const Shmem&) = delete;
   ~Shmem() { stop(); }
+
+  // Collective. Finds out what `operation` does, by a put to this rank itself.
+  [[nodiscard]] Signal try_signal() const {
+    auto* words = static_cast<std::uint64_t*>(allocate(64, 2 * sizeof(std::uint64_t)));
+    if (words == nullptr) return Signal::none;
+    const std::uint64_t message = 7;
+    words[0] = 0;
+    words[1] = 1;
+    put_with_signal(&words[0], &message, sizeof message, &words[1], 2, operation, rank());
+    quiet();
+    const std::uint64_t count = words[0] == message ? fetch_signal(&words[1]) : 0;
+    release(words);
+    if (count == 3) return Signal::adds;
+    return count == 2 ? Signal::sets : Signal::none;
+  }
 
   SharedLibrary library;
   void (*start)() = library["shmem_init"];
@@ -37,6 +66,11 @@ struct Shmem {
   void (*set)(void* counter, long value, int rank) = library["shmem_long_atomic_set"];
   void (*fence)() = library["shmem_fence"];
   void (*quiet)() = library["shmem_quiet"];
+
+  void (*put_with_signal)(void* to, const void* from, std::size_t bytes, void* counter,
+                          std::uint64_t value, int how, int rank) = nullptr;
+  std::uint64_t (*fetch_signal)(const void* counter) = nullptr;
+  Signal signal = Signal::none;
 };
 
 void require_what_open_mpi_needs(const Communicator& ranks) {
@@ -60,12 +94,13 @@ void require_what_open_mpi_needs(const Communicator& ranks) {
 SharedLibrary find_library(const Communicator& ranks) {
   const SharedLibrary library({"libsma.so.0", "libsma.so", "liboshmem.so.40"});
   if (ranks.any(!library)) throw Unavailable("no OpenSHMEM library was found");
-  if (ranks.any(library.has("oshmem_shmem_init"))) require_what_open_mpi_needs(ranks);
+  if (ranks.any(is_open_mpis(library))) require_what_open_mpi_needs(ranks);
   return library;
 }
 
 const Shmem& shmem_of(const Communicator& ranks) {
-  return kept<Shmem>(ranks, "shmem", [&] { return std::make_unique<Shmem>(find_library(ranks)); });
+  return kept<Shmem>(ranks, "shmem",
+                     [&] { return std::make_unique<Shmem>(find_library(ranks), ranks); });
 }
 
 class SymmetricMemory : public OneSidedMemory {
@@ -84,9 +119,18 @@ class SymmetricMemory : public OneSidedMemory {
   }
 
   [[nodiscard]] std::byte* data() const override { return data_; }
-  void put(const std::byte* from, const Message& message, std::size_t place) override {
-    shmem_.put(data_ + place, from, message.bytes, message.rank);
-    is_fenced_ = false;
+  bool put(const std::byte* from, const Mailboxes::Outbox& box, std::uint64_t round) override {
+    const auto& [rank, bytes] = box.message;
+    is_quiet_ = false;
+    if (shmem_.signal == Shmem::Signal::none) {
+      shmem_.put(data_ + box.their_landing, from, bytes, rank);
+      is_fenced_ = false;
+      return false;
+    }
+    shmem_.put_with_signal(data_ + box.their_landing, from, bytes, data_ + box.their_landed,
+                           shmem_.signal == Shmem::Signal::adds ? 1 : round, Shmem::operation,
+                           rank);
+    return true;
   }
   void signal(const std::uint64_t& value, int rank, std::size_t place) override {
     if (!std::exchange(is_fenced_, true)) shmem_.fence();
@@ -95,6 +139,10 @@ class SymmetricMemory : public OneSidedMemory {
   }
   void complete(int /*rank*/) override {
     if (!std::exchange(is_quiet_, true)) shmem_.quiet();
+  }
+  [[nodiscard]] std::uint64_t count_at(std::size_t place) const override {
+    if (shmem_.signal == Shmem::Signal::none) return OneSidedMemory::count_at(place);
+    return shmem_.fetch_signal(data_ + place);
   }
 
  private:
@@ -106,6 +154,10 @@ class SymmetricMemory : public OneSidedMemory {
 };
 
 }  // namespace
+
+void load_shmem(Engine& engine, const SharedLibrary& library) {
+  kept_slot(engine.ranks, "shmem") = std::make_shared<Shmem>(library, engine.ranks);
+}
 
 std::string obstacle_to_shmem(Engine& engine) try {
   const Communicator& ranks = engine.ranks;

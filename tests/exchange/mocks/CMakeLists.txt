@@ -4,7 +4,7 @@ add_compile_options(${mock_options})
 find_path(WEFT_nccl_HEADERS nccl.h HINTS ${WEFT_cuda_HEADERS})
 find_path(WEFT_nvshmem_HEADERS nvshmem_host.h HINTS ENV NVSHMEM_HOME PATH_SUFFIXES include)
 
-set(mocks utofu)
+set(mocks shmem utofu)
 foreach(library nccl nvshmem)
   if(WEFT_cuda_HEADERS AND WEFT_${library}_HEADERS)
     list(APPEND mocks ${library})
