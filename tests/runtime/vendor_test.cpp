@@ -114,6 +114,22 @@ TEST_P(Vendors, LendTheKernelsStreamToLibraries) {
   EXPECT_THAT(gpu->stream_calls, ElementsAre("library 1"));
 }
 
+TEST_P(Vendors, DivertKernelsAndCopiesToAnUrgentStream) {
+  const Kernel<DriverArguments> kernel(*device, in_groups);
+  kernel.wait();
+  Buffer<int> values(*device, 3);
+  const Stream first = driver->urgent_stream(0);
+  EXPECT_EQ(driver->urgent_stream(0), first);
+  gpu->stream_calls.clear();
+  for (const Stream stream : {driver->urgent_stream(5), first, Stream::main}) {
+    driver->divert_main_to(stream);
+    kernel.launch(1, {});
+    values.zero();
+  }
+  EXPECT_THAT(gpu->stream_calls,
+              ElementsAre("launch 4", "fill 4", "launch 3", "fill 3", "launch 1", "fill 1"));
+}
+
 TEST_P(Vendors, LaunchAndTellARefusalFromAFault) {
   const Kernel<DriverArguments> kernel(*device, in_groups);
   gpu->parameter_bytes = sizeof(kernel::GpuFrame) + sizeof(DriverArguments);

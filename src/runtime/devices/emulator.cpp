@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <map>
 #include <stdexcept>
 
 #include "runtime/devices/emulator_machine.hpp"
@@ -176,10 +177,14 @@ class Emulator final : public GpuDriver {
   }
   void watch(TouchedBytes* touched) override { machine_.watch(touched); }
   [[nodiscard]] void* vendor_stream(Stream stream) override {
-    EmulatedStream& handle = handles_[static_cast<int>(stream)];
+    EmulatedStream& handle = handles_[stream];
     handle = [this, stream](std::function<void()> work) { streams_.add(stream, std::move(work)); };
     return &handle;
   }
+  [[nodiscard]] Stream urgent_stream(std::size_t number) override {
+    return urgent_stream_for(number);
+  }
+  void divert_main_to(Stream stream) override { streams_.divert_main_to(stream); }
   [[nodiscard]] std::shared_ptr<void> lend_memory() override {
     return std::make_shared<EmulatorMemory::Opened>(memory_);
   }
@@ -212,7 +217,7 @@ WEFT_DEVICE_VARIABLE const char weft_emulated_name[] = R"name({})name";
   EmulatorMemory memory_;
   EmulatorMachine machine_{properties_.features, memory_};
   EmulatorStreams streams_{memory_};
-  std::array<EmulatedStream, 2> handles_;
+  std::map<Stream, EmulatedStream> handles_;
 };
 
 }  // namespace

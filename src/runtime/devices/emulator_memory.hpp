@@ -26,10 +26,15 @@ class EmulatorMemory {
   // While one lives, this thread may touch global memory.
   class Opened {
    public:
-    explicit Opened(EmulatorMemory& memory) : memory_(memory) { memory_.allow(true); }
+    explicit Opened(EmulatorMemory& memory) : memory_(memory) {
+      if (memory_.openings_ == 0) memory_.allow(true);
+      ++memory_.openings_;
+    }
     Opened(const Opened&) = delete;
     Opened& operator=(const Opened&) = delete;
-    ~Opened() { memory_.allow(false); }
+    ~Opened() {
+      if (--memory_.openings_ == 0) memory_.allow(false);
+    }
 
    private:
     EmulatorMemory& memory_;
@@ -68,6 +73,7 @@ class EmulatorMemory {
   Mapping arena_;
   Mapping room_;
   int key_;  // The arena's protection key, or -1.
+  int openings_ = 0;
   std::size_t used_ = 0;
   kernel::Address next_;
   std::map<kernel::Address, std::size_t> buffers_;

@@ -2,10 +2,10 @@
 // missing gives a wrong answer every time, and not just now and then.
 #pragma once
 
-#include <array>
 #include <deque>
 #include <exception>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "runtime/devices/emulator_memory.hpp"
@@ -24,6 +24,7 @@ class EmulatorStreams {
 
   void add(Stream stream, std::function<void()> work) {
     if (captured_ != nullptr) return captured_->push_back(std::move(work));
+    stream = diverted(stream);
     Queue& queue = queue_of(stream);
     queue.work.push_back(std::move(work));
     if (queue.work.size() < longest_queue) return;
@@ -50,12 +51,15 @@ class EmulatorStreams {
 
   Mark end_of(Stream stream) {
     if (captured_ != nullptr) throw std::logic_error("a graph cannot hold an event");
+    stream = diverted(stream);
     return {stream, queue_of(stream).done + queue_of(stream).work.size()};
   }
 
   void order_after(Stream stream, Mark mark) {
     add(stream, [this, mark] { advance(mark); });
   }
+
+  void divert_main_to(Stream stream) { main_ = stream; }
 
   // Throws the first failure since the last wait.
   void wait_for(Mark mark) {
@@ -74,7 +78,10 @@ class EmulatorStreams {
     std::size_t done = 0;
   };
 
-  Queue& queue_of(Stream stream) { return queues_[static_cast<int>(stream)]; }
+  [[nodiscard]] Stream diverted(Stream stream) const {
+    return stream == Stream::main ? main_ : stream;
+  }
+  Queue& queue_of(Stream stream) { return queues_[stream]; }
 
   void advance(Mark mark) {
     Queue& queue = queue_of(mark.stream);
@@ -93,7 +100,8 @@ class EmulatorStreams {
   }
 
   EmulatorMemory& memory_;
-  std::array<Queue, 2> queues_;
+  Stream main_ = Stream::main;
+  std::map<Stream, Queue> queues_;
   std::exception_ptr failure_;
   std::vector<std::function<void()>>* captured_ = nullptr;
   Stopwatch stopwatch_;

@@ -57,8 +57,13 @@ class GpuTimestamp {
   [[nodiscard]] virtual double seconds_since(const GpuTimestamp& earlier) const = 0;
 };
 
-// Kernels run on the main stream. Copies on the side stream overlap them.
-enum class Stream : std::uint8_t { main, side };
+// Kernels run on the main stream. Copies on the side stream overlap them. A driver's urgent streams
+// have the numbers from `first_urgent` on.
+enum class Stream : std::uint8_t { main, side, first_urgent };
+inline Stream urgent_stream_for(std::size_t number) {
+  constexpr std::size_t most = 32;
+  return static_cast<Stream>(static_cast<std::size_t>(Stream::first_urgent) + number % most);
+}
 enum class Direction : std::uint8_t { to_device, to_host, within_device };
 
 // Work on a stream is done in order, and later. Only `compile` may be called from other threads.
@@ -91,12 +96,17 @@ class GpuDriver {
   // cannot.
   virtual void watch(TouchedBytes* /*touched*/) {}
 
+  // A stream whose kernels go ahead of the main stream's. Numbers may share one, and a driver that
+  // has none gives the main stream. Whoever uses one must order the main stream after it.
+  [[nodiscard]] virtual Stream urgent_stream(std::size_t /*number*/) { return Stream::main; }
+  // From now on, all that is meant for the main stream goes on this one.
+  virtual void divert_main_to(Stream /*stream*/) {}
+
   // For other libraries: a stream's own handle, which on the emulator is an EmulatedStream.
   [[nodiscard]] virtual void* vendor_stream(Stream stream) = 0;
   // Keeps the GPU open while it lives, even after the driver has gone.
   [[nodiscard]] virtual std::shared_ptr<void> context() const { return nullptr; }
-  // While it lives, a library that knows GPUs may use device addresses. No stream may be waited
-  // for.
+  // While it lives, a library that knows GPUs may use device addresses.
   [[nodiscard]] virtual std::shared_ptr<void> lend_memory() { return nullptr; }
 
   // Gives the path of the binary in the cache, compiling `text` if it is not there. A text that

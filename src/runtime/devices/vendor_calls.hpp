@@ -15,6 +15,7 @@ struct VendorCalls {
   // The two agree on these.
   static constexpr int out_of_memory = 2;
   static constexpr unsigned non_blocking_stream = 1;
+  static constexpr int highest_priority = -100;  // Each takes it for the highest that it has.
   static constexpr unsigned event_without_timing = 2;
   static constexpr int function_largest_group = 0;
   static constexpr int capture_of_this_thread = 1;
@@ -53,6 +54,9 @@ struct VendorCalls {
 
   int (*create_stream)(void** stream, unsigned flags) = find("cuStreamCreate",
                                                              "hipStreamCreateWithFlags");
+  int (*create_urgent_stream)(void** stream, unsigned flags,
+                              int priority) = find("cuStreamCreateWithPriority",
+                                                   "hipStreamCreateWithPriority");
   int (*destroy_stream)(void* stream) = find("cuStreamDestroy_v2", "hipStreamDestroy");
   int (*wait_for_stream)(void* stream) = find("cuStreamSynchronize", "hipStreamSynchronize");
   int (*order_after)(void* stream, void* event, unsigned flags) = find("cuStreamWaitEvent",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/errors.hpp"
 #include "runtime/cache.hpp"
 
@@ -41,7 +43,7 @@ class VendorEvent final : public GpuEvent, public GpuTimestamp {
 
 class VendorModule final : public GpuModule {
  public:
-  VendorModule(const VendorGpu& gpu, void* stream, const fs::path& binary)
+  VendorModule(const VendorGpu& gpu, void* const& stream, const fs::path& binary)
       : gpu_(gpu), stream_(stream), module_(nullptr, gpu.calls.unload_module) {
     // The vendors' loaders are given no length, and trust what they read.
     image_ = read_cache_entry(binary).value_or("");
@@ -93,8 +95,8 @@ class VendorModule final : public GpuModule {
   }
 
   const VendorGpu& gpu_;
-  void* stream_;
-  std::string image_;  // HIP reads it for as long as the module lives.
+  void* const& stream_;  // The driver may divert it.
+  std::string image_;    // HIP reads it for as long as the module lives.
   Handle module_;
   void* function_ = nullptr;
   int largest_group_ = 0;
@@ -133,7 +135,7 @@ class VendorDriver final : public GpuDriver {
     gpu_.check(call(to, from, bytes, handle(stream)), "copy the GPU's memory");
   }
   void zero(void* memory, std::size_t bytes) override {
-    gpu_.check(gpu_.calls.fill(memory, 0, bytes, main_.get()), "clear the GPU's memory");
+    gpu_.check(gpu_.calls.fill(memory, 0, bytes, working_), "clear the GPU's memory");
   }
   std::unique_ptr<GpuEvent> record(Stream stream) override {
     return std::make_unique<VendorEvent>(gpu_, handle(stream));
@@ -167,6 +169,19 @@ class VendorDriver final : public GpuDriver {
     };
   }
   [[nodiscard]] void* vendor_stream(Stream stream) override { return handle(stream); }
+  [[nodiscard]] Stream urgent_stream(std::size_t number) override {
+    const Stream stream = urgent_stream_for(number);
+    if (urgent_.contains(stream)) return stream;
+    void* made = nullptr;
+    gpu_.check(gpu_.calls.create_urgent_stream(&made, VendorCalls::non_blocking_stream,
+                                               VendorCalls::highest_priority),
+               "make a stream");
+    urgent_.emplace(stream, Handle(made, gpu_.calls.destroy_stream));
+    return stream;
+  }
+  void divert_main_to(Stream stream) override {
+    working_ = stream == Stream::main ? main_.get() : handle(stream);
+  }
   [[nodiscard]] std::shared_ptr<void> context() const override { return gpu_.context; }
 
   fs::path compile(const std::string& text) override {
@@ -178,7 +193,7 @@ class VendorDriver final : public GpuDriver {
     return entry;
   }
   std::unique_ptr<GpuModule> load(const fs::path& binary) override {
-    return std::make_unique<VendorModule>(gpu_, main_.get(), binary);
+    return std::make_unique<VendorModule>(gpu_, working_, binary);
   }
 
  private:
@@ -189,7 +204,8 @@ class VendorDriver final : public GpuDriver {
     return {stream, gpu_.calls.destroy_stream};
   }
   [[nodiscard]] void* handle(Stream stream) const {
-    return stream == Stream::main ? main_.get() : side_.get();
+    if (stream == Stream::main) return working_;
+    return stream == Stream::side ? side_.get() : urgent_.at(stream).get();
   }
   [[nodiscard]] bool succeeded(int allocation_status) const {
     if (allocation_status == VendorCalls::out_of_memory) return false;
@@ -199,6 +215,8 @@ class VendorDriver final : public GpuDriver {
 
   VendorGpu gpu_;
   Handle main_;
+  void* working_ = main_.get();
+  std::map<Stream, Handle> urgent_;
   Handle side_;
   bool has_graphs_ = true;
 };

@@ -107,6 +107,9 @@ WEFT_MOCK(VendorCalls::fill, cuMemsetD8Async,
 
 WEFT_MOCK(VendorCalls::create_stream, cuStreamCreate, (CUstream* stream, unsigned),
           gpu.make(Kind::stream, stream))
+WEFT_MOCK(VendorCalls::create_urgent_stream, cuStreamCreateWithPriority,
+          (CUstream* stream, unsigned, int priority),
+          priority < 0 ? gpu.make(Kind::stream, stream) : MockGpu::invalid_value)
 WEFT_MOCK(VendorCalls::destroy_stream, cuStreamDestroy, (CUstream stream),
           gpu.destroy(Kind::stream, stream))
 WEFT_MOCK(VendorCalls::wait_for_stream, cuStreamSynchronize, (CUstream stream),

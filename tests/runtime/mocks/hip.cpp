@@ -94,6 +94,9 @@ WEFT_MOCK(VendorCalls::fill, hipMemsetD8Async,
 
 WEFT_MOCK(VendorCalls::create_stream, hipStreamCreateWithFlags, (hipStream_t* stream, unsigned),
           gpu.make(Kind::stream, stream))
+WEFT_MOCK(VendorCalls::create_urgent_stream, hipStreamCreateWithPriority,
+          (hipStream_t* stream, unsigned, int priority),
+          priority < 0 ? gpu.make(Kind::stream, stream) : MockGpu::invalid_value)
 WEFT_MOCK(VendorCalls::destroy_stream, hipStreamDestroy, (hipStream_t stream),
           gpu.destroy(Kind::stream, stream))
 WEFT_MOCK(VendorCalls::wait_for_stream, hipStreamSynchronize, (hipStream_t stream),
