@@ -49,7 +49,9 @@ def test_candidates_can_be_edited(weft):
     assert '"crystal"' in (weft.folder / "case.out/summary.json").read_text()
 
 
-@pytest.mark.parametrize("transport", ["device_mpi:direct", "device_mpi:crystal"])
+@pytest.mark.parametrize(
+    "transport", ["device_mpi:direct", "device_mpi:each_way", "device_mpi:crystal"]
+)
 def test_a_flow_without_host_staging(weft, transport):
     result = weft.run(BENT_2D, ranks=3, device="emulated", transport=transport)
     assert result.summary["transports"] == ["device_mpi"]

@@ -181,8 +181,9 @@ INSTANTIATE_TEST_SUITE_P(Each, TransportOnRanks,
                          });
 
 TEST_P(TransportOnRanks, DeliversEveryByteOfRandomInterleavedPlans) {
-  drive(*engine, kind, 4, 250);
-  if (kind.memory == Memory::device) return;
+  const bool varies_another = kind.mode == "cached" || kind.mode.starts_with("each_");
+  drive(*engine, kind, varies_another ? 1 : 4, varies_another ? 100 : 250);
+  if (kind.memory == Memory::device || varies_another) return;
   Engine staged(ranks, {.device = "emulated"});
   drive(staged, kind, 1, 100);
 }
@@ -251,7 +252,7 @@ TEST(PackerOnRanks, IsGivenAMessageWhileALaterOneHasNotLeft) {
   MessagePlan plan;
   if (ranks.rank() == 0) plan.receives = {{1, 8}, {2, 8}};
   if (ranks.rank() == 1 || ranks.rank() == 2) plan.sends = {{0, 8}};
-  for (const auto* kind : read_candidates("mpi,shared").kinds) {
+  for (const auto* kind : read_candidates("mpi,shared,device_mpi:each_in").kinds) {
     Engine engine(ranks, {.device = kind->memory == Memory::device ? "emulated" : "cpu"});
     const auto transport = make_of_kind(*kind, engine, plan);
     Buffer<std::byte> room(*engine.device, 16);

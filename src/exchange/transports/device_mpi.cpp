@@ -7,9 +7,11 @@
 #include <string_view>
 
 #include "exchange/peers.hpp"
+#include "exchange/point_to_point.hpp"
 #include "exchange/transports/crystal_route.hpp"
 #include "exchange/transports/gpu.hpp"
 #include "exchange/transports/handles.hpp"
+#include "exchange/transports/neighbour_streams.hpp"
 #include "runtime/buffer.hpp"
 
 namespace weft {
@@ -25,8 +27,9 @@ class DeviceMessages : public GpuTransport {
             std::span<const Message> receives) {
     await_stream();
     const auto lent = driver().lend_memory();
-    swap_messages(from, sends, to, receives, MPI_Comm_c2f(group_.get()));
+    swap_messages(from, sends, to, receives, MPI_Comm_c2f(group()));
   }
+  [[nodiscard]] MPI_Comm group() const { return group_.get(); }
 
  private:
   OwnGroup group_;
@@ -37,12 +40,91 @@ class DirectMessages : public DeviceMessages {
   DirectMessages(Engine& engine, MessagePlan plan)
       : DeviceMessages(engine), plan_(std::move(plan)) {}
 
+ protected:
+  [[nodiscard]] const MessagePlan& plan() const { return plan_; }
+
  private:
   void carry(const std::byte* outgoing, std::byte* incoming) override {
     swap(outgoing, plan_.sends, incoming, plan_.receives);
   }
 
   MessagePlan plan_;
+};
+
+// Which messages are packed or unpacked one by one. That costs launches, and on the way out a wait
+// of the host for each, but overlaps them with the network.
+struct OneByOne {
+  bool out = false;
+  bool in = false;
+};
+
+class StreamedMessages : public DirectMessages {
+ public:
+  StreamedMessages(Engine& engine, const MessagePlan& plan, OneByOne each)
+      : DirectMessages(engine, plan),
+        each_(each),
+        streams_(driver(), plan),
+        sent_(offsets_of(plan.sends)),
+        received_(offsets_of(plan.receives)) {}
+  ~StreamedMessages() override { abandon(receiving_, sending_); }
+
+  void pack_and_start(Packer& packer, std::span<std::byte> outgoing) override {
+    outgoing_ = outgoing.data();
+    if (!each_.out) packer.pack(0, outgoing.size(), outgoing_);
+    streams_.fork();
+    packed_.clear();
+    for (std::size_t i = 0; each_.out && i < plan().sends.size(); ++i) {
+      packed_.push_back(&streams_.queue(plan().sends[i].rank, [&](void* /*stream*/) {
+        packer.pack(sent_[i], sent_[i + 1], outgoing_ + sent_[i]);
+      }));
+    }
+  }
+
+  void finish_and_unpack(Packer& packer, std::span<std::byte> incoming) override {
+    const auto lent = driver().lend_memory();
+    await(streams_.forked());  // Until then, the last round's kernels may read `incoming`.
+    std::vector<std::size_t> message_of_request;
+    for (std::size_t i = 0; i < plan().receives.size(); ++i) {
+      const auto& [rank, bytes] = plan().receives[i];
+      post_message(MPI_Irecv, &incoming[received_[i]], bytes, rank, group(), receiving_);
+      message_of_request.resize(receiving_.size(), i);
+    }
+    for (std::size_t i = 0; i < plan().sends.size(); ++i) {
+      if (each_.out) await(*packed_[i]);
+      const auto& [rank, bytes] = plan().sends[i];
+      post_message(MPI_Isend, outgoing_ + sent_[i], bytes, rank, group(), sending_);
+    }
+    if (each_.in) unpack_arrivals(packer, incoming.data(), std::move(message_of_request));
+    wait_for_all(receiving_);
+    streams_.join();
+    if (!each_.in) packer.unpack(0, incoming.size(), incoming.data());
+    wait_for_all(sending_);
+  }
+
+ private:
+  void unpack_arrivals(Packer& packer, const std::byte* incoming,
+                       std::vector<std::size_t> awaited) {
+    while (!awaited.empty()) {
+      int done = 0;
+      MPI_Waitany(static_cast<int>(receiving_.size()), receiving_.data(), &done, MPI_STATUS_IGNORE);
+      const std::size_t i = awaited[done];
+      receiving_.erase(receiving_.begin() + done);
+      awaited.erase(awaited.begin() + done);
+      if (std::ranges::count(awaited, i) > 0) continue;  // It comes in pieces.
+      streams_.queue(plan().receives[i].rank, [&](void* /*stream*/) {
+        packer.unpack(received_[i], received_[i + 1], incoming + received_[i]);
+      });
+    }
+  }
+
+  OneByOne each_;
+  NeighbourStreams streams_;
+  std::vector<std::size_t> sent_;
+  std::vector<std::size_t> received_;
+  std::byte* outgoing_ = nullptr;
+  std::vector<GpuEvent*> packed_;
+  std::vector<MPI_Request> sending_;
+  std::vector<MPI_Request> receiving_;
 };
 
 class DeviceCrystalRouter : public DeviceMessages {
@@ -83,7 +165,7 @@ class DeviceCrystalRouter : public DeviceMessages {
 
 // MPI has no standard way to ask. These are Open MPI's and MPICH's, and Cray's variable.
 bool claims_to_know(const std::string& device) {
-  if (device.starts_with("emulated")) return true;
+  if (device != "cuda" && device != "hip") return device.starts_with("emulated");
   const auto says_yes = [](const char* question) {
     auto* ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, question));
     return ask != nullptr && ask() != 0;
@@ -131,6 +213,18 @@ std::string obstacle_to_device_mpi(Engine& engine) {
 
 std::unique_ptr<Transport> make_device_mpi_transport(Engine& engine, const MessagePlan& plan) {
   return std::make_unique<DirectMessages>(engine, plan);
+}
+
+std::unique_ptr<Transport> make_each_out_transport(Engine& engine, const MessagePlan& plan) {
+  return std::make_unique<StreamedMessages>(engine, plan, OneByOne{.out = true});
+}
+
+std::unique_ptr<Transport> make_each_in_transport(Engine& engine, const MessagePlan& plan) {
+  return std::make_unique<StreamedMessages>(engine, plan, OneByOne{.in = true});
+}
+
+std::unique_ptr<Transport> make_each_way_transport(Engine& engine, const MessagePlan& plan) {
+  return std::make_unique<StreamedMessages>(engine, plan, OneByOne{.out = true, .in = true});
 }
 
 std::unique_ptr<Transport> make_device_crystal_transport(Engine& engine, const MessagePlan& plan) {

@@ -37,7 +37,8 @@ class GpuTransport : public Transport {
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) const {
     if (bytes > 0) driver_.copy(to, from, bytes, Direction::within_device, Stream::side);
   }
-  void await_stream() const { driver_.record(Stream::side)->wait(); }
+  void await(GpuEvent& event) const { event.wait(); }
+  void await_stream() const { await(*driver_.record(Stream::side)); }
 
  private:
   virtual void carry(const std::byte* outgoing, std::byte* incoming) = 0;
@@ -49,6 +50,11 @@ class GpuTransport : public Transport {
 
 std::string obstacle_to_device_mpi(Engine& engine);
 std::unique_ptr<Transport> make_device_mpi_transport(Engine& engine, const MessagePlan& plan);
+// With a packer, these send each message as soon as it is packed, unpack each as soon as it has
+// arrived, or both.
+std::unique_ptr<Transport> make_each_out_transport(Engine& engine, const MessagePlan& plan);
+std::unique_ptr<Transport> make_each_in_transport(Engine& engine, const MessagePlan& plan);
+std::unique_ptr<Transport> make_each_way_transport(Engine& engine, const MessagePlan& plan);
 std::unique_ptr<Transport> make_device_crystal_transport(Engine& engine, const MessagePlan& plan);
 
 // On AMD's GPUs this is RCCL.
@@ -57,6 +63,7 @@ std::unique_ptr<Transport> make_nccl_transport(Engine& engine, const MessagePlan
 
 std::string obstacle_to_nvshmem(Engine& engine);
 std::unique_ptr<Transport> make_nvshmem_transport(Engine& engine, const MessagePlan& plan);
+std::unique_ptr<Transport> make_fused_nvshmem_transport(Engine& engine, const MessagePlan& plan);
 
 // Collective. An obstacle's check starts the vendor's library so. A failure is a SharedError.
 void start_nccl(Engine& engine, const SharedLibrary& library);

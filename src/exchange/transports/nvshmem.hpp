@@ -36,6 +36,8 @@ struct NvshmemCalls {
   void (*stop)() = library["nvshmemx_hostlib_finalize"];
   void* (*allocate_zeroed)(std::size_t count, std::size_t bytes) = library["nvshmem_calloc"];
   void (*release)(void* memory) = library["nvshmem_free"];
+  // Null unless this GPU can store into that rank's memory.
+  void* (*address_on)(const void* memory, int rank) = library["nvshmem_ptr"];
   void (*put)(void* to, const void* from, std::size_t bytes, void* counter, std::uint64_t value,
               int operation, int rank, void* stream) = library["nvshmemx_putmem_signal_on_stream"];
   void (*signal)(void* counter, std::uint64_t value, int operation, int rank,

@@ -1,10 +1,12 @@
 // A mock of libnvshmem_host, built from NVIDIA's own header. Its symmetric heap is in the emulated
-// device's memory, and its operations run on that device's streams.
+// device's memory, and its operations run on that device's streams. Ranks 0 and 1, 2 and 3 and so
+// on can store into each other's heap.
 #include "exchange/transports/nvshmem.hpp"
 
 #include <nvshmem_host.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "exchange/mocks/post.hpp"
@@ -26,12 +28,22 @@ struct Place {
 struct Put {
   Place to;
   Place counter;
-  std::uint64_t value = 0;
+  std::uint64_t value = 0;  // Zero without a signal.
 };
 
 Device* device = nullptr;
 std::vector<std::span<char>> heap;  // What has been freed is empty.
 Post<Put, 7003> post;
+
+// Stands for the near rank's part of an allocation. What is stored in it travels with the next
+// signal.
+struct Mirror {
+  char* stored;
+  std::vector<char> sent;
+};
+std::map<std::size_t, Mirror> mirrors;
+
+bool is_near(int rank) { return (rank ^ 1) == own_rank(); }
 
 Place place_of(const void* address, std::size_t bytes) {
   const auto* first = static_cast<const char*>(address);
@@ -44,9 +56,27 @@ Place place_of(const void* address, std::size_t bytes) {
 }
 
 void land(const Put& put, const char* payload, std::size_t bytes) {
-  if (heap[put.counter.allocation].empty()) return;  // A last acknowledgement.
+  if (heap[put.to.allocation].empty()) return;  // A last acknowledgement.
   std::copy_n(payload, bytes, &heap[put.to.allocation][put.to.offset]);
+  if (put.value == 0) return;
   std::memcpy(&heap[put.counter.allocation][put.counter.offset], &put.value, sizeof put.value);
+}
+
+// This rank stores in one place only, so all from its first change to its last is its own.
+void send_stores(std::size_t allocation, int rank) {
+  if (!is_near(rank)) return;
+  auto& [stored, sent] = mirrors.at(allocation);
+  std::size_t first = 0;
+  std::size_t end = sent.size();
+  for (const std::size_t step : {4096, 1}) {
+    while (end - first >= step && std::memcmp(stored + first, &sent[first], step) == 0)
+      first += step;
+    while (end - first >= step && std::memcmp(stored + end - step, &sent[end - step], step) == 0)
+      end -= step;
+  }
+  if (first == end) return;
+  std::memcpy(&sent[first], stored + first, end - first);
+  post.send(rank, {.to = {allocation, first}}, stored + first, end - first);
 }
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
@@ -65,6 +95,7 @@ static_assert(Attributes().version == NVSHMEM_INIT_ATTR_V1_IDENTIFIER);
 WEFT_CHECK_CALL(NvshmemCalls::make_id, nvshmemx_get_uniqueid);
 WEFT_CHECK_CALL(NvshmemCalls::start, nvshmemx_hostlib_init_attr);
 WEFT_CHECK_CALL(NvshmemCalls::allocate_zeroed, nvshmem_calloc);
+WEFT_CHECK_CALL(NvshmemCalls::address_on, nvshmem_ptr);
 WEFT_CHECK_CALL(NvshmemCalls::put, nvshmemx_putmem_signal_on_stream);
 WEFT_CHECK_CALL(NvshmemCalls::signal, nvshmemx_signal_op_on_stream);
 WEFT_CHECK_CALL(NvshmemCalls::wait, nvshmemx_signal_wait_until_on_stream);
@@ -89,12 +120,24 @@ void* nvshmem_calloc(size_t count, size_t bytes) {
   std::size_t most = count * bytes;
   MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
   require(most == count * bytes, "all ranks must allocate the same");
-  return heap.emplace_back(static_cast<char*>(device->allocate(most)), most).data();
+  mirrors[heap.size()] = {static_cast<char*>(device->allocate(most)), std::vector<char>(most)};
+  heap.emplace_back(static_cast<char*>(device->allocate(most)), most);
+  device->synchronize();
+  return heap.back().data();
 }
 
 void nvshmem_free(void* memory) {
   MPI_Barrier(MPI_COMM_WORLD);
-  device->release(memory, std::exchange(heap[place_of(memory, 1).allocation], {}).size());
+  const std::size_t allocation = place_of(memory, 1).allocation;
+  const std::size_t bytes = std::exchange(heap[allocation], {}).size();
+  device->release(memory, bytes);
+  device->release(mirrors.extract(allocation).mapped().stored, bytes);
+}
+
+void* nvshmem_ptr(const void* memory, int rank) {
+  const auto [allocation, offset] = place_of(memory, 1);
+  if (!is_near(rank)) return nullptr;
+  return mirrors.at(allocation).stored + offset;
 }
 
 void nvshmemx_putmem_signal_on_stream(void* to, const void* from, size_t bytes, uint64_t* counter,
@@ -103,7 +146,10 @@ void nvshmemx_putmem_signal_on_stream(void* to, const void* from, size_t bytes, 
   require(operation == NVSHMEM_SIGNAL_SET, "only setting is mocked");
   place_of(from, bytes);
   const Put put{place_of(to, bytes), place_of(counter, sizeof value), value};
-  enqueue(stream, [=] { post.send(rank, put, from, bytes); });
+  enqueue(stream, [=] {
+    send_stores(put.to.allocation, rank);
+    post.send(rank, put, from, bytes);
+  });
 }
 
 void nvshmemx_signal_op_on_stream(uint64_t* counter, uint64_t value, int operation, int rank,
