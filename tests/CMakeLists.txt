@@ -89,7 +89,8 @@ add_subdirectory(runtime/mocks)
 add_subdirectory(fuzz)
 
 if(WEFT_PORTABLE)
-  set_source_files_properties(exchange/transport_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(exchange/device_mpi_test.cpp exchange/transport_test.cpp
+                              PROPERTIES HEADER_FILE_ONLY ON)
   set_source_files_properties(api/communicator_test.cpp formats/hdf5_test.cpp
                               PROPERTIES HEADER_FILE_ONLY ON)
 else()

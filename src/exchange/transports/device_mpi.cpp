@@ -1,9 +1,13 @@
 // MPI's messages between GPUs' memories: straight to each neighbour, or through a crystal router.
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <numeric>
+#include <sstream>
 #include <string_view>
 
 #include "exchange/peers.hpp"
@@ -178,6 +182,32 @@ bool claims_to_know(const std::string& device) {
   return says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support");
 }
 
+// Whether the process has set these addresses aside, with no access and no file behind them.
+bool is_only_reserved(std::uintptr_t first, std::uintptr_t last) {
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string line; std::getline(mappings, line);) {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::istringstream(line) >> std::hex >> begin >> dash >> end;
+    if (begin <= first && last < end)
+      return line.find(" ---p 00000000 00:00 0") != std::string::npos;
+  }
+  return false;
+}
+
+// A library that says it knows GPUs may yet take their addresses for the host's, and crash. While
+// this lives it finds ordinary memory there, and only delivers the wrong bytes.
+std::shared_ptr<void> decoy_for(std::span<std::byte> on_device) {
+  const auto first = reinterpret_cast<std::uintptr_t>(on_device.data());
+  if (!is_only_reserved(first, first + on_device.size() - 1)) return nullptr;
+  const std::size_t before = first % static_cast<std::size_t>(getpagesize());
+  const auto allow = [page = on_device.data() - before, bytes = before + on_device.size()](
+                         int access) { mprotect(page, bytes, access); };
+  allow(PROT_READ | PROT_WRITE);
+  return {nullptr, [allow](void*) { allow(PROT_NONE); }};
+}
+
 bool passes_round_a_ring(Engine& engine, int count) {
   const int ranks = engine.ranks.size();
   const int own = engine.ranks.rank();
@@ -188,12 +218,19 @@ bool passes_round_a_ring(Engine& engine, int count) {
     return words;
   };
   const std::size_t bytes = count * sizeof(int);
-  const Buffer<int> outgoing(*engine.device, words_of(own));
-  Buffer<int> incoming(*engine.device, count);
+  Buffer<int> both(*engine.device, 2 * count);  // The outgoing message, then the incoming.
+  both.upload(words_of(own));
+  engine.device->synchronize();
   DirectMessages ring(engine, {{{(own + 1) % ranks, bytes}}, {{previous, bytes}}});
-  ring.start(outgoing.data());
-  ring.finish(incoming.data());
-  return incoming.to_host() == words_of(previous);
+  {
+    const auto lent = dynamic_cast<GpuDevice&>(*engine.device).driver().lend_memory();
+    const auto decoy = decoy_for(std::as_writable_bytes(std::span(both.data(), both.size())));
+    ring.start(both.data());
+    ring.finish(both.data() + count);
+  }
+  std::vector<int> received(count);
+  both.download(received, count);
+  return received == words_of(previous);
 }
 
 }  // namespace
@@ -205,7 +242,7 @@ std::string obstacle_to_device_mpi(Engine& engine) {
   // Short and long messages take different paths through a library.
   for (const int count : {2, 1 << 18}) {
     if (engine.ranks.any(!passes_round_a_ring(engine, count))) {
-      return "this MPI library damaged a message between GPUs";
+      return "this MPI library damaged a message between GPUs, so it cannot reach their memory";
     }
   }
   return "";
