@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "exchange/transports/gpu.hpp"
+#include "exchange/transports/neighbour_streams.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/devices/mapping.hpp"
 
 namespace weft {
@@ -60,6 +62,19 @@ TEST(DeviceMpiOnRanks, SurvivesALibraryThatTakesAGpusAddressesForTheHosts) {
   const auto first = std::exchange(
       engine.device, std::make_unique<GpuDevice>(std::make_unique<DistantGpu>(), engine.timers));
   EXPECT_THAT(obstacle_to_device_mpi(engine), testing::HasSubstr("cannot reach their memory"));
+}
+
+TEST(NeighbourStreams, FollowTheWorkBeforeTheForkAndNoLaterWork) {
+  Engine engine(Communicator::self(), {.device = "emulated"});
+  NeighbourStreams streams(dynamic_cast<GpuDevice&>(*engine.device).driver(), {.sends = {{7, 4}}});
+  Buffer<int> values(*engine.device, std::vector{5});
+  Buffer<int> message(*engine.device, 1);
+  streams.fork();
+  values.zero();
+  streams.queue(7, [&](void* /*stream*/) { message.copy_from(values); }).wait();
+  streams.join();
+  EXPECT_EQ(message.to_host()[0], 5);
+  EXPECT_EQ(values.to_host()[0], 0);
 }
 
 }  // namespace
