@@ -108,6 +108,7 @@ TEST_P(Variants, MatchTheReferenceAtAnAwkwardSize) {
   EXPECT_EQ(matched.contains("tensor_4"), features.tensor_cores);
   EXPECT_EQ(matched.contains("tensor_bulk_batched_4"), features.bulk_copies);
   EXPECT_EQ(matched.contains("matrix_2"), features.matrix_cores);
+  EXPECT_EQ(matched.contains("matrix_small_4"), features.matrix_cores);
 }
 
 TEST_P(Variants, MatchTheReferenceOnPrisms) {

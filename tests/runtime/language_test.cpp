@@ -289,6 +289,7 @@ TEST_P(LanguageOnGpus, MatrixUnitsMultiply) {
   } else if (features.matrix_cores) {
     expect_matrix_product<double>(device, "OnMatrixCores<double>", 16);
     expect_matrix_product<float>(device, "OnMatrixCores<float>", 16);
+    expect_matrix_product<double>(device, "OnSmallMatrixCores", 8);
   } else {
     GTEST_SKIP() << device.model() << " has no matrix units";
   }
@@ -363,6 +364,7 @@ TEST_P(LanguageForVendors, Compiles) {
   if (GetParam() == "gfx90a") {
     multiply("OnMatrixCores<double>");
     multiply("OnMatrixCores<float>");
+    multiply("OnSmallMatrixCores");
   } else {
     multiply("OnTensorCores");
   }

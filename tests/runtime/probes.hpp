@@ -228,6 +228,21 @@ struct OnMatrixCores : Matrices<Real> {
   }
 };
 
+// The four products are the quarters of one, so each has its own two factors.
+struct OnSmallMatrixCores : Matrices<double> {
+  void operator()(WorkItem item) const {
+    const int lane = item.local();
+    const int top = lane / 8 % 2 * 4;
+    const int column = lane % 8;
+    double sum = c[(top + lane / 16) * 8 + column];
+    for (int step = 0; step < 2; ++step) {
+      const int k = 4 * step + lane / 16;
+      mfma_4x4x4(a[(top + lane % 4) * 8 + k], b[k * 8 + column], sum);
+    }
+    c[(top + lane / 16) * 8 + column] = sum;
+  }
+};
+
 // Adds up a group's blocks, each of which comes in two pieces.
 struct BulkRounds {
   const double* from;

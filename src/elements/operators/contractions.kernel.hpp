@@ -45,12 +45,13 @@ struct OnThreads {
   }
 };
 
-// A matrix unit adds the product of a size × 4 tile and a 4 × size tile to a square one, all spread
-// over a sub-group. A lane holds entry (across, depth) of the first and (depth, across) of the
-// second.
+// A matrix unit adds the product of a height × 4 tile and a 4 × size tile to a third, all spread
+// over a sub-group. A lane holds entry (across % height, depth) of the first and (depth, across) of
+// the second.
 struct TensorCore {
   static constexpr int width = 32;
   static constexpr int size = 8;
+  static constexpr int height = size;
 
   static WEFT_FUNCTION int across(int lane) { return lane / 4; }
   static WEFT_FUNCTION int depth(int lane) { return lane % 4; }
@@ -65,6 +66,7 @@ template <class Real>
 struct MatrixCore {
   static constexpr int width = 64;
   static constexpr int size = 16;
+  static constexpr int height = size;
 
   static WEFT_FUNCTION int across(int lane) { return lane % 16; }
   static WEFT_FUNCTION int depth(int lane) { return lane / 16; }
@@ -77,6 +79,15 @@ struct MatrixCore {
   }
 };
 
+// Four small products side by side, with the same first tile. Short lines leave less of it empty.
+struct SmallMatrixCore : MatrixCore<double> {
+  static constexpr int height = 4;
+
+  static WEFT_FUNCTION void multiply_add(double a, double b, Array<double, 1>& c) {
+    mfma_4x4x4(a, b, c[0]);
+  }
+};
+
 // The sub-groups take turns at the tiles. Short lines would leave most of a tile empty, so several
 // are stacked in each column, and the matrix is repeated along the diagonal.
 template <class Unit, int SubGroups>
@@ -85,17 +96,18 @@ struct OnMatrixUnits {
 
   template <class C, class Real>
   static WEFT_FUNCTION void contract(WorkItem item, const Real* matrix, const Real* in, Real* out) {
-    constexpr int stacked = C::rows < Unit::size ? Unit::size / C::rows : 1;
+    constexpr int stacked = C::rows < Unit::height ? Unit::height / C::rows : 1;
+    constexpr int results = Unit::height * Unit::size / Unit::width;
     constexpr int steps = (stacked * C::columns + 3) / 4;
     constexpr int tiles = (C::count + stacked * Unit::size - 1) / (stacked * Unit::size);
     const int lane = item.sub_group().lane();
 
     WEFT_UNROLL
-    for (int top = 0; top < stacked * C::rows; top += Unit::size) {
+    for (int top = 0; top < stacked * C::rows; top += Unit::height) {
       Array<Real, steps> entries;
       WEFT_UNROLL
       for (int step = 0; step < steps; ++step) {
-        const int row = top + Unit::across(lane);
+        const int row = top + Unit::across(lane) % Unit::height;
         const int k = 4 * step + Unit::depth(lane);
         const bool on_diagonal = row / C::rows == k / C::columns && row < stacked * C::rows;
         entries[step] = on_diagonal ? matrix[row % C::rows * C::columns + k % C::columns] : 0;
@@ -106,7 +118,7 @@ struct OnMatrixUnits {
           const int line = (tile * stacked + block) * Unit::size + column;
           return block < stacked && line < C::count ? line : -1;
         };
-        Array<Real, Unit::size * Unit::size / Unit::width> sums{};
+        Array<Real, results> sums{};
         WEFT_UNROLL
         for (int step = 0; step < steps; ++step) {
           const int k = 4 * step + Unit::depth(lane);
@@ -115,7 +127,7 @@ struct OnMatrixUnits {
                              sums);
         }
         WEFT_UNROLL
-        for (int i = 0; i < Unit::size * Unit::size / Unit::width; ++i) {
+        for (int i = 0; i < results; ++i) {
           const int row = top + Unit::result_row(lane, i);
           const int line = line_at(Unit::result_column(lane, i), row / C::rows);
           if (line >= 0) C::deliver(out[C::Out::node(line, row % C::rows)], sums[i]);

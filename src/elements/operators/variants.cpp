@@ -42,12 +42,7 @@ class VariantList {
     }
     if (spec_.fine_points == 0 || space_.dimension() == 3) add_marching(list);
     if (features_.tensor_cores && std::is_same_v<Real, double>) add_tensor_cores(list);
-    for (const int waves : {1, 2, 4}) {
-      if (!features_.matrix_cores) break;
-      list.push_back(by_nodes(
-          fmt::format("matrix_{}", waves),
-          fmt::format("OnMatrixUnits<MatrixCore<{}>, {}>", type_name<Real>, waves), 64 * waves));
-    }
+    if (features_.matrix_cores) add_matrix_cores(list);
     const auto usual = std::ranges::find(list, default_on_gpu(), &Variant::name);
     std::rotate(usual, usual + 1, list.end());
     return list;
@@ -148,6 +143,16 @@ class VariantList {
       list.push_back(
           by_nodes(fmt::format("tensor_bulk_batched_{}", warps), way, 32 * warps, true, true));
     }
+  }
+
+  void add_matrix_cores(std::vector<Variant>& list) const {
+    for (const int waves : {1, 2, 4}) {
+      list.push_back(by_nodes(
+          fmt::format("matrix_{}", waves),
+          fmt::format("OnMatrixUnits<MatrixCore<{}>, {}>", type_name<Real>, waves), 64 * waves));
+    }
+    if (std::is_same_v<Real, double>)
+      list.push_back(by_nodes("matrix_small_4", "OnMatrixUnits<SmallMatrixCore, 4>", 256));
   }
 
   const OperatorSpec& spec_;

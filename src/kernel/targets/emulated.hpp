@@ -97,6 +97,10 @@ WEFT_FUNCTION void mfma_16x16x4(double a, double b, double* c) {
 WEFT_FUNCTION void mfma_16x16x4(float a, float b, float* c) {
   multiply(LaneInstruction::mfma_float, a, b, c);
 }
+WEFT_FUNCTION double mfma_4x4x4(double a, double b, double c) {
+  multiply(LaneInstruction::mfma_small, a, b, &c);
+  return c;
+}
 
 WEFT_UNCHECKED inline void initialise_copies(void* counter) { machine->initialise_copies(counter); }
 WEFT_UNCHECKED inline void expect_copies(void* counter, int bytes) {

@@ -112,6 +112,9 @@ WEFT_FUNCTION void mfma_16x16x4(Real a, Real b, Real* c) {
   }
   for (int i = 0; i < 4; ++i) c[i] = sums[i];
 }
+WEFT_FUNCTION double mfma_4x4x4(double a, double b, double c) {
+  return __builtin_amdgcn_mfma_f64_4x4x4f64(a, b, c, 0, 0, 0);
+}
 
 // NVIDIA's alone: a kernel that calls one does not link.
 void mma_m8n8k4(double a, double b, double* c);

@@ -14,7 +14,7 @@ struct Region {
 
 // One lane's part in an instruction that several lanes of a sub-group carry out together.
 struct LaneInstruction {
-  enum Kind { barrier, shuffle, ballot, mma_double, mfma_double, mfma_float };
+  enum Kind { barrier, shuffle, ballot, mma_double, mfma_double, mfma_float, mfma_small };
 
   Kind kind;
   unsigned long long lanes;

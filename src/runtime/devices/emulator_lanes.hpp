@@ -39,6 +39,17 @@ struct MfmaFloat : MfmaDouble {
   static int sum(int i, int /*j*/) { return i % 4; }
 };
 
+// One of the four blocks of V_MFMA_F64_4X4X4, from the same calculator. Each further block is four
+// lanes on.
+struct MfmaSmall {
+  using Real = double;
+  static constexpr int size = 4;
+  static int a(int i, int k) { return 16 * k + i; }
+  static int b(int k, int j) { return 16 * k + j; }
+  static int c(int i, int j) { return 16 * i + j; }
+  static int sum(int /*i*/, int /*j*/) { return 0; }
+};
+
 template <class Layout>
 void multiply_add(LaneInstruction* const* lane) {
   using Real = typename Layout::Real;
@@ -78,6 +89,8 @@ inline void carry_out(LaneInstruction::Kind kind, unsigned long long mask,
       return multiply_add<MfmaDouble>(lane);
     case LaneInstruction::mfma_float:
       return multiply_add<MfmaFloat>(lane);
+    case LaneInstruction::mfma_small:
+      for (int block = 0; block < 4; ++block) multiply_add<MfmaSmall>(lane + 4 * block);
   }
 }
 
