@@ -33,6 +33,11 @@ enum Mistake {
   skips_barrier,
   reads_unwritten,
   multiplies,
+  stores,
+  adds,
+  stores_unfenced,
+  stores_unawaited,
+  changes_while_storing,
   copies,
   copies_too_few,
   copies_too_many,
@@ -53,7 +58,8 @@ constexpr int group_items = 96;
 constexpr const char* faulty = R"(
 enum Mistake {
   none, reads, writes, writes_local, indexes, returns_early, splits_barrier, skips_shuffle,
-  mixes_operations, skips_barrier, reads_unwritten, multiplies, copies, copies_too_few,
+  mixes_operations, skips_barrier, reads_unwritten, multiplies, stores, adds, stores_unfenced,
+  stores_unawaited, changes_while_storing, copies, copies_too_few,
   copies_too_many, copies_unawaited, copies_uninitialised, reads_copy_early,
 };
 struct Faulty {
@@ -90,6 +96,7 @@ struct Faulty {
     if (mistake == skips_barrier) local.shared[i] = 1;
     if (mistake == skips_barrier || mistake == reads_unwritten) values[i] = local.shared[i ^ 1];
     if (Array<double, 4> sums{}; mistake == multiplies) mfma_16x16x4(1.0, 1.0, sums);
+    if (mistake >= stores && mistake < copies) store(item, local, i);
     if (mistake < copies) return;
 
     if (i == 0 && mistake != copies_uninitialised) local.bulk.initialise();
@@ -103,6 +110,15 @@ struct Faulty {
     if (mistake == reads_copy_early) values[i] = local.shared[0];
     item.barrier();
     if (mistake != copies_unawaited) local.bulk.wait(0);
+  }
+
+  void store(WorkItem item, Local& local, int i) const {
+    local.shared[i] = i;
+    mistake == stores_unfenced ? item.barrier() : barrier_for_bulk_stores(item);
+    if (i != 9) return;
+    (mistake == adds ? bulk_add : bulk_store)(values + at, &local.shared[4], bytes);
+    if (mistake == changes_while_storing) local.shared[5] = 0;
+    if (mistake != stores_unawaited) wait_for_bulk_stores();
   }
 };)";
 
@@ -209,6 +225,19 @@ TEST_P(Emulator, SpecialInstructionsAreChecked) {
   expect_report({data, copies_unawaited}, "without waiting for its bulk copies");
   expect_report({data, copies_uninitialised}, "before it is initialised");
   EXPECT_THAT(run({data, reads_copy_early})[0], IsNan());
+}
+
+TEST_P(Emulator, BulkStoresAreChecked) {
+  if (!device->features().bulk_copies) return expect_report({data, stores}, "has no bulk copies");
+  run({data, stores, 2, 32});
+  std::vector<double> stored = run({data, adds, 4, 32});
+  stored.resize(9);
+  EXPECT_THAT(stored, testing::ElementsAre(0, 0, 4, 5, 10, 12, 6, 7, 0));
+  expect_report({data, stores, 1}, "misaligned bulk copy of 16 bytes: its destination");
+  expect_report({data, stores, 100}, "out-of-bounds bulk copy of 16 bytes: its destination");
+  expect_report({data, stores_unfenced}, "not written before a barrier_for_bulk_stores");
+  expect_report({data, stores_unawaited}, "without waiting for its bulk stores");
+  expect_report({data, changes_while_storing}, "changed while a bulk store was reading");
 }
 
 TEST(EmulatorStreams, DoNothingUntilTheyAreWaitedFor) {

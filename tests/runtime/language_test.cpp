@@ -308,6 +308,18 @@ TEST_P(LanguageOnGpus, BulkCopiesArriveRoundAfterRound) {
   EXPECT_EQ(to.to_host(), expected);
 }
 
+TEST_P(LanguageOnGpus, BulkStoresOverwriteOrAdd) {
+  if (!device.features().bulk_copies) GTEST_SKIP() << device.model() << " has no bulk copies";
+  constexpr int size = kernel::BulkStores::group_size;
+  Buffer<double> stored(device, counting<double>(3 * size, 1000));
+  Buffer<double> added(device, counting<double>(size));
+  Kernel<kernel::BulkStores>(device, probe("BulkStores"))
+      .launch(3 * size, {stored.data(), added.data()});
+  EXPECT_EQ(stored.to_host(), counting<double>(3 * size));
+  const std::vector<double> sums = added.to_host();
+  for (int i = 0; i < size; ++i) EXPECT_EQ(sums[i], 4 * i + 3 * size);
+}
+
 TEST_P(Language, TheManualsExamplesWork) {
   struct Two {
     const double* first;
@@ -370,6 +382,7 @@ TEST_P(LanguageForVendors, Compiles) {
   }
   if (GetParam() == "sm_90") {
     kernels.insert(kernels.end(), {{probe("BulkRounds"), 3 * pointer},
+                                   {probe("BulkStores"), 2 * pointer},
                                    {example("Dot"), 2 * pointer},
                                    {example("ReverseRows"), pointer},
                                    {example("Transpose"), 2 * pointer},

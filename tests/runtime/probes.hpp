@@ -270,4 +270,23 @@ struct BulkRounds {
   }
 };
 
+// Stores each group's numbers, and adds up those of all groups.
+struct BulkStores {
+  double* stored;
+  double* added;
+  static constexpr int group_size = 70;
+  struct Local {
+    alignas(16) Array<double, group_size> block;
+  };
+
+  void operator()(WorkItem item, Local& local) const {
+    local.block[item.local()] = static_cast<double>(item.global());
+    barrier_for_bulk_stores(item);
+    if (item.local() != 0) return;
+    bulk_store(stored + item.global(), &local.block[0], sizeof local.block);
+    bulk_add(added, &local.block[0], sizeof local.block);
+    wait_for_bulk_stores();
+  }
+};
+
 }  // namespace weft::kernel

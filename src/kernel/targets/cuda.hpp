@@ -117,4 +117,21 @@ WEFT_FUNCTION void wait_for_copies(void* counter, int parity) {
   }
 }
 
+WEFT_FUNCTION void start_store(double* to, const double* from, int bytes, bool adds) {
+  if (adds) {
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;"
+                 :
+                 : "l"(__cvta_generic_to_global(to)), "r"(local_address(from)), "r"(bytes)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                 :
+                 : "l"(__cvta_generic_to_global(to)), "r"(local_address(from)), "r"(bytes)
+                 : "memory");
+  }
+}
+WEFT_FUNCTION void wait_for_stores() {
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
 }  // namespace weft::kernel::target

@@ -112,5 +112,10 @@ WEFT_UNCHECKED inline void start_copy(void* counter, void* to, const void* from,
 WEFT_UNCHECKED inline void wait_for_copies(void* counter, int parity) {
   machine->wait_for_copies(counter, parity);
 }
+WEFT_UNCHECKED inline void fence_for_copies() { machine->fence_for_copies(); }
+WEFT_UNCHECKED inline void start_store(double* to, const double* from, int bytes, bool adds) {
+  machine->start_store(to, from, bytes, adds);
+}
+WEFT_UNCHECKED inline void wait_for_stores() { machine->wait_for_stores(); }
 
 }  // namespace weft::kernel::target

@@ -38,6 +38,9 @@ class Machine {
   virtual void expect_copies(void* counter, int bytes) = 0;
   virtual void start_copy(void* counter, void* to, const void* from, int bytes) = 0;
   virtual void wait_for_copies(void* counter, int parity) = 0;
+  virtual void fence_for_copies() = 0;
+  virtual void start_store(double* to, const double* from, int bytes, bool adds) = 0;
+  virtual void wait_for_stores() = 0;
 
   Scheduler* scheduler = nullptr;
   // With these a kernel passes most accesses itself, without check_access.

@@ -55,7 +55,12 @@ void EmulatorMachine::run(const kernel::EmulatedEntry& entry, kernel::Region ima
   for (Index done = 0; done < count; ++done, group = (group + step) % count) {
     std::memset(fibers_.local_memory, poison, local.bytes);
     counters_.clear();
+    stores_.clear();
+    fenced_.clear();
+    fences_ = 0;
     fibers_.run(group, entry.run, copy);
+    if (!stores_.empty())
+      throw KernelError(fmt::format("group {} ended without waiting for its bulk stores", group));
     for (const auto& [address, counter] : counters_) {
       if (counter.copies.empty()) continue;
       throw KernelError(fmt::format("group {} ended without waiting for its bulk copies", group));
@@ -183,24 +188,27 @@ void EmulatorMachine::expect_copies(void* counter, int bytes) {
   notify(round);
 }
 
-// The destination is spoilt at once and filled as late as can be, so that a missing wait shows.
-void EmulatorMachine::start_copy(void* counter, void* to, const void* from, int bytes) {
-  Counter& round = counter_at(counter);
-  const kernel::Region target = region_of(to, bytes);
-  const kernel::Region source = region_of(from, bytes);
+void EmulatorMachine::check_bulk(kernel::Region in_local, kernel::Region in_global, bool stores) {
+  const auto bytes = static_cast<long>(in_local.bytes);
   if (bytes <= 0 || bytes % 16 != 0) {
     fibers_.fail(
         fmt::format("a bulk copy of {} bytes: its size must be a positive multiple of 16", bytes));
   }
-  const auto check = [&](const char* direction, Address address, bool is_within) {
+  const auto check = [&](bool is_source, Address address, bool is_within) {
     if (is_within && address % 16 == 0) return;
     fibers_.fail(fmt::format("{} bulk copy of {} bytes: its {} is {}",
-                             is_within ? "misaligned" : "out-of-bounds", bytes, direction,
-                             locate(address)));
+                             is_within ? "misaligned" : "out-of-bounds", bytes,
+                             is_source ? "source" : "destination", locate(address)));
   };
-  check("destination", target.begin, holds(local, target));
-  check("source", source.begin, memory_.is_global(source));
-  note(source);
+  check(stores, in_local.begin, holds(local, in_local));
+  check(!stores, in_global.begin, memory_.is_global(in_global));
+  note(in_global);
+}
+
+// The destination is spoilt at once and filled as late as can be, so that a missing wait shows.
+void EmulatorMachine::start_copy(void* counter, void* to, const void* from, int bytes) {
+  Counter& round = counter_at(counter);
+  check_bulk(region_of(to, bytes), region_of(from, bytes), false);
   std::memset(to, poison, bytes);
   round.copies.push_back({to, from, bytes});
   round.started += bytes;
@@ -218,6 +226,30 @@ void EmulatorMachine::wait_for_copies(void* counter, int parity) {
       round.waiting.push_back(fibers_.item());
       fibers_.wait("for bulk copies");
     }
+  }
+}
+
+void EmulatorMachine::fence_for_copies() {
+  require(features_.bulk_copies, "bulk copies");
+  const auto* first = static_cast<const char*>(static_cast<void*>(fibers_.local_memory));
+  if (++fences_ % fibers_.size() == 0) fenced_.assign(first, first + local.bytes);
+}
+
+void EmulatorMachine::start_store(double* to, const double* from, int bytes, bool adds) {
+  require(features_.bulk_copies, "bulk copies");
+  const kernel::Region source = region_of(from, bytes);
+  check_bulk(source, region_of(to, bytes), true);
+  if (fenced_.empty() || std::memcmp(from, &fenced_[source.begin - local.begin], bytes) != 0)
+    fibers_.fail("a bulk store reads what was not written before a barrier_for_bulk_stores");
+  stores_.emplace(fibers_.item(), Store{to, from, {from, from + bytes / sizeof(double)}, adds});
+}
+
+void EmulatorMachine::wait_for_stores() {
+  while (const auto next = stores_.extract(fibers_.item())) {
+    const auto& [to, from, values, adds] = next.mapped();
+    if (std::memcmp(from, values.data(), std::span(values).size_bytes()) != 0)
+      fibers_.fail("local memory changed while a bulk store was reading it");
+    for (std::size_t i = 0; i < values.size(); ++i) to[i] = adds ? to[i] + values[i] : values[i];
   }
 }
 

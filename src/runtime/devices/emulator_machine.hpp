@@ -32,12 +32,21 @@ class EmulatorMachine final : public kernel::Machine {
   void expect_copies(void* counter, int bytes) override;
   void start_copy(void* counter, void* to, const void* from, int bytes) override;
   void wait_for_copies(void* counter, int parity) override;
+  void fence_for_copies() override;
+  void start_store(double* to, const double* from, int bytes, bool adds) override;
+  void wait_for_stores() override;
 
  private:
   struct Copy {
     void* to;
     const void* from;
     int bytes;
+  };
+  struct Store {
+    double* to;
+    const double* from;
+    std::vector<double> values;
+    bool adds;
   };
   // What PTX calls an mbarrier, and the copies of its present round.
   struct Counter {
@@ -52,6 +61,7 @@ class EmulatorMachine final : public kernel::Machine {
   void note(kernel::Region part);
   void add_up_sectors();
   void require(bool feature, const char* name);
+  void check_bulk(kernel::Region in_local, kernel::Region in_global, bool stores);
   Counter& counter_at(void* address);
   void notify(Counter& counter);
 
@@ -66,6 +76,9 @@ class EmulatorMachine final : public kernel::Machine {
   std::array<unsigned long long, Fibers::largest_group / 32> arrived_{};
   std::array<kernel::LaneInstruction*, Fibers::largest_group> instructions_{};
   std::map<void*, Counter> counters_;
+  std::multimap<int, Store> stores_;  // By the work-item that has yet to wait for them.
+  std::vector<char> fenced_;          // Local memory when all work-items last fenced for copies.
+  int fences_ = 0;
 };
 
 }  // namespace weft
