@@ -106,7 +106,10 @@ TEST_P(Variants, MatchTheReferenceAtAnAwkwardSize) {
     EXPECT_EQ(matched.contains(variant), features.is_gpu()) << variant;
   }
   EXPECT_EQ(matched.contains("tensor_4"), features.tensor_cores);
-  EXPECT_EQ(matched.contains("tensor_bulk_batched_4"), features.bulk_copies);
+  for (const char* variant :
+       {"tensor_bulk_batched_4", "tensor_fields_8", "tensor_fields_batched_8"}) {
+    EXPECT_EQ(matched.contains(variant), features.bulk_copies) << variant;
+  }
   EXPECT_EQ(matched.contains("matrix_2"), features.matrix_cores);
   EXPECT_EQ(matched.contains("matrix_small_4"), features.matrix_cores);
 }

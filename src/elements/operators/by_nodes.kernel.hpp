@@ -2,6 +2,7 @@
 // node. Its contractions run on the work-items themselves, or on the device's matrix units.
 #pragma once
 
+#include "elements/operators/bulk_fields.kernel.hpp"
 #include "elements/operators/contractions.kernel.hpp"
 #include "elements/operators/forms.kernel.hpp"
 #include "elements/operators/gpu_element.kernel.hpp"
@@ -85,7 +86,7 @@ struct GroupOfElements : ElementArguments<typename E::Real> {
   }
 };
 
-template <class F, class E, class Way, int Count, bool Staged>
+template <class F, class E, class Way, int Count, bool Staged, bool FieldsInBulk = false>
 struct ByNodes : GroupOfElements<E, Way, Count> {
   using Real = typename E::Real;
   using Stored = typename F::template Stored<Real, E::dim>;
@@ -96,26 +97,23 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
 
   struct Local {
     GroupGeometry<E, Stored, Count, Staged> geometry;
+    GroupFields<F, E, Count, FieldsInBulk> fields;
     Array<Values, work_components<F>> value;
     Array<Array<Values, E::dim>, F::reads_slopes ? work_components<F> : F::outputs> slope;
   };
 
   WEFT_FUNCTION void operator()(WorkItem item, Local& local) const {
+    local.fields.start(*this, item);
     local.geometry.start(item, this->elements_of(item));
     for (int pass = 0; pass < this->components / F::inputs; ++pass) {
-      this->for_each_node(item, [&](const E& element, int, int node, int place) {
-        WEFT_UNROLL
-        for (int c = 0; c < F::inputs; ++c) {
-          local.value[c][place] =
-              element.template read<F::input_is_local>(pass * F::inputs + c, node);
-        }
-      });
+      local.fields.read(*this, item, pass, local.value);
       if constexpr (F::reads_slopes) take_slopes(item, local);
       local.geometry.wait();
       this->for_each_node(item, [&](const E& element, int slot, int node, int place) {
-        apply_form(local, element, local.geometry.of(element, slot), pass, node, place);
+        apply_form(local, element, slot, pass, node, place);
       });
       if constexpr (F::tests_slopes) test_fluxes(item, local, pass);
+      local.fields.flush(*this, item, pass);
     }
   }
 
@@ -130,8 +128,8 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
     item.barrier();
   }
 
-  WEFT_FUNCTION void apply_form(Local& local, const E& element, const Real* geometry, int pass,
-                                int node, int place) const {
+  WEFT_FUNCTION void apply_form(Local& local, const E& element, int slot, int pass, int node,
+                                int place) const {
     Jet<Real, E::dim, F::inputs> in{};
     WEFT_UNROLL
     for (int c = 0; c < F::inputs; ++c) {
@@ -143,7 +141,7 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
     for (int c = 0; c < F::coefficients; ++c)
       in.coefficient[c] = element.template coefficient<F::coefficient_is_local>(c, node);
     const auto out = element.template with_geometry<Stored>(
-        element.shape(), geometry, node,
+        element.shape(), local.geometry.of(element, slot), node,
         [&](const auto& here) { return F::at(in, here, element.factors(node)); });
     WEFT_UNROLL
     for (int c = 0; c < F::outputs; ++c) {
@@ -152,7 +150,7 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
         WEFT_UNROLL
         for (int a = 0; a < E::dim; ++a) local.slope[c][a][place] = out.slope[c][a];
       } else {
-        element.template write<F::output_is_local>(pass * F::outputs + c, node, out.value[c]);
+        local.fields.write(*this, element, slot, pass * F::outputs + c, node, out.value[c]);
       }
     }
   }
@@ -166,11 +164,11 @@ struct ByNodes : GroupOfElements<E, Way, Count> {
       }
     });
     item.barrier();
-    this->for_each_node(item, [&](const E& element, int, int node, int place) {
+    this->for_each_node(item, [&](const E& element, int slot, int node, int place) {
       WEFT_UNROLL
       for (int c = 0; c < F::outputs; ++c)
-        element.template write<F::output_is_local>(pass * F::outputs + c, node,
-                                                   local.value[c][place]);
+        local.fields.write(*this, element, slot, pass * F::outputs + c, node,
+                           local.value[c][place]);
     });
   }
 };

@@ -92,7 +92,7 @@ class GpuElement {
     return static_cast<int>(static_cast<unsigned>(node) / power_of(Points, axis) % Points);
   }
 
- private:
+  [[nodiscard]] WEFT_FUNCTION bool is_idle() const { return is_idle_; }
   template <bool IsLocal, class Value>
   [[nodiscard]] WEFT_FUNCTION Value* address(FieldView<Value> field, int component,
                                              int node) const {
@@ -104,6 +104,7 @@ class GpuElement {
     }
   }
 
+ private:
   const ElementArguments<Real>& arguments_;
   bool is_idle_;
   int number_;

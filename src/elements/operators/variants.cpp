@@ -7,6 +7,9 @@
 namespace weft {
 namespace {
 
+// What bulk copies move.
+enum class Bulk : std::uint8_t { nothing, geometry, fields_too };
+
 template <class Real>
 class VariantList {
  public:
@@ -87,16 +90,18 @@ class VariantList {
 
   // Low orders are packed, several elements to the room of one of order 7.
   [[nodiscard]] Variant by_nodes(const std::string& name, const std::string& way, int group_size,
-                                 bool staged = false, bool batched = false) const {
+                                 Bulk bulk = Bulk::nothing, bool batched = false) const {
     const int count = std::max(1, 512 / (plane_ * side_));
-    const std::string rest = fmt::format("{}, {}, {}, {}", element_, way, count, staged);
+    const std::string rest =
+        fmt::format("{}, {}, {}, {}", element_, way, count, bulk != Bulk::nothing);
     const KernelSource source =
         spec_.fine_points > 0
             ? KernelSource{"elements/operators/convection_by_nodes.kernel.hpp",
                            fmt::format("ConvectionByNodes<{}, {}>", spec_.form, rest)}
             : KernelSource{
                   "elements/operators/by_nodes.kernel.hpp",
-                  fmt::format("ByNodes<{}, {}>", batched ? spec_.batched_form : spec_.form, rest)};
+                  fmt::format("ByNodes<{}, {}, {}>", batched ? spec_.batched_form : spec_.form,
+                              rest, bulk == Bulk::fields_too)};
     return {.name = name, .source = source, .elements_per_group = count, .group_size = group_size};
   }
 
@@ -138,11 +143,18 @@ class VariantList {
       const std::string way = fmt::format("OnMatrixUnits<TensorCore, {}>", warps);
       list.push_back(by_nodes(fmt::format("tensor_{}", warps), way, 32 * warps));
       if (!features_.bulk_copies || warps == 2) continue;
-      list.push_back(by_nodes(fmt::format("tensor_bulk_{}", warps), way, 32 * warps, true));
-      if (spec_.batched_form.empty()) continue;
       list.push_back(
-          by_nodes(fmt::format("tensor_bulk_batched_{}", warps), way, 32 * warps, true, true));
+          by_nodes(fmt::format("tensor_bulk_{}", warps), way, 32 * warps, Bulk::geometry));
+      if (spec_.batched_form.empty()) continue;
+      list.push_back(by_nodes(fmt::format("tensor_bulk_batched_{}", warps), way, 32 * warps,
+                              Bulk::geometry, true));
     }
+    // Up to order 2, an element has one inner node at most.
+    if (!features_.bulk_copies || spec_.fine_points > 0 || space_.mesh().order <= 2) return;
+    const std::string way = "OnMatrixUnits<TensorCore, 8>";
+    list.push_back(by_nodes("tensor_fields_8", way, 256, Bulk::fields_too));
+    if (!spec_.batched_form.empty())
+      list.push_back(by_nodes("tensor_fields_batched_8", way, 256, Bulk::fields_too, true));
   }
 
   void add_matrix_cores(std::vector<Variant>& list) const {
