@@ -136,10 +136,12 @@ GpuProperties properties_of(const std::string& architecture) {
             .target_file = "kernel/targets/hip.hpp",
             .features = {.sub_group_width = architecture.starts_with("gfx9") ? 64 : 32,
                          .local_bytes = 64 * kibibyte,
-                         .matrix_cores = architecture == "gfx90a" || architecture == "gfx942"}};
+                         .matrix_cores = architecture == "gfx90a" || architecture == "gfx942" ||
+                                         architecture == "gfx950"}};
   }
   const bool ampere = architecture == "sm_80";
-  const bool hopper = architecture == "sm_90";
+  // Blackwell's B200 has Hopper's units for doubles. Its other models have hardly any.
+  const bool hopper = architecture == "sm_90" || architecture == "sm_100";
   std::size_t local_kibibytes = 48;
   if (ampere) local_kibibytes = 163;
   if (hopper) local_kibibytes = 227;
