@@ -125,6 +125,18 @@ TEST_P(Variants, MatchTheReferenceWhenPackedForMultigrid) {
   expect_matches(3, 1, {scalar_helmholtz<double>});
 }
 
+// There an element's inner nodes are not contiguous. A pin that differs from the reference throws.
+TEST_P(Variants, CopyFieldsInBulkOnlyWhereTheyAreContiguous) {
+  if (!engine.device->features().bulk_copies) GTEST_SKIP() << "it has no bulk copies";
+  Engine pinned(engine.ranks,
+                {.device = GetParam(), .tuning = {.pins = {{"gradient", {"tensor_fields_8"}}}}});
+  const Mesh mesh = mixed_mesh(3, 4, pinned.ranks);
+  Space space(pinned, mesh, Continuity::discontinuous);
+  operators::gradient(space);
+  EXPECT_THAT(pinned.tuner.choices(),
+              testing::Contains(testing::Pair(testing::_, "tensor_fields_8")));
+}
+
 TEST_P(Variants, MatchTheReferenceIn2D) {
   expect_matches(2, 6, {vector_helmholtz<double>, convection<double>});
 }
