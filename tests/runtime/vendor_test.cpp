@@ -108,6 +108,25 @@ TEST_P(Vendors, KeepMemoryAndDownloadOnTheSideStream) {
                   HasSubstr("3.0 GiB more is needed, with 0.0 KiB in use and 512.0 MiB free")));
 }
 
+TEST_P(Vendors, ServeAThreadThatHasNotChosenTheirGpu) {
+  const int own = gpu->chosen;
+  std::optional<Buffer<int>> values;
+  Kernel<DriverArguments> kernel;
+  const std::vector<std::function<void()>> steps{
+      [&] { values.emplace(*device, 3); },
+      [&] { values->upload(std::vector{1, 2, 3}); },
+      [&] { EXPECT_THAT(values->to_host(), ElementsAre(1, 2, 3)); },
+      [&] { values->zero(); },
+      [&] { (kernel = {*device, in_groups}).wait(); },
+      [&] { kernel.launch(1, {}); },
+      [&] { device->synchronize(); }};
+  for (const auto& step : steps) {
+    gpu->chosen = -1;  // As on a new thread.
+    step();
+    EXPECT_EQ(gpu->chosen, own);
+  }
+}
+
 TEST_P(Vendors, LendTheKernelsStreamToLibraries) {
   gpu->stream_calls.clear();
   gpu->enqueue("library", static_cast<GpuDevice&>(*device).driver().vendor_stream(Stream::main));

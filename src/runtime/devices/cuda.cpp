@@ -31,7 +31,8 @@ std::unique_ptr<GpuDriver> make_cuda_driver(const SharedLibrary& library, int lo
   void* context = nullptr;
   gpu.check<Unavailable>(cuda.retain_context(&context, gpu.device), "open the GPU");
   gpu.context = {context, [cuda, device = gpu.device](void*) { cuda.release_context(device); }};
-  gpu.check<Unavailable>(cuda.use_context(context), "use the GPU");
+  gpu.make_current = [use = cuda.use_context, context] { return use(context); };
+  gpu.check<Unavailable>(gpu.make_current(), "use the GPU");
   return make_vendor_driver(std::move(gpu));
 }
 

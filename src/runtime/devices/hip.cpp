@@ -26,7 +26,8 @@ std::unique_ptr<GpuDriver> make_hip_driver(const SharedLibrary& library, int loc
                 .error_text = hip.error_text,
                 .allow_local_bytes = [](void* /*function*/, int /*bytes*/) { return 0; }};
   gpu.choose_device(local_rank);
-  gpu.check<Unavailable>(hip.use_device(gpu.device), "use the GPU");
+  gpu.make_current = [use = hip.use_device, device = gpu.device] { return use(device); };
+  gpu.check<Unavailable>(gpu.make_current(), "use the GPU");
 
   gpu.properties = properties_of(architecture_of(gpu, hip));
   gpu.properties.multiprocessors = gpu.attribute(HipCalls::multiprocessors);

@@ -13,24 +13,35 @@ namespace {
 namespace fs = std::filesystem;
 
 // Owns one of the vendor's objects, with the call that destroys it.
-using Handle = std::unique_ptr<void, int (*)(void*)>;
+struct Destroy {
+  const VendorGpu& gpu;
+  int (*call)(void* object);
+
+  void operator()(void* object) const {
+    gpu.make_current();
+    call(object);
+  }
+};
+using Handle = std::unique_ptr<void, Destroy>;
 
 class VendorEvent final : public GpuEvent, public GpuTimestamp {
  public:
   VendorEvent(const VendorGpu& gpu, void* stream,
               unsigned flags = VendorCalls::event_without_timing)
-      : gpu_(gpu), event_(nullptr, gpu.calls.destroy_event) {
+      : gpu_(gpu), event_(nullptr, {gpu, gpu.calls.destroy_event}) {
     void* event = nullptr;
-    gpu.check(gpu.calls.create_event(&event, flags), "make an event");
+    gpu.check(gpu.current().create_event(&event, flags), "make an event");
     event_.reset(event);
-    gpu.check(gpu.calls.record_event(event, stream), "record an event");
+    gpu.check(gpu.current().record_event(event, stream), "record an event");
   }
 
-  void wait() override { gpu_.check(gpu_.calls.wait_for_event(handle()), "finish the GPU's work"); }
+  void wait() override {
+    gpu_.check(gpu_.current().wait_for_event(handle()), "finish the GPU's work");
+  }
   [[nodiscard]] double seconds_since(const GpuTimestamp& earlier) const override {
     float milliseconds = 0;
-    gpu_.check(gpu_.calls.time_between(&milliseconds,
-                                       static_cast<const VendorEvent&>(earlier).handle(), handle()),
+    gpu_.check(gpu_.current().time_between(
+                   &milliseconds, static_cast<const VendorEvent&>(earlier).handle(), handle()),
                "read the GPU's clock");
     return 1e-3 * milliseconds;
   }
@@ -44,28 +55,28 @@ class VendorEvent final : public GpuEvent, public GpuTimestamp {
 class VendorModule final : public GpuModule {
  public:
   VendorModule(const VendorGpu& gpu, void* const& stream, const fs::path& binary)
-      : gpu_(gpu), stream_(stream), module_(nullptr, gpu.calls.unload_module) {
+      : gpu_(gpu), stream_(stream), module_(nullptr, {gpu, gpu.calls.unload_module}) {
     // The vendors' loaders are given no length, and trust what they read.
     image_ = read_cache_entry(binary).value_or("");
     if (image_.empty()) throw KernelError(binary.string() + " is damaged");
 
     void* module = nullptr;
-    check(gpu.calls.load_module(&module, image_.data()), "load it");
+    check(gpu.current().load_module(&module, image_.data()), "load it");
     module_.reset(module);
-    check(gpu.calls.module_function(&function_, module, "weft_kernel"), "find its entry");
-    check(gpu.calls.function_attribute(&largest_group_, VendorCalls::function_largest_group,
-                                       function_),
+    check(gpu.current().module_function(&function_, module, "weft_kernel"), "find its entry");
+    check(gpu.current().function_attribute(&largest_group_, VendorCalls::function_largest_group,
+                                           function_),
           "ask for its largest group");
   }
 
   void read_global(const char* name, void* to, std::size_t bytes) override {
     void* address = nullptr;
     std::size_t size = 0;
-    check(gpu_.calls.module_global(&address, &size, module_.get(), name),
+    check(gpu_.current().module_global(&address, &size, module_.get(), name),
           fmt::format("find {}", name));
     if (size < bytes) throw KernelError(fmt::format("{} has only {} bytes", name, size));
-    gpu_.check(gpu_.calls.copy_to_host(to, address, bytes, stream_), "read from the GPU");
-    gpu_.check(gpu_.calls.wait_for_stream(stream_), "finish the GPU's work");
+    gpu_.check(gpu_.current().copy_to_host(to, address, bytes, stream_), "read from the GPU");
+    gpu_.check(gpu_.current().wait_for_stream(stream_), "finish the GPU's work");
   }
 
   [[nodiscard]] int largest_group() const override { return largest_group_; }
@@ -73,16 +84,17 @@ class VendorModule final : public GpuModule {
   // The vendor copies the parameter, whose size it knows from the binary.
   void launch(const LaunchShape& shape, const void* parameter, std::size_t /*bytes*/) override {
     if (shape.local_bytes > allowed_local_bytes_) {
+      gpu_.make_current();
       check(gpu_.allow_local_bytes(function_, static_cast<int>(shape.local_bytes)),
             "give it its local memory");
       allowed_local_bytes_ = shape.local_bytes;
     }
     std::array parameters{const_cast<void*>(parameter)};
     const auto& [groups, size, local_bytes] = shape;
-    check(
-        gpu_.calls.launch(function_, groups[0], groups[1], groups[2], size[0], size[1], size[2],
-                          static_cast<unsigned>(local_bytes), stream_, parameters.data(), nullptr),
-        "launch it");
+    check(gpu_.current().launch(function_, groups[0], groups[1], groups[2], size[0], size[1],
+                                size[2], static_cast<unsigned>(local_bytes), stream_,
+                                parameters.data(), nullptr),
+          "launch it");
   }
 
  private:
@@ -90,7 +102,7 @@ class VendorModule final : public GpuModule {
   // stream working is this kernel's own.
   void check(int status, std::string_view action) const {
     if (status == 0) return;
-    gpu_.check(gpu_.calls.wait_for_stream(stream_), "finish the GPU's work");
+    gpu_.check(gpu_.current().wait_for_stream(stream_), "finish the GPU's work");
     gpu_.check<KernelError>(status, action);
   }
 
@@ -112,43 +124,45 @@ class VendorDriver final : public GpuDriver {
 
   void* allocate(std::size_t bytes) override {
     void* memory = nullptr;
-    return succeeded(gpu_.calls.allocate(&memory, bytes)) ? memory : nullptr;
+    return succeeded(gpu_.current().allocate(&memory, bytes)) ? memory : nullptr;
   }
-  void release(void* memory) noexcept override { gpu_.calls.release(memory); }
+  void release(void* memory) noexcept override { gpu_.current().release(memory); }
   [[nodiscard]] std::size_t free_bytes() const override {
     std::size_t free = 0;
     std::size_t total = 0;
-    gpu_.check(gpu_.calls.memory_info(&free, &total), "ask for the free memory");
+    gpu_.check(gpu_.current().memory_info(&free, &total), "ask for the free memory");
     return free;
   }
   void* allocate_pinned(std::size_t bytes) override {
     void* memory = nullptr;
-    return succeeded(gpu_.calls.allocate_pinned(&memory, bytes, 0)) ? memory : nullptr;
+    return succeeded(gpu_.current().allocate_pinned(&memory, bytes, 0)) ? memory : nullptr;
   }
-  void release_pinned(void* memory) noexcept override { gpu_.calls.release_pinned(memory); }
+  void release_pinned(void* memory) noexcept override { gpu_.current().release_pinned(memory); }
 
   void copy(void* to, const void* from, std::size_t bytes, Direction direction,
             Stream stream) override {
-    VendorCalls::Copy call = gpu_.calls.copy_within_device;
-    if (direction == Direction::to_device) call = gpu_.calls.copy_to_device;
-    if (direction == Direction::to_host) call = gpu_.calls.copy_to_host;
+    const VendorCalls& calls = gpu_.current();
+    VendorCalls::Copy call = calls.copy_within_device;
+    if (direction == Direction::to_device) call = calls.copy_to_device;
+    if (direction == Direction::to_host) call = calls.copy_to_host;
     gpu_.check(call(to, from, bytes, handle(stream)), "copy the GPU's memory");
   }
   void zero(void* memory, std::size_t bytes) override {
-    gpu_.check(gpu_.calls.fill(memory, 0, bytes, working_), "clear the GPU's memory");
+    gpu_.check(gpu_.current().fill(memory, 0, bytes, working_), "clear the GPU's memory");
   }
   std::unique_ptr<GpuEvent> record(Stream stream) override {
     return std::make_unique<VendorEvent>(gpu_, handle(stream));
   }
   void order_after(Stream stream, GpuEvent& event) override {
-    gpu_.check(gpu_.calls.order_after(handle(stream), static_cast<VendorEvent&>(event).handle(), 0),
-               "order two streams");
+    gpu_.check(
+        gpu_.current().order_after(handle(stream), static_cast<VendorEvent&>(event).handle(), 0),
+        "order two streams");
   }
   std::unique_ptr<GpuTimestamp> stamp() override {
     return std::make_unique<VendorEvent>(gpu_, main_.get(), 0);
   }
   std::function<void()> capture(const std::function<void()>& work) override {
-    const VendorCalls& calls = gpu_.calls;
+    const VendorCalls& calls = gpu_.current();
     if (!has_graphs_) return {};
     // Launching one by one gives the same result, so a driver that refuses is not asked again.
     has_graphs_ = calls.begin_capture(main_.get(), VendorCalls::capture_of_this_thread) == 0;
@@ -161,11 +175,11 @@ class VendorDriver final : public GpuDriver {
     void* graph = nullptr;
     void* runnable = nullptr;
     has_graphs_ &= calls.end_capture(main_.get(), &graph) == 0;
-    const Handle owner(graph, calls.destroy_graph);
+    const Handle owner(graph, {gpu_, calls.destroy_graph});
     has_graphs_ = has_graphs_ && calls.instantiate(&runnable, graph, 0) == 0;
     if (!has_graphs_) return {};
     return [this, runnable = std::shared_ptr<void>(runnable, calls.destroy_runnable)] {
-      gpu_.check(gpu_.calls.launch_graph(runnable.get(), main_.get()), "launch a graph");
+      gpu_.check(gpu_.current().launch_graph(runnable.get(), main_.get()), "launch a graph");
     };
   }
   [[nodiscard]] void* vendor_stream(Stream stream) override { return handle(stream); }
@@ -173,10 +187,10 @@ class VendorDriver final : public GpuDriver {
     const Stream stream = urgent_stream_for(number);
     if (urgent_.contains(stream)) return stream;
     void* made = nullptr;
-    gpu_.check(gpu_.calls.create_urgent_stream(&made, VendorCalls::non_blocking_stream,
-                                               VendorCalls::highest_priority),
+    gpu_.check(gpu_.current().create_urgent_stream(&made, VendorCalls::non_blocking_stream,
+                                                   VendorCalls::highest_priority),
                "make a stream");
-    urgent_.emplace(stream, Handle(made, gpu_.calls.destroy_stream));
+    urgent_.emplace(stream, Handle(made, {gpu_, gpu_.calls.destroy_stream}));
     return stream;
   }
   void divert_main_to(Stream stream) override {
@@ -199,9 +213,9 @@ class VendorDriver final : public GpuDriver {
  private:
   [[nodiscard]] Handle make_stream() const {
     void* stream = nullptr;
-    gpu_.check<Unavailable>(gpu_.calls.create_stream(&stream, VendorCalls::non_blocking_stream),
+    gpu_.check<Unavailable>(gpu_.current().create_stream(&stream, VendorCalls::non_blocking_stream),
                             "make a stream");
-    return {stream, gpu_.calls.destroy_stream};
+    return {stream, {gpu_, gpu_.calls.destroy_stream}};
   }
   [[nodiscard]] void* handle(Stream stream) const {
     if (stream == Stream::main) return working_;

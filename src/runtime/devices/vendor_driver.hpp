@@ -12,16 +12,25 @@
 
 namespace weft {
 
-// One GPU, which the calling thread's calls go to, and the ways in which its vendor differs.
+// One GPU, and the ways in which its vendor differs.
 struct VendorGpu {
   VendorCalls calls;
   std::function<std::string(int status)> error_text;
   // Lets a function be launched with that much dynamic shared memory, and gives the status.
   std::function<int(void* function, int bytes)> allow_local_bytes;
+  // Has the calling thread's calls go to this GPU, and gives the status.
+  std::function<int()> make_current;
   int device = 0;
   std::shared_ptr<void> context;
   GpuProperties properties;
   GpuCompiler compiler;
+
+  // Each thread has its own current GPU, and a program may move a run between threads, or use
+  // another GPU itself. If this fails, so does the call.
+  [[nodiscard]] const VendorCalls& current() const {
+    make_current();
+    return calls;
+  }
 
   // Throws an Error that names the action and the vendor's reason, unless the status is zero.
   template <class Error = std::runtime_error>
