@@ -17,7 +17,7 @@ namespace weft {
 class GpuTransport : public Transport {
  public:
   explicit GpuTransport(Engine& engine)
-      : driver_(dynamic_cast<GpuDevice&>(*engine.device).driver()) {}
+      : device_(dynamic_cast<GpuDevice&>(*engine.device)), driver_(device_.driver()) {}
   GpuTransport(const GpuTransport&) = delete;
   GpuTransport& operator=(const GpuTransport&) = delete;
 
@@ -37,12 +37,13 @@ class GpuTransport : public Transport {
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) const {
     if (bytes > 0) driver_.copy(to, from, bytes, Direction::within_device, Stream::side);
   }
-  void await(GpuEvent& event) const { event.wait(); }
+  void await(GpuEvent& event) const { device_.wait_for(event); }
   void await_stream() const { await(*driver_.record(Stream::side)); }
 
  private:
   virtual void carry(const std::byte* outgoing, std::byte* incoming) = 0;
 
+  GpuDevice& device_;
   GpuDriver& driver_;
   const std::byte* outgoing_ = nullptr;
   std::unique_ptr<GpuEvent> packed_;

@@ -43,6 +43,11 @@ class GpuDevice final : public Device {
   TouchedBytes touched_by(const std::function<void()>& work) override;
   // For a vendor's library, which must keep its work in order with the kernels.
   [[nodiscard]] GpuDriver& driver() const { return *driver_; }
+  // Counts as one of the host's waits.
+  void wait_for(GpuEvent& event) {
+    ++counts_.waits;
+    event.wait();
+  }
 
   void finish_compiling() override { compiler_.finish(); }
 
