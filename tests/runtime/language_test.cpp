@@ -392,5 +392,16 @@ TEST_P(LanguageForVendors, Compiles) {
   expect_compiles_for_gpus(kernels, GetParam());
 }
 
+TEST(LaterGpus, KeepTheirForebearsInstructions) {
+  EXPECT_TRUE(properties_of("gfx950").features.matrix_cores);
+  EXPECT_FALSE(properties_of("sm_120").features.tensor_cores);
+  const Features blackwell = properties_of("sm_100").features;
+  EXPECT_TRUE(blackwell.tensor_cores && blackwell.bulk_copies);
+  const std::vector<KernelRequest> kernels{{probe("OnTensorCores"), 3 * sizeof(void*)},
+                                           {probe("BulkRounds"), 3 * sizeof(void*)},
+                                           {probe("BulkStores"), 2 * sizeof(void*)}};
+  expect_compiles_for_gpus(kernels, "sm_100");
+}
+
 }  // namespace
 }  // namespace weft
