@@ -96,12 +96,13 @@ class GatherScatter<T>::Slots final : public Packer {
   }
   void unpack(std::size_t begin, std::size_t end, const std::byte* from) override {
     if (begin == end) return;
-    owner_.add_pairs_.launch(slots_in(end - begin),
-                             {.values = values_,
-                              .component_stride = stride_,
-                              .items = owner_.paired_items_.data() + slots_in(begin),
-                              .slots = owner_.incoming_.data() + begin / sizeof(T),
-                              .landed = reinterpret_cast<const T*>(from)});
+    owner_.add_pairs_.launch(
+        slots_in(end - begin),
+        {.values = values_,
+         .component_stride = stride_,
+         .items = owner_.paired_items_.data() + slots_in(begin),
+         .slots = owner_.incoming_.data() + slots_in(begin) * owner_.components_,
+         .landed = reinterpret_cast<const T*>(from)});
   }
 
  private:

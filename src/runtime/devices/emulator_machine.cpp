@@ -241,7 +241,8 @@ void EmulatorMachine::start_store(double* to, const double* from, int bytes, boo
   check_bulk(source, region_of(to, bytes), true);
   if (fenced_.empty() || std::memcmp(from, &fenced_[source.begin - local.begin], bytes) != 0)
     fibers_.fail("a bulk store reads what was not written before a barrier_for_bulk_stores");
-  stores_.emplace(fibers_.item(), Store{to, from, {from, from + bytes / sizeof(double)}, adds});
+  const std::span values(from, bytes / sizeof(double));
+  stores_.emplace(fibers_.item(), Store{to, from, {values.begin(), values.end()}, adds});
 }
 
 void EmulatorMachine::wait_for_stores() {
