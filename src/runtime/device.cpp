@@ -10,6 +10,7 @@
 #include "runtime/devices/cpu.hpp"
 #include "runtime/devices/emulator.hpp"
 #include "runtime/devices/gpu.hpp"
+#include "runtime/devices/opencl.hpp"
 #include "runtime/groups.hpp"
 #include "runtime/kernel.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 OpenedDriver open_gpu(const std::string& name, int local_rank) {
   if (name == "cuda") return open_cuda(local_rank);
   if (name == "hip") return open_hip(local_rank);
+  if (name == "opencl") return open_opencl(local_rank);
   if (name == "emulated") return {.driver = open_emulator(EmulatedGpu::sm_90)};
   if (name == "emulated-64") return {.driver = open_emulator(EmulatedGpu::gfx90a)};
   throw InputError({.key = "--device"}, "there is no device '" + name + "'",
@@ -42,8 +44,9 @@ void prove(Device& gpu) {
 
 // Null if there is none that works.
 std::unique_ptr<Device> default_gpu(int threads, Timers& timers, int local_rank, const Log& log) {
-  for (const char* vendor : {"cuda", "hip"}) {
-    OpenedDriver opened = open_gpu(vendor, local_rank);
+  for (const std::string vendor : {"cuda", "hip", "opencl"}) {
+    OpenedDriver opened = vendor == "opencl" ? open_opencl(local_rank, OpenClDevices::gpus)
+                                             : open_gpu(vendor, local_rank);
     try {
       if (opened.driver) {
         auto gpu = std::make_unique<GpuDevice>(std::move(opened.driver), timers, threads);
@@ -72,7 +75,7 @@ std::shared_ptr<CompiledKernel> Device::compile(const KernelSource& source,
 }
 
 std::vector<std::string> device_names() {
-  return {"cpu", "cuda", "hip", "emulated", "emulated-64"};
+  return {"cpu", "cuda", "hip", "opencl", "emulated", "emulated-64"};
 }
 
 DeviceReport look_for_device(const std::string& name) {

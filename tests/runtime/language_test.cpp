@@ -4,6 +4,7 @@
 #include <array>
 #include <fstream>
 #include <numeric>
+#include <set>
 
 #include "probes.hpp"
 #include "runtime/buffer.hpp"
@@ -203,7 +204,7 @@ TEST_P(LanguageOnGpus, SubGroupsExchangeValuesAlsoWhenTheLastIsShort) {
 }
 
 TEST_P(LanguageOnGpus, TilesExchangeValues) {
-  for (const int tile : {1, 8, width}) {
+  for (const int tile : std::set{1, std::min(width, 8), width}) {
     const Kernel<kernel::LaneArguments> lanes(device, probe("LaneOperations<true>", tile));
     // Tiles span the rows of the second.
     for (const Extent size : {Extent{5 * tile}, Extent{3, tile}}) {
@@ -215,8 +216,8 @@ TEST_P(LanguageOnGpus, TilesExchangeValues) {
 }
 
 TEST_P(LanguageOnGpus, TilesBranchLoopAndReturnIndependently) {
-  constexpr int tile = 4;
-  constexpr int count = 75 * tile;
+  const int tile = std::min(width, 4);
+  const int count = 75 * tile;
   const Kernel<kernel::IndependentTiles> tiles(device, probe("IndependentTiles", tile));
   for (const Extent size : {Extent{}, Extent{11 * tile}}) {
     Buffer<Affine> buffer(device, count);
@@ -241,11 +242,11 @@ TEST_P(Language, BadGroupsAndTilesAreRefusedBeforeCompiling) {
   expect_refusal(0, {}, "no tile width");
   expect_refusal(12, {}, "not a power of two");
   expect_refusal(128, {}, "exceeds the sub-group's");
-  expect_refusal(8, {6, 3}, "does not divide into tiles");
-  expect_refusal(8, {64, 32}, "too large");
-  expect_refusal(8, {1, 1, 128}, "too deep");
+  if (width != 1) expect_refusal(8, {6, 3}, "does not divide into tiles");
+  expect_refusal(1, {64, 32}, "too large");
+  expect_refusal(1, {1, 1, 128}, "too deep");
   EXPECT_TRUE(device.requests().empty());
-  EXPECT_EQ(device.supports_tiles(8), width > 0);
+  EXPECT_EQ(device.supports_tiles(8), width >= 8);
   EXPECT_FALSE(device.supports_tiles(12));
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/buffer.hpp"
+#include "runtime/devices/opencl.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/totals.hpp"
@@ -224,7 +225,8 @@ TEST(DeviceNames, AreEachPresentOrExplained) {
                   ThrowsMessage<InputError>(HasSubstr(report.description)));
     }
   }
-  const bool has_gpu = look_for_device("cuda").present || look_for_device("hip").present;
+  const bool has_gpu = look_for_device("cuda").present || look_for_device("hip").present ||
+                       open_opencl(0, OpenClDevices::gpus).driver;
   EXPECT_EQ(make_device("", 1, timers)->features().is_gpu(), has_gpu);
   EXPECT_THAT([&] { make_device("cdua", 1, timers); },
               ThrowsMessage<InputError>(HasSubstr("'cuda'")));

@@ -14,7 +14,7 @@ namespace weft {
 // The emulator at both widths, and any real GPU.
 inline std::vector<std::string> gpus_to_test() {
   std::vector<std::string> names{"emulated", "emulated-64"};
-  for (const char* name : {"cuda", "hip"}) {
+  for (const char* name : {"cuda", "hip", "opencl"}) {
     if (look_for_device(name).present) names.emplace_back(name);
   }
   return names;

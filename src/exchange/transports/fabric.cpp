@@ -6,10 +6,10 @@
 #include <rdma/fi_rma.h>
 
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
+#include "base/kept_signals.hpp"
 #include "exchange/peers.hpp"
 #include "exchange/transports/host.hpp"
 #include "exchange/transports/noticed_puts.hpp"
@@ -25,24 +25,6 @@ struct Close {
 };
 template <class T>
 using Opened = std::unique_ptr<T, Close>;
-
-// Some providers take over the signals that stop a run cleanly. This takes them back.
-class KeptSignals {
- public:
-  KeptSignals() {
-    for (auto& [signal, action] : earlier_) sigaction(signal, nullptr, &action);
-  }
-  KeptSignals(const KeptSignals&) = delete;
-  KeptSignals& operator=(const KeptSignals&) = delete;
-  ~KeptSignals() {
-    for (const auto& [signal, action] : earlier_) {
-      if (action.sa_handler != SIG_DFL) sigaction(signal, &action, nullptr);
-    }
-  }
-
- private:
-  std::array<std::pair<int, struct sigaction>, 2> earlier_{{{SIGINT, {}}, {SIGTERM, {}}}};
-};
 
 // All but these few calls are inline in the headers.
 struct FabricCalls {

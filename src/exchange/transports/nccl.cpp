@@ -76,7 +76,7 @@ std::string obstacle_to_nccl(Engine& engine) {
     start_nccl(engine,
                SharedLibrary({"librccl.so.1"}, toolkit_folders({"ROCM_PATH"}, "/opt/rocm")));
   } else {
-    return "it needs a real GPU";
+    return "it needs an NVIDIA or AMD GPU";
   }
   return "";
 }

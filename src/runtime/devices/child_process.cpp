@@ -7,8 +7,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 #include "base/descriptor.hpp"
 #include "base/stop_requests.hpp"
@@ -45,6 +49,31 @@ pid_t spawn(std::vector<std::string>& words, int input, const std::filesystem::p
 }
 
 }  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::filesystem::path find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return access(name.c_str(), X_OK) == 0 ? name : "";
+  std::istringstream folders(environment("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::filesystem::path candidate = std::filesystem::path(folder) / name;
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return {};
+}
+
+std::string first_mistake(const std::filesystem::path& log) {
+  std::ifstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("internal compiler error") != std::string::npos) return line;
+    const std::size_t at = line.find(": error: ");
+    if (at != std::string::npos && at > 0 && std::isdigit(line[at - 1]) != 0) return line;
+  }
+  return "";
+}
 
 bool run_program(std::vector<std::string> words, const std::filesystem::path& log) {
   std::array<int, 2> ends{};

@@ -2,14 +2,10 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <cstdlib>
 #include <fstream>
-#include <sstream>
 #include <vector>
 
 #include "base/errors.hpp"
@@ -21,33 +17,6 @@ namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-fs::path find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return access(name.c_str(), X_OK) == 0 ? name : "";
-  std::istringstream folders(environment("PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    fs::path candidate = fs::path(folder) / name;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return {};
-}
-
-// The first message that blames a line of the source, as FILE:LINE:COLUMN: error: does, or
-// that says the compiler crashed on it.
-std::string first_mistake(const fs::path& log) {
-  std::ifstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find("internal compiler error") != std::string::npos) return line;
-    const std::size_t at = line.find(": error: ");
-    if (at != std::string::npos && at > 0 && std::isdigit(line[at - 1]) != 0) return line;
-  }
-  return "";
-}
 
 void compile(const std::string& text, std::vector<std::string> command, const fs::path& library) {
   const std::string fix = "install g++ 12 or later, or set WEFT_CXX to a C++20 compiler";
