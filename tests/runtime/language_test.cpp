@@ -6,8 +6,10 @@
 #include <numeric>
 #include <set>
 
+#include "opencl_disguise.hpp"
 #include "probes.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/devices/gpu.hpp"
 #include "runtime/kernel.hpp"
 #include "support/devices.hpp"
 #include "support/gpu_compilers.hpp"
@@ -68,18 +70,33 @@ Affine composed(Index begin, Index end) {
   return all;
 }
 
+// Also an OpenCL driver that is made to use its own sub-groups and weft's atomic additions.
+std::vector<std::string> with_disguised_opencl(std::vector<std::string> names) {
+  if (std::ranges::count(names, "opencl") > 0) names.emplace_back("opencl-disguised");
+  return names;
+}
+
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:
+  std::unique_ptr<Device> open() {
+    if (!GetParam().starts_with("opencl")) return make_device(GetParam(), 3, timers);
+    const auto disguise = is_disguised ? test::with_sub_groups_and_less_else() : test::Disguise{};
+    return std::make_unique<GpuDevice>(test::open_disguised(disguise).driver, timers);
+  }
+
+  const bool is_disguised = GetParam() == "opencl-disguised";
   Timers timers;
-  std::unique_ptr<Device> owner = make_device(GetParam(), 3, timers);
+  std::unique_ptr<Device> owner = open();
   Device& device = *owner;
   const int width = device.features().sub_group_width;
 };
 using Language = OnDevice;
 using LanguageOnGpus = OnDevice;
-INSTANTIATE_TEST_SUITE_P(Kernels, Language, testing::ValuesIn(devices_to_test()),
+INSTANTIATE_TEST_SUITE_P(Kernels, Language,
+                         testing::ValuesIn(with_disguised_opencl(devices_to_test())),
                          named_after_device);
-INSTANTIATE_TEST_SUITE_P(Kernels, LanguageOnGpus, testing::ValuesIn(gpus_to_test()),
+INSTANTIATE_TEST_SUITE_P(Kernels, LanguageOnGpus,
+                         testing::ValuesIn(with_disguised_opencl(gpus_to_test())),
                          named_after_device);
 
 TEST_P(Language, RangesAreCoveredOnceAndPaddedToWholeGroups) {
@@ -216,6 +233,7 @@ TEST_P(LanguageOnGpus, TilesExchangeValues) {
 }
 
 TEST_P(LanguageOnGpus, TilesBranchLoopAndReturnIndependently) {
+  if (is_disguised) GTEST_SKIP() << "PoCL's sub-groups cannot part ways";
   const int tile = std::min(width, 4);
   const int count = 75 * tile;
   const Kernel<kernel::IndependentTiles> tiles(device, probe("IndependentTiles", tile));
@@ -350,7 +368,7 @@ TEST_P(Language, TheManualsExamplesWork) {
   kept.resize(count.to_host()[0]);
   EXPECT_THAT(kept, UnorderedElementsAreArray(counting<double>(9, 1)));
 
-  if (!device.supports_tiles(4)) return;
+  if (!device.supports_tiles(4) || is_disguised) return;
   const Buffer<int> starts(device, {0, 9, 9, 11});
   const Buffer<int> columns(device, counting<int>(11));
   const Buffer<double> x(device, counting<double>(11));

@@ -108,12 +108,32 @@ struct Atomics {
   }
 };
 
-using FunctionValues = Array<double, 21>;
+using FunctionValues = Array<double, 23>;
 WEFT_FUNCTION FunctionValues functions_at(Index i) {
   const double x = static_cast<double>(i + 1) / 8;
-  return {{sin(x),  cos(x),    tan(x),  asin(x),  acos(x),     atan(x),     atan2(x, -2),
-           sinh(x), cosh(x),   tanh(x), exp(x),   log(x),      pow(x, 2.5), sqrt(x),
-           abs(-x), floor(-x), erf(x),  sign(-x), min(x, 0.5), max(x, 0.5), noise(1, x, 2, 3)}};
+  return {{sin(x),
+           cos(x),
+           tan(x),
+           asin(x),
+           acos(x),
+           atan(x),
+           atan2(x, -2),
+           sinh(x),
+           cosh(x),
+           tanh(x),
+           exp(x),
+           log(x),
+           pow(x, 2.5),
+           sqrt(x),
+           abs(-x),
+           floor(-x),
+           erf(x),
+           sign(-x),
+           min(x, 0.5),
+           max(x, 0.5),
+           noise(1, x, 2, 3),
+           besselj(3, 40 * x),
+           bessely(2, 40 * x)}};
 }
 struct Functions {
   FunctionValues* values;

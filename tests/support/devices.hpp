@@ -11,7 +11,7 @@
 
 namespace weft {
 
-// The emulator at both widths, and any real GPU.
+// The emulator at both widths, and any real GPU or OpenCL driver.
 inline std::vector<std::string> gpus_to_test() {
   std::vector<std::string> names{"emulated", "emulated-64"};
   for (const char* name : {"cuda", "hip", "opencl"}) {

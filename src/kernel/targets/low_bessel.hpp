@@ -1,6 +1,8 @@
 // The Bessel functions J and Y of orders 0 and 1, for a target whose library lacks them.
 #pragma once
 
+#include "kernel/target.hpp"
+
 namespace weft::kernel::bessel {
 
 constexpr double half_turn = 3.14159265358979323846;

@@ -1,6 +1,6 @@
 // The primitives that kernel/target.hpp lists, for OpenCL. clang compiles this as HIP for SPIR-V,
 // since C++ for OpenCL has no concepts. The driver defines WEFT_SUB_GROUP_WIDTH, WEFT_LOCAL_BYTES
-// and, if the device adds floating-point numbers atomically, WEFT_FLOAT_ATOMICS.
+// and WEFT_FLOAT_ATOMICS, which is true if the device adds floating-point numbers atomically.
 #pragma once
 
 #define WEFT_FUNCTION inline __attribute__((always_inline))
@@ -11,7 +11,7 @@
 #define WEFT_LIBRARY(name) __spirv_ocl_##name
 #define WEFT_BESSEL(name) ::weft::kernel::bessel::name
 #define WEFT_INSTRUCTION(name) __builtin_##name
-#define WEFT_DEVICE_VARIABLE extern "C" __attribute__((device))
+#define WEFT_DEVICE_VARIABLE extern "C" __attribute__((device)) const
 // OpenCL gives local memory of a size chosen at launch only as an argument, so this has a fixed
 // one. If that is too large, the host refuses the kernel.
 #define WEFT_ENTRY(Entry, name)                                                                 \
@@ -27,6 +27,8 @@
     weft_run(weft::kernel::target::Passed<Entry::Parameter>::value(passed));                    \
   }                                                                                             \
   static WEFT_FUNCTION void weft_run(const Entry::Parameter& name)
+
+#define __builtin_prefetch(address, ...) static_cast<void>(address)
 
 // From here on every function is compiled for the device, marked or not.
 #pragma clang force_cuda_host_device begin

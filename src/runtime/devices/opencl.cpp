@@ -106,7 +106,9 @@ struct OpenClCandidate {
             .device = device,
             .properties = {.name = "opencl",
                            .model = text(Calls::device_name),
-                           .architecture = driver + " " + text(Calls::driver_version),
+                           .architecture = fmt::format(
+                               "{} {}{}", driver, text(Calls::driver_version),
+                               has(Calls::device_type, Calls::cpu_type) ? ", on the CPU" : ""),
                            .target_file = "kernel/targets/opencl.hpp",
                            .features = features,
                            .multiprocessors = number<int>(Calls::compute_units),

@@ -15,7 +15,7 @@ struct OpenClCalls {
 
   // Questions to a device, each followed by the flags in its answer.
   static constexpr unsigned device_type = 0x1000;
-  static constexpr Flags gpu_type = 4, any_type = 0xffffffff;
+  static constexpr Flags cpu_type = 2, gpu_type = 4, any_type = 0xffffffff;
   static constexpr unsigned compute_units = 0x1002;
   static constexpr unsigned largest_group = 0x1004;
   static constexpr unsigned address_bits = 0x100d;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 
@@ -47,23 +48,20 @@ class OpenClDriver final : public GpuDriver {
   // Drivers promise more than they have, and fail only when a kernel needs it.
   void* allocate(std::size_t bytes) override {
     if (bytes > free_bytes()) return nullptr;
-    if (bytes > gpu_.largest_allocation) {
-      throw OutOfDeviceMemory(fmt::format(
-          "out of device memory on {}: an array needs {} MiB, and the driver allows each {} MiB\n"
-          "  fix: make the case smaller, or run it on more ranks",
-          properties().model, (bytes >> 20U) + 1, gpu_.largest_allocation >> 20U));
-    }
     // Drivers need not align beyond 128 bytes.
     constexpr std::size_t alignment = 256;
-    const std::size_t padded = std::min(bytes + alignment, gpu_.largest_allocation);
-    void* whole = gpu_.calls.allocate(gpu_.context.get(), OpenClCalls::read_write, padded, 0);
+    std::size_t room = bytes + alignment;
+    if (room > gpu_.largest_allocation) {
+      throw OutOfDeviceMemory(
+          fmt::format("out of device memory on {}: an array needs {:.1f} MiB, and the driver "
+                      "allows each {:.1f} MiB\n"
+                      "  fix: make the case smaller, or run it on more ranks",
+                      properties().model, bytes * 0x1p-20, gpu_.largest_allocation * 0x1p-20));
+    }
+    void* const whole = gpu_.calls.allocate(gpu_.context.get(), OpenClCalls::read_write, room, 0);
     if (whole == nullptr) return nullptr;
     void* memory = whole;
-    std::size_t room = padded;
-    if (std::align(alignment, bytes, memory, room) == nullptr) {
-      gpu_.calls.release(gpu_.context.get(), whole);
-      return nullptr;
-    }
+    std::align(alignment, bytes, memory, room);
     blocks_[memory] = {whole, bytes};
     bytes_in_use_ += bytes;
     gpu_.allocations.push_back(whole);

@@ -1,8 +1,9 @@
 // Builds, keeps and launches an OpenCL kernel: the host's side of kernel/targets/opencl.hpp.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
-#include <sstream>
 
 #include "runtime/cache.hpp"
 #include "runtime/devices/opencl_context.hpp"

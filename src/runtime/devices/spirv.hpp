@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,22 +16,27 @@ class Spirv {
   [[nodiscard]] std::string bytes() const;
   // The bytes of a variable that holds integers, with no gaps between them.
   [[nodiscard]] std::string initial_value(std::string_view variable) const;
-  // The functions that it calls, and that neither it nor a driver defines.
-  [[nodiscard]] std::vector<std::string> missing_functions() const;
-  // clang has an attribute for this only in OpenCL's own languages.
+
+  // Drivers expect what OpenCL's own languages compile to, and these make up the difference.
+  // A function that is called and not defined is an error.
+  void hide_all_but_the_kernel();
+  void declare_cpp();
+  void name_local_memory();
   void require_sub_groups_of(int width);
 
  private:
   using Word = std::uint32_t;
-  using Instruction = std::span<const Word>;
+  struct Instruction {
+    Word code;
+    std::vector<Word> operands;
+  };
 
-  [[nodiscard]] std::vector<Instruction> instructions(Word code) const;
-  // The one of this kind with `id` at that place, or an empty one.
-  [[nodiscard]] Instruction find(Word code, std::size_t place, Word id) const;
+  // The first of this kind with `id` at that place among its operands, or null.
+  [[nodiscard]] const Instruction* find(Word code, std::size_t place, Word id) const;
   [[nodiscard]] std::string value_of(Word constant) const;
-  void insert_after(Instruction earlier, std::vector<Word> added);
 
-  std::vector<Word> words_;
+  std::vector<Word> header_;
+  std::vector<Instruction> instructions_;
 };
 
 }  // namespace weft

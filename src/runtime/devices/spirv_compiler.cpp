@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -31,7 +32,8 @@ LlvmTool find_llvm_tool(const std::string& name, const char* variable,
     fs::path path = find_program(chosen);
     if (path.empty())
       throw Unavailable(fmt::format("{} names {}, which was not found", variable, chosen));
-    return {std::move(path)};
+    const std::size_t number = chosen.find_last_not_of("0123456789") + 1;
+    return {std::move(path), static_cast<int>(std::strtol(&chosen[number], nullptr, 10))};
   }
   for (const int version : versions) {
     fs::path path = find_program(version > 0 ? fmt::format("{}-{}", name, version) : name);
@@ -56,7 +58,10 @@ void run_step(std::vector<std::string> command, const fs::path& from, const fs::
   write_to_cache(to, std::string(1 << 20, ' '));
   fs::remove(to);
   std::string mistake = first_mistake(log);
-  if (mistake.empty()) std::getline(std::ifstream(log), mistake);
+  if (mistake.empty()) {
+    std::getline(std::ifstream(log), mistake);
+    mistake += " (clang must be 15 or later, and no later than llvm-spirv)";
+  }
   throw KernelError(fmt::format("it does not compile: {}\nall of {}'s messages are in {}", mistake,
                                 program, log.string()));
 }
@@ -74,25 +79,19 @@ SpirvCompiler::SpirvCompiler(const SpirvTarget& target) : sub_group_width_(targe
   if (clang.path.empty()) missing.push_back("clang");
   if (translator.path.empty()) missing.push_back("llvm-spirv");
   if (!missing.empty()) {
-    throw Unavailable(fmt::format("its kernels need {} on the PATH, such as that of LLVM 19",
-                                  fmt::join(missing, " and ")));
+    throw Unavailable(fmt::format("the PATH has no {} for its kernels (LLVM 19's are tested)",
+                                  fmt::join(missing, " and no ")));
   }
-  clang_ = {clang.path,
-            "-x",
-            "hip",
-            "--offload=spirv64",
-            "--cuda-device-only",
-            "-nogpuinc",
-            "-nogpulib",
-            "--no-gpu-bundle-output",
-            "-emit-llvm",
-            "-c",
-            "-std=c++20",
-            "-O2",
-            "-fuse-cuid=none",
-            fmt::format("-DWEFT_SUB_GROUP_WIDTH={}", target.sub_group_width),
-            fmt::format("-DWEFT_LOCAL_BYTES={}", target.local_bytes),
-            fmt::format("-DWEFT_FLOAT_ATOMICS={}", target.has_float_atomics)};
+  clang_ = {clang.path,           "-x",        "hip",        "--offload=spirv64",
+            "--cuda-device-only", "-nogpuinc", "-nogpulib",  "--no-gpu-bundle-output",
+            "-emit-llvm",         "-c",        "-std=c++20", "-w"};
+  // Or each module has a variable, and PoCL compiles a second kernel to initialise it.
+  clang_.insert(clang_.end(), {"-Xclang", "--offload-new-driver"});
+  // The driver optimises. clang would make integers of odd widths, and loops that SPIR-V forbids.
+  clang_.insert(clang_.end(), {"-O2", "-Xclang", "-disable-llvm-passes"});
+  clang_.insert(clang_.end(), {fmt::format("-DWEFT_SUB_GROUP_WIDTH={}", target.sub_group_width),
+                               fmt::format("-DWEFT_LOCAL_BYTES={}", target.local_bytes),
+                               fmt::format("-DWEFT_FLOAT_ATOMICS={}", target.has_float_atomics)});
   translator_ = {translator.path, "--spirv-max-version=1.3", "--spirv-fp-contract=fast"};
   if (target.has_float_atomics)
     translator_.emplace_back("--spirv-ext=+SPV_EXT_shader_atomic_float_add");
@@ -112,8 +111,9 @@ Spirv SpirvCompiler::compile(const std::string& text, const fs::path& stem) cons
   for (const char* extension : {".hip", ".bc", ".spv", ".log"}) fs::remove(file(extension));
 
   Spirv spirv(bytes.view());
-  if (const auto missing = spirv.missing_functions(); !missing.empty())
-    throw KernelError("it does not link: nothing defines " + missing.front());
+  spirv.hide_all_but_the_kernel();
+  spirv.declare_cpp();
+  spirv.name_local_memory();
   if (sub_group_width_ > 1) spirv.require_sub_groups_of(sub_group_width_);
   return spirv;
 }

@@ -164,6 +164,12 @@ TEST(GasOnRanks, KeepsAFreeStreamOnCurvedElements) {
 
 class GasVariants : public testing::TestWithParam<std::string> {
  protected:
+  static std::vector<std::string> variants_on(const Device& device, const Shape& shape) {
+    if ((shape.order + 1) * (shape.order + 1) > device.features().sub_group_width)
+      return {"lines", "local_tiles", "local"};
+    return {"lines", "shuffles", "local_tiles", "local"};
+  }
+
   // Under a survey, making a stepper runs each variant beside the reference.
   static void expect_all_match(const Shape& shape, Flux volume) {
     SCOPED_TRACE(fmt::format("{}D, order {}, {}", shape.dimension, shape.order, name_of(volume)));
@@ -175,7 +181,7 @@ class GasVariants : public testing::TestWithParam<std::string> {
       EXPECT_EQ(measurement.why_dropped, "") << measurement.variant;
       matched.push_back(measurement.variant);
     }
-    EXPECT_EQ(matched, (std::vector<std::string>{"lines", "shuffles", "local_tiles", "local"}));
+    EXPECT_EQ(matched, variants_on(*engine.device, shape));
   }
 };
 INSTANTIATE_TEST_SUITE_P(Gpus, GasVariants, testing::ValuesIn(gpus_to_test()), named_after_device);
@@ -204,7 +210,8 @@ TEST_P(GasVariants, SlowlyGiveTheCpusAnswerWithShocksViscosityAndBoundaries) {
     return after_some_steps(device, self, turned(mesh_of(shape, self)), with_everything(shape),
                             variant);
   };
-  for (const char* variant : {"lines", "shuffles", "local_tiles", "local"}) {
+  Timers timers;
+  for (const std::string& variant : variants_on(*make_device(GetParam(), 1, timers), shape)) {
     SCOPED_TRACE(variant);
     expect_same(on(GetParam(), variant), on("cpu", ""));
   }
