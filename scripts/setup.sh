@@ -22,6 +22,12 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+# Takes a folder under build, and packages of conda-forge.
+from_conda() {
+  [[ -d build/$1/conda-meta ]] ||
+    micromamba create --yes --quiet --prefix "$PWD/build/$1" --channel conda-forge "${@:2}"
+}
+
 # Takes a name and a command, and tells how long that took, also in the file $STAGE_TIMES.
 stage() {
   local start=$SECONDS
@@ -79,6 +85,17 @@ configure_sanitized() {
   ulimit -S -s 65536 # Instrumented frames are several times larger.
 }
 
+# From here on, the opencl device is PoCL, and its tests fail without it. Debian's PoCL has no SPIR-V.
+use_pocl() {
+  install_packages clang-19 ocl-icd-libopencl1
+  from_conda pocl pocl-cpu=7.1 llvm-spirv-19
+  export OCL_ICD_VENDORS=$PWD/build/pocl/etc/OpenCL/vendors POCL_CACHE_DIR=$PWD/build/pocl-cache
+  export WEFT_CLANG=clang-19 WEFT_LLVM_SPIRV=$PWD/build/pocl/bin/llvm-spirv-19
+  export WEFT_REQUIRE_GPU_TOOLKITS=opencl
+  export POCL_WORK_GROUP_SPECIALIZATION=0 # It would compile each kernel again for each size of group.
+  export POCL_CPU_MAX_CU_COUNT=4          # So that groups race, however few the cores.
+}
+
 # Takes a command. Huge pages spare a compiler most of its page faults.
 with_huge_pages() {
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 "$@"
@@ -92,6 +109,12 @@ build() {
 # Takes options for CTest.
 test_layers() {
   ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+}
+
+# Takes a filter for GoogleTest, and layers, whose tests run side by side.
+test_filtered() {
+  printf "$build/tests/test_%s\n" "${@:2}" |
+    WEFT_CACHE=$PWD/build/kernel-cache xargs --max-procs "$(nproc)" -I{} env {} --gtest_brief=1 --gtest_filter="$1"
 }
 
 # Runs pytest on the program, with the kernels that the unit tests have compiled. Debian's pytest
