@@ -141,6 +141,27 @@ TEST_F(OpenCl, TakesAWidthThatTheDriverOffers) {
   EXPECT_EQ(width_among(bytes_of(16UL), "cl_khr_subgroup_shuffle cl_khr_subgroup_ballot"), 1);
 }
 
+TEST_F(OpenCl, TellsOneGpuFromAnother) {
+  const auto place_of = [](const char* name, const char* address) {
+    const Disguise gpu{{OpenClCalls::device_type, bytes_of(OpenClCalls::gpu_type)},
+                       {OpenClCalls::unique_name, name},
+                       {OpenClCalls::pci_address, address}};
+    return open_disguised(gpu).driver->properties().place;
+  };
+  EXPECT_NE(place_of("first tile", "card"), place_of("second tile", "card"));
+  EXPECT_NE(place_of("", "first card"), place_of("", "second card"));
+  EXPECT_EQ(place_of("", ""), "");
+}
+
+TEST_F(OpenCl, StampsTheMainStreamInOrder) {
+  GpuDevice device(open_disguised({}).driver, timers);
+  const auto before = device.driver().stamp();
+  EXPECT_EQ(doubled(device, 1), 2);
+  const auto after = device.driver().stamp();
+  device.synchronize();
+  EXPECT_GT(after->seconds_since(*before), 0);
+}
+
 TEST_F(OpenCl, CountsItsMemoryAndTellsKernelsOfIt) {
   static std::vector<std::size_t> told;
   told.clear();

@@ -88,6 +88,15 @@ struct OpenClCandidate {
     return 1;
   }
 
+  // The tiles of one card have one address, but each has a name of its own.
+  [[nodiscard]] std::string place() const {
+    if (has(Calls::device_type, Calls::cpu_type)) return "the CPU";
+    auto bytes = answers<unsigned char>(calls->ask_device, device, Calls::unique_name);
+    if (bytes.empty())
+      bytes = answers<unsigned char>(calls->ask_device, device, Calls::pci_address);
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
+  }
+
   [[nodiscard]] OpenClGpu described() const {
     // A driver for a CPU offers far more of each than kernels are written for.
     constexpr Calls::Flags largest_group = Features{}.largest_group;
@@ -112,7 +121,8 @@ struct OpenClCandidate {
                            .target_file = "kernel/targets/opencl.hpp",
                            .features = features,
                            .multiprocessors = number<int>(Calls::compute_units),
-                           .memory_bytes = number(Calls::memory_bytes)},
+                           .memory_bytes = number(Calls::memory_bytes),
+                           .place = place()},
             .largest_allocation = number(Calls::largest_allocation),
             .reaches_all_memory = has(Calls::virtual_memory, Calls::shares_all_memory),
             .compiler = SpirvCompiler(target)};

@@ -31,13 +31,17 @@ struct OpenClCalls {
   static constexpr Flags shares_buffers = 1, shares_all_memory = 4;
   static constexpr unsigned intermediate_languages = 0x105b;
   static constexpr unsigned generic_pointers = 0x1069;
+  static constexpr unsigned unique_name = 0x106a, pci_address = 0x410f;
   static constexpr unsigned sub_group_widths = 0x4108;
   static constexpr unsigned float_atomics = 0x4231, double_atomics = 0x4232;
   static constexpr Flags global_and_local_addition = 1U << 1U | 1U << 17U;
-  // To a platform, a program and a kernel.
+  // To a platform, a program, a kernel and an event.
   static constexpr unsigned platform_name = 0x902;
   static constexpr unsigned binary_sizes = 0x1165, binaries = 0x1166, build_log = 0x1183;
   static constexpr unsigned kernel_largest_group = 0x11b0, reachable_memory = 0x11b6;
+  static constexpr unsigned end_in_nanoseconds = 0x1283;
+  // Of a queue.
+  static constexpr Flags queue_flags = 0x1093, timed_queue = 2;
   // Of memory, and of a mapping.
   static constexpr Flags read_write = 1, read_only = 4, in_host_memory = 16, copied_from_host = 32;
   static constexpr Flags to_read_and_write = 3;
@@ -53,6 +57,7 @@ struct OpenClCalls {
   Ask ask_platform = library["clGetPlatformInfo"];
   Ask ask_device = library["clGetDeviceInfo"];
   Ask ask_program = library["clGetProgramInfo"];
+  Ask ask_time = library["clGetEventProfilingInfo"];
   AskOnDevice ask_build = library["clGetProgramBuildInfo"];
   AskOnDevice ask_kernel = library["clGetKernelWorkGroupInfo"];
 

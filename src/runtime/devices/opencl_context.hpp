@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -43,8 +44,10 @@ struct OpenClContext : OpenClGpu {
   long changes_of_allocations = 0;
 
   [[nodiscard]] OpenClHandle make_queue() const {
+    constexpr std::array<OpenClCalls::Flags, 3> timed{OpenClCalls::queue_flags,
+                                                      OpenClCalls::timed_queue, 0};
     return created<Unavailable>("make a queue", calls.release_queue, calls.create_queue,
-                                context.get(), device, nullptr);
+                                context.get(), device, timed.data());
   }
   [[nodiscard]] void* queue(Stream stream) const {
     return (stream == Stream::main ? main_queue : side_queue).get();

@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-class OpenClEvent final : public GpuEvent {
+class OpenClEvent final : public GpuEvent, public GpuTimestamp {
  public:
   OpenClEvent(const OpenClContext& gpu, Stream stream)
       : gpu_(gpu), event_(nullptr, gpu.calls.release_event) {
@@ -30,8 +30,19 @@ class OpenClEvent final : public GpuEvent {
     gpu_.submit(stream, gpu_.calls.hold(gpu_.queue(stream), 1, &event, nullptr),
                 "order two queues");
   }
+  [[nodiscard]] double seconds_since(const GpuTimestamp& earlier) const override {
+    return 1e-9 * static_cast<double>(time() - static_cast<const OpenClEvent&>(earlier).time());
+  }
 
  private:
+  [[nodiscard]] std::int64_t time() const {
+    std::int64_t nanoseconds = 0;
+    check_opencl(gpu_.calls.ask_time(event_.get(), OpenClCalls::end_in_nanoseconds,
+                                     sizeof nanoseconds, &nanoseconds, nullptr),
+                 "time the GPU's work");
+    return nanoseconds;
+  }
+
   const OpenClContext& gpu_;
   OpenClHandle event_;
 };
@@ -120,6 +131,9 @@ class OpenClDriver final : public GpuDriver {
   }
   void order_after(Stream stream, GpuEvent& event) override {
     static_cast<OpenClEvent&>(event).hold(stream);
+  }
+  std::unique_ptr<GpuTimestamp> stamp() override {
+    return std::make_unique<OpenClEvent>(gpu_, Stream::main);
   }
   [[nodiscard]] void* vendor_stream(Stream stream) override { return gpu_.queue(stream); }
 
