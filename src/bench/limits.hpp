@@ -17,6 +17,8 @@ Limits measure_limits(Engine& engine);
 double measure_bandwidth(Engine& engine);
 
 // Its times say nothing of any hardware, so it is given as little work as will exercise the code.
-inline bool is_emulated(const Device& device) { return device.name().starts_with("emulated"); }
+inline bool is_emulated(const Device& device) {
+  return device.name().starts_with("emulated") || device.model().ends_with(", on the CPU");
+}
 
 }  // namespace weft

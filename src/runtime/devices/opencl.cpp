@@ -47,6 +47,8 @@ struct OpenClCandidate {
     return answer_in_words(calls->ask_device, device, question);
   }
 
+  [[nodiscard]] bool is_cpu() const { return has(Calls::device_type, Calls::cpu_type); }
+
   // Empty if it can run kernels.
   [[nodiscard]] std::string lack() const {
     constexpr std::size_t group_of_a_reduction = 256;
@@ -90,7 +92,7 @@ struct OpenClCandidate {
 
   // The tiles of one card have one address, but each has a name of its own.
   [[nodiscard]] std::string place() const {
-    if (has(Calls::device_type, Calls::cpu_type)) return "the CPU";
+    if (is_cpu()) return "the CPU";
     auto bytes = answers<unsigned char>(calls->ask_device, device, Calls::unique_name);
     if (bytes.empty())
       bytes = answers<unsigned char>(calls->ask_device, device, Calls::pci_address);
@@ -114,10 +116,8 @@ struct OpenClCandidate {
     return {.calls = *calls,
             .device = device,
             .properties = {.name = "opencl",
-                           .model = text(Calls::device_name),
-                           .architecture = fmt::format(
-                               "{} {}{}", driver, text(Calls::driver_version),
-                               has(Calls::device_type, Calls::cpu_type) ? ", on the CPU" : ""),
+                           .model = text(Calls::device_name) + (is_cpu() ? ", on the CPU" : ""),
+                           .architecture = driver + " " + text(Calls::driver_version),
                            .target_file = "kernel/targets/opencl.hpp",
                            .features = features,
                            .multiprocessors = number<int>(Calls::compute_units),
