@@ -79,7 +79,7 @@ SpirvCompiler::SpirvCompiler(const SpirvTarget& target) : sub_group_width_(targe
   if (clang.path.empty()) missing.push_back("clang");
   if (translator.path.empty()) missing.push_back("llvm-spirv");
   if (!missing.empty()) {
-    throw Unavailable(fmt::format("the PATH has no {} for its kernels (LLVM 19's are tested)",
+    throw Unavailable(fmt::format("the PATH has no {} for its kernels (tested: 15 and 19)",
                                   fmt::join(missing, " and no ")));
   }
   clang_ = {clang.path,           "-x",        "hip",        "--offload=spirv64",
