@@ -1,4 +1,5 @@
-set(with_hdf5 hdf5/hdf5_array.cpp hdf5/checkpoint.cpp hdf5/grid_hdf5.cpp hdf5/hdf5_session.cpp)
+set(with_hdf5 hdf5/hdf5_array.cpp hdf5/checkpoint.cpp hdf5/grid_hdf5.cpp hdf5/hdf5_files.cpp
+              hdf5/hdf5_session.cpp)
 if(WEFT_PORTABLE)
   weft_layer(formats USES mesh grids LIBRARIES PkgConfig::xxhash EXCLUDE ${with_hdf5})
 else()

@@ -88,13 +88,15 @@ TableShape shape_of(hid_t dataset) {
   return {static_cast<std::int64_t>(lengths[0]), static_cast<std::int64_t>(lengths[1])};
 }
 
-// Calls H5Dread or H5Dwrite on `count` whole rows.
+hdf5::Part whole_rows(hid_t dataset, hsize_t first, hsize_t count) {
+  return {{first, 0}, {count, static_cast<hsize_t>(shape_of(dataset).row_length)}};
+}
+
+// Calls H5Dread or H5Dwrite, on this rank alone.
 template <class Transfer, class T>
 void transfer_rows(Transfer transfer, hid_t dataset, hsize_t first, hsize_t count, T* data) {
-  const auto length = static_cast<hsize_t>(shape_of(dataset).row_length);
-  if (count * length == 0) return;
   hdf5::transfer_part(transfer, dataset, type_of<std::remove_const_t<T>>(),
-                      {{first, 0}, {count, length}}, data);
+                      whole_rows(dataset, first, count), data);
 }
 
 // Seeded by the id, so that a row in the wrong place is caught too.
@@ -121,32 +123,17 @@ bool all_below(std::span<const std::int64_t> ids, std::int64_t end) {
   return std::ranges::all_of(ids, [&](std::int64_t id) { return id >= 0 && id < end; });
 }
 
-// Writes boxes from `source` or, if that is empty, reads them. Returns the sum of their points'
-// checksums, which is the same however the array is cut into boxes.
-std::uint64_t transfer_boxes(hid_t dataset, std::span<const grids::Box> boxes,
-                             const BoxValues& source, const BoxValues& sink) {
-  const Lengths lengths = hdf5::lengths_of(dataset);
-  if (lengths.size() != 3) throw hdf5::Failure();
+// The sum of its points' checksums, whose total is the same however an array is cut into boxes.
+std::uint64_t checksum_of(const grids::Box& box, std::span<const double> values,
+                          const Lengths& lengths) {
   std::uint64_t sum = 0;
-  std::vector<double> values;
-  for (const grids::Box& box : boxes) {
-    values.resize(box.count());
-    const hdf5::Part part = hdf5::part_of(box, 3);
-    if (source) {
-      source(box, values);
-      hdf5::transfer_part(H5Dwrite, dataset, H5T_NATIVE_DOUBLE, part, values.data());
-    } else {
-      hdf5::transfer_part(H5Dread, dataset, H5T_NATIVE_DOUBLE, part, values.data());
+  for (Index row = 0; row < box.count() / box.size(0); ++row) {
+    const hsize_t z = box.low[2] + row / box.size(1);
+    const hsize_t first = (z * lengths[1] + box.low[1] + row % box.size(1)) * lengths[2];
+    for (int i = 0; i < box.size(0); ++i) {
+      sum += XXH3_64bits_withSeed(&values[row * box.size(0) + i], sizeof(double),
+                                  first + box.low[0] + i);
     }
-    for (Index row = 0; row < box.count() / box.size(0); ++row) {
-      const hsize_t z = box.low[2] + row / box.size(1);
-      const hsize_t first = (z * lengths[1] + box.low[1] + row % box.size(1)) * lengths[2];
-      for (int i = 0; i < box.size(0); ++i) {
-        sum += XXH3_64bits_withSeed(&values[row * box.size(0) + i], sizeof(double),
-                                    first + box.low[0] + i);
-      }
-    }
-    if (sink) sink(box, values);
   }
   return sum;
 }
@@ -175,25 +162,30 @@ void make_room(hdf5::Draft& draft, const std::string& name, std::size_t bytes) {
   });
 }
 
+struct Stored {
+  hid_t values = H5I_INVALID_HID;
+  hid_t checksums = H5I_INVALID_HID;
+};
+
 template <class T>
-void write_block(hdf5::Draft& draft, const std::string& name, TableShape shape, std::int64_t first,
-                 std::int64_t count, std::span<const T> rows) {
-  const hsize_t total = shape.rows;
-  const hsize_t length = shape.row_length;
-  make_room(draft, name, total * (length * sizeof(T) + sizeof(std::uint64_t)));
+Stored add_table(hdf5::Draft& draft, const std::string& name, hsize_t rows, hsize_t length) {
+  make_room(draft, name, rows * (length * sizeof(T) + sizeof(std::uint64_t)));
+  Stored table;
   draft.attempt([&] {
-    const Handle data =
-        hdf5::create_dataset(draft.file(), values_of(name), type_of<T>(), {total, length});
-    const Handle guard =
-        hdf5::create_dataset(draft.file(), sums_of(name), H5T_NATIVE_UINT64, {total, 1});
-    transfer_rows(H5Dwrite, data, first, count, rows.data());
-    transfer_rows(H5Dwrite, guard, first, count, checksums(rows, first, count).data());
+    table = {draft.add(values_of(name), type_of<T>(), {rows, length}),
+             draft.add(sums_of(name), H5T_NATIVE_UINT64, {rows, 1})};
   });
+  return table;
 }
 
 template <class T>
 void write_shared(hdf5::Draft& draft, const std::string& name, std::span<const T> row) {
-  write_block(draft, name, {1, std::ssize(row)}, 0, draft.ranks().is_root() ? 1 : 0, row);
+  const Stored table = add_table<T>(draft, name, 1, row.size());
+  draft.attempt([&] {
+    if (!draft.ranks().is_root()) return;
+    transfer_rows(H5Dwrite, table.values, 0, 1, row.data());
+    transfer_rows(H5Dwrite, table.checksums, 0, 1, checksums(row, 0, 1).data());
+  });
 }
 
 template <class T>
@@ -226,7 +218,17 @@ bool read_boxes(const CheckpointFile& file, const std::string& link,
   std::uint64_t own = 0;
   std::uint64_t stored = 0;
   file.attempt([&] {
-    own = transfer_boxes(file.open("values/" + link), boxes, {}, sink);
+    const Handle dataset = file.open("values/" + link);
+    const Lengths lengths = hdf5::lengths_of(dataset);
+    if (lengths.size() != 3) throw hdf5::Failure();
+    std::vector<double> values;
+    for (const grids::Box& box : boxes) {
+      values.resize(box.count());
+      hdf5::transfer_part(H5Dread, dataset, H5T_NATIVE_DOUBLE, hdf5::part_of(box, 3),
+                          values.data());
+      own += checksum_of(box, values, lengths);
+      if (sink) sink(box, values);
+    }
     hdf5::transfer_part(H5Dread, file.open("checksums/" + link), H5T_NATIVE_UINT64,
                         {{0, 0}, {1, 1}}, &stored);
   });
@@ -306,23 +308,32 @@ void CheckpointWriter::write_table(const std::string& name, std::span<const std:
     ++copies[row];
   }
   require(std::ranges::count(copies, 1) == count);
-  write_block<double>(*draft_, name, {blocks.total, row_length}, first, count, block);
+  const Stored table = add_table<double>(*draft_, name, blocks.total, row_length);
+  draft_->write(table.values, H5T_NATIVE_DOUBLE, whole_rows(table.values, first, count),
+                block.data());
+  draft_->write(table.checksums, H5T_NATIVE_UINT64, whole_rows(table.checksums, first, count),
+                checksums<double>(block, first, count).data());
 }
 
 void CheckpointWriter::write_array(const std::string& name, const grids::Grid& grid,
                                    std::span<const grids::Box> boxes, const BoxValues& source) {
   make_room(*draft_, name, grid.points() * sizeof(double));
-  const hid_t file = draft_->file();
-  std::uint64_t sum = 0;
+  const Lengths lengths = hdf5::part_of(hdf5::all_of(grid), 3).lengths;
+  Stored array;
   draft_->attempt([&] {
-    const Handle data = hdf5::create_dataset(file, values_of(name), H5T_NATIVE_DOUBLE,
-                                             hdf5::part_of(hdf5::all_of(grid), 3).lengths);
-    sum = transfer_boxes(data, boxes, source, {});
+    array = {draft_->add(values_of(name), H5T_NATIVE_DOUBLE, lengths),
+             draft_->add(sums_of(name), H5T_NATIVE_UINT64, {1, 1})};
+  });
+  std::uint64_t sum = 0;
+  draft_->write_each(array.values, H5T_NATIVE_DOUBLE, boxes.size(), [&](std::size_t i) {
+    std::vector<double> values(boxes[i].count());
+    source(boxes[i], values);
+    sum += checksum_of(boxes[i], values, lengths);
+    return std::pair(hdf5::part_of(boxes[i], 3), std::move(values));
   });
   sum = sum_over_ranks(sum, draft_->ranks());
   draft_->attempt([&] {
-    const Handle guard = hdf5::create_dataset(file, sums_of(name), H5T_NATIVE_UINT64, {1, 1});
-    transfer_rows(H5Dwrite, guard, 0, draft_->ranks().is_root() ? 1 : 0, &sum);
+    if (draft_->ranks().is_root()) transfer_rows(H5Dwrite, array.checksums, 0, 1, &sum);
   });
 }
 

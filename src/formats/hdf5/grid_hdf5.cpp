@@ -102,15 +102,13 @@ void write_hdf5_snapshot(const fs::path& path, const GridSnapshot& snapshot,
     }
     add("t", {});
   });
+  for (auto dataset = datasets.begin() + grid.dimension; const GridField& field : snapshot.fields) {
+    draft.write_each(*dataset++, H5T_NATIVE_DOUBLE, snapshot.boxes.size(), [&](std::size_t i) {
+      const grids::Box& box = snapshot.boxes[i];
+      return std::pair(part_of(field, box, grid.dimension), field.interleaved(box));
+    });
+  }
   draft.attempt([&] {
-    for (auto dataset = datasets.begin() + grid.dimension;
-         const GridField& field : snapshot.fields) {
-      for (const grids::Box& box : snapshot.boxes) {
-        hdf5::transfer_part(H5Dwrite, *dataset, H5T_NATIVE_DOUBLE,
-                            part_of(field, box, grid.dimension), field.interleaved(box).data());
-      }
-      ++dataset;
-    }
     if (!ranks.is_root()) return;
     for (int axis = 0; axis < grid.dimension; ++axis) write_axis(datasets[axis], grid.axes[axis]);
     checked(H5Dwrite(datasets.back(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,

@@ -1,8 +1,6 @@
 // Writes a whole HDF5 file on all ranks, or reads one, so that the ranks fail together.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <functional>
 #include <optional>
 #include <string>
@@ -14,42 +12,20 @@
 namespace weft::hdf5 {
 
 // A file that gets its name once it is whole. All members but the destructor are collective.
+// A failure is a SharedError, unless MPI keeps a rank from telling the others of it.
 class Draft {
  public:
   Draft(std::filesystem::path path, const Communicator& ranks,
-        std::string fix = "check that the disk has room")
-      : path_(std::move(path)), ranks_(ranks), fix_(std::move(fix)) {
-    attempt([&] { file_.emplace(create_file(draft_of(path_), ranks_)); });
-  }
+        const std::string& fix = "check that the disk has room");
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    if (!file_) return;
-    // Closing waits for the other ranks, which an exception may not have reached.
-    if (ranks_.size() > 1 && std::uncaught_exceptions() > 0) file_->release();
-    std::error_code ignored;
-    if (ranks_.is_root()) std::filesystem::remove(draft_of(path_), ignored);
-  }
+  ~Draft();
 
   // Once a write has failed, HDF5 cannot close the file. So a full disk is found beforehand.
-  void reserve_more(std::int64_t bytes) {
-    reserved_ += bytes;
-    ranks_.together([&] {
-      if (ranks_.is_root()) reserve_draft(path_, reserved_);
-    });
-  }
-
+  void reserve_more(std::int64_t bytes);
   // All calls of HDF5 belong in such work, `add` too. Its collective calls fail on all ranks or
-  // none, so they may come first in it.
-  void attempt(const std::function<void()>& work) const {
-    ranks_.together([&] {
-      try {
-        work();
-      } catch (const Failure&) {
-        throw SharedError(fmt::format("cannot write {}: {}", path_.string(), fix_));
-      }
-    });
-  }
+  // none, so they may come first in it. What only the root has is written in it too.
+  void attempt(const std::function<void()>& work) const;
 
   [[nodiscard]] const Communicator& ranks() const { return ranks_; }
   [[nodiscard]] hid_t file() const { return *file_; }
@@ -57,23 +33,31 @@ class Draft {
     return datasets_.emplace_back(create_dataset(file(), link, type, lengths));
   }
 
-  void publish(Flush flush) {
-    attempt([&] {
-      datasets_.clear();
-      // With several ranks, only a flush makes each one's writes reach the disk.
-      if (flush == Flush::now) checked(H5Fflush(file(), H5F_SCOPE_GLOBAL));
-    });
-    attempt([&] { checked(H5Fclose(file_->release())); });
-    ranks_.together([&] {
-      if (ranks_.is_root()) publish_draft(path_, flush);
-    });
-    file_.reset();
+  // Each rank's part, which may be empty, by collective writes. The type has no padding.
+  void write(hid_t dataset, hid_t type, const Part& part, const void* data,
+             hsize_t most_bytes = hsize_t{1} << 26) const;
+  // Likewise for `count` parts, of any number on each rank. `make(i)` gives a pair of a Part and a
+  // vector of its values, and must not communicate.
+  template <class Make>
+  void write_each(hid_t dataset, hid_t type, std::size_t count, const Make& make) const {
+    for (std::size_t i = 0, most = ranks_.max(count); i < most; ++i) {
+      decltype(make(i)) own{Part{{0}, {0}}, {}};
+      attempt([&] {
+        if (i < count) own = make(i);
+      });
+      write(dataset, type, own.first, own.second.data());
+    }
   }
 
+  void publish(Flush flush);
+
  private:
+  void write_in_step(const std::function<void()>& work) const;
+  void discard() const;
+
   std::filesystem::path path_;
   Communicator ranks_;
-  std::string fix_;
+  std::string failure_;
   std::int64_t reserved_ = 0;
   std::optional<Handle> file_;  // Until it is published.
   std::vector<Handle> datasets_;
