@@ -79,6 +79,13 @@ Handle particle_type() {
                   particle_members(offsetof(Particle, id), offsetof(Particle, position)));
 }
 
+// As a file has it. HDF5 gives up a collective write if it must convert.
+struct StoredParticle {
+  std::int64_t id;
+  std::array<double, 3> position;
+  std::array<double, 3> momentum;
+};
+
 struct ParticleInfo {
   double mass = 0;
   int relativistic = 0;
@@ -188,12 +195,9 @@ void write_lattice_field(const fs::path& path, int side, std::span<const grids::
     add_attribute(draft.file(), "redshift", {redshift});
     dataset = draft.add("data", element_type(components.size()), Lengths(3, side));
   });
-  draft.attempt([&] {
-    const GridField field{.components = components};
-    for (const grids::Box& box : boxes) {
-      hdf5::transfer_part(H5Dwrite, dataset, element_type(field.width()), hdf5::part_of(box, 3),
-                          field.interleaved(box).data());
-    }
+  const GridField field{.components = components};
+  draft.write_each(dataset, element_type(field.width()), boxes.size(), [&](std::size_t i) {
+    return std::pair(hdf5::part_of(boxes[i], 3), field.interleaved(boxes[i]));
   });
   draft.publish(Flush::later);
 }
@@ -266,6 +270,7 @@ void write_lattice_particles(const fs::path& path, const ParticleRod& rod, doubl
   add_table("localBoxSize", H5T_NATIVE_DOUBLE, {counts.size(), 3}, sizes.data());
   add_table("part_info", info_type(), {1}, &info);
 
+  const Handle type = compound(each, particle_members(0, sizeof(Particle::id)));
   hid_t dataset = H5I_INVALID_HID;
   draft.attempt([&] {
     add_attribute(draft.file(), "redshift", {redshift});
@@ -277,15 +282,14 @@ void write_lattice_particles(const fs::path& path, const ParticleRod& rod, doubl
     add_attribute(draft.file(), "boxSize", {1.0, 1.0, 1.0});
     add_attribute(draft.file(), "fileBoxSize", {1.0});
     add_attribute(draft.file(), "fileBoxOffset", {0.0});
-    dataset = draft.add("data", compound(each, particle_members(0, sizeof(Particle::id))),
-                        {static_cast<hsize_t>(total)});
+    dataset = draft.add("data", type, {static_cast<hsize_t>(total)});
   });
-  draft.attempt([&] {
-    for (const auto& [begin, end, place] : placing.pieces) {
-      const auto piece = rod.range(begin, end);
-      hdf5::transfer_part(H5Dwrite, dataset, particle_type(), range_of(place, piece.size()),
-                          piece.data());
-    }
+  draft.write_each(dataset, type, placing.pieces.size(), [&](std::size_t i) {
+    const auto& [begin, end, place] = placing.pieces[i];
+    std::vector<StoredParticle> piece;
+    for (const Particle& one : rod.range(begin, end))
+      piece.push_back({one.id, one.position, one.momentum});
+    return std::pair(range_of(place, piece.size()), std::move(piece));
   });
   draft.publish(Flush::later);
 }
