@@ -56,8 +56,8 @@ void validate_mesh(const Mesh& mesh, const std::filesystem::path& file, const Co
 }
 
 // With each element's number, and on the boundaries and surfaces theirs, both from 1.
-std::string write_for_viewing(const std::filesystem::path& target, const Mesh& mesh,
-                              const Communicator& ranks) {
+void write_for_viewing(const std::filesystem::path& target, const Mesh& mesh,
+                       const Communicator& ranks) {
   const auto faces = geometry::nodes_of_faces(mesh);
   std::vector<double> elements;
   std::vector<double> boundaries(mesh.points.size());
@@ -72,7 +72,7 @@ std::string write_for_viewing(const std::filesystem::path& target, const Mesh& m
   const std::array<PointArray, 2> arrays{{{"element", {elements}}, {"boundary", {boundaries}}}};
   // The mean of two elements' numbers would mean nothing.
   const SharedPoints points(mesh, ranks, SharedPoints::Sharing::none);
-  return write_vtk(std::filesystem::path(target).replace_extension(), points, arrays).string();
+  write_vtk(target, points, arrays);
 }
 
 std::vector<double> coordinates(const Point& point, int dimension) {
@@ -173,10 +173,11 @@ void mesh_convert_command(const App& app, const std::filesystem::path& file,
   if (is_nmsh) {
     validate_mesh(mesh, file, app.ranks);
     report = write_nmsh(target, mesh, app.ranks);
+  } else {
+    write_for_viewing(target, mesh, app.ranks);
   }
-  const std::string written =
-      is_nmsh ? target.string() : write_for_viewing(target, mesh, app.ranks);
-  app.console.print(fmt::format("Wrote {}, with {} elements", written, mesh.total_elements));
+  app.console.print(
+      fmt::format("Wrote {}, with {} elements", target.string(), mesh.total_elements));
   for (std::size_t i = 0; i < names.size(); ++i) {
     const char* kind = i < mesh.boundary_names.size() ? "boundary" : "surface";
     app.console.print(fmt::format("  {} {} has the label {}", kind, names[i], report.labels[i]));

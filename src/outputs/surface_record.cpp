@@ -118,8 +118,7 @@ SurfaceRecord::SurfaceRecord(const input::Case& input, OnElements& domain,
 
 NamePatterns SurfaceRecord::file_names() const {
   return {{stem_ + ".", surface_.faces().mesh().dimension == 2 ? "@(pvd|csv|png)" : "@(pvd|csv)"},
-          {stem_ + "/", "+([0-9]).?(p)vtu"},
-          {stem_ + "/", "+([0-9])/+([0-9]).vtu"}};
+          {stem_ + "/", "+([0-9]).vtu"}};
 }
 
 void SurfaceRecord::add_to_means(double weight, double time) {

@@ -29,23 +29,11 @@ boundary.default.type = "slip"
 QUADRILATERAL_SIDES = [(0, 1), (1, 2), (2, 3), (3, 0)]
 
 
-class Joined:
-    """Pieces, joined by the global numbers of their points, on which they must agree exactly."""
-
-    def __init__(self, files):
-        pieces = [meshio.read(file) for file in files]
-        ids = [p.point_data.get("vtkGlobalPointIds", np.arange(len(p.points))) for p in pieces]
-        numbers, first, again = np.unique(np.concatenate(ids), True, True)
-
-        def join(parts):
-            values = np.concatenate(parts)
-            assert np.array_equal(values[first][again], values)
-            return values[first]
-
-        self.points = join([piece.points for piece in pieces])
-        self.data = {k: join([p.point_data[k] for p in pieces]) for k in pieces[0].point_data}
-        cells = [own[piece.cells[0].data] for own, piece in zip(ids, pieces, strict=True)]
-        self.cells = np.searchsorted(numbers, np.concatenate(cells))
+class Cells:
+    def __init__(self, file):
+        mesh = meshio.read(file)
+        self.points, self.data, self.cells = mesh.points, mesh.point_data, mesh.cells[0].data
+        assert len(np.unique(self.cells)) == len(self.points)
 
     def free_faces(self, faces):
         counts = Counter(frozenset(cell[list(face)]) for cell in self.cells for face in faces)
@@ -53,7 +41,7 @@ class Joined:
 
 
 def volume(folder, stem="fields/000000"):
-    return Joined([*folder.glob(f"{stem}.vtu"), *folder.glob(f"{stem}/*.vtu")])
+    return Cells(folder / f"{stem}.vtu")
 
 
 def listed(series):
@@ -64,12 +52,12 @@ def listed(series):
 def boundaries(folder):
     index = list(listed(folder / "boundaries.pvd").values())[-1]
     return {
-        block.get("name"): Joined([index.parent / piece.get("file") for piece in block])
+        block.get("name"): Cells(index.parent / block[0].get("file"))
         for block in ElementTree.parse(index).iter("Piece")
     }
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("ranks", [1, 3])
 def test_curved_cells_share_their_points_except_between_periodic_sides(weft, ranks):
     # Among arrays of equal size, meshio easily takes one for another.
     extra = "output.fields.extra={a='x', b='y', c='z', d='x * z', e='grad(p)'}"
@@ -137,10 +125,30 @@ def test_a_point_has_the_mean_of_its_elements(weft, ranks):
     assert mesh.data["slope"] == approx(np.sign(mesh.points[:, 0].round(9) - 1), abs=1e-9)
 
 
-def test_a_rank_without_elements_writes_no_piece(weft):
+def test_a_rank_may_have_no_elements(weft):
     folder = weft.run(BENT_2D, "mesh.elements=[1, 1]", "statistics={}", ranks=2).folder
-    assert len(list(ElementTree.parse(folder / "fields/000000.pvtu").iter("Piece"))) == 1
     assert len(volume(folder).points) == len(volume(folder, "statistics").points) == 49
+
+
+def test_a_restart_clears_the_pieces_that_earlier_releases_wrote(weft):
+    often = ["output.fields={every_steps=2}", "output.checkpoint={every_steps=5}", "statistics={}"]
+    first = weft.run(BENT_2D, *often, ranks=2)
+    folder = first.folder
+    for stem in ("statistics", "fields/000001", "fields/000004"):
+        (folder / stem).mkdir()
+        (folder / f"{stem}.vtu").rename(folder / f"{stem}/1.vtu")
+        (folder / f"{stem}.pvtu").touch()
+        with (folder / ".weft-files").open("a") as ledger:
+            ledger.write(f'wrote "{stem}.pvtu"\nwrote "{stem}/1.vtu"\n')
+    series = folder / "fields.pvd"
+    series.write_text(series.read_text().replace("1.vtu", "1.pvtu").replace("4.vtu", "4.pvtu"))
+    max((folder / "checkpoints").iterdir()).unlink()
+
+    weft.run(BENT_2D, *often, "time.steps=6", restart=first, ranks=2)
+    names = ["000000.vtu", "000001.pvtu", "000002.vtu", "000003.vtu"]
+    assert [file.name for file in listed(series).values()] == names
+    assert {path.name for path in (folder / "fields").iterdir()} == {*names, "000001"}
+    assert [path.name for path in folder.glob("statistics*")] == ["statistics.vtu"]
 
 
 def test_a_restart_trims_the_boundaries_with_the_fields(weft):

@@ -57,7 +57,7 @@ def test_a_pipe_whose_nodes_lie_on_no_circles(weft, ranks):
         "reynolds_stress.swirl_swirl": 1 / 8,
     }.items():
         assert whole[name] == approx(value, abs=1e-4), name
-    assert len(list(result.folder.glob("statistics.*vtu"))) == 1
+    assert (result.folder / "statistics.vtu").exists()
 
 
 def test_along_the_axis_too_after_a_restart(weft):

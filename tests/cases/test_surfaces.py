@@ -9,7 +9,7 @@ from PIL import Image
 from program import contents
 from pytest import approx
 from small import GRID
-from test_paraview import Joined, listed, volume
+from test_paraview import Cells, listed, volume
 
 # A spiral between porous cylinders, in a sixth of the ring, far from the origin.
 SECTOR = """
@@ -258,7 +258,7 @@ EXTRA = "output.fields.extra={n='normal', speed='norm(u)', drag='traction.x'}"
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_extra_fields_may_use_the_normal(weft, ranks):
     folder = weft.run(STEADY, EXTRA, "time.steps=2", ranks=ranks).folder
-    top = Joined(folder.glob("boundaries/000000/4_*.vtu"))
+    top = Cells(folder / "boundaries/000000/4_0.vtu")
     assert top.data["n"] == approx(np.tile([0, 1, 0], (19, 1)))
     assert top.data["drag"] == approx(1)
     whole = volume(folder)

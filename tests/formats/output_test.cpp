@@ -1,9 +1,13 @@
+#include <sys/resource.h>
+
 #include <cmath>
+#include <csignal>
 #include <cstring>
 #include <numeric>
 
 #include "formats/hdf5/checkpoint.hpp"
 #include "formats/paraview/vtk.hpp"
+#include "formats/paraview/vtk_xml.hpp"
 #include "mesh/box.hpp"
 #include "scratch.hpp"
 
@@ -159,12 +163,9 @@ TEST_F(OutputOnRanks, CellsHaveEquispacedNodesInVtksOrder) {
   const Mesh mesh = make_box({.max = {3, 3, 3}}, 3, ranks);
   const std::vector<double> values = sampled(mesh);
   const std::vector<PointArray> arrays{{"a<b", {values}}, {"u", {values, values}}};
-  const fs::path file = write_vtk(folder / "cube", {mesh, ranks}, arrays);
-  EXPECT_EQ(file, folder / (ranks.size() == 1 ? "cube.vtu" : "cube.pvtu"));
-  if (mesh.elements.empty()) return;
+  write_vtk(folder / "cube.vtu", {mesh, ranks}, arrays);
 
-  const std::string piece = contents(
-      ranks.size() == 1 ? file : folder / "cube" / (std::to_string(ranks.rank()) + ".vtu"));
+  const std::string piece = contents(folder / "cube.vtu");
   EXPECT_THAT(piece, HasSubstr("version=\"1.0\""));
   const auto points = vtk_array<Point>(piece, "Points");
   std::string order;
@@ -184,6 +185,41 @@ TEST_F(OutputOnRanks, CellsHaveEquispacedNodesInVtksOrder) {
             "222 ");
 }
 
+TEST_F(OutputOnRanks, IndicesTakeSixtyFourBitsOnceTheyNeedThem) {
+  vtk::Document file("UnstructuredGrid");
+  const vtk::Share share = vtk::Share::of(2, ranks);
+  for (const auto& [name, first] : {std::pair{"few", 0LL}, {"many", 1LL << 31}}) {
+    file.add_indices(name, first + share.total, share,
+                     [&, from = first](std::int64_t i) { return from + share.first + i; });
+  }
+  file.write(folder / "indices.vtu", ranks);
+  const std::string text = contents(folder / "indices.vtu");
+  EXPECT_THAT(text, HasSubstr(R"(type="Int64" Name="many")"));
+  EXPECT_EQ(vtk_array<std::int32_t>(text, "few").back(), share.total - 1);
+  EXPECT_EQ(vtk_array<std::int64_t>(text, "many").back(), (1LL << 31) + share.total - 1);
+}
+
+TEST_F(OutputOnRanks, ARankThatCannotWriteStopsAllAndTheEarlierFileStays) {
+  const Mesh mesh = make_box({.elements = {2, 2, 2}}, 3, ranks);
+  const fs::path file = save("cube.vtu", "earlier");
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{100, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  if (ranks.rank() + 1 == ranks.size()) setrlimit(RLIMIT_FSIZE, &small);
+  std::string message;
+  try {
+    write_vtk(file, {mesh, ranks}, {});
+  } catch (const SharedError& error) {
+    message = error.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_EQ(std::signal(SIGXFSZ, handler), SIG_IGN);
+  EXPECT_THAT(message, HasSubstr("cube.vtu: File too large"));
+  EXPECT_EQ(contents(file), "earlier");
+  EXPECT_FALSE(fs::exists(draft_of(file)));
+}
+
 TEST_F(OutputOnRanks, ASeriesIsTrimmedOnRestartAndListsNoTimeTwice) {
   const Mesh mesh = make_box({.dimension = 2, .elements = {2, 1}}, 2, ranks);
   const fs::path list = folder / "fields.pvd";
@@ -194,12 +230,11 @@ TEST_F(OutputOnRanks, ASeriesIsTrimmedOnRestartAndListsNoTimeTwice) {
   VtkSeries second(ledger, "fields.pvd");
   EXPECT_THAT(second.times(), ElementsAre(0, 0.1 + 0.2, 0.5, 0.7));
   second.trim_after(0.1 + 0.2);
-  const std::string ending = ranks.size() == 1 ? ".vtu" : ".pvtu";
-  EXPECT_TRUE(fs::exists(folder / ("fields/000001" + ending)));
-  EXPECT_FALSE(fs::exists(folder / ("fields/000003" + ending)));
+  EXPECT_TRUE(fs::exists(folder / "fields/000001.vtu"));
+  EXPECT_FALSE(fs::exists(folder / "fields/000003.vtu"));
   second.write(0.4, {mesh, ranks}, {});
   EXPECT_THAT(VtkSeries(ledger, "fields.pvd").times(), ElementsAre(0, 0.1 + 0.2, 0.4));
-  EXPECT_THAT(contents(list), HasSubstr(R"(timestep="0.4" file="fields/000002)" + ending));
+  EXPECT_THAT(contents(list), HasSubstr(R"(timestep="0.4" file="fields/000002.vtu")"));
 }
 
 TEST_F(OutputOnRanks, PointsAreSharedButNotBetweenPeriodicSides) {

@@ -169,26 +169,25 @@ void OnElements::trim_series(Ledger& ledger, double time) {
 }
 
 NamePatterns OnElements::series_names() const {
-  NamePatterns names{
-      {element_series}, {"fields/", "+([0-9]).?(p)vtu"}, {"fields/", "+([0-9])/+([0-9]).vtu"}};
+  NamePatterns names{{element_series}, {"fields/", "+([0-9]).vtu"}};
   if (mesh_.face_group_names().empty()) return names;
   return names + NamePatterns{{boundary_series},
                               {"boundaries/", "+([0-9]).vtm"},
-                              {"boundaries/", "+([0-9])/+([0-9])_+([0-9]).vtu"}};
+                              {"boundaries/", "+([0-9])/+([0-9])_0.vtu"}};
 }
 
 void OnElements::write_file(Ledger& ledger, const std::string& stem, double /*time*/,
                             std::span<const PointArray> arrays) {
-  const std::filesystem::path path = ledger.folder() / stem;
-  const bool is_whole =
-      write_vtk(path, {mesh_, engine_.ranks}, arrays, ledger).extension() == ".vtu";
-  // That of an earlier number of ranks would be out of date.
-  ledger.on_root([&] { ledger.remove(path.string() + (is_whole ? ".pvtu" : ".vtu")); });
+  write_vtk(ledger.claim(ledger.folder() / (stem + ".vtu")), {mesh_, engine_.ranks}, arrays);
+  // Releases up to 0.2 left a piece for each rank, and those are now out of date.
+  ledger.on_root([&] {
+    ledger.remove(ledger.folder() / (stem + ".pvtu"));
+    for (const auto& piece : NamePattern{stem + "/", "+([0-9]).vtu"}.files_in(ledger.folder()))
+      ledger.remove(piece);
+  });
 }
 
-NamePatterns OnElements::file_names(const std::string& stem) const {
-  return {{stem + ".", "?(p)vtu"}, {stem + "/", "+([0-9]).vtu"}};
-}
+NamePatterns OnElements::file_names(const std::string& stem) const { return {{stem + ".vtu"}}; }
 
 // Half the step makes up for the closer nodes.
 std::vector<std::string> higher_order(const input::Case& input) {

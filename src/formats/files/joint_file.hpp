@@ -5,8 +5,11 @@
 #include <exception>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <span>
 
+#include "base/descriptor.hpp"
+#include "formats/files/files.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
@@ -18,15 +21,18 @@ class JointFile {
   JointFile(std::filesystem::path path, const Communicator& ranks);
 
   void write(std::int64_t place, std::span<const std::byte> bytes);
-  // Collective. The file is not flushed to disk.
-  void commit();
+  // Collective.
+  void commit(Flush flush = Flush::later);
 
  private:
-  void note_failure();
+  void open(std::ios::openmode mode);
+  void note_failure(bool has_failed);
 
   std::filesystem::path path_;
   Communicator ranks_;
-  std::fstream stream_;
+  std::fstream stream_;  // A rank that has nothing to write does not open it.
+  std::unique_ptr<Descriptor> descriptor_;
+  bool needs_locks_ = false;
   std::exception_ptr failure_;
 };
 

@@ -104,4 +104,19 @@ std::vector<double> FacePoints::means(std::span<const double> values) const {
   return result;
 }
 
+std::vector<std::int64_t> FacePoints::places(const Communicator& ranks) const {
+  const auto take_lowest_ranks = [&](std::vector<std::int64_t>& values) {
+    meeting_.value().combine(values, [](std::int64_t first, std::int64_t) { return first; });
+  };
+  std::vector<std::int64_t> owners(numbers_.size(), ranks.rank());
+  take_lowest_ranks(owners);
+  std::int64_t next = ranks.sum_before(std::ranges::count(owners, ranks.rank()));
+  std::vector<std::int64_t> places(owners.size());
+  for (std::size_t node = 0; node < owners.size(); ++node) {
+    if (owners[node] == ranks.rank()) places[node] = next++;
+  }
+  take_lowest_ranks(places);
+  return places;
+}
+
 }  // namespace weft

@@ -60,6 +60,9 @@ class FacePoints {
 
   // Collective. At each node, the mean of the values at its face points on all ranks.
   [[nodiscard]] std::vector<double> means(std::span<const double> values) const;
+  // Collective. For each node, a number from 0 with no gaps over all ranks. A node is counted with
+  // the lowest rank that has it, and each rank's come in their order, after those of lower ranks.
+  [[nodiscard]] std::vector<std::int64_t> places(const Communicator& ranks) const;
 
  private:
   const Mesh& mesh_;

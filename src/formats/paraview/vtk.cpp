@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
-#include <ostream>
+#include <numeric>
 #include <utility>
 
 #include "base/text.hpp"
@@ -18,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using vtk::attributes;
-using vtk::write_bytes;
+using vtk::Share;
+using Sink = vtk::Document::Sink;
 
 // The parts of a Lagrange cell in VTK's order, by dimension. Each lies at one end of an axis, or
 // runs along it. Files of version 1.0 have the last two edges of a hexahedron in this order, and
@@ -28,7 +28,6 @@ constexpr std::array<std::string_view, 4> lagrange_parts{
     "000 100 110 010 001 101 111 011 *00 1*0 *10 0*0 *01 1*1 *11 0*1 00* 10* 01* 11* "
     "0** 1** *0* *1* **0 **1 ***"};
 constexpr std::array<std::uint8_t, 4> lagrange_types{0, 68, 70, 72};
-constexpr const char* global_ids = "vtkGlobalPointIds";
 
 std::vector<int> cell_nodes(int dimension, int order) {
   const auto where = [&](int i) { return i == 0 ? '0' : (i == order ? '1' : '*'); };
@@ -103,13 +102,14 @@ struct Piece {
   std::size_t points = 0;
   std::vector<std::int32_t> connectivity;
   PointColumns::Component component;
-  std::function<std::int64_t(std::int32_t point)> number_of;
+  // In the file. Ranks write their points in turn, each leaving out those that a lower rank has.
+  std::function<std::int64_t(std::int32_t point)> place_of;
 };
 
 Piece volume_piece(const SharedPoints& shared, const PointColumns& columns) {
   const Mesh& mesh = shared.mesh();
   Piece piece{.dimension = mesh.dimension, .order = mesh.order, .points = shared.count()};
-  piece.number_of = [&](std::int32_t point) { return shared.number_of(point); };
+  piece.place_of = [&](std::int32_t point) { return shared.number_of(point); };
   piece.component = [&](std::size_t array, std::size_t c) {
     if (columns.is_on_faces(array)) return shared.means_on_faces(columns.given(array, c));
     return shared.means([&](std::size_t element) {
@@ -127,12 +127,13 @@ Piece volume_piece(const SharedPoints& shared, const PointColumns& columns) {
   return piece;
 }
 
-// With its normals outwards. In arrays that are on faces, its values begin at `first`.
-Piece face_piece(const FacePoints& faces, const PointColumns& columns, std::size_t first) {
+// Collective. With its normals outwards. In arrays that are on faces, its values begin at `first`.
+Piece face_piece(const FacePoints& faces, const PointColumns& columns, std::size_t first,
+                 const Communicator& ranks) {
   const Mesh& mesh = faces.mesh();
   Piece piece{
       .dimension = mesh.dimension - 1, .order = mesh.order, .points = faces.node_numbers().size()};
-  piece.number_of = [&](std::int32_t point) { return faces.node_numbers()[point]; };
+  piece.place_of = [places = faces.places(ranks)](std::int32_t point) { return places[point]; };
   piece.component = [&, first](std::size_t array, std::size_t c) {
     std::vector<double> values(faces.points().size());
     for (std::size_t i = 0; i < values.size(); ++i)
@@ -147,137 +148,77 @@ Piece face_piece(const FacePoints& faces, const PointColumns& columns, std::size
 }
 
 // Collective.
-void write_piece(std::ostream& out, const Piece& piece, const PointColumns& columns,
-                 bool is_split) {
-  const std::size_t nodes = cell_nodes(piece.dimension, piece.order).size();
-  const std::size_t cells = piece.connectivity.size() / nodes;
+Share share_of_points(const Piece& piece, const Communicator& ranks) {
+  std::int64_t end = 0;
+  for (std::int32_t point = 0; std::cmp_less(point, piece.points); ++point)
+    end = std::max(end, piece.place_of(point) + 1);
+  const std::vector<std::int64_t> ends = ranks.gather_to_all<std::int64_t>({&end, 1});
+  const std::int64_t first =
+      std::reduce(ends.begin(), ends.begin() + ranks.rank(), std::int64_t{0}, std::ranges::max);
+  return {first, std::max(end, first) - first, std::ranges::max(ends)};
+}
+
+// Collective.
+void write_pieces(const fs::path& path, const Piece& piece, const PointColumns& columns,
+                  const Communicator& ranks) {
+  const std::int64_t nodes = std::ssize(cell_nodes(piece.dimension, piece.order));
+  const Share cells = Share::of(std::ssize(piece.connectivity) / nodes, ranks);
+  const Share points = share_of_points(piece, ranks);
   vtk::Document file("UnstructuredGrid");
   const auto add_column = [&](std::size_t array) {
-    file.add_array(columns.attributes_of(array), 8 * piece.points * columns.width(array),
-                   [&, array](std::ostream& to) {
-                     write_bytes(to, columns.interleaved(array, piece.component));
+    const auto width = static_cast<std::int64_t>(columns.width(array));
+    const Share own = points.times(width);
+    file.add_array(columns.attributes_of(array), 8 * own.total,
+                   [&, array, width, own](const Sink& sink) {
+                     std::vector<double> values = columns.interleaved(array, piece.component);
+                     // This rank's own points are in order, so they only close up.
+                     for (std::int32_t point = 0; std::cmp_less(point, piece.points); ++point) {
+                       const std::int64_t place = piece.place_of(point) - points.first;
+                       for (int c = 0; c < width && place >= 0; ++c)
+                         values[place * width + c] = values[point * width + c];
+                     }
+                     sink(8 * own.first, std::as_bytes(std::span(values).first(own.count)));
                    });
-  };
-  const auto add_each = [&](const std::string& described, std::size_t count, const auto& value_of) {
-    file.add_array(described, count * sizeof(value_of(0)), [=](std::ostream& to) {
-      std::vector<decltype(value_of(0))> values(count);
-      for (std::int32_t i = 0; i < std::ssize(values); ++i) values[i] = value_of(i);
-      write_bytes(to, values);
-    });
   };
 
   file.add(fmt::format(
-      "<UnstructuredGrid>\n<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData{}>\n",
-      piece.points, cells, is_split ? fmt::format(" GlobalIds=\"{}\"", global_ids) : ""));
+      "<UnstructuredGrid>\n<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n",
+      points.total, cells.total));
   for (std::size_t array = 0; array < columns.positions(); ++array) add_column(array);
-  if (is_split)
-    add_each(attributes("Int64", global_ids) + " IdType=\"1\"", piece.points, piece.number_of);
   file.add("</PointData>\n<Points>\n");
   add_column(columns.positions());
   file.add("</Points>\n<Cells>\n");
-  file.add_array(attributes("Int32", "connectivity"), 4 * piece.connectivity.size(),
-                 [&](std::ostream& to) { write_bytes(to, piece.connectivity); });
-  add_each(attributes("Int32", "offsets"), cells,
-           [&](int cell) { return static_cast<std::int32_t>((cell + 1) * nodes); });
-  add_each(attributes("UInt8", "types"), cells,
-           [&](int /*cell*/) { return lagrange_types[piece.dimension]; });
-  file.add("</Cells>\n</Piece>\n</UnstructuredGrid>\n");
-  file.write(out);
-}
-
-// Collective. meshio cannot open a piece without cells, so a rank that has none, or that cannot
-// open its file, writes to nowhere.
-void write_in_step(const fs::path& path, const Piece& piece, const PointColumns& columns,
-                   const Communicator& ranks) {
-  bool has_begun = false;
-  bool has_ended = false;
-  const auto write_once = [&](std::ostream& out) {
-    if (std::exchange(has_begun, true)) return;
-    write_piece(out, piece, columns, ranks.size() > 1);
-    has_ended = true;
-  };
-  std::exception_ptr failure;
-  try {
-    if (!piece.connectivity.empty()) write_atomically(path, write_once);
-  } catch (...) {
-    if (has_begun && !has_ended) throw;  // The other ranks wait in an exchange.
-    failure = std::current_exception();
-  }
-  std::ostream nowhere(nullptr);
-  write_once(nowhere);
-  ranks.together([&] {
-    if (failure) std::rethrow_exception(failure);
+  const Share entries = cells.times(nodes);
+  file.add_indices("connectivity", entries.total, entries,
+                   [&](std::int64_t i) { return piece.place_of(piece.connectivity[i]); });
+  file.add_indices("offsets", entries.total, cells,
+                   [&](std::int64_t cell) { return (cells.first + cell + 1) * nodes; });
+  file.add_each<std::uint8_t>(attributes("UInt8", "types"), cells, [&](std::int64_t /*cell*/) {
+    return lagrange_types[piece.dimension];
   });
+  file.add("</Cells>\n</Piece>\n</UnstructuredGrid>\n");
+  file.write(path, ranks);
 }
 
-fs::path piece_of(const fs::path& stem, int rank) { return stem / fmt::format("{}.vtu", rank); }
-
-std::string index_of_pieces(const fs::path& stem, const PointColumns& columns,
-                            const std::vector<int>& writers) {
-  std::string xml = vtk::opening("PUnstructuredGrid");
-  xml += fmt::format("<PUnstructuredGrid GhostLevel=\"0\">\n<PPointData GlobalIds=\"{}\">\n",
-                     global_ids);
-  for (std::size_t array = 0; array < columns.positions(); ++array)
-    xml += fmt::format("<PDataArray {}/>\n", columns.attributes_of(array));
-  xml += fmt::format(
-      "<PDataArray {} IdType=\"1\"/>\n</PPointData>\n<PPoints>\n<PDataArray {}/>\n</PPoints>\n",
-      attributes("Int64", global_ids), columns.attributes_of(columns.positions()));
-  for (const int rank : writers)
-    xml += fmt::format("<Piece Source=\"{}\"/>\n",
-                       xml_escaped(piece_of(stem.filename(), rank).string()));
-  return xml + "</PUnstructuredGrid>\n</VTKFile>\n";
-}
-
-// A boundary, and a rank that has some of it.
-using Holder = std::array<int, 2>;
-
-fs::path piece_of(const fs::path& stem, const Holder& holder) {
-  return stem / fmt::format("{}_{}.vtu", holder[0] + 1, holder[1]);
+fs::path file_of_group(const fs::path& stem, std::size_t group) {
+  return stem / fmt::format("{}_0.vtu", group + 1);
 }
 
 std::string index_of_blocks(const fs::path& stem, const std::vector<std::string>& names,
-                            const std::vector<Holder>& holders) {
+                            std::span<const std::int64_t> face_counts) {
   std::string xml = vtk::opening("vtkMultiBlockDataSet") + "<vtkMultiBlockDataSet>\n";
-  for (int group = 0; group < std::ssize(names); ++group) {
+  for (std::size_t group = 0; group < names.size(); ++group) {
     xml += fmt::format("<Piece index=\"{}\" name=\"{}\">\n", group, xml_escaped(names[group]));
-    for (int index = 0; const Holder& holder : holders) {
-      if (holder[0] != group) continue;
-      xml += fmt::format("<DataSet index=\"{}\" file=\"{}\"/>\n", index++,
-                         piece_of(stem.filename(), holder).string());
+    if (face_counts[group] > 0) {
+      xml += fmt::format("<DataSet index=\"0\" file=\"{}\"/>\n",
+                         file_of_group(stem.filename(), group).string());
     }
     xml += "</Piece>\n";
   }
   return xml + "</vtkMultiBlockDataSet>\n</VTKFile>\n";
 }
 
-void write_on_root(const fs::path& file, const Communicator& ranks, const auto& make_text) {
-  ranks.together([&] {
-    if (ranks.is_root()) write_atomically(file, [&](std::ostream& out) { out << make_text(); });
-  });
-}
-
-// Collective. As `write_vtk`.
-fs::path write_pieces(const fs::path& stem, const Piece& piece, const PointColumns& columns,
-                      const Communicator& ranks, Ledger* ledger) {
-  const bool is_split = ranks.size() > 1;
-  fs::path file = stem.string() + (is_split ? ".pvtu" : ".vtu");
-  const fs::path own = is_split ? piece_of(stem, ranks.rank()) : file;
-  const std::vector<int> writers =
-      ranks.gather_to_all<int>(std::vector(piece.connectivity.empty() ? 0 : 1, ranks.rank()));
-  std::vector<fs::path> files{file};
-  for (const int rank : writers) {
-    if (is_split && ranks.is_root()) files.push_back(piece_of(stem, rank));
-  }
-  if (ledger != nullptr) ledger->claim_all(files);
-  ranks.together([&] {
-    if (ranks.is_root()) fs::create_directories(fs::absolute(own).parent_path());
-  });
-  write_in_step(own, piece, columns, ranks);
-  if (is_split) write_on_root(file, ranks, [&] { return index_of_pieces(stem, columns, writers); });
-  return file;
-}
-
-void write_image(std::ostream& out, const GridSnapshot& snapshot) {
+void write_image(const fs::path& path, const GridSnapshot& snapshot, const Communicator& ranks) {
   const auto& [x, y, z] = snapshot.grid.axes;
   const std::string extent =
       fmt::format("0 {} 0 {} 0 {}", x.points - 1, y.points - 1, z.points - 1);
@@ -287,13 +228,17 @@ void write_image(std::ostream& out, const GridSnapshot& snapshot) {
   file.add(fmt::format("<Piece Extent=\"{}\">\n<PointData>\n", extent));
   for (const GridField& field : snapshot.fields) {
     file.add_array(attributes("Float64", field.name, field.width()),
-                   8 * snapshot.grid.points() * field.width(), [&](std::ostream& to) {
-                     for (const grids::Box& box : snapshot.boxes)
-                       write_bytes(to, field.interleaved(box));
+                   8 * snapshot.grid.points() * static_cast<int>(field.width()),
+                   [&](const Sink& sink) {
+                     for (std::int64_t place = 0; const grids::Box& box : snapshot.boxes) {
+                       const std::vector<double> values = field.interleaved(box);
+                       sink(place, std::as_bytes(std::span(values)));
+                       place += 8 * std::ssize(values);
+                     }
                    });
   }
   file.add("</PointData>\n</Piece>\n</ImageData>\n");
-  file.write(out);
+  file.write(path, ranks);
 }
 
 std::string listing(double time, const std::string& link) {
@@ -302,16 +247,10 @@ std::string listing(double time, const std::string& link) {
 
 }  // namespace
 
-fs::path write_vtk(const fs::path& stem, const SharedPoints& shared,
-                   std::span<const PointArray> arrays) {
+void write_vtk(const fs::path& file, const SharedPoints& shared,
+               std::span<const PointArray> arrays) {
   const PointColumns columns(shared.mesh(), arrays);
-  return write_pieces(stem, volume_piece(shared, columns), columns, shared.ranks(), nullptr);
-}
-
-fs::path write_vtk(const fs::path& stem, const SharedPoints& shared,
-                   std::span<const PointArray> arrays, Ledger& ledger) {
-  const PointColumns columns(shared.mesh(), arrays);
-  return write_pieces(stem, volume_piece(shared, columns), columns, shared.ranks(), &ledger);
+  write_pieces(file, volume_piece(shared, columns), columns, shared.ranks());
 }
 
 VtkSeries::VtkSeries(Ledger& ledger, const std::string& name)
@@ -322,15 +261,19 @@ VtkSeries::VtkSeries(Ledger& ledger, const std::string& name)
 
 void VtkSeries::write(double time, const SharedPoints& shared, std::span<const PointArray> arrays) {
   add(time, [&](const fs::path& stem) {
-    return listing(time, link_to(write_vtk(stem, shared, arrays, ledger())));
+    const fs::path file = ledger().claim(stem.string() + ".vtu");
+    write_vtk(file, shared, arrays);
+    return listing(time, link_to(file));
   });
 }
 
 void VtkSeries::write(double time, const FacePoints& faces, std::span<const PointArray> arrays) {
   const PointColumns columns(faces.mesh(), arrays);
   add(time, [&](const fs::path& stem) {
-    const Piece piece = face_piece(faces, columns, 0);
-    return listing(time, link_to(write_pieces(stem, piece, columns, ledger().ranks(), &ledger())));
+    const Communicator& ranks = ledger().ranks();
+    const fs::path file = ledger().claim(stem.string() + ".vtu");
+    write_pieces(file, face_piece(faces, columns, 0, ranks), columns, ranks);
+    return listing(time, link_to(file));
   });
 }
 
@@ -339,34 +282,35 @@ void VtkSeries::write_boundaries(double time, const SharedPoints& shared,
   const Mesh& mesh = shared.mesh();
   const Communicator& ranks = shared.ranks();
   const std::vector<std::string> names = group_names(mesh);
-  const auto count = static_cast<int>(names.size());
-  if (count == 0) return;
-  std::vector<std::vector<GroupFace>> groups;
-  std::vector<Holder> own;
-  for (int group = 0; group < count; ++group) {
-    if (!groups.emplace_back(faces_in(mesh, names[group])).empty())
-      own.push_back({group, ranks.rank()});
+  if (names.empty()) return;
+  std::vector<std::vector<GroupFace>> groups(names.size());
+  std::vector<std::int64_t> face_counts(names.size());
+  for (std::size_t group = 0; group < names.size(); ++group) {
+    groups[group] = faces_in(mesh, names[group]);
+    face_counts[group] = std::ssize(groups[group]);
   }
-  const std::vector<Holder> holders = ranks.gather_to_all<Holder>(own);
+  ranks.reduce(face_counts, Combine::sum);
 
   add(time, [&](const fs::path& stem) {
     std::vector<fs::path> files{stem.string() + ".vtm"};
-    for (const Holder& holder : holders) {
-      if (ranks.is_root()) files.push_back(piece_of(stem, holder));
+    for (std::size_t group = 0; group < names.size(); ++group) {
+      if (face_counts[group] > 0) files.push_back(file_of_group(stem, group));
     }
     ledger().claim_all(files);
     const PointColumns columns(mesh, arrays);
     std::size_t first = 0;
-    for (int group = 0; group < count; ++group) {
+    for (std::size_t group = 0; group < names.size(); ++group) {
+      if (face_counts[group] == 0) continue;
       std::vector<std::int64_t> numbers;
       for (const std::size_t point : points_on(mesh, groups[group]))
         numbers.push_back(shared.number_of(shared.at(point)));
       const FacePoints faces(mesh, groups[group], numbers, ranks);
-      write_in_step(piece_of(stem, Holder{group, ranks.rank()}), face_piece(faces, columns, first),
-                    columns, ranks);
+      write_pieces(file_of_group(stem, group), face_piece(faces, columns, first, ranks), columns,
+                   ranks);
       first += numbers.size();
     }
-    write_on_root(files.front(), ranks, [&] { return index_of_blocks(stem, names, holders); });
+    ledger().on_root(
+        [&] { write_atomically(files.front(), index_of_blocks(stem, names, face_counts)); });
     return listing(time, link_to(files.front()));
   });
 }
@@ -374,8 +318,7 @@ void VtkSeries::write_boundaries(double time, const SharedPoints& shared,
 void VtkSeries::write(const GridSnapshot& snapshot) {
   add(snapshot.time, [&](const fs::path& stem) {
     const fs::path file = ledger().claim(stem.string() + ".vti");
-    ledger().ranks().together(
-        [&] { write_atomically(file, [&](std::ostream& out) { write_image(out, snapshot); }); });
+    write_image(file, snapshot, ledger().ranks());
     return listing(snapshot.time, link_to(file));
   });
 }

@@ -22,13 +22,9 @@ struct PointArray {
   bool is_on_faces = false;  // Its values are then at face points, and it is zero elsewhere.
 };
 
-// Collective. Writes STEM.vtu on one rank; on several, STEM.pvtu and the pieces STEM/RANK.vtu,
-// whose points have global numbers. Returns the file to open.
-std::filesystem::path write_vtk(const std::filesystem::path& stem, const SharedPoints& shared,
-                                std::span<const PointArray> arrays);
-// The same, with the files claimed first.
-std::filesystem::path write_vtk(const std::filesystem::path& stem, const SharedPoints& shared,
-                                std::span<const PointArray> arrays, Ledger& ledger);
+// Collective. Writes one .vtu file for all ranks, whose cells share points as one rank's would.
+void write_vtk(const std::filesystem::path& file, const SharedPoints& shared,
+               std::span<const PointArray> arrays);
 
 // NAME.pvd.
 class VtkSeries : public Series {

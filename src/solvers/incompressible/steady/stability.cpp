@@ -20,9 +20,7 @@ class StabilityOutput final : public Output {
         linearised_(linearised),
         eigenvalues_(eigenvalues) {}
 
-  [[nodiscard]] NamePatterns file_names() const override {
-    return {{mode_stem, "+([0-9]).?(p)vtu"}, {mode_stem, "+([0-9])/+([0-9]).vtu"}};
-  }
+  [[nodiscard]] NamePatterns file_names() const override { return {{mode_stem, "+([0-9]).vtu"}}; }
 
   // They are of a state that the run now leaves.
   void trim(Ledger& ledger, const Moment& /*first*/) override {
