@@ -1,6 +1,7 @@
 #include "mesh/locate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "mesh/basis.hpp"
 #include "mesh/geometry.hpp"
@@ -17,8 +18,6 @@ constexpr double bulge = 0.15;
 
 // A point on a solid's wall, to within this share of an element, is taken from the fluid's side.
 constexpr double wetted = 1e-4;
-
-constexpr std::size_t clump = 64;  // A partitioned mesh keeps such runs compact.
 
 // Leaves only the nearest candidate of all ranks for each point; among equals, the lowest id.
 void discard_losers(std::vector<Candidate>& candidates, const Communicator& ranks) {
@@ -38,23 +37,18 @@ void discard_losers(std::vector<Candidate>& candidates, const Communicator& rank
 
 Locator::Locator(const Mesh& mesh, double reach)
     : mesh_(mesh), reach_(reach), nodes_(gauss_lobatto(mesh.order + 1).nodes) {
+  std::vector<Bounds> boxes;
   for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
     const Bounds& tight = tight_boxes_.emplace_back(bounds_of(mesh.points_of(element)));
     const Point margin = bulge * length(tight.extent()) * Point{1, 1, 1};
-    boxes_.push_back({tight.min - margin, tight.max + margin});
-    if (element % clump == 0) clump_boxes_.emplace_back();
-    clump_boxes_.back().include(boxes_.back());
+    boxes.push_back({tight.min - margin, tight.max + margin});
+    bounds_[mesh.elements[element].solid == no_solid ? 0 : 1].include(boxes.back());
   }
-}
-
-Bounds Locator::bounds() const {
-  Bounds all;
-  for (const Bounds& box : clump_boxes_) all.include(box);
-  return all;
+  within_reach_ = BoxTree(boxes);
 }
 
 Candidate Locator::find(const Point& point, std::size_t likely) const {
-  if (likely < boxes_.size() && tight_boxes_[likely].contains(point)) {
+  if (likely < tight_boxes_.size() && tight_boxes_[likely].contains(point)) {
     if (const Candidate guess = search(likely, point); guess.distance == 0) return guess;
   }
   return scan(point, true);
@@ -63,12 +57,7 @@ Candidate Locator::find(const Point& point, std::size_t likely) const {
 Candidate Locator::scan(Point point, bool takes_first) const {
   if (mesh_.dimension == 2) point[2] = 0;
   std::vector<std::size_t> near;
-  for (std::size_t first = 0; first < boxes_.size(); first += clump) {
-    if (!clump_boxes_[first / clump].contains(point)) continue;
-    for (std::size_t element = first; element < std::min(first + clump, boxes_.size()); ++element) {
-      if (boxes_[element].contains(point)) near.push_back(element);
-    }
-  }
+  within_reach_.find(point, near);
   std::ranges::partition(near, [&](std::size_t e) { return tight_boxes_[e].contains(point); });
   Candidate best;
   for (const std::size_t element : near) {
@@ -141,13 +130,16 @@ Candidate Locator::search(std::size_t element, const Point& sought) const {
 // Each rank is asked for the points within its bounds.
 Lookup look_up(const Locator& locator, std::span<const Point> points, Tie tie,
                const Communicator& ranks) {
-  const std::vector<Bounds> bounds = ranks.gather_to_all<Bounds>(std::array{locator.bounds()});
+  const BoxTree of_ranks(ranks.gather_to_all<Bounds>(locator.bounds()));
+  std::vector<std::size_t> near;
   std::vector<Point> questions;
   std::vector<std::size_t> askers;
   std::vector<int> asked;
   for (std::size_t index = 0; index < points.size(); ++index) {
-    for (int rank = 0; rank < ranks.size(); ++rank) {
-      if (!bounds[rank].contains(points[index])) continue;
+    of_ranks.find(points[index], near);
+    for (int last = -1; const std::size_t box : near) {
+      const auto rank = static_cast<int>(box / locator.bounds().size());
+      if (std::exchange(last, rank) == rank) continue;
       questions.push_back(points[index]);
       askers.push_back(index);
       asked.push_back(rank);
@@ -174,7 +166,7 @@ Lookup look_up(const Locator& locator, std::span<const Point> points, Tie tie,
     spots.push_back({answers[best].element, answers[best].reference});
   }
   const Route route(homes, ranks);
-  return {found, route, route.send(spots)};
+  return {found, route, route.send(spots), questions.size()};
 }
 
 std::vector<std::optional<Location>> locate(const Mesh& mesh, std::span<const Point> points,

@@ -1,6 +1,7 @@
 // Finds the element that holds a point, and where in it the point lies.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "exchange/route.hpp"
+#include "mesh/box_tree.hpp"
 #include "mesh/geometry.hpp"
 #include "ranks/communicator.hpp"
 
@@ -32,8 +34,8 @@ class Locator {
   [[nodiscard]] Candidate find(const Point& point, std::size_t likely) const;
   // In that element alone.
   [[nodiscard]] Candidate search(std::size_t element, const Point& sought) const;
-  // Of all that is within reach.
-  [[nodiscard]] geometry::Bounds bounds() const;
+  // Of all that is within reach of the fluid and of the solids, which a rank may have far apart.
+  [[nodiscard]] const std::array<geometry::Bounds, 2>& bounds() const { return bounds_; }
 
  private:
   struct Sample {
@@ -50,8 +52,8 @@ class Locator {
   double reach_;
   std::vector<double> nodes_;
   std::vector<geometry::Bounds> tight_boxes_;
-  std::vector<geometry::Bounds> boxes_;
-  std::vector<geometry::Bounds> clump_boxes_;
+  BoxTree within_reach_;
+  std::array<geometry::Bounds, 2> bounds_;
 };
 
 // The same on all ranks.
@@ -77,12 +79,14 @@ struct Lookup {
   std::vector<std::size_t> found;  // Of this rank's points.
   Route route;
   std::vector<Spot> spots;
+  std::size_t questions = 0;  // That this rank put to ranks, about a point each.
 };
 
 // Where elements meet, only the slower way gives the same one on any ranks.
 enum class Tie : std::uint8_t { any_element, lowest_id };
 
-// Collective.
+// Collective. A point costs the logarithm of the ranks and of the elements, and a question to each
+// rank whose bounds hold it. Those are few if the mesh is partitioned.
 Lookup look_up(const Locator& locator, std::span<const Point> points, Tie tie,
                const Communicator& ranks);
 

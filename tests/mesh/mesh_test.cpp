@@ -11,6 +11,7 @@
 #include "mesh/basis.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/box.hpp"
+#include "mesh/box_tree.hpp"
 #include "mesh/geometry.hpp"
 #include "mesh/locate.hpp"
 #include "mesh/numbering.hpp"
@@ -300,6 +301,37 @@ TEST(LocateOnRanks, FindsPointsInCurvedElements) {
     const auto rim =
         locate(quarter_ring(dimension, 2, world()), std::vector{at(2, 0.1)}, world())[0];
     EXPECT_EQ(rim.value_or(Location{}).reference[0], 1);
+  }
+}
+
+// As the bounds of ranks are: they overlap a little, come in any order, and some are empty.
+TEST(BoxTree, FindsEveryBoxInAFewTestsForEachDoubling) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> within(-0.1, 1.1);
+  for (const int side : {3, 11, 29}) {
+    const auto place = [&](double x, double y, double z) {
+      return Point{1e6 + x * x * x, 1e-4 * y, 50 * z};
+    };
+    std::vector<Bounds> boxes(2);
+    for (int i = 0; i < side * side * side; ++i) {
+      const auto [x, y, z] = indices_of_node(i, side - 1);
+      boxes.push_back({place((x - 0.1) / side, (y - 0.1) / side, (z - 0.1) / side),
+                       place((x + 1.1) / side, (y + 1.1) / side, (z + 1.1) / side)});
+    }
+    std::ranges::shuffle(boxes, random);
+    const BoxTree tree(boxes);
+    int tests = 0;
+    std::vector<std::size_t> found;
+    for (int trial = 0; trial < 100; ++trial) {
+      const Point point = place(within(random), within(random), within(random));
+      tests += tree.find(point, found);
+      std::vector<std::size_t> expected;
+      for (std::size_t box = 0; box < boxes.size(); ++box) {
+        if (boxes[box].contains(point)) expected.push_back(box);
+      }
+      EXPECT_EQ(found, expected);
+    }
+    EXPECT_LT(tests / 100.0, 4 * std::log2(boxes.size())) << side;
   }
 }
 

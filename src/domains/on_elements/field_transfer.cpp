@@ -7,6 +7,7 @@
 #include "mesh/inner_walls.hpp"
 #include "mesh/lattice.hpp"
 #include "mesh/locate.hpp"
+#include "mesh/partition.hpp"
 
 namespace weft {
 namespace {
@@ -28,6 +29,19 @@ double value_at(std::span<const double> values, const Matrix& basis, int dimensi
 }
 
 }  // namespace
+
+// A run of the file's elements may be scattered all over, and its rank would be asked for every
+// point. So they are partitioned first.
+StoredPlaces look_up_stored(const StoredFlow& source, std::span<const Point> points,
+                            const Communicator& ranks) {
+  const Blocks blocks{source.elements, ranks.size()};
+  Mesh stored{source.dimension, source.order, source.elements};
+  for (auto id = blocks.first(ranks.rank()); id < blocks.first(ranks.rank() + 1); ++id)
+    stored.elements.push_back({id});
+  stored.points = source.points(element_ids(stored));
+  if (ranks.size() > 1) partition(stored, ranks);
+  return {element_ids(stored), look_up(Locator(stored, reach), points, Tie::any_element, ranks)};
+}
 
 FieldTransfer::FieldTransfer(std::unique_ptr<StoredFlow> source, const Space& space,
                              const Place& place)
@@ -69,20 +83,13 @@ bool FieldTransfer::has_same_elements() const {
   return !space_.engine().ranks.any(differs);
 }
 
-// Each rank reads a run of the file's elements.
 void FieldTransfer::locate_points(const Place& place) {
   const Communicator& ranks = space_.engine().ranks;
-  const Blocks blocks{source_->elements, ranks.size()};
-  Mesh stored{source_->dimension, source_->order, source_->elements};
-  ids_.clear();
-  for (auto id = blocks.first(ranks.rank()); id < blocks.first(ranks.rank() + 1); ++id) {
-    ids_.push_back(id);
-    stored.elements.push_back({id});
-  }
-  stored.points = source_->points(ids_);
   std::vector<Point> points = points_beside_walls(space_.mesh());
-  for (Point& point : points) point[2] = stored.dimension == 2 ? 0 : point[2];
-  lookup_ = look_up(Locator(stored, reach), points, Tie::any_element, ranks);
+  for (Point& point : points) point[2] = source_->dimension == 2 ? 0 : point[2];
+  auto [ids, lookup] = look_up_stored(*source_, points, ranks);
+  ids_ = std::move(ids);
+  lookup_ = std::move(lookup);
 
   const std::int64_t covered = ranks.sum(std::ssize(lookup_->found));
   const std::int64_t total = ranks.sum(std::ssize(space_.mesh().points));

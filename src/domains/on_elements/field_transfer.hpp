@@ -9,6 +9,15 @@
 
 namespace weft {
 
+struct StoredPlaces {
+  std::vector<std::int64_t> ids;  // Of the stored elements in which this rank's spots lie.
+  Lookup lookup;
+};
+
+// Collective. Where each rank's points lie in a stored flow that has its geometry.
+StoredPlaces look_up_stored(const StoredFlow& source, std::span<const Point> points,
+                            const Communicator& ranks);
+
 // If the elements are the same, each takes its own values. Otherwise each node takes the value at
 // its position. A 2D flow fills a 3D mesh, and the one layer in which Neko solves a 2D mesh fills
 // that. All members are collective.
