@@ -15,6 +15,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
+#include "runtime/shared_cache.hpp"
 
 namespace weft {
 namespace {
@@ -66,11 +67,14 @@ std::string content_of(const fs::path& file) {
   return std::move(bytes).str();
 }
 
-void seal(const fs::path& draft, const fs::path& entry) {
-  const std::string checksum = seal_of(entry, content_of(draft));
+// Returns what it held.
+std::string seal(const fs::path& draft, const fs::path& entry) {
+  std::string content = content_of(draft);
+  const std::string checksum = seal_of(entry, content);
   if (!(std::ofstream(draft, std::ios::binary | std::ios::app) << checksum << std::flush))
     fail_to_write(draft);
   fs::permissions(draft, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove);
+  return content;
 }
 
 }  // namespace
@@ -108,6 +112,18 @@ void claim_cache_folder(const fs::path& entry) {
 }
 
 std::optional<std::string> read_cache_entry(const fs::path& entry) {
+  const auto shared = SharedCache::current();
+  const auto held = shared ? shared->find(entry) : std::nullopt;
+  return held ? held : read_cache_file(entry);
+}
+
+void fill_cache_entry(const fs::path& entry, const std::function<void(const fs::path&)>& write) {
+  const auto fetch = [&] { return fill_cache_file(entry, write); };
+  if (const auto shared = SharedCache::current()) return shared->obtain(entry, fetch);
+  fetch();
+}
+
+std::optional<std::string> read_cache_file(const fs::path& entry) {
   struct stat status = {};
   if (stat(entry.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || !is_trusted(status))
     return std::nullopt;
@@ -119,9 +135,10 @@ std::optional<std::string> read_cache_entry(const fs::path& entry) {
   return bytes;
 }
 
-void fill_cache_entry(const fs::path& entry, const std::function<void(const fs::path&)>& write) {
+std::string fill_cache_file(const fs::path& entry,
+                            const std::function<void(const fs::path&)>& write) {
   claim_cache_folder(entry);
-  if (read_cache_entry(entry)) return;
+  if (auto bytes = read_cache_file(entry)) return std::move(*bytes);
   const fs::path lock_file = entry.string() + ".lock";
   const FileLock lock(lock_file);
   const fs::path draft = fmt::format("{}.{:08x}", entry.string(), std::random_device()());
@@ -129,10 +146,11 @@ void fill_cache_entry(const fs::path& entry, const std::function<void(const fs::
     std::error_code ignored;
     for (const fs::path& file : {draft, lock_file}) fs::remove(file, ignored);
   });
-  if (read_cache_entry(entry)) return;
+  if (auto bytes = read_cache_file(entry)) return std::move(*bytes);
   write(draft);
-  seal(draft, entry);
+  std::string content = seal(draft, entry);
   fs::rename(draft, entry);
+  return content;
 }
 
 void write_to_cache(const fs::path& file, std::string_view bytes) {

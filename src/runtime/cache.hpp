@@ -27,6 +27,13 @@ std::optional<std::string> read_cache_entry(const std::filesystem::path& entry);
 // process does so, the others wait.
 void fill_cache_entry(const std::filesystem::path& entry,
                       const std::function<void(const std::filesystem::path&)>& write);
+
+// Those two give and take what a SharedCache holds, so the entry's file may not exist on this node.
+// These go to the disk, and the second returns what the entry holds.
+std::optional<std::string> read_cache_file(const std::filesystem::path& entry);
+std::string fill_cache_file(const std::filesystem::path& entry,
+                            const std::function<void(const std::filesystem::path&)>& write);
+
 // For `write`. A full disk is an InputError.
 void write_to_cache(const std::filesystem::path& file, std::string_view bytes);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "formats/files/files.hpp"
+#include "runtime/shared_cache.hpp"
 #include "simulation/report/report.hpp"
 #include "simulation/stop_signals.hpp"
 
@@ -20,6 +21,12 @@ std::filesystem::path output_path(const CaseFile& file, const LoadedCase& loaded
   if (path.empty() && loaded.input["output.folder"]) path = loaded.input["output.folder"].path();
   if (path.empty() && loaded.kind.output_folder) path = loaded.kind.output_folder(loaded.input);
   return path.empty() ? file.path.stem().concat(".out") : path;
+}
+
+// A case needs much the same kernels each time that it runs.
+std::shared_ptr<SharedCache> share_cache(const CaseFile& file, const Communicator& ranks) {
+  std::error_code ignored;
+  return SharedCache::open(ranks, std::filesystem::absolute(file.path, ignored).lexically_normal());
 }
 
 }  // namespace
@@ -46,8 +53,10 @@ CaseRun::CaseRun(const CaseFile& file, std::span<const SolverKind> solvers,
   loop.rule.share = options.step_share;
   EngineOptions engine = options.engine;
   engine.log = log_;
+  cache_ = share_cache(file, ranks);
   simulation_ =
       std::make_unique<Simulation>(loaded_, std::move(loop), checkpoint.get(), ranks, engine);
+  cache_->remember();
   checkpoint.reset();
   if (!earlier_settings) require_explained(simulation_->changes);
   if (folder_) {
@@ -125,6 +134,7 @@ void CaseRun::run_until(std::int64_t step) {
 }
 
 void CaseRun::conclude(const Ending& ending) {
+  cache_->remember();
   if (recorder_) {
     const Device& device = *simulation_->engine.device;
     const Counts counts = device.counts() - setup_counts_;
@@ -163,6 +173,7 @@ void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
   LoopOptions loop = read_loop_options(loaded.input);
   if (options.fills_cache && loop.tuning.measure) loop.tuning.survey = Survey::check;
   loop.tuning.measure = false;
+  const auto cache = share_cache(file, ranks);
   const Simulation simulation(loaded, std::move(loop), nullptr, ranks, options.engine);
   log_description(file, simulation);
   if (options.shows_kernels) {
@@ -179,6 +190,7 @@ void check_case(const CaseFile& file, std::span<const SolverKind> solvers,
                     ranks.size() == 1 ? "one rank (for more, check under mpirun)"
                                       : fmt::format("{} ranks", ranks.size())));
   }
+  cache->remember();
   log("No mistakes found");
 }
 

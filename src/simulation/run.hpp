@@ -15,6 +15,8 @@
 
 namespace weft {
 
+class SharedCache;
+
 // What to do with an earlier run in the output folder.
 enum class EarlierRun : std::uint8_t { refuse, overwrite, restart };
 
@@ -63,6 +65,7 @@ class CaseRun {
   LoadedCase loaded_;
   std::vector<std::string> settings_;     // Those of --set, after any that a restart has kept.
   std::unique_ptr<OutputFolder> folder_;  // Null if it writes no files, as is the recorder.
+  std::shared_ptr<SharedCache> cache_;
   std::unique_ptr<Simulation> simulation_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<TimeLoop> loop_;

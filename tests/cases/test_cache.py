@@ -53,6 +53,27 @@ def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver, checki
     assert kernels(weft) == filled
 
 
+def test_one_rank_fetches_a_kernel_for_its_node_and_at_the_next_start_for_all(weft):
+    """Each rank has a cache of its own here, which shows what it fetched. Their blocks differ."""
+    case = small_case(weft, "equations")
+    own = 'export WEFT_CACHE="$WEFT_CACHE/${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"; exec "$@"'
+    hasty = with_compiler(weft, f'exec {shutil.which("g++")} "$@" -O0')
+    how = {"ranks": 3, "wrapper": ["sh", "-c", own, "sh"], "environment": hasty}
+    expected = weft.run(case, "grid.points=[25, 20]", **how).last
+    names = [path.name for path in kernels(weft)]
+    assert len(set(names)) == len(names)
+
+    cache = weft.folder / "cache"
+    (cache / "0/kernels").mkdir(exist_ok=True)
+    for path in kernels(weft):
+        path.rename(cache / "0/kernels" / path.name)
+    for rank in "12":
+        shutil.rmtree(cache / rank, ignore_errors=True)
+    with_compiler(weft, "exit 1")
+    assert weft.run(case, "grid.points=[25, 20]", **how).last == expected
+    assert [path.name for path in cache.iterdir()] == ["0"]
+
+
 def test_only_its_owner_can_read_or_write_the_cache(weft):
     wrapper = ["sh", "-c", 'umask 0; exec "$@"', "sh"]
     weft.run(small_case(weft, "equations"), environment=with_cache(weft), wrapper=wrapper)

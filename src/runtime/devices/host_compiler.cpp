@@ -2,16 +2,22 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdlib>
 #include <fstream>
 #include <vector>
 
+#include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/devices/child_process.hpp"
+#include "runtime/shared_cache.hpp"
 
 namespace weft {
 namespace {
@@ -52,6 +58,17 @@ bool is_instruction_set(std::string_view flag) {
   constexpr std::array families{"sse", "ssse", "avx", "amx",   "fma",    "bmi",  "f16c",
                                 "xop", "gfni", "abm", "movbe", "popcnt", "vaes", "apx"};
   return std::ranges::any_of(families, [&](const char* name) { return flag.starts_with(name); });
+}
+
+// The loader takes a path that it has seen for the same library, and descriptors are used again. So
+// each path spells another number, in steps that lead nowhere.
+void* open_from_memory(const std::string& bytes) {
+  static std::atomic<std::uint64_t> opened = 0;
+  const Descriptor file(memfd_create("weft-kernel", MFD_CLOEXEC));
+  if (write(file.number(), bytes.data(), bytes.size()) != std::ssize(bytes)) return nullptr;
+  std::string path = "/proc/self/fd/";
+  for (std::uint64_t bits = ++opened; bits > 0; bits /= 2) path += bits % 2 == 0 ? "//" : "./";
+  return dlopen((path + std::to_string(file.number())).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 }  // namespace
@@ -102,7 +119,10 @@ fs::path build_library(const std::string& text, std::vector<std::string> flags,
 }
 
 std::shared_ptr<void> open_library(const fs::path& library) {
-  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  const auto shared = SharedCache::current();
+  const auto held = shared ? shared->find(library) : std::nullopt;
+  void* handle = held ? open_from_memory(*held) : nullptr;
+  if (handle == nullptr) handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   return handle == nullptr ? nullptr : std::shared_ptr<void>(handle, dlclose);
 }
 
@@ -117,6 +137,10 @@ extern "C" [[gnu::visibility("default")]] const weft::kernel::CpuEntry weft_entr
   const auto build = [&] { return build_library(program, flags, processor.architecture); };
   const fs::path library = build();
   std::shared_ptr<void> handle = open_library(library);
+  if (const auto shared = SharedCache::current(); handle == nullptr && shared) {
+    shared->pass_over(library);
+    handle = open_library(build());
+  }
   // It may have been built on a system with a newer C library.
   if (handle == nullptr && fs::remove(library)) handle = open_library(build());
   if (handle == nullptr) {
