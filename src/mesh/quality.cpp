@@ -67,25 +67,31 @@ class Reference {
   std::vector<std::array<int, 3>> indices_;
 };
 
-void measure_element(const Mesh& mesh, std::span<const Point> points, const Reference& reference,
-                     MeshQuality& quality) {
+MeshQuality of_no_element() {
+  return {.smallest_jacobian = infinity,
+          .smallest_scaled_jacobian = infinity,
+          .smallest_spacing = infinity};
+}
+
+MeshQuality measure_element(const Mesh& mesh, std::span<const Point> points,
+                            const Reference& reference) {
+  MeshQuality quality = of_no_element();
   Point axes{};
-  double volume = 0;
   for (int node = 0; node < std::ssize(points); ++node) {
     const Tangents tangents = reference.tangents(points, node);
     const Point lengths{length(tangents[0]), length(tangents[1]), length(tangents[2])};
     const double determinant = jacobian(tangents);
     const double scaled =
         determinant == 0 ? 0 : determinant / (lengths[0] * lengths[1] * lengths[2]);
-    volume += reference.weight(node) * determinant;
+    quality.volume += reference.weight(node) * determinant;
     axes = axes + reference.weight(node) * lengths;
     quality.smallest_jacobian = std::min(quality.smallest_jacobian, determinant);
     quality.smallest_scaled_jacobian = std::min(quality.smallest_scaled_jacobian, scaled);
     quality.smallest_spacing = std::min(quality.smallest_spacing, reference.spacing(points, node));
   }
   const auto [shortest, longest] = std::ranges::minmax(std::span(axes).first(mesh.dimension));
-  quality.largest_aspect_ratio = std::max(quality.largest_aspect_ratio, longest / shortest);
-  quality.volume += volume;
+  quality.largest_aspect_ratio = longest / shortest;
+  return quality;
 }
 
 // `group_of` gives an element's face its index among the names.
@@ -148,14 +154,22 @@ std::string_view find_flaw(const Mesh& mesh, std::span<const Point> points,
 
 }  // namespace
 
-MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks) {
+MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks, ThreadPool& pool) {
   const Reference reference(mesh);
-  MeshQuality own{.smallest_jacobian = infinity,
-                  .smallest_scaled_jacobian = infinity,
-                  .smallest_spacing = infinity};
-  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
-    measure_element(mesh, mesh.points_of(element), reference, own);
-  }
+  MeshQuality own = of_no_element();
+  make_and_take(
+      pool, std::ssize(mesh.elements), mesh.nodes_per_element(),
+      [&](std::size_t element) {
+        return measure_element(mesh, mesh.points_of(element), reference);
+      },
+      [&](std::size_t /*element*/, const MeshQuality& one) {
+        own.volume += one.volume;
+        own.largest_aspect_ratio = std::max(own.largest_aspect_ratio, one.largest_aspect_ratio);
+        for (const auto least :
+             {&MeshQuality::smallest_jacobian, &MeshQuality::smallest_scaled_jacobian,
+              &MeshQuality::smallest_spacing})
+          own.*least = std::min(own.*least, one.*least);
+      });
   Bounds bounds = bounds_of(mesh.points);
   bounds.include_all_ranks(ranks);
   const auto boundary_of = [](const MeshElement& of, int face) { return of.boundaries[face]; };
@@ -173,13 +187,15 @@ MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks) {
 }
 
 void validate_elements(const Mesh& mesh, const Place& place, const Communicator& ranks,
-                       const std::string& fix) {
+                       const std::string& fix, ThreadPool& pool) {
   const Reference reference(mesh);
   std::vector<std::pair<std::size_t, std::string_view>> flaws;
-  for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
-    const std::string_view flaw = find_flaw(mesh, mesh.points_of(element), reference);
-    if (!flaw.empty()) flaws.emplace_back(element, flaw);
-  }
+  make_and_take(
+      pool, std::ssize(mesh.elements), mesh.nodes_per_element(),
+      [&](std::size_t element) { return find_flaw(mesh, mesh.points_of(element), reference); },
+      [&](std::size_t element, std::string_view flaw) {
+        if (!flaw.empty()) flaws.emplace_back(element, flaw);
+      });
   const std::int64_t count = ranks.sum(std::ssize(flaws));
   const std::string others = count > 1 ? fmt::format(" ({} elements are invalid)", count) : "";
 

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "mesh/mesh.hpp"
 #include "ranks/communicator.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 
@@ -33,12 +34,13 @@ struct MeshQuality {
 };
 
 // Collective.
-MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks);
+MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks,
+                            ThreadPool& pool = this_thread_alone());
 
 // Collective. If any element is inverted, tangled, degenerate or not finite, all ranks throw an
 // InputError at `place` that names the first and its position. `fix` replaces the usual advice,
 // which is for a mesh from a file.
 void validate_elements(const Mesh& mesh, const Place& place, const Communicator& ranks,
-                       const std::string& fix = {});
+                       const std::string& fix = {}, ThreadPool& pool = this_thread_alone());
 
 }  // namespace weft

@@ -132,7 +132,7 @@ int read_periodic_axis(const Value& item, int dimension) {
 }
 
 Mesh mesh_from_box(input::Case& input, const BytesPerNode& bytes_per_node,
-                   const Communicator& ranks) {
+                   const Communicator& ranks, ThreadPool& pool) {
   const Value table = input["mesh"];
   const int order = table["order"].integer();
   Box box = read_extent(table);
@@ -150,12 +150,13 @@ Mesh mesh_from_box(input::Case& input, const BytesPerNode& bytes_per_node,
   }
   Mesh mesh = lay_out_box(box, order, ranks);
   validate_elements(mesh, table["max"].place(), ranks,
-                    "choose units and an origin in which the box's size is a moderate number");
+                    "choose units and an origin in which the box's size is a moderate number",
+                    pool);
   return mesh;
 }
 
 Mesh mesh_from_file(input::Case& input, const BytesPerNode& bytes_per_node,
-                    const Communicator& ranks) {
+                    const Communicator& ranks, ThreadPool& pool) {
   const Value table = input["mesh"];
   for (const char* key : {"min", "max", "elements", "edges.x", "edges.y", "edges.z"}) {
     if (!table[key]) continue;
@@ -178,7 +179,7 @@ Mesh mesh_from_file(input::Case& input, const BytesPerNode& bytes_per_node,
   Mesh mesh = read_mesh(path, order, ranks, admit, keeps_solid_elements(input));
   input.scope().set_mesh(mesh.dimension);
   const Place place{.file = path.string()};
-  validate_elements(mesh, place, ranks);
+  validate_elements(mesh, place, ranks, {}, pool);
   settle_boundaries(mesh, place, ranks);
   require_matching_blocks(mesh, place, ranks);
   for (const Value& item : table["periodic"].items()) {
@@ -269,17 +270,18 @@ input::Keys mesh_keys() {
               "m"}};
 }
 
-Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
-                  const Communicator& ranks) {
-  Mesh mesh = (input["mesh.file"] ? mesh_from_file : mesh_from_box)(input, bytes_per_node, ranks);
+Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node, const Communicator& ranks,
+                  ThreadPool& pool) {
+  Mesh mesh =
+      (input["mesh.file"] ? mesh_from_file : mesh_from_box)(input, bytes_per_node, ranks, pool);
   join_pairs(mesh, input["mesh.periodic"], ranks);
   read_surfaces(mesh, input["mesh.surfaces"], ranks);
   return mesh;
 }
 
 CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
-                    const Communicator& ranks) {
-  CaseMesh mesh{lay_out_mesh(input, bytes_per_node, ranks)};
+                    const Communicator& ranks, ThreadPool& pool) {
+  CaseMesh mesh{lay_out_mesh(input, bytes_per_node, ranks, pool)};
   const bool has_solids = mark_solids(mesh, input, ranks);
   if (has_solids) mesh.wetted = wetted_surfaces(mesh, ranks);
   CachedPartition partition;
@@ -290,7 +292,7 @@ CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
   mesh.partition = partition.description;
   mesh.regions = find_regions(mesh, input, ranks);
 
-  apply_map(mesh, input["mesh"], ranks);
+  apply_map(mesh, input["mesh"], ranks, pool);
   if (const Value key = input["mesh.coordinates"]; key && key.string() == "axisymmetric") {
     mesh.axes = revolve(mesh, key, ranks);
     input.scope().set_axisymmetric();

@@ -8,6 +8,7 @@
 #include "input/keys.hpp"
 #include "mesh/boundaries.hpp"
 #include "ranks/communicator.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 
@@ -32,11 +33,11 @@ struct CaseMesh : Mesh {
 // boundaries and the surfaces. Any mistake is an InputError on all ranks; so, before anything large
 // is allocated, is a case that needs more memory than the ranks' machines have.
 CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
-                    const Communicator& ranks);
+                    const Communicator& ranks, ThreadPool& pool = this_thread_alone());
 
 // Collective. The same, but neither partitioned nor mapped, and an inner group needs no table.
-Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
-                  const Communicator& ranks);
+Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node, const Communicator& ranks,
+                  ThreadPool& pool = this_thread_alone());
 
 // Collective. The same refusal, at `key`, for an estimate that has grown since.
 void require_room(const input::Value& key, const Mesh& mesh, const BytesPerNode& bytes_per_node,

@@ -18,13 +18,16 @@ std::function<Point(const Point&)> read_map(const input::Value& table, int dimen
   };
 }
 
-void apply_map(Mesh& mesh, const input::Value& table, const Communicator& ranks) {
+void apply_map(Mesh& mesh, const input::Value& table, const Communicator& ranks, ThreadPool& pool) {
   const input::Value map = table["map"];
   if (map) {
-    std::ranges::transform(mesh.points, mesh.points.begin(), read_map(table, mesh.dimension));
+    const auto moved = read_map(table, mesh.dimension);
+    for_each_index(pool, std::ssize(mesh.points), 1,
+                   [&](std::size_t i) { mesh.points[i] = moved(mesh.points[i]); });
     validate_elements(mesh, map.place(), ranks,
                       "use a finite map that neither folds nor mirrors the mesh: try a smaller "
-                      "amplitude, or more elements");
+                      "amplitude, or more elements",
+                      pool);
   }
   const auto is_periodic = [](const MeshElement& element) {
     return element.periodic != std::array<bool, 6>{};

@@ -6,6 +6,7 @@
 #include "input/value.hpp"
 #include "mesh/mesh.hpp"
 #include "ranks/communicator.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 
@@ -14,6 +15,7 @@ std::function<Point(const Point&)> read_map(const input::Value& table, int dimen
 
 // Collective. A map that inverts an element, and periodic faces that are not moved or turned copies
 // of each other, are InputErrors on all ranks.
-void apply_map(Mesh& mesh, const input::Value& table, const Communicator& ranks);
+void apply_map(Mesh& mesh, const input::Value& table, const Communicator& ranks,
+               ThreadPool& pool = this_thread_alone());
 
 }  // namespace weft

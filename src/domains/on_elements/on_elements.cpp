@@ -43,7 +43,7 @@ OnElements::OnElements(input::Case& input, Engine& engine, Continuity continuity
     : input_(input),
       engine_(engine),
       bytes_per_node_(std::move(bytes_per_node)),
-      mesh_(build_mesh(input, bytes_per_node_, engine.ranks)),
+      mesh_(build_mesh(input, bytes_per_node_, engine.ranks, engine.device->pool())),
       space_(engine, mesh_, continuity) {
   if (!space_.is_continuous()) require_plain_mesh(mesh_, input);
   input.scope().offer("wall_spacing", {.components = {wall_spacing(mesh_.dimension)}});

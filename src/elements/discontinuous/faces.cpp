@@ -6,6 +6,7 @@
 
 #include "mesh/face_pairs.hpp"
 #include "mesh/geometry.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 namespace {
@@ -103,15 +104,18 @@ class Faces::Builder {
   }
 
   void find_normals() {
-    for (int element = 0; element < space_.elements(); ++element) {
-      const auto metrics = metrics_.of(element);
+    outward_.resize(Index{space_.elements()} * sides_ * lines_);
+    const int size = space_.mesh().nodes_per_element();
+    for_each_index(space_.device().pool(), space_.elements(), size, [&](Index element) {
+      const auto metrics = metrics_.of(static_cast<int>(element));
+      Point* normal = &outward_[element * sides_ * lines_];
       for (int face = 0; face < sides_; ++face) {
         for (const int node : face_nodes_[face]) {
           const auto across = std::bit_cast<Point>(metrics[node].cofactor[face / 2]);
-          outward_.push_back((face % 2 == 0 ? -1 : 1) * across);
+          *normal++ = (face % 2 == 0 ? -1 : 1) * across;
         }
       }
-    }
+    });
   }
 
   // Both ranks compute a shared face's flux, from the same numbers: the first side's normals too.

@@ -1,6 +1,7 @@
 #include "elements/discontinuous/metrics.hpp"
 
 #include "mesh/geometry.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 namespace {
@@ -88,11 +89,13 @@ ConservativeMetrics::ConservativeMetrics(const Space& space)
   const int lanes = space.lanes();
   const int side = space.mesh().order + 1;
   const Index nodes = mapping_ == Mapping::curved ? space.mesh().nodes_per_element() : 1;
-  std::vector<double> pack((dimension * dimension + 1) * nodes * lanes);
-  values_ = Buffer<double>(space.device(), space.batches() * std::ssize(pack));
-  for (int batch = 0; batch < space.batches(); ++batch) {
+  const Index size = (dimension * dimension + 1) * nodes * lanes;
+  values_ = Buffer<double>(space.device(), space.batches() * size);
+  const auto make_pack = [&](Index batch) {
+    std::vector<double> pack(size);
     for (int lane = 0; lane < lanes; ++lane) {
-      const auto metrics = of(std::min(batch * lanes + lane, space.elements() - 1));
+      const auto metrics =
+          of(std::min(static_cast<int>(batch) * lanes + lane, space.elements() - 1));
       for (int node = 0; node < nodes; ++node) {
         for (int axis = 0, step = 1; axis < dimension; ++axis, step *= side) {
           const int line = node % step + node / (step * side) * step;
@@ -106,8 +109,12 @@ ConservativeMetrics::ConservativeMetrics(const Space& space)
         pack[(dimension * dimension * nodes + node) * lanes + lane] = 1 / metrics[node].jacobian;
       }
     }
-    values_.upload(pack, batch * std::ssize(pack));
-  }
+    return pack;
+  };
+  make_and_take(
+      space.device().pool(), space.batches(), Index{lanes} * space.mesh().nodes_per_element(),
+      make_pack,
+      [&](Index batch, const std::vector<double>& pack) { values_.upload(pack, batch * size); });
 }
 
 std::string ConservativeMetrics::packs_type() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mesh/geometry.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 namespace {
@@ -118,13 +119,19 @@ ElementData<Real> interleave(const Space& space, const std::function<ElementShap
     return std::min(first + lane, space.elements() - 1);
   };
 
+  ThreadPool& pool = space.device().pool();
+  const int size = space.mesh().nodes_per_element();
+  std::vector<ElementShape> shapes(space.elements());
+  for_each_index(pool, space.elements(), size,
+                 [&](Index element) { shapes[element] = shape_of(static_cast<int>(element)); });
+
   std::vector<kernel::PackRecord> records;
   std::map<ElementShape, Index> sizes;
   Index total = 0;
   for (int first = 0; first < space.elements(); first += width) {
     ElementShape shape = ElementShape::rectangular;
     for (int lane = 0; lane < width; ++lane)
-      shape = std::max(shape, shape_of(element_in(first, lane)));
+      shape = std::max(shape, shapes[element_in(first, lane)]);
     // A bulk copy moves 16 bytes at a time, from an address that is a multiple of that.
     if (!sizes.contains(shape))
       sizes[shape] = (std::ssize(values(first, shape)) * width + 3) / 4 * 4;
@@ -133,16 +140,21 @@ ElementData<Real> interleave(const Space& space, const std::function<ElementShap
   }
 
   ElementData<Real> data{{space.device(), records}, {space.device(), total}};
-  for (int first = 0; const auto& [offset, shape] : records) {
-    std::vector<Real> pack(sizes[shape]);
+  const auto make_pack = [&](Index number) {
+    const ElementShape shape = records[number].shape;
+    std::vector<Real> pack(sizes.at(shape));
     for (int lane = 0; lane < width; ++lane) {
-      const std::vector<double> own = values(element_in(first, lane), shape);
+      const std::vector<double> own =
+          values(element_in(static_cast<int>(number) * width, lane), shape);
       for (std::size_t k = 0; k < own.size(); ++k)
         pack[k * width + lane] = static_cast<Real>(own[k]);
     }
-    data.values.upload(pack, offset);
-    first += width;
-  }
+    return pack;
+  };
+  make_and_take(pool, std::ssize(records), Index{width} * size, make_pack,
+                [&](Index number, const std::vector<Real>& pack) {
+                  data.values.upload(pack, records[number].offset);
+                });
   return data;
 }
 
@@ -169,15 +181,15 @@ std::shared_ptr<ElementData<Real>> geometry_data(Space& space, Geometry geometry
 bool is_made_of_prisms(const Space& space) {
   if (space.dimension() != 3) return false;
   std::array<std::int64_t, 2> counts{};
-  auto& [others, bent] = counts;
-  for (int element = 0; element < space.elements(); ++element) {
-    if (!is_prism(space, element)) {
-      others += 1;
-    } else if (space.maps().shape(element) > ElementShape::affine) {
-      bent += 1;
-    }
-  }
+  make_and_take(
+      space.device().pool(), space.elements(), space.mesh().nodes_per_element(),
+      [&](Index element) { return is_prism(space, static_cast<int>(element)) ? 0 : 1; },
+      [&](Index element, int is_other) {
+        counts[0] += is_other;
+        if (is_other == 0 && space.maps().shape(element) > ElementShape::affine) counts[1] += 1;
+      });
   space.engine().ranks.reduce(counts, Combine::sum);
+  const auto [others, bent] = counts;
   return bent > 4 * others;
 }
 

@@ -15,7 +15,7 @@ struct ElementData {
 };
 
 // Interleaves values(element, shape), where `shape` is the most general of shape_of over the
-// element's pack.
+// element's pack. Both are called on several threads at once.
 template <class Real>
 ElementData<Real> interleave(const Space& space, const std::function<ElementShape(int)>& shape_of,
                              const std::function<std::vector<double>(int, ElementShape)>& values);

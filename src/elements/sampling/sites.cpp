@@ -4,6 +4,8 @@
 #include <numeric>
 #include <set>
 
+#include "runtime/loops.hpp"
+
 namespace weft {
 namespace {
 
@@ -12,7 +14,8 @@ Buffer<double> by_axis(const Space& space, Index count, const auto& vector_of) {
   Buffer<double> buffer(space.device(), space.dimension() * count);
   std::vector<double> values(count);
   for (int axis = 0; axis < space.dimension(); ++axis) {
-    for (Index i = 0; i < count; ++i) values[i] = vector_of(i)[axis];
+    for_each_index(space.device().pool(), count, 1,
+                   [&](Index i) { values[i] = vector_of(i)[axis]; });
     buffer.upload(values, axis * count);
   }
   return buffer;
@@ -83,13 +86,14 @@ Patch Patch::domain(const Space& space) {
   Patch patch(space, batches);
 
   std::vector<double> weights(patch.support_.count);
-  for (Index element = 0; element < space.elements(); ++element) {
-    Index slot = patch.slot_of(element * space.mesh().nodes_per_element());
+  const int size = space.mesh().nodes_per_element();
+  for_each_index(space.device().pool(), space.elements(), size, [&](Index element) {
+    Index slot = patch.slot_of(element * size);
     for (const double volume : space.maps().volumes(element)) {
       weights[slot] = volume;
       slot += space.lanes();
     }
-  }
+  });
   patch.support_.weights = Buffer<double>(space.device(), weights);
   patch.size_ = space.volume();
   return patch;

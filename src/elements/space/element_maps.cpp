@@ -27,12 +27,13 @@ bool suits_one_matrix(const Trilinear& terms, int axis) {
   return longest <= most_aspect_ratio * length(terms[1 << axis]);
 }
 
-ElementMaps::ElementMaps(const Mesh& mesh)
+ElementMaps::ElementMaps(const Mesh& mesh, ThreadPool& pool)
     : mesh_(mesh),
       rule_(gauss_lobatto(mesh.order + 1)),
       derivative_(derivative_matrix(rule_.nodes, rule_.nodes)),
       weights_(mesh.nodes_per_element(), 1),
-      monomials_(mesh.nodes_per_element(), {1}) {
+      monomials_(mesh.nodes_per_element(), {1}),
+      shapes_(mesh.elements.size()) {
   for (int node = 0; node < mesh.nodes_per_element(); ++node) {
     const auto index = indices_of_node(node, mesh.order);
     for (int axis = 0; axis < mesh.dimension; ++axis) {
@@ -42,7 +43,8 @@ ElementMaps::ElementMaps(const Mesh& mesh)
       }
     }
   }
-  for (std::size_t e = 0; e < mesh.elements.size(); ++e) shapes_.push_back(classify(e));
+  for_each_index(pool, std::ssize(shapes_), mesh.nodes_per_element(),
+                 [&](std::size_t element) { shapes_[element] = classify(element); });
 }
 
 Trilinear ElementMaps::trilinear(std::size_t element) const {

@@ -6,6 +6,7 @@
 #include "elements/space/metric.kernel.hpp"
 #include "mesh/basis.hpp"
 #include "mesh/mesh.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 
@@ -25,7 +26,7 @@ bool suits_one_matrix(const Trilinear& terms, int axis);
 
 class ElementMaps {
  public:
-  explicit ElementMaps(const Mesh& mesh);
+  explicit ElementMaps(const Mesh& mesh, ThreadPool& pool = this_thread_alone());
 
   [[nodiscard]] ElementShape shape(std::size_t element) const { return shapes_[element]; }
   [[nodiscard]] Trilinear trilinear(std::size_t element) const;

@@ -1,6 +1,9 @@
 #include "elements/space/tensor_grid.hpp"
 
+#include <atomic>
+
 #include "mesh/geometry.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 namespace {
@@ -30,23 +33,27 @@ std::vector<double> edges_along(int axis, const Mesh& mesh, double rounding) {
 std::optional<std::vector<int>> indices_along(int axis, const std::vector<double>& edges,
                                               const Space& space, double rounding) {
   const Mesh& mesh = space.mesh();
-  std::vector<int> indices;
-  indices.reserve(mesh.points.size());
-  std::vector<double> row(mesh.order + 1);
-  for (int element = 0; element < space.elements(); ++element) {
+  const int size = mesh.nodes_per_element();
+  std::vector<int> indices(mesh.points.size());
+  std::atomic<bool> fits = true;
+  const auto place = [&](Index element) {
     const auto points = mesh.points_of(element);
     const double middle = (points.front()[axis] + points.back()[axis]) / 2;
     const auto cell = std::ranges::lower_bound(edges, middle) - edges.begin() - 1;
-    if (cell < 0 || cell + 1 == std::ssize(edges)) return std::nullopt;
-    std::ranges::transform(space.maps().rule().nodes, row.begin(), [&](double r) {
-      return std::lerp(edges[cell], edges[cell + 1], (1 + r) / 2);
-    });
-    for (const Point& point : points) {
+    if (cell < 0 || cell + 1 == std::ssize(edges)) return false;
+    std::vector<double> row = space.maps().rule().nodes;
+    for (double& r : row) r = std::lerp(edges[cell], edges[cell + 1], (1 + r) / 2);
+    for (int* index = &indices[element * size]; const Point& point : points) {
       const auto found = std::ranges::lower_bound(row, point[axis] - rounding);
-      if (found == row.end() || *found > point[axis] + rounding) return std::nullopt;
-      indices.push_back(static_cast<int>(cell * mesh.order + (found - row.begin())));
+      if (found == row.end() || *found > point[axis] + rounding) return false;
+      *index++ = static_cast<int>(cell * mesh.order + (found - row.begin()));
     }
-  }
+    return true;
+  };
+  for_each_index(space.device().pool(), space.elements(), size, [&](Index element) {
+    if (fits && !place(element)) fits = false;
+  });
+  if (!fits) return std::nullopt;
   return indices;
 }
 
