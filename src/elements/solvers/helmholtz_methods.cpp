@@ -96,7 +96,8 @@ bool HelmholtzSolver::is_stretched() const {
 }
 
 const MeshQuality& HelmholtzSolver::quality() const {
-  if (!quality_) quality_ = measure_quality(space_.mesh(), space_.engine().ranks);
+  if (!quality_)
+    quality_ = measure_quality(space_.mesh(), space_.engine().ranks, space_.device().pool());
   return *quality_;
 }
 

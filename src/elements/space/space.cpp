@@ -51,7 +51,7 @@ geometry::Matrix3 turned_by(const geometry::Matrix3& turn, geometry::Matrix3 ten
 }  // namespace
 
 Space::Space(Engine& engine, const Mesh& mesh, Continuity continuity)
-    : engine_(engine), mesh_(mesh), continuity_(continuity), maps_(mesh) {
+    : engine_(engine), mesh_(mesh), continuity_(continuity), maps_(mesh, engine.device->pool()) {
   is_continuous() ? number_locally() : number_apart();
   if (is_continuous() && mesh.is_turned()) copy_turned_nodes();
   put_owned_first();
@@ -68,15 +68,24 @@ void Space::number_locally() {
   const int size = mesh_.nodes_per_element();
   total_nodes_ = global.total;
   node_of_point_.resize(global.numbers.size());
-  std::unordered_map<std::int64_t, int> surface(global.numbers.size() / 2);
+  // Most of a rank's numbers are one run at the top, for which a table is faster than a hash.
+  std::vector<int> of_run(global.numbers.size(), -1);
+  const Index run = of_run.empty() ? 0 : std::ranges::max(global.numbers) + 1 - std::ssize(of_run);
+  std::unordered_map<std::int64_t, int> of_others;
+  const auto local_of = [&](std::int64_t number) -> int& {
+    return number >= run ? of_run[number - run] : of_others.try_emplace(number, -1).first->second;
+  };
+  std::vector<std::int64_t> candidates;
   const auto number_lanes = [&](int first, int node) {
     const bool inner = is_inner(node, mesh_);
     for (int element = first; element < std::min(first + lanes(), elements()); ++element) {
       const Index point = Index{element} * size + node;
-      const int fresh = static_cast<int>(nodes());
-      const int local =
-          inner ? fresh : surface.try_emplace(global.numbers[point], fresh).first->second;
-      if (local == fresh) numbers_.push_back(global.numbers[point]);
+      int& local = local_of(global.numbers[point]);
+      if (local < 0) {
+        local = static_cast<int>(nodes());
+        numbers_.push_back(global.numbers[point]);
+        if (!inner) candidates.push_back(global.numbers[point]);
+      }
       node_of_point_[point] = local;
     }
   };
@@ -85,12 +94,9 @@ void Space::number_locally() {
     for (const int node : in_turn) number_lanes(first, node);
   }
 
-  std::vector<std::int64_t> candidates;
-  candidates.reserve(surface.size());
-  for (const auto& [number, local] : surface) candidates.push_back(number);
   neighbours_ = find_neighbours(candidates, engine_.ranks);
   for (Neighbour& neighbour : neighbours_) {
-    for (int& item : neighbour.items) item = surface.at(candidates[item]);
+    for (int& item : neighbour.items) item = local_of(candidates[item]);
   }
 }
 
@@ -217,6 +223,7 @@ void Space::merge_turning(std::vector<Value>& by_node) const {
   }
   constexpr int width = sizeof(Value) / sizeof(double);
   std::vector<double> numbers;
+  numbers.reserve(width * by_node.size());
   for (const Value& value : by_node)
     std::ranges::copy(std::bit_cast<std::array<double, width>>(value), std::back_inserter(numbers));
   merge(numbers, Merge::sum, width);
@@ -238,9 +245,12 @@ std::vector<double> Space::assemble(
     const std::function<std::vector<double>(int element)>& of_element) const {
   std::vector<double> sums(nodes());
   auto node = node_of_point_.begin();
-  for (int element = 0; element < elements(); ++element) {
-    for (const double value : of_element(element)) sums[*node++] += value;
-  }
+  make_and_take(
+      device().pool(), elements(), mesh_.nodes_per_element(),
+      [&](Index element) { return of_element(static_cast<int>(element)); },
+      [&](Index /*element*/, const std::vector<double>& values) {
+        for (const double value : values) sums[*node++] += value;
+      });
   merge(sums, Merge::sum);
   return sums;
 }
@@ -254,22 +264,21 @@ std::vector<bool> Space::has_turned_copies() const {
 
 std::vector<Point> Space::node_positions() const {
   const Index size = mesh_.nodes_per_element();
-  const auto global_point = [&](Index point) {
-    return mesh_.elements[point / size].id * size + point % size;
-  };
   std::vector<std::int64_t> first(nodes(), std::numeric_limits<std::int64_t>::max());
-  for (Index point = 0; point < std::ssize(node_of_point_); ++point) {
-    std::int64_t& lowest = first[node_of_point_[point]];
-    lowest = std::min(lowest, global_point(point));
+  for (auto node = node_of_point_.begin(); const MeshElement& element : mesh_.elements) {
+    for (Index k = 0; k < size; ++k, ++node)
+      first[*node] = std::min(first[*node], element.id * size + k);
   }
   merge(first, Merge::min);
 
   std::vector<double> coordinates(3 * nodes());
-  for (Index point = 0; point < std::ssize(node_of_point_); ++point) {
-    const Index node = node_of_point_[point];
-    if (first[node] == global_point(point))
-      std::ranges::copy(mesh_.points[point], &coordinates[3 * node]);
-  }
+  for_each_index(device().pool(), elements(), size, [&](Index element) {
+    for (Index k = 0; k < size; ++k) {
+      const Index node = node_of_point_[element * size + k];
+      if (first[node] == mesh_.elements[element].id * size + k)
+        std::ranges::copy(mesh_.points[element * size + k], &coordinates[3 * node]);
+    }
+  });
   merge(coordinates, Merge::sum, 3);
   std::vector<Point> positions(nodes());
   for (Index node = 0; node < nodes(); ++node)

@@ -123,6 +123,7 @@ class Space {
   void merge(std::vector<Point>& by_node) const;
   void merge(std::vector<geometry::Matrix3>& by_node) const;
   // Adds up, over each node's points on all ranks, what `of_element` gives for an element's points.
+  // That is called on several threads at once.
   [[nodiscard]] std::vector<double> assemble(
       const std::function<std::vector<double>(int element)>& of_element) const;
   // For each node: whether it has copies that are turned, on any rank.
