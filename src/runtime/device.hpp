@@ -82,9 +82,9 @@ struct Features {
   int sub_group_width = 0;  // A CPU has no sub-groups, and so no tiles.
   int largest_group = 1024;
   std::size_t local_bytes = 0;  // The most that one work-group can share.
-  bool tensor_cores = false;    // NVIDIA's, in double precision: sm_80 and sm_90.
-  bool bulk_copies = false;     // sm_90.
-  bool matrix_cores = false;    // AMD's: gfx90a and gfx942.
+  bool tensor_cores = false;    // NVIDIA's, in double precision: sm_80, sm_90 and sm_100.
+  bool bulk_copies = false;     // sm_90 and sm_100.
+  bool matrix_cores = false;    // AMD's: gfx90a, gfx942 and gfx950.
 
   [[nodiscard]] bool is_gpu() const { return sub_group_width > 0; }
   [[nodiscard]] bool supports_tiles(int width = 1) const {

@@ -148,21 +148,20 @@ void CoarseLevel::choose(const std::vector<Element>& elements,
     for (const double mean = mean_of(found); double& value : values) value -= mean;
     return values;
   };
-  const Choice choice{
-      .family = "coarse_solver",
-      .name = "coarse_solver",
-      .problem = fmt::format("{} {}", space_.dimension(), space_.total_nodes()),
-      .variants = {"host", "device"},
-      .tolerance = 0.01,
-      .prepare = [&](std::size_t variant) {
-        if (variant == 0 && !on_host_) prepare_host(elements);
-        if (variant == 1 && !on_device_) prepare_device();
-        const auto run = [&, variant] {
-          residual.upload(source);
-          variant == 0 ? solve_on_host([] {}) : solve_on_device([] {});
-        };
-        return Trial{run, result};
-      }};
+  const Choice choice{.family = "coarse_solver",
+                      .name = "coarse_solver",
+                      .problem = fmt::format("{} {}", space_.dimension(), space_.total_nodes()),
+                      .variants = {"host", "device"},
+                      .tolerance = 0.01,
+                      .prepare = [&](std::size_t variant) {
+                        if (variant == 0 && !on_host_) prepare_host(elements);
+                        if (variant == 1 && !on_device_) prepare_device();
+                        const auto run = [&, variant] {
+                          residual.upload(source);
+                          variant == 0 ? solve_on_host([] {}) : solve_on_device([] {});
+                        };
+                        return Trial{run, result};
+                      }};
   const std::size_t winner = space_.engine().tuner.choose(choice);
   choice.prepare(winner);
   winner == 0 ? on_device_.reset() : on_host_.reset();
