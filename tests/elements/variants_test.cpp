@@ -96,7 +96,11 @@ INSTANTIATE_TEST_SUITE_P(Elements, Variants, testing::ValuesIn(devices_to_test()
 
 // 125 nodes fill no sub-group or tile of a matrix unit, and 45 elements no group.
 TEST_P(Variants, MatchTheReferenceAtAnAwkwardSize) {
-  expect_matches(3, 4, all<double>);
+  // The second emulator differs only in what the forms do not see, so the slow test has the rest.
+  expect_matches(3, 4,
+                 GetParam() == "emulated-64"
+                     ? Operators{vector_helmholtz<double>, convection<double>}
+                     : all<double>);
 
   const Features features = engine.device->features();
   EXPECT_TRUE(matched.contains("even_odd"));
@@ -157,9 +161,9 @@ class GpuCompilers : public testing::TestWithParam<std::string> {
     expect_compiles_for_gpus(kernels_asked_for(GetParam(), Survey::check, work), GetParam());
   }
 
-  void expect_defaults_fit(int dimension, int lowest_order = 1) {
+  void expect_defaults_fit(int dimension, const std::vector<int>& orders = {1, 2, 3, 4, 5, 6, 7}) {
     const auto work = [&](Engine& engine) {
-      for (int order = lowest_order; order <= 7; ++order) {
+      for (const int order : orders) {
         make(engine, dimension, order, all<double>);
         make(engine, dimension, order, {scalar_helmholtz<float>});
       }
@@ -171,9 +175,9 @@ class GpuCompilers : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Elements, GpuCompilers, testing::Values("sm_80", "sm_90", "gfx90a"),
                          named_after_device);
 
-// sm_80 has sm_90's registers and default variants, so its lower orders are left to the slow test.
-TEST_P(GpuCompilers, DefaultsSpillNoRegistersUpToOrderSeven) {
-  expect_defaults_fit(3, GetParam() == "sm_80" ? 7 : 1);
+// The slow test has the other orders. sm_80 has sm_90's registers and default variants.
+TEST_P(GpuCompilers, DefaultsSpillNoRegisters) {
+  expect_defaults_fit(3, GetParam() == "sm_80" ? std::vector{7} : std::vector{3, 6, 7});
 }
 
 TEST_P(GpuCompilers, TakeEveryWayOfLooping) {
