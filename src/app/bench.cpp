@@ -7,6 +7,7 @@
 #include "bench/operator_bench.hpp"
 #include "bench/solve_bench.hpp"
 #include "bench/transport_bench.hpp"
+#include "runtime/shared_cache.hpp"
 #include "simulation/report/summary.hpp"
 
 namespace weft {
@@ -153,6 +154,7 @@ void bench_command(const App& app, const BenchOptions& options) {
     throw InputError({.key = "--only"}, "one rank has no messages to time",
                      "start it with mpirun, on two ranks or more");
   }
+  const auto cache = SharedCache::open(app.ranks, "bench");
   Engine engine(app.ranks, options.engine);
   const Box box = bench_box(engine, options.order, options.elements);
   print(heading(engine, box, options.order));
@@ -181,6 +183,7 @@ void bench_command(const App& app, const BenchOptions& options) {
                      json["operators"].push_back(as_json(times, limits));
                    });
   }
+  cache->remember();
   if (options.as_json) app.console.print(json.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 

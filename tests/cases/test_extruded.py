@@ -77,3 +77,10 @@ def test_it_preconditions_a_drag(weft):
     assert direct.summary["tuning"]["pressure_solver"] == "condensed"
     general = weft.run(BENT_2D, drag, "tuning.pressure_solver=multigrid")
     assert direct.last == approx(general.last, rel=1e-8)
+
+
+def test_a_restart_keeps_the_multigrid_that_a_pinned_smoother_chose(weft):
+    pin = "tuning.smoother=schwarz_1_2"
+    resumed = weft.run(BENT_2D, "time.steps=8", restart=weft.run(BENT_2D, pin, "time.steps=4"))
+    whole = weft.run(BENT_2D, pin, "time.steps=8")
+    assert resumed.last == whole.last

@@ -65,3 +65,25 @@ def test_coarse_solves(weft, pins, ranks):
     iterations = gpu.summary["iterations"]["pressure"] / cpu.summary["iterations"]["pressure"]
     assert iterations < (1.3 if pins else 1.05)
     assert ("2 ranks share one GPU" in gpu.stdout) == (ranks == 2)
+
+
+def test_the_coarse_solve_of_a_sector(weft):
+    sector = """
+    solver = "incompressible"
+    fluid.viscosity = 0.1
+    initial.u = ["(x - y) * (x^2 + y^2)", "(x + y) * (x^2 + y^2)"]
+    boundary.default.type = "wall"
+    time = { steps = 2, step = 0.005 }
+    linear.tolerance = 1e-12
+    monitors.pressure = "mean(p^2)"
+    [mesh]
+    min = [1, 0]
+    max = [2, 1]
+    elements = [3, 3]
+    order = 6
+    periodic = ["y"]
+    map = ["x * cos(y)", "x * sin(y)"]
+    """
+    gpu = weft.run(sector, device="emulated")
+    assert gpu.summary["tuning"]["coarse_solver"] == "device"
+    assert gpu.last == approx(weft.run(sector).last, rel=1e-7)

@@ -29,6 +29,15 @@ def test_one_rank_and_two_give_the_cpus_answer(weft, solver):
         assert result.last == expected
 
 
+def test_a_box_is_solved_outright(weft):
+    case = small_case(weft, "incompressible")
+    box = ["mesh.map=['x', 'y']", "time.steps=3"]
+    result = weft.run(case, *box, device="opencl")
+    assert result.summary["tuning"]["pressure_solver"] == "tensor"
+    assert result.summary["iterations"]["velocity"] == 1
+    assert result.last == approx(weft.run(case, *box).last, rel=1e-9, abs=1e-14)
+
+
 def test_a_driver_on_the_cpu_is_not_the_default(weft, driver):
     if "on the CPU" not in driver:
         pytest.skip("it is a GPU's")

@@ -151,6 +151,7 @@ INSTANTIATE_TEST_SUITE_P(Runtime, KernelsTunedOnRanks, testing::ValuesIn(devices
 TEST_P(KernelsTunedOnRanks, RealFailuresAreDroppedAndLeaveTheDeviceUsable) {
   constexpr Index count = 70;
   Engine& engine = start({.survey = Survey::check}, GetParam());
+  log.clear();  // It may have said that ranks share a GPU.
   Device& device = *engine.device;
   Choice choice{.name = "fill",
                 .variants = {"reference", "right", "misspelt", "unawaited", "untiled", "crowded",

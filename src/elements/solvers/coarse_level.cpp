@@ -1,9 +1,10 @@
 #include "elements/solvers/coarse_level.hpp"
 
+#include <cmath>
 #include <numeric>
 
-#include "elements/operators/operators.hpp"
 #include "mesh/geometry.hpp"
+#include "runtime/loops.hpp"
 
 namespace weft {
 namespace {
@@ -53,11 +54,11 @@ CoarseLevel::CoarseLevel(Space& corners, const Space& finer, const std::vector<i
   const int count = 1 << corners.dimension();
   const auto slopes = corner_slopes(finer);
   std::vector<Element> elements(corners.elements());
-  for (int e = 0; e < corners.elements(); ++e) {
+  for_each_index(corners.device().pool(), corners.elements(), std::ssize(slopes), [&](Index e) {
     const auto metrics = finer.maps().metrics(e);
     Element& element = elements[e];
     for (int i = 0; i < count; ++i) {
-      element.numbers[i] = numbers[corners.node_of_point()[Index{e} * count + i]];
+      element.numbers[i] = numbers[corners.node_of_point()[e * count + i]];
       for (int a = 0; a < 3; ++a) element.centre[a] += corners.mesh().points_of(e)[i][a] / count;
       for (std::size_t q = 0; q < metrics.size(); ++q) {
         const Slope flux = metrics[q].flux(finer.maps().weights()[q], slopes[q][i]);
@@ -66,7 +67,7 @@ CoarseLevel::CoarseLevel(Space& corners, const Space& finer, const std::vector<i
         }
       }
     }
-  }
+  });
   const std::function<void()> prepare_device = plan_for_device(elements);
   prepare_device ? choose(elements, prepare_device) : prepare_host(elements);
 }
@@ -136,8 +137,9 @@ void CoarseLevel::choose(const std::vector<Element>& elements,
     const double own = std::accumulate(values.begin(), values.begin() + space_.layout().owned, 0.0);
     return is_singular_ ? ranks.sum(own) / static_cast<double>(space_.total_nodes()) : 0;
   };
-  const std::vector<double> noise = operators::noise(space_).to_host();
-  std::vector<float> source(noise.begin(), noise.begin() + space_.nodes());
+  std::vector<float> source;  // The same at all copies of a node.
+  for (const std::int64_t number : space_.global_numbers())
+    source.push_back(static_cast<float>(std::sin(1e3 * static_cast<double>(number + 1))));
   for (const auto mean = static_cast<float>(mean_of(source)); float& value : source) value -= mean;
 
   // Algebraic multigrid is too rough to be a reference.

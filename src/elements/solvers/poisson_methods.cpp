@@ -67,11 +67,16 @@ void HelmholtzSolver::choose_for_poisson() {
 }
 
 void HelmholtzSolver::choose_extruded() {
-  const Tuner& tuner = space_.engine().tuner;
+  Tuner& tuner = space_.engine().tuner;
   const bool is_pinned = !tuner.pin_of("pressure_solver").empty();
   const bool pins_multigrid =
       !tuner.pin_of("smoother").empty() || !tuner.pin_of("hard_pressure").empty();
-  if (pins_multigrid && !is_pinned) return;
+  if (pins_multigrid && !is_pinned) {
+    // A restart has the choices, but not the pins.
+    tuner.choose(
+        {.family = "pressure_solver", .name = "pressure_solver", .variants = {"multigrid"}});
+    return;
+  }
   extruded_ = ExtrudedSolver::make(space_, problem_.is_fixed);
   if (!extruded_) return;
   const double bytes = extruded_->bytes();

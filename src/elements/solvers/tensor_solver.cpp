@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elements/operators/operators.hpp"
 #include "elements/solvers/axis_transform.hpp"
 #include "elements/solvers/pencils.hpp"
 #include "elements/solvers/tensor_solver_in_groups.kernel.hpp"
@@ -151,8 +152,30 @@ std::unique_ptr<TensorSolver> TensorSolver::make(Space& space, const Algebra& al
   made.reserve(components);
   for (const Sides& held : sides) made.push_back(work->component(space, *grid, held));
   const bool is_held = ranks.any(!constrained.fixed.empty() || !constrained.sliding.empty());
-  return std::make_unique<TensorSolver>(algebra, std::move(work), std::move(made), length,
-                                        !is_held);
+  auto solver =
+      std::make_unique<TensorSolver>(algebra, std::move(work), std::move(made), length, !is_held);
+  if (!features.is_gpu() || solver->inverts_noise(space, constrained)) return solver;
+  space.engine().log("The direct solver for boxes is dropped: its result is wrong on this device");
+  return nullptr;
+}
+
+// Its solves are not checked, and GPUs differ too much to be taken on trust. The rate makes the
+// matrix well conditioned.
+bool TensorSolver::inverts_noise(Space& space, const ConstrainedNodes& constrained) const {
+  const auto components = static_cast<int>(components_.size());
+  const Constraints<double> constraints(space.device(), constrained, components);
+  const Field noise = operators::noise(space);
+  Field u = space.field(components);
+  Field b = space.field(components);
+  algebra_.add_constant(u, 1);
+  algebra_.weigh(u, noise, u);
+  constraints.apply(u);
+  double rate = 1 / std::pow(space.volume(), 2.0 / space.dimension());
+  for (const auto& transform : components_.front().transforms) rate += transform->highest;
+  operators::helmholtz<double>(space, components).add(b, -1, u, -rate);
+  constraints.apply(b);
+  invert(u, 1, b, {.rate = rate});
+  return algebra_.largest_magnitude(u) <= 1e-4 * algebra_.largest_magnitude(noise);
 }
 
 TensorSolver::TensorSolver(const Algebra& algebra, std::shared_ptr<TensorWorkspace> workspace,

@@ -53,6 +53,7 @@ class TensorSolver {
  private:
   // result = keep × result + A⁻¹ b, where `keep` is 0 or 1.
   void invert(Field& result, double keep, const Field& b, const System& system) const;
+  [[nodiscard]] bool inverts_noise(Space& space, const ConstrainedNodes& constrained) const;
   [[nodiscard]] double relative_rounding(const System& system) const;
 
   const Algebra& algebra_;

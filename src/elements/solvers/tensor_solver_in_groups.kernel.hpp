@@ -18,38 +18,40 @@ struct TransformLinesInGroups : LineArguments {
   static constexpr int group_size = Size;
 
   WEFT_FUNCTION void operator()(WorkItem item, Local& work) const {
-    const int i = item.local();
+    const int size = transform.nodes;
+    const bool is_idle = item.local() >= size;
+    // Idle work-items repeat the last row, and idle lines the last line, so that all take the same
+    // way to each barrier.
+    const int i = is_idle ? size - 1 : item.local();
     const Index first = item.group() * lines_in_group;
-    const auto for_own_values = [&](auto visit) {
-      WEFT_UNROLL
-      for (int j = 0; j < lines_in_group; ++j) {
-        if (i < transform.nodes && first + j < lines)
-          visit(j, values[places[(first + j) * transform.nodes + i]]);
-      }
-    };
-    Row row{};
-    for_own_values([&](int j, double value) { row[j] = value; });
-    row = times(item, work, is_to_modes ? transform.to_modes : transform.to_nodes, row);
-    if (line_eigenvalues != nullptr) {
-      for_own_values([&](int j, double /*value*/) {
-        const double sum = scale * (transform.eigenvalues[i] + line_eigenvalues[first + j]) + shift;
-        row[j] = sum > 0 ? row[j] / sum : 0;
-      });
-      item.barrier();
-      row = times(item, work, transform.to_nodes, row);
+    const auto line = [&](int j) { return first + j < lines ? first + j : lines - 1; };
+    const bool solves = line_eigenvalues != nullptr;
+
+    Row row;
+    WEFT_UNROLL
+    for (int j = 0; j < lines_in_group; ++j) row[j] = values[places[line(j) * size + i]];
+    work[item.local()] = row;
+    item.barrier();
+    row = product(work, is_to_modes ? transform.to_modes : transform.to_nodes, i, size);
+    WEFT_UNROLL
+    for (int j = 0; j < lines_in_group && solves; ++j) {
+      const double sum = scale * (transform.eigenvalues[i] + line_eigenvalues[line(j)]) + shift;
+      row[j] = sum > 0 ? row[j] / sum : 0;
     }
-    for_own_values([&](int j, double& value) { value = row[j]; });
+    item.barrier();
+    work[item.local()] = row;
+    item.barrier();
+    if (solves) row = product(work, transform.to_nodes, i, size);
+    WEFT_UNROLL
+    for (int j = 0; j < lines_in_group; ++j) {
+      if (!is_idle && first + j < lines) values[places[(first + j) * size + i]] = row[j];
+    }
   }
 
-  WEFT_FUNCTION Row times(WorkItem item, Local& work, const LineBlock* block,
-                          const Row& own) const {
-    const int i = item.local();
-    const int size = transform.nodes;
-    work[i] = own;
-    item.barrier();
+  static WEFT_FUNCTION Row product(const Local& work, const LineBlock* block, int i, int size) {
     Row sums{};
     const double* entries = block->entries + i;
-    for (int k = 0; k < size && i < size; ++k) {
+    for (int k = 0; k < size; ++k) {
       const double entry = entries[k * size];
       WEFT_UNROLL
       for (int j = 0; j < lines_in_group; ++j) sums[j] += entry * work[k][j];

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/loops.hpp"
+
 namespace weft {
 namespace {
 
@@ -155,9 +157,8 @@ void PlaneSolver::factor_skeleton(const CondensedCells& condensed,
   std::vector<double> piece;
   constexpr Index piece_size = 4096;
   for (Index place = 0; const int pack : own) {
-    for_each_on_threads(space_.device().pool(), width_, [&](Index lane) {
-      lanes[lane] = factor_for(shifts_[pack * width_ + lane]);
-    });
+    for_each_index(space_.device().pool(), width_, entries,
+                   [&](Index lane) { lanes[lane] = factor_for(shifts_[pack * width_ + lane]); });
     for (Index first = 0; first < entries; first += piece_size, place += std::ssize(piece)) {
       piece.clear();
       for (Index i = first; i < std::min(first + piece_size, entries); ++i) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/loops.hpp"
+
 namespace weft {
 
 Skeleton::Skeleton(const Space& space, const Extrusion& extrusion, const std::vector<bool>& is_held)
@@ -41,17 +43,11 @@ std::vector<double> Skeleton::matrix(const CondensedCells& condensed, int cell, 
 
 CondensedCells condense_cells(const Space& space, const Extrusion& extrusion) {
   CondensedCells condensed(extrusion.cells.size());
-  for_each_on_threads(space.device().pool(), std::ssize(condensed), [&](Index cell) {
+  const Index points_in_a_cell = space.mesh().nodes_per_element();
+  for_each_index(space.device().pool(), std::ssize(condensed), points_in_a_cell, [&](Index cell) {
     condensed[cell].emplace(space, extrusion, extrusion.cells[cell]);
   });
   return condensed;
-}
-
-void for_each_on_threads(ThreadPool& pool, Index count, const std::function<void(Index)>& work) {
-  pool.share_out(pool.threads(), [&](int part) {
-    for (Index i = count * part / pool.threads(); i < count * (part + 1) / pool.threads(); ++i)
-      work(i);
-  });
 }
 
 }  // namespace weft

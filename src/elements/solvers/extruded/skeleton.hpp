@@ -27,6 +27,4 @@ struct Skeleton {
 
 CondensedCells condense_cells(const Space& space, const Extrusion& extrusion);
 
-void for_each_on_threads(ThreadPool& pool, Index count, const std::function<void(Index)>& work);
-
 }  // namespace weft
