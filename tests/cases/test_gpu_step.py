@@ -87,3 +87,23 @@ def test_the_coarse_solve_of_a_sector(weft):
     gpu = weft.run(sector, device="emulated")
     assert gpu.summary["tuning"]["coarse_solver"] == "device"
     assert gpu.last == approx(weft.run(sector).last, rel=1e-7)
+
+
+def test_lines_take_few_launches_and_a_cpus_iterations(weft):
+    lines = [
+        MULTIGRID,
+        "tuning.smoother=lines_2_2",
+        "time.steps=2",
+        "linear.velocity.tolerance=1e-6",
+    ]
+    loose, tight = (
+        weft.run(
+            BENT_3D, *lines, f"linear.pressure.tolerance={tolerance}", device="emulated"
+        ).summary
+        for tolerance in (1e-3, 1e-5)
+    )
+    launches = tight["device_counts"]["launches"] - loose["device_counts"]["launches"]
+    iterations = 2 * (tight["iterations"]["pressure"] - loose["iterations"]["pressure"])
+    assert 25 < launches / iterations <= 40
+    cpu = weft.run(BENT_3D, *lines, "linear.pressure.tolerance=1e-5").summary
+    assert tight["iterations"]["pressure"] == approx(cpu["iterations"]["pressure"], abs=0.5)

@@ -91,14 +91,12 @@ class Multigrid::Level {
 
   // Chebyshev iteration, which leaves the last step out of the residual.
   void smooth(int degree) {
-    propose_smoothing();
-    step(0, 1);
+    smooth_once(0, 1);
     double ratio = radius_ / centre_;
     for (int k = 1; k < degree; ++k) {
       update_residual();
-      propose_smoothing();
       const double next = 1 / (2 * centre_ / radius_ - ratio);
-      step(next * ratio, 2 * next * centre_ / radius_);
+      smooth_once(next * ratio, 2 * next * centre_ / radius_);
       ratio = next;
     }
   }
@@ -183,6 +181,18 @@ class Multigrid::Level {
       algebra.convert(mode, 1, direction_);
     }
     return algebra.norm(mode);
+  }
+
+  void smooth_once(double keep, double gain) {
+    const bool has_copies = space_.engine().ranks.size() > 1 || space_.mesh().is_turned();
+    if (kind_ != Smoother::Kind::lines || !space_.has_seams() || has_copies) {
+      propose_smoothing();
+      return step(keep, gain);
+    }
+    lines_->solver.step({solution.data(), direction_.data(), static_cast<float>(keep),
+                         static_cast<float>(gain / centre_), std::exchange(is_first_step_, false),
+                         static_cast<int>(space_.nodes())},
+                        lines_->solution, residual);
   }
 
   void propose(double factor) {

@@ -95,6 +95,14 @@ void LineSolver<Real>::solve(Vector<Real>& result, const Vector<Real>& residual,
   exchange_->sum(result);
 }
 
+template <class Real>
+void LineSolver<Real>::step(const kernel::LineStep<Real>& how, Vector<Real>& scratch,
+                            const Vector<Real>& residual) {
+  solve_.launch(first_segments_.size() - 1,
+                {tables(), scratch.data(), residual.data(), halfway_.data(), nodes_.size(),
+                 scratch.layout().stride(), 1, 1, true, true, how});
+}
+
 template class LineSolver<float>;
 template class LineSolver<double>;
 

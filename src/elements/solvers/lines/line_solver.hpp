@@ -21,6 +21,8 @@ class LineSolver {
 
   // By node: the stiffness's diagonal less the part along its line, or zero where it is fixed.
   [[nodiscard]] const Vector<float>& across() const { return across_; }
+  // On a GPU, for one component whose nodes have no copies: solves and takes a smoother's step.
+  void step(const kernel::LineStep<Real>& how, Vector<Real>& scratch, const Vector<Real>& residual);
 
  private:
   [[nodiscard]] kernel::LineTables tables();

@@ -100,6 +100,23 @@ struct FactorLines : FactorLinesArguments {
   }
 };
 
+// d = keep d + gain z and x += d, where z is the lines' solution. A GPU does it in the same launch.
+template <class Real>
+struct LineStep {
+  Real* x;
+  Real* d;  // Null for no step.
+  Real keep;
+  Real gain;
+  bool is_first;  // Then x starts from zero.
+  int nodes;      // Those beyond are spare.
+
+  WEFT_FUNCTION void take(int node, Real z) const {
+    if (sub_group_width == 0 || d == nullptr || node >= nodes) return;
+    d[node] = keep * d[node] + gain * z;
+    x[node] = (is_first ? 0 : x[node]) + d[node];
+  }
+};
+
 template <class Real>
 struct SolveLinesArguments : LineTables {
   Real* result;
@@ -111,6 +128,7 @@ struct SolveLinesArguments : LineTables {
   Real unit;  // Keeps the values within the range of single precision.
   bool eliminates;
   bool substitutes;
+  LineStep<Real> step;
 };
 
 template <class Real, int Order, int Lanes, int Width>
@@ -193,6 +211,7 @@ struct SolveLines : SolveLinesArguments<Real> {
     Real* field = this->result + c * this->stride;
     WEFT_UNROLL
     for (int i = 0; i < Width; ++i) field[this->nodes[slot + i]] = this->unit * lanes[i];
+    this->step.take(this->nodes[slot], this->unit * lanes[0]);
   }
 };
 
