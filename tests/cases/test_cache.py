@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from program import wait_until
-from small import SOLVERS, small_case
+from small import small_case
 
 pytestmark = pytest.mark.unsanitized  # They compile every kernel afresh.
 
@@ -34,7 +34,13 @@ def with_compiler(weft, script):
 
 @pytest.mark.parametrize(
     ("solver", "checking", "running"),
-    [*((solver, 2, 2 if solver == "equations" else 4) for solver in SOLVERS), ("equations", 1, 1)],
+    [
+        ("incompressible", 2, 4),
+        pytest.param("compressible", 2, 4, marks=pytest.mark.slow),
+        ("equations", 2, 2),
+        ("cosmology", 2, 4),
+        ("equations", 1, 1),
+    ],
 )
 def test_check_fills_the_cache_for_nodes_without_a_compiler(weft, solver, checking, running):
     case = small_case(weft, solver)

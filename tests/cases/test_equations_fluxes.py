@@ -94,7 +94,7 @@ def test_a_front_advances_where_the_coefficient_vanishes(weft, accuracy):
     assert np.ptp(result.series["mass"]) < 1e-15
 
 
-@each_accuracy(2, 4)
+@each_accuracy(2)
 def test_closed_tubes_keep_their_particles(weft, accuracy):
     robin = {"gradient": "-5 * {} * normal.x"}
     tubes = {

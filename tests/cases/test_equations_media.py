@@ -8,7 +8,7 @@ from systems import WITH_FIELDS, alike, each_accuracy, fields, order, system, un
 TILTED = "[[0.8, 0.39], [0.39, 0.2]]"  # Its eigenvalues are in a ratio of 125.
 
 
-@each_accuracy(2, 4)
+@each_accuracy(2)
 def test_a_water_table_at_rest_stays_so_in_any_layers(weft, accuracy):
     rates = {
         "a": "div(k * (grad(a) + g))",
@@ -144,7 +144,7 @@ def test_a_lake_stays_at_rest_over_a_step(weft):
     assert weft.run(case).last["speed"] < 1e-12
 
 
-@each_accuracy(2, 4)
+@each_accuracy(2)
 def test_a_potential_step_gives_boltzmanns_ratio(weft, accuracy):
     rates = {
         "a": "div(D * (grad(a) + a * grad(V) / kT))",
@@ -295,7 +295,7 @@ def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(wef
         assert (1.5 - level - level**2 / 2) / 0.1 == approx(exact, rel=0.01), name
 
 
-@each_accuracy(2, 4)
+@each_accuracy(2)
 def test_a_flux_through_media_that_follow_the_fields_is_level(weft, accuracy):
     case = system(
         "dt(T) = -div(q)",

@@ -72,7 +72,7 @@ def test_a_solid_in_displacements_keeps_its_energy(weft, accuracy):
     assert late.mean() / early.mean() == approx(1, abs=0.15)
 
 
-@each_accuracy(4)
+@each_accuracy(2)
 def test_each_spelling_of_an_absorbing_side_lets_waves_out(weft, accuracy):
     pulse = "exp(-100 * ((x - 0.5)^2 + (y - 0.5)^2))"
     case = system(

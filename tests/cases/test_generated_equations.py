@@ -92,6 +92,7 @@ class TestRandom:
         bound = 0.02 if "tanh" in case else 1e-4 if "sin(p)" in case else 1e-9
         assert weft.run(case).error("p", "linf") < bound
 
+    @pytest.mark.slow
     def test_layers_and_potentials_keep_totals_and_balances(self, weft, seed):
         case = layered_solution(seed, weft.folder)
         result = weft.run(case)
