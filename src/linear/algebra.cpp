@@ -15,7 +15,7 @@ constexpr std::array<std::size_t, 2> weighed_terms{1, 5};
 std::size_t kernel_for(std::size_t terms) { return std::bit_width(terms - 1); }
 
 template <class Finish>
-auto only_once(Finish finish) {
+auto only_once(const Finish& finish) {
   using Result = decltype(finish());
   return [finish, result = std::make_shared<std::optional<Result>>()]() -> Result {
     if (!*result) *result = finish();

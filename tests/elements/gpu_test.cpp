@@ -35,6 +35,7 @@ double residual_of_direct_solve(Engine& engine, const Mesh& mesh, const std::str
   Space space(engine, mesh);
   const Algebra algebra(engine);
   std::vector<bool> is_fixed;
+  is_fixed.reserve(mesh.boundary_names.size());
   for (const std::string& name : mesh.boundary_names) is_fixed.push_back(name == held);
   HelmholtzSolver solver(space, algebra, {.is_fixed = is_fixed},
                          {.preconditioner = Preconditioner::automatic});

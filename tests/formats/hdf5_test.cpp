@@ -72,9 +72,9 @@ TEST_F(Hdf5OnRanks, PartsOfAnySizeAndNumberAreWrittenInStep) {
     for (hsize_t row = 0; row < 5; ++row) one.second.push_back(all[row * width + own.start[1] + i]);
     return one;
   };
-  std::vector<double> values;
-  for (hsize_t i = 0; i < 5 * own.lengths[1]; ++i)
-    values.push_back(column(i % own.lengths[1]).second[i / own.lengths[1]]);
+  std::vector<double> values(5 * own.lengths[1]);
+  for (hsize_t i = 0; i < values.size(); ++i)
+    values[i] = column(i % own.lengths[1]).second[i / own.lengths[1]];
 
   Draft draft(folder / "parts.h5", ranks);
   draft.write(draft.add("split", H5T_NATIVE_DOUBLE, {5, width}), H5T_NATIVE_DOUBLE, own,

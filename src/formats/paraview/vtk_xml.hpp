@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -96,10 +97,10 @@ class Document {
       end += std::ssize(std::as_bytes(values));
     };
     append(std::span(xml));
-    for (auto array = arrays.rbegin(); array != arrays.rend(); ++array) {
-      append(std::span(&array->bytes, 1));
-      array->write([&](std::int64_t place, auto bytes) { file.write(end + place, bytes); });
-      end += array->bytes;
+    for (const auto& array : std::views::reverse(arrays)) {
+      append(std::span(&array.bytes, 1));
+      array.write([&](std::int64_t place, auto bytes) { file.write(end + place, bytes); });
+      end += array.bytes;
     }
     append(std::span(closing));
     file.commit(Flush::now);
