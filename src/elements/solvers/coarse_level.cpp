@@ -9,9 +9,9 @@
 namespace weft {
 namespace {
 
-// A cube of 32³ elements then has three levels, and one of 48³ four.
+// A cube of 32³ elements then has three levels, and one of 45³ four.
 constexpr Substructures::Shape parts_for_device{.cliques_in_part = 512, .cuts_per_level = 3};
-// About a minute on one core, and a cube of 48³ elements.
+// About those of a cube of 45³ elements.
 constexpr double most_flops_to_factor = 9e11;
 constexpr std::int64_t most_elements_for_device = 200'000;
 
