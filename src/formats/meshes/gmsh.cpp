@@ -185,8 +185,8 @@ void add_elements(Mesh& mesh, std::int64_t first_id, const std::vector<GmshEleme
 
 }  // namespace
 
-Mesh read_gmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
-               const AdmitMesh& admit) {
+FileMesh read_gmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
+                   const AdmitMesh& admit) {
   std::optional<GmshFile> file;
   ranks.together([&] { file.emplace(path); });
   std::set<Membership> memberships;
@@ -202,7 +202,7 @@ Mesh read_gmsh(const std::filesystem::path& path, int order, const Communicator&
   ranks.together([&] { add_elements(mesh, first_id, elements, nodes); });
   mark_zones(mesh, *file, elements, memberships, ranks);
   mark_gmsh_faces(mesh, *file, nodes, ranks);
-  return mesh;
+  return {std::move(mesh)};
 }
 
 }  // namespace weft

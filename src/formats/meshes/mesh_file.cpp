@@ -60,8 +60,8 @@ void make_right_handed(Mesh& mesh) {
 
 }  // namespace
 
-Mesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
-               const AdmitMesh& admit, bool with_solids) {
+FileMesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
+                   const AdmitMesh& admit, bool with_solids) {
   std::string extension = path.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const bool is_gmsh = extension == ".msh" || extension == ".msh2" || extension == ".msh4";
@@ -73,8 +73,9 @@ Mesh read_mesh(const std::filesystem::path& path, int order, const Communicator&
             ? "make a .re2 file from it with reatore2, and use that"
             : "use a .msh file from Gmsh, a .nmsh file from Neko or a .re2 file from Nek5000");
   }
-  Mesh mesh = extension == ".re2" ? read_re2(path, order, ranks, admit, with_solids)
-                                  : (is_gmsh ? read_gmsh : read_nmsh)(path, order, ranks, admit);
+  FileMesh mesh = extension == ".re2"
+                      ? read_re2(path, order, ranks, admit, with_solids)
+                      : (is_gmsh ? read_gmsh : read_nmsh)(path, order, ranks, admit);
   make_right_handed(mesh);
   drop_unused_boundaries(mesh, ranks);
   return mesh;

@@ -232,8 +232,8 @@ void add_zones(Mesh& mesh, const NmshFile& file, const std::vector<Zone>& zones,
 
 }  // namespace
 
-Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
-               const AdmitMesh& admit) {
+FileMesh read_nmsh(const std::filesystem::path& path, int order, const Communicator& ranks,
+                   const AdmitMesh& admit) {
   std::optional<NmshFile> file;
   ranks.together([&] { file.emplace(path); });
   Mesh mesh{file->dimension, order, file->elements};
@@ -242,7 +242,7 @@ Mesh read_nmsh(const std::filesystem::path& path, int order, const Communicator&
   const auto curve_records = find_curve_records(*file, ranks);
   ranks.together([&] { add_elements(mesh, *file, curve_records, ranks); });
   add_zones(mesh, *file, read_zones(*file, ranks), ranks);
-  return mesh;
+  return {std::move(mesh)};
 }
 
 }  // namespace weft

@@ -316,8 +316,8 @@ void name_faces(Mesh& mesh, const Re2File& file, const std::vector<Record>& cond
 
 }  // namespace
 
-Mesh read_re2(const std::filesystem::path& path, int order, const Communicator& ranks,
-              const AdmitMesh& admit, bool with_solids) {
+FileMesh read_re2(const std::filesystem::path& path, int order, const Communicator& ranks,
+                  const AdmitMesh& admit, bool with_solids) {
   std::optional<Re2File> file;
   ranks.together([&] { file.emplace(path, with_solids); });
   Mesh mesh{file->dimension, order, file->kept_elements};
@@ -342,7 +342,7 @@ Mesh read_re2(const std::filesystem::path& path, int order, const Communicator& 
   }
   name_faces(mesh, *file, named, ranks);
   join_periodic_faces(mesh, *file, outlines, periodic, ranks);
-  return mesh;
+  return {std::move(mesh)};
 }
 
 }  // namespace weft
