@@ -19,6 +19,13 @@ Bounds bounds_of(std::span<const Point> points) {
   return bounds;
 }
 
+double height_between(const Tangents& t, int dimension) {
+  double largest_side = 0;
+  for (int axis = 0; axis < dimension; ++axis)
+    largest_side = std::max(largest_side, length(cross(t[(axis + 1) % 3], t[(axis + 2) % 3])));
+  return largest_side > 0 ? jacobian(t) / largest_side : 0;
+}
+
 Matrix3 rotation(const Point& axis, double angle) {
   Matrix3 columns = identity;
   for (Point& column : columns) {

@@ -35,6 +35,9 @@ inline double length(const Point& a) { return std::sqrt(dot(a, a)); }
 // The derivatives of position along the reference axes. In 2D the third is the unit vector along z.
 using Tangents = std::array<Point, 3>;
 inline double jacobian(const Tangents& t) { return dot(t[0], cross(t[1], t[2])); }
+// The least distance between opposite sides of the parallelepiped that they span, with the sign of
+// their Jacobian.
+double height_between(const Tangents& t, int dimension);
 
 // Row by row.
 using Matrix3 = std::array<Point, 3>;

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "mesh/mesh.hpp"
+
 namespace weft {
 
 enum class CellShape : std::uint8_t {
@@ -38,6 +40,10 @@ struct ShapeTable {
 
 const ShapeTable& table_of(CellShape shape);
 
+inline bool is_cube(CellShape shape) {
+  return shape == CellShape::quadrilateral || shape == CellShape::hexahedron;
+}
+
 // The nodes are evenly spaced, `order` steps to an edge. They fill the cell, or else its edges.
 struct CellType {
   CellShape shape = CellShape::point;
@@ -53,5 +59,12 @@ CellType linear_type(CellShape shape);
 // The corners are followed by nodes that each lie midway between some of them, counted from 0 in
 // that order.
 CellType quadratic_type(CellShape shape, std::span<const std::vector<int>> middles);
+
+// Which node lies at each corner.
+std::vector<int> corner_nodes(const CellType& type);
+
+// What each node adds to the position of a point, whose coordinates run from 0 to 1 along the axes
+// of the lattice. Not for pyramids.
+std::vector<double> node_weights(const CellType& type, const Point& at);
 
 }  // namespace weft

@@ -150,18 +150,45 @@ $Periodic
 $EndPeriodic
 )";
 
-TEST(GmshTypes, EveryOrderVisitsEachNodeOnce) {
-  for (const int dimension : {2, 3}) {
-    for (int order = 1; order <= 10; ++order) {
-      std::vector<int> places = gmsh_node_places({.dimension = dimension, .order = order});
-      std::ranges::sort(places);
-      EXPECT_EQ(std::ranges::adjacent_find(places), places.end());
-      EXPECT_EQ(places.front(), 0);
-      EXPECT_EQ(places.back() + 1, std::pow(order + 1, dimension));
+// As the digits of each node's place.
+std::string places_of(int number) {
+  std::string text;
+  const CellType type = gmsh_type(number).value();
+  for (const auto& [i, j, k] : type.places)
+    text += std::to_string(1000 + 100 * i + 10 * j + k).substr(1) + " ";
+  return text;
+}
+
+// The orders are those in which Gmsh 4.15 lists the nodes of a unit cell.
+TEST(GmshTypes, NodesComeInGmshsOrder) {
+  EXPECT_EQ(places_of(36), "000 300 330 030 100 200 310 320 230 130 020 010 110 210 220 120 ");
+  EXPECT_EQ(places_of(23), "000 400 040 100 200 300 310 220 130 030 020 010 110 210 120 ");
+  EXPECT_EQ(places_of(11), "000 200 020 002 100 110 010 001 011 101 ");
+  EXPECT_EQ(places_of(18), "000 200 020 002 202 022 100 010 001 110 201 021 102 012 112 ");
+  EXPECT_THAT(places_of(30),
+              testing::EndsWith("110 120 210 101 201 102 011 012 021 112 211 121 111 "));
+  EXPECT_THAT(places_of(91), testing::EndsWith("312 222 111 113 112 211 213 212 121 123 122 "));
+}
+
+TEST(GmshTypes, EachTypeFollowsTheCurvesThatItCanHold) {
+  const Point at{0.21, 0.34, 0.17};
+  for (int number = 1; number < 140; ++number) {
+    const std::optional<CellType> type = gmsh_type(number);
+    if (!type || type->order > 6 || type->shape == CellShape::pyramid) continue;
+    const int dimension = table_of(type->shape).dimension;
+    const auto curve = [&](const Point& p) {
+      const double x = dimension > 0 ? p[0] : 0;
+      const double y = dimension > 1 ? p[1] : 0;
+      const double z = dimension > 2 ? p[2] : 0;
+      return 1 + x - 2 * y + 3 * z + (type->order > 1 ? (x + 2 * y - z) * (x - y + z) : 0);
+    };
+    double sum = 0;
+    for (auto place = type->places.begin(); const double weight : node_weights(*type, at)) {
+      const auto [i, j, k] = *place++;
+      sum += weight * curve(1.0 / type->order * Point{1. * i, 1. * j, 1. * k});
     }
+    EXPECT_NEAR(sum, curve(at), 1e-12) << "type " << number;
   }
-  EXPECT_THAT(gmsh_node_places(*gmsh_type(36)),
-              ElementsAre(0, 3, 15, 12, 1, 2, 7, 11, 14, 13, 8, 4, 5, 6, 10, 9));
 }
 
 TEST_F(MeshFileOnRanks, CurvedHexahedraFollowTheirRing) {
@@ -241,11 +268,7 @@ TEST_F(MeshFileOnRanks, GmshMistakesAreNamedWithTheirLine) {
       {"20 1 0 7", "20 1 nan 7", "bad.msh:15: a number is not finite"},
       {"20 1 0 7", "20 1 0 8", "from z = 7 to z = 8"},
       {"50 1 1 7", "51 1 1 7", "bad.msh:28: an element has node 50"},
-      {"6 3 2 1 1 10 20 50 40", "6 2 2 1 1 10 20 50", "bad.msh:28: the mesh has triangles"},
-      {"6 3 2 1 1 10 20 50 40", "6 2 2 1 1 10 20 50", "Mesh.RecombineAll"},
-      {"6 3 2", "6 4 2", "tetrahedra"},
-      {"6 3 2", "6 6 2", "prisms"},
-      {"6 3 2", "6 7 2", "pyramids"},
+      {"6 3 2", "6 7 2", "bad.msh:28: the mesh has pyramids"},
       {"6 3 2", "6 999 2", "unknown element type 999"},
       {"$MeshFormat", "", "not a Gmsh mesh"}};
   for (const auto& [right, wrong, message] : mistakes) {

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "formats/meshes/mesh_file.hpp"
 #include "mesh/entities.hpp"
+#include "mesh/geometry.hpp"
 #include "mesh/shapes.hpp"
 
 namespace weft {
@@ -24,6 +25,8 @@ struct CellMesh : Mesh {
   std::vector<CellType> types;
   std::vector<int> type_of;
   std::vector<std::int64_t> nodes;  // Cell by cell.
+  // If set, it may throw an error with the line of a cell that has a node that is missing.
+  std::function<void(std::int64_t tag)> refuse_missing;
 };
 
 // The same for a face however it is listed.
@@ -41,6 +44,21 @@ struct FileNode {
   std::int64_t tag = 0;
   Point point{};
 };
+
+// Collective. Of the nodes that the ranks have read, those with these tags, which are distinct. One
+// that no rank has read lies at infinity.
+template <class Node>
+std::vector<Node> fetch_nodes(const std::vector<Corners>& tags, std::span<const Node> own,
+                              const Communicator& ranks) {
+  Tally<Node> nodes([](const Node& a, const Node& b) { return std::isinf(b.point[0]) ? a : b; });
+  for (const Corners& tag : tags) nodes.add(tag, {tag[0], {geometry::infinity}});
+  for (const Node& node : own) nodes.add({node.tag}, node);
+  nodes.combine(ranks);
+  nodes.values.resize(tags.size());
+  return std::move(nodes.values);
+}
+
+[[noreturn]] void refuse_pyramids(const Place& place);
 
 // Collective. The cells as elements, for a MeshReader to return. If any is a triangle, tetrahedron
 // or prism, all are split. Pyramids, missing nodes and a 2D mesh that is not flat are an InputError

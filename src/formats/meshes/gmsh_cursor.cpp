@@ -117,13 +117,17 @@ void GmshCursor::skip_to(std::string_view text) {
   position_ = std::min(bytes_.find(text, position_), bytes_.size());
 }
 
-void GmshCursor::fail(const std::string& problem, const std::string& fix) const {
+Place GmshCursor::place() const {
   Place place{.file = std::string(file_name_)};
   if (!encoding.binary) {
     const std::string_view before = bytes_.substr(0, std::min(position_, bytes_.size() - 1));
     place.line = 1 + static_cast<int>(std::ranges::count(before, '\n'));
   }
-  throw InputError(place, problem, fix);
+  return place;
+}
+
+void GmshCursor::fail(const std::string& problem, const std::string& fix) const {
+  throw InputError(place(), problem, fix);
 }
 
 void GmshCursor::fail_as_damaged(const std::string& problem) const {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/errors.hpp"
+
 namespace weft {
 
 struct GmshEncoding {
@@ -40,6 +42,7 @@ class GmshCursor {
   bool skip_if(std::string_view text);
   void skip_to(std::string_view text);
 
+  [[nodiscard]] Place place() const;
   [[noreturn]] void fail(const std::string& problem, const std::string& fix) const;
   [[noreturn]] void fail_as_damaged(const std::string& problem) const;
 

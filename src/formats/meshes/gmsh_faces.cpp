@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <unordered_map>
 
 #include "base/errors.hpp"
 #include "mesh/boundaries.hpp"
@@ -17,16 +18,11 @@ namespace {
 
 using namespace geometry;
 
-// In 2D each of the two corners appears twice, so that loops need not ask how many there are.
-template <class Tag>
-Corners corners_from(int dimension, const Tag& tag_of) {
-  const int count = dimension == 3 ? 4 : 2;
-  return {tag_of(0), tag_of(1), tag_of(2 % count), tag_of(3 % count)};
-}
+using GmshNodes = std::unordered_map<std::int64_t, GmshNode>;
 
-Corners sorted(Corners corners) {
-  std::ranges::sort(corners);
-  return corners;
+// Those that it has.
+std::span<const std::int64_t> vertices_in(const Corners& corners) {
+  return {corners.begin(), std::ranges::find(corners, no_vertex)};
 }
 
 // A face of this rank's.
@@ -52,18 +48,20 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
                  a.group == 0 || b.group == 0 ? a.group + b.group : std::min(a.group, b.group),
                  std::max(a.highest, b.highest)};
   });
-  for (const Face& face : faces) labels.add(sorted(face.corners), {});
+  for (const Face& face : faces) labels.add(face_key(face.corners), {});
   std::set<std::int64_t> groups;
   ranks.together([&] {
     file.for_own_elements(file.dimension() - 1, ranks, [&](const GmshElement& element) {
       if (element.group != 0) groups.insert(element.group);
-      labels.add(sorted(corners_from(file.dimension(), [&](int k) { return element.nodes[k]; })),
-                 {element.entity, element.group, element.group});
+      Corners corners = no_corners;
+      std::copy_n(element.nodes.begin(), table_of(element.type->shape).corners.size(),
+                  corners.begin());
+      labels.add(face_key(corners), {element.entity, element.group, element.group});
     });
   });
   labels.combine(ranks);
   for (Face& face : faces) {
-    const Label& label = labels[sorted(face.corners)];
+    const Label& label = labels[face_key(face.corners)];
     face.entity = label.entity;
     face.group = label.group;
     if (label.highest != label.group) face.overruled = label.highest;
@@ -71,16 +69,18 @@ std::vector<std::int64_t> label_faces(std::vector<Face>& faces, const GmshFile& 
   return labels_of_all_ranks(groups, ranks);
 }
 
-void name_boundaries(Mesh& mesh, const std::vector<Face>& faces,
-                     const std::vector<std::int64_t>& groups, const GmshFile& file) {
+std::map<std::string, std::int64_t> name_boundaries(Mesh& mesh, const std::vector<Face>& faces,
+                                                    const std::vector<std::int64_t>& groups,
+                                                    const GmshFile& file) {
+  std::map<std::string, std::int64_t> tags;
   std::map<std::int64_t, int> boundary_of{{0, no_boundary}};
   for (const auto group : groups) {
     const std::string name = file.group_name(mesh.dimension - 1, static_cast<int>(group));
-    const auto known = std::ranges::find(mesh.boundary_names, name);
-    boundary_of[group] = static_cast<int>(known - mesh.boundary_names.begin());
-    if (known == mesh.boundary_names.end()) mesh.boundary_names.push_back(name);
+    boundary_of[group] = find_or_add(mesh.boundary_names, name);
+    tags.emplace(name, group);
   }
   for (const Face& face : faces) face.element->boundaries[face.number] = boundary_of[face.group];
+  return tags;
 }
 
 void note_overruled_groups(Mesh& mesh, const std::vector<Face>& faces, const GmshFile& file,
@@ -178,23 +178,27 @@ void match_side(const GmshLink& link, const Side& side, const std::vector<Face>&
   std::vector<Search> searches;
   for (const Face& face : faces) {
     const bool is_listed = face.entity != 0;
-    if (is_listed ? face.entity != side.entity.second
-                  : !std::ranges::all_of(face.corners, is_on_side)) {
+    if (is_listed ? face.entity != side.entity.tag
+                  : !std::ranges::all_of(vertices_in(face.corners), is_on_side)) {
       continue;
     }
     matches.push_back({&face, &link});
-    const double size = length(nodes.at(face.corners[0]).point - nodes.at(face.corners[3]).point);
-    for (const std::int64_t vertex : face.corners) {
+    const auto corners = vertices_in(face.corners);
+    double size = infinity;
+    for (const std::int64_t other : corners.subspan(std::min<std::size_t>(1, corners.size())))
+      size = std::min(size, length(nodes.at(corners[0]).point - nodes.at(other).point));
+    for (const std::int64_t vertex : corners) {
       if (has_image(vertex) || !side.shift) continue;
-      searches.push_back({vertex, side.turn * nodes.at(vertex).point + *side.shift, 1e-4 * size});
+      searches.push_back({vertex, side.turn * nodes.at(vertex).point + *side.shift, 1e-2 * size});
     }
   }
   find_images(std::move(searches), file, images);
 
   for (Match& match : std::span(matches).subspan(first)) {
-    const Corners& corners = match.face->corners;
+    const auto corners = vertices_in(match.face->corners);
     if (!std::ranges::all_of(corners, has_image)) continue;
-    match.images = corners_from(3, [&](int k) { return images.at(corners[k]); });
+    std::ranges::transform(corners, match.images.emplace(no_corners).begin(),
+                           [&](std::int64_t vertex) { return images.at(vertex); });
   }
 }
 
@@ -204,13 +208,13 @@ void keep_outer_matches(std::vector<Match>& matches, const std::vector<Face>& fa
                         const Communicator& ranks) {
   Tally<int> owners(std::plus<>{});
   for (const Match& match : matches) {
-    if (match.images) owners.add(sorted(*match.images), 0);
+    if (match.images) owners.add(face_key(*match.images), 0);
   }
-  for (const Face& face : faces) owners.add(sorted(face.corners), 1);
+  for (const Face& face : faces) owners.add(face_key(face.corners), 1);
   owners.combine(ranks);
   std::erase_if(matches, [&](const Match& match) {
-    return owners[sorted(match.face->corners)] != 1 ||
-           (match.images && owners[sorted(*match.images)] != 1);
+    return owners[face_key(match.face->corners)] != 1 ||
+           (match.images && owners[face_key(*match.images)] != 1);
   });
 }
 
@@ -218,7 +222,7 @@ std::vector<Match> find_matches(const std::vector<Face>& faces, const GmshFile& 
                                 const GmshNodes& nodes) {
   std::vector<Match> matches;
   for (const GmshLink& link : file.links()) {
-    if (link.copy.first != file.dimension() - 1) continue;
+    if (link.copy.dimension != file.dimension() - 1) continue;
     for (const bool is_copy : {true, false}) {
       match_side(link, side_of(link, is_copy), faces, file, nodes, matches);
     }
@@ -230,7 +234,7 @@ void mark_periodic(const std::vector<Match>& matches, const GmshFile& file) {
   for (const auto& [face, link, images] : matches) {
     const std::string pair =
         fmt::format("the periodic {} {} and {}", file.dimension() == 3 ? "surfaces" : "curves",
-                    link->copy.second, link->source.second);
+                    link->copy.tag, link->source.tag);
     if (!is_rotation(turn_of(*link))) {
       link->pairs.fail(
           pair + " are mirrored or scaled copies of each other",
@@ -243,30 +247,44 @@ void mark_periodic(const std::vector<Match>& matches, const GmshFile& file) {
     }
     face->element->periodic[face->number] = true;
     face->element->boundaries[face->number] = no_boundary;
-    std::copy_n(images->begin(), file.dimension() == 3 ? 4 : 2,
-                face->element->periodic_images[face->number].begin());
+    std::ranges::copy(vertices_in(*images), face->element->periodic_images[face->number].begin());
   }
+}
+
+GmshNodes fetch_vertices(const std::vector<Face>& faces, const GmshFile& file,
+                         const Communicator& ranks) {
+  EntityTable tags;
+  for (const Face& face : faces) {
+    for (const std::int64_t vertex : vertices_in(face.corners)) tags.insert({vertex});
+  }
+  std::vector<GmshNode> own;
+  ranks.together(
+      [&] { file.for_own_nodes(ranks, [&](const GmshNode& node) { own.push_back(node); }); });
+  GmshNodes nodes(tags.keys().size());
+  for (const GmshNode& node : fetch_nodes<GmshNode>(tags.keys(), own, ranks))
+    nodes[node.tag] = node;
+  return nodes;
 }
 
 }  // namespace
 
-void mark_gmsh_faces(Mesh& mesh, const GmshFile& file, const GmshNodes& nodes,
-                     const Communicator& ranks) {
+std::map<std::string, std::int64_t> mark_gmsh_faces(CellMesh& mesh, const GmshFile& file,
+                                                    const Communicator& ranks) {
   std::vector<Face> faces;
-  for (MeshElement& element : mesh.elements) {
-    for (int number = 0; number < 2 * mesh.dimension; ++number) {
-      const auto vertex = [&](int k) { return element.vertices[corner_of_face(number, k)]; };
-      faces.push_back({&element, number, corners_from(mesh.dimension, vertex)});
-    }
+  for (std::size_t cell = 0; cell < mesh.elements.size(); ++cell) {
+    for (int number = 0; number < mesh.faces(cell); ++number)
+      faces.push_back({&mesh.elements[cell], number, mesh.corners(cell, number)});
   }
-  name_boundaries(mesh, faces, label_faces(faces, file, ranks), file);
+  auto tags = name_boundaries(mesh, faces, label_faces(faces, file, ranks), file);
   note_overruled_groups(mesh, faces, file, ranks);
-  if (file.links().empty()) return;
+  if (file.links().empty()) return tags;
 
+  const GmshNodes nodes = fetch_vertices(faces, file, ranks);
   std::vector<Match> matches;
   ranks.together([&] { matches = find_matches(faces, file, nodes); });
   keep_outer_matches(matches, faces, ranks);
   ranks.together([&] { mark_periodic(matches, file); });
+  return tags;
 }
 
 }  // namespace weft

@@ -2,18 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <map>
 
+#include "formats/meshes/cell_mesh.hpp"
 #include "formats/meshes/gmsh_file.hpp"
-#include "mesh/mesh.hpp"
 
 namespace weft {
 
-using GmshNodes = std::unordered_map<std::int64_t, GmshNode>;
-
-// Collective. The mesh's vertices are Gmsh's tags, and `nodes` holds them. Every rank gets the same
-// boundary names.
-void mark_gmsh_faces(Mesh& mesh, const GmshFile& file, const GmshNodes& nodes,
-                     const Communicator& ranks);
+// Collective. Every rank gets the same boundary names. Returns the tag of each.
+std::map<std::string, std::int64_t> mark_gmsh_faces(CellMesh& mesh, const GmshFile& file,
+                                                    const Communicator& ranks);
 
 }  // namespace weft

@@ -8,35 +8,10 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "exchange/route.hpp"
+#include "formats/meshes/cell_mesh.hpp"
 
 namespace weft {
 namespace {
-
-[[noreturn]] void refuse_shape(const GmshCursor& place, GmshShape shape) {
-  constexpr std::array names{"", "triangles", "tetrahedra", "prisms", "pyramids"};
-  place.fail(
-      fmt::format("the mesh has {}, but weft needs quadrilaterals or hexahedra",
-                  names[static_cast<int>(shape)]),
-      shape == GmshShape::triangle
-          ? "add 'Mesh.RecombineAll = 1;' to the .geo file, and 'Mesh.SubdivisionAlgorithm = 1;' "
-            "to split any triangles that remain into quadrilaterals"
-          : "in the .geo file, use 'Recombine Surface' and then 'Extrude' with 'Layers' and "
-            "'Recombine', or 'Transfinite Volume'; or add 'Mesh.SubdivisionAlgorithm = 2;' to "
-            "split "
-            "tetrahedra into hexahedra");
-}
-
-// Triangles pass, as they may be the faces of the solids that the user should hear about.
-GmshType read_type(GmshCursor& in) {
-  const int number = in.integer();
-  const std::optional<GmshType> type = gmsh_type(number);
-  if (!type) {
-    in.fail(fmt::format("unknown element type {}", number),
-            "save a mesh of quadrilaterals or hexahedra from Gmsh");
-  }
-  if (type->dimension == 3 && type->shape != GmshShape::cube) refuse_shape(in, type->shape);
-  return *type;
-}
 
 // Gmsh negates a tag to reverse an entity's orientation.
 int read_unsigned(GmshCursor& in) {
@@ -90,13 +65,78 @@ GmshRun overlap(GmshRun run, std::int64_t& passed, std::int64_t count) {
 
 }  // namespace
 
-GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), file_(path) {
-  std::string_view bytes = file_.bytes();
-  if (!is_as_gmsh_wrote_it(bytes)) bytes = decoded_ = decoded(bytes);
-  GmshCursor in(name_, bytes);
+GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()) {
+  read_part(path);
+  if (const int partition = lone_partition(); partition > 0) read_all_partitions(path, partition);
+  if (listed(dimension()) == 0) {
+    throw InputError({.file = name_}, "the mesh has no elements that fill a surface or a volume",
+                     "run gmsh with -2 or -3, and put the domain in a Physical Surface or Physical "
+                     "Volume: once there is any physical group, Gmsh saves only what is in one");
+  }
+}
+
+int GmshFile::lone_partition() const {
+  if (version_ == 4) return partitions_ > 1 && held_.size() == 1 ? *held_.begin() : 0;
+  // Only its name tells a part in version 2.2 from a whole mesh of one partition.
+  const Part& part = parts_.back();
+  const int top = part.listed[3] > 0 ? 3 : 2;
+  std::set<int> held;
+  for (const GmshRun run : {GmshRun{0, 1}, everything}) {
+    GmshCursor in = part.starts.at("elements");
+    read_elements(in, top, run, [&](const GmshElement& one) { held.insert(one.partition); });
+    const std::string stem = std::filesystem::path(part.name).stem().string();
+    if (held.size() != 1 || *held.begin() < 1 || !stem.ends_with(fmt::format("_{}", *held.begin())))
+      return 0;
+  }
+  return *held.begin();
+}
+
+void GmshFile::read_all_partitions(const std::filesystem::path& path, int partition) {
+  const std::string stem = path.stem().string();
+  const std::string ending = fmt::format("_{}", partition);
+  const std::string fix =
+      "keep the files of all partitions together, under the names that Gmsh gave them; or save "
+      "the mesh in one file";
+  const int total = partitions_;
+  if (!stem.ends_with(ending)) {
+    throw InputError({.file = name_},
+                     fmt::format("the file holds only partition {} of {}", partition, total), fix);
+  }
+  links_.clear();
+  parts_.clear();
+  for (int next = 1; next <= total || total == 0; ++next) {
+    const std::filesystem::path sibling =
+        path.parent_path() / fmt::format("{}_{}{}", stem.substr(0, stem.size() - ending.size()),
+                                         next, path.extension().string());
+    std::error_code ignored;
+    if (!std::filesystem::exists(sibling, ignored)) {
+      if (total == 0 && next > partition) return;
+      throw InputError({.file = name_},
+                       fmt::format("the file holds only partition {}, and there is no '{}'",
+                                   partition, sibling.string()),
+                       fix);
+    }
+    const std::pair kind(version_, parametric_);
+    read_part(sibling);
+    const bool is_empty = parts_.back().listed[dimension()] == 0;
+    if (kind == std::pair(version_, parametric_) && partitions_ == total &&
+        (is_empty || lone_partition() == next))
+      continue;
+    throw InputError({.file = sibling.string()},
+                     fmt::format("this is not partition {} of the mesh in '{}'", next, name_), fix);
+  }
+}
+
+void GmshFile::read_part(const std::filesystem::path& path) {
+  Part& part = parts_.emplace_back(path);
+  partitions_ = 0;
+  std::string_view bytes = part.file.bytes();
+  if (!is_as_gmsh_wrote_it(bytes)) bytes = part.decoded = decoded(bytes);
+  GmshCursor in(part.name, bytes);
   in.skip_to("$MeshFormat");
   if (in.at_end()) {
-    throw InputError({.file = name_, .line = 1}, "this is not a Gmsh mesh: it has no $MeshFormat",
+    throw InputError({.file = part.name, .line = 1},
+                     "this is not a Gmsh mesh: it has no $MeshFormat",
                      "make the mesh with 'gmsh -2 FILE.geo', or with -3 in 3D");
   }
   while (!in.at_end()) {
@@ -106,17 +146,13 @@ GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()), fi
     read_section(in, section);
     if (in.word() != "$End" + section) in.fail_as_damaged("expected $End" + section);
   }
-  if (starts_.size() < 2) in.fail_as_damaged("the file ends without its nodes or elements");
-  if (listed_elements() == 0) {
-    throw InputError({.file = name_}, "the mesh has no quadrilaterals or hexahedra",
-                     "run gmsh with -2 or -3, and put the domain in a Physical Surface or Physical "
-                     "Volume: once there is any physical group, Gmsh saves only what is in one");
-  }
+  if (part.starts.size() < 2) in.fail_as_damaged("the file ends without its nodes or elements");
 }
 
 void GmshFile::read_section(GmshCursor& in, const std::string& section) {
+  Part& part = parts_.back();
   const auto mark_start = [&](const std::string& of) {
-    if (starts_.emplace(of, in).second) return;
+    if (part.starts.emplace(of, in).second) return;
     in.fail("a second section of " + of, "open the file in Gmsh and save it again");
   };
   if (section == "MeshFormat") {
@@ -124,18 +160,21 @@ void GmshFile::read_section(GmshCursor& in, const std::string& section) {
   } else if (section == "PhysicalNames") {
     read_names(in);
   } else if (section == "Entities") {
-    read_entities(in);
+    read_entities(in, false);
   } else if (section == "PartitionedEntities") {
-    in.fail("the mesh is partitioned", "save it without partitions: weft makes its own");
+    read_shares(in);
   } else if (section == "Nodes" || section == "ParametricNodes") {
     parametric_ = section != "Nodes";
     mark_start("nodes");
     // Text has to be passed word by word anyway, and a stray one is best reported where it is.
-    nodes_ = read_nodes(in, in.encoding.binary ? GmshRun{} : everything, [](const GmshNode&) {});
+    part.nodes =
+        read_nodes(in, in.encoding.binary ? GmshRun{} : everything, [](const GmshNode&) {});
   } else if (section == "Elements") {
     mark_start("elements");
-    listed_ = read_elements(in, 0, {}, {});
-  } else if (section == "Periodic") {
+    Listing listing = read_elements(in, 0, {}, {});
+    part.listed = listing.counts;
+    held_ = std::move(listing.partitions);
+  } else if (section == "Periodic" && links_.empty()) {  // Each part repeats it.
     read_links(in);
   } else {
     in.skip_to("$End" + section);
@@ -178,11 +217,26 @@ void GmshFile::read_names(GmshCursor& in) {
   in.encoding = encoding;
 }
 
-void GmshFile::read_entities(GmshCursor& in) {
+void GmshFile::read_shares(GmshCursor& in) {
+  partitions_ = static_cast<int>(std::clamp<std::int64_t>(in.tag(), 1, 1 << 24));
+  for (std::int64_t ghosts = in.count(); ghosts > 0; --ghosts) {
+    const int top = entities_.empty() ? 3 : entities_.rbegin()->first.dimension;
+    shares_[{top, in.integer()}] = {};
+    in.integer();
+  }
+  read_entities(in, true);
+}
+
+void GmshFile::read_entities(GmshCursor& in, bool are_shares) {
   const std::array counts{in.count(), in.count(), in.count(), in.count()};
   for (int dimension = 0; dimension < 4; ++dimension) {
     for (std::int64_t i = 0; i < counts[dimension]; ++i) {
-      Geometry& entity = entities_[{dimension, in.integer()}];
+      const GmshEntity name{dimension, in.integer()};
+      if (are_shares) {
+        Share& share = shares_[name] = {read_entity(in)};
+        for (std::int64_t left = in.count(); left > 0; --left) share.partition = in.integer();
+      }
+      Geometry& entity = entities_[name] = {};
       in.skip_reals(dimension == 0 ? 3 : 6);
       for (std::int64_t left = in.count(); left > 0; --left) {
         entity.groups.push_back(read_unsigned(in));
@@ -200,7 +254,7 @@ void GmshFile::read_links(GmshCursor& in) {
   for (std::int64_t left = in.count(); left > 0; --left) {
     GmshLink& link = links_.emplace_back();
     link.copy = read_entity(in);
-    link.source = {link.copy.first, in.integer()};
+    link.source = {link.copy.dimension, in.integer()};
     const std::int64_t entries = version_ == 4 ? in.count() : (in.skip_if("Affine") ? 16 : 0);
     if (entries != 0 && entries != 16) in.fail_as_damaged("a periodic transform is not 4 by 4");
     for (int i = 0; i < entries; ++i) link.transform.push_back(in.real());
@@ -226,7 +280,7 @@ std::int64_t GmshFile::read_nodes(GmshCursor& in, GmshRun run, const NodeVisitor
       GmshNode node{.tag = in.tag(), .point = read_point(in)};
       if (parametric_) {
         node.entity = read_entity(in);
-        in.skip_reals(node.entity.first % 3);  // Nodes inside a volume have no parameters.
+        in.skip_reals(node.entity.dimension % 3);  // Nodes inside a volume have no parameters.
       }
       if (i >= first && i < end) visit(node);
     }
@@ -235,7 +289,7 @@ std::int64_t GmshFile::read_nodes(GmshCursor& in, GmshRun run, const NodeVisitor
   }
   for (std::int64_t blocks = read_block_count(in); blocks > 0; --blocks) {
     const GmshEntity entity = read_entity(in);
-    const int parameters = in.integer() != 0 ? entity.first : 0;
+    const int parameters = in.integer() != 0 ? entity.dimension : 0;
     const std::int64_t count = in.count();
     const auto [first, end] = overlap(run, passed, count);
     GmshCursor tags = in;  // All of a block's tags come before its points.
@@ -243,7 +297,7 @@ std::int64_t GmshFile::read_nodes(GmshCursor& in, GmshRun run, const NodeVisitor
     in.skip_tags(count);
     in.skip_reals(first * (3 + parameters));
     for (std::int64_t i = first; i < end; ++i) {
-      visit({tags.tag(), read_point(in), entity});
+      visit({tags.tag(), read_point(in), parent_of(entity)});
       in.skip_reals(parameters);
     }
     in.skip_reals((count - end) * (3 + parameters));
@@ -251,27 +305,41 @@ std::int64_t GmshFile::read_nodes(GmshCursor& in, GmshRun run, const NodeVisitor
   return passed;
 }
 
-std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimension, GmshRun run,
-                                                    const ElementVisitor& visit) const {
-  std::array<std::int64_t, 4> passed{};
-  std::optional<GmshCursor> triangle;
+const CellType& GmshFile::read_type(GmshCursor& in) const {
+  const int number = in.integer();
+  if (const auto known = types_.find(number); known != types_.end()) return known->second;
+  const std::optional<CellType> type = gmsh_type(number);
+  if (!type) in.fail(fmt::format("unknown element type {}", number), "save the mesh from Gmsh");
+  if (type->shape == CellShape::pyramid) refuse_pyramids(in.place());
+  return types_[number] = *type;
+}
+
+GmshEntity GmshFile::parent_of(GmshEntity entity) const {
+  const auto share = shares_.find(entity);
+  return share == shares_.end() ? entity : share->second.parent;
+}
+
+GmshFile::Listing GmshFile::read_elements(GmshCursor& in, int dimension, GmshRun run,
+                                          const ElementVisitor& visit) const {
+  Listing passed;
   GmshElement element;
   std::span<const int> groups;  // Of a block of version 4.
   // Each record has a tag, if `tags` is 1, then its labels and its nodes.
   const auto read_block = [&](std::int64_t count, int tags, std::int64_t labels) {
-    const GmshType& type = element.type;
-    if (type.shape == GmshShape::triangle && count > 0 && !triangle) triangle = in;
+    const int own = table_of(element.type->shape).dimension;
     const auto [first, end] =
-        overlap(type.dimension == dimension ? run : GmshRun{}, passed[type.dimension], count);
-    const std::int64_t length = tags + labels + type.node_count();
+        overlap(own == dimension ? run : GmshRun{}, passed.counts[own], count);
+    const std::int64_t length = tags + labels + std::ssize(element.type->places);
     in.skip_tags(first * length);
     for (std::int64_t i = first; i < end; ++i) {
       in.skip_tags(tags);
       if (labels > 0) element.group = read_unsigned(in);
       if (labels > 1) element.entity = in.integer();
-      in.skip_tags(std::max<std::int64_t>(labels - 2, 0));
+      for (std::int64_t label = 2; label < labels; ++label) {
+        if (const int value = in.integer(); label == 3) element.partition = value;
+      }
       element.place = in;
-      element.nodes.resize(type.node_count());
+      element.nodes.resize(element.type->places.size());
       for (std::int64_t& node : element.nodes) node = in.tag();
       if (groups.empty()) visit(element);
       for (const int group : groups) {
@@ -286,42 +354,62 @@ std::array<std::int64_t, 4> GmshFile::read_elements(GmshCursor& in, int dimensio
     for (std::int64_t blocks = read_block_count(in); blocks > 0; --blocks) {
       const GmshEntity entity = read_entity(in);
       const auto known = entities_.find(entity);
-      element.entity = entity.second;
+      element.entity = parent_of(entity).tag;
       element.group = 0;
       groups = known == entities_.end() ? std::span<const int>() : known->second.groups;
-      element.type = read_type(in);
-      read_block(in.count(), 1, 0);
+      element.type = &read_type(in);
+      const std::int64_t count = in.count();
+      if (parent_of(entity).dimension != entity.dimension) {
+        in.skip_tags(count * (1 + std::ssize(element.type->places)));
+        continue;
+      }
+      if (entity.dimension > 1 && count > 0 && shares_.contains(entity))
+        passed.partitions.insert(shares_.at(entity).partition);
+      read_block(count, 1, 0);
     }
   } else {
     // In binary, a block of elements shares a header. In text, each has its own, after its tag.
     const bool binary = in.encoding.binary;
     for (std::int64_t left = in.text_count(); left > 0;) {
       if (!binary) in.tag();
-      element.type = read_type(in);
-      element.group = element.entity = 0;
+      element.type = &read_type(in);
+      element.group = element.entity = element.partition = 0;
       const std::int64_t count = binary ? in.count() : 1;
       read_block(count, binary ? 1 : 0, in.count());
       left -= count;
     }
   }
-  if (triangle) refuse_shape(*triangle, GmshShape::triangle);
   return passed;
 }
 
+std::int64_t GmshFile::listed(int dimension) const {
+  std::int64_t count = 0;
+  for (const Part& part : parts_) count += part.listed[dimension];
+  return count;
+}
+
 void GmshFile::for_each_node(const NodeVisitor& visit) const {
-  GmshCursor in = starts_.at("nodes");
-  read_nodes(in, everything, visit);
+  for_own_nodes(Communicator::self(), visit);
 }
 
 void GmshFile::for_own_nodes(const Communicator& ranks, const NodeVisitor& visit) const {
-  GmshCursor in = starts_.at("nodes");
-  read_nodes(in, own_records(nodes_, ranks), visit);
+  std::int64_t total = 0;
+  for (const Part& part : parts_) total += part.nodes;
+  for (std::int64_t passed = 0; const Part& part : parts_) {
+    const GmshRun run = overlap(own_records(total, ranks), passed, part.nodes);
+    GmshCursor in = part.starts.at("nodes");
+    if (run.first < run.end) read_nodes(in, run, visit);
+  }
 }
 
 void GmshFile::for_own_elements(int dimension, const Communicator& ranks,
                                 const ElementVisitor& visit) const {
-  GmshCursor in = starts_.at("elements");
-  read_elements(in, dimension, own_records(listed_[dimension], ranks), visit);
+  const GmshRun own = own_records(listed(dimension), ranks);
+  for (std::int64_t passed = 0; const Part& part : parts_) {
+    const GmshRun run = overlap(own, passed, part.listed[dimension]);
+    GmshCursor in = part.starts.at("elements");
+    if (run.first < run.end) read_elements(in, dimension, run, visit);
+  }
 }
 
 void GmshLink::for_each_pair(const PairVisitor& visit) const {
@@ -335,10 +423,10 @@ std::string GmshFile::group_name(int dimension, int group) const {
 }
 
 bool GmshFile::is_part_of(GmshEntity part, GmshEntity whole) const {
-  if (part.first >= whole.first) return part == whole;
+  if (part.dimension >= whole.dimension) return part == whole;
   const auto found = entities_.find(whole);
   return found != entities_.end() && std::ranges::any_of(found->second.boundary, [&](int side) {
-           return is_part_of(part, {whole.first - 1, side});
+           return is_part_of(part, {whole.dimension - 1, side});
          });
 }
 

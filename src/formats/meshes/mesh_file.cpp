@@ -29,8 +29,8 @@ bool is_left_handed(std::span<const Point> points, int dimension, const Matrix& 
   return jacobian(axes) < 0;
 }
 
-// Reverses the first reference axis.
-void mirror(MeshElement& element, std::span<Point> points, int side) {
+// These reverse the first reference axis.
+void mirror(MeshElement& element) {
   const auto swap_pairs = [](auto& corners) {
     for (std::size_t k = 0; k < corners.size(); k += 2) std::swap(corners[k], corners[k + 1]);
   };
@@ -39,22 +39,30 @@ void mirror(MeshElement& element, std::span<Point> points, int side) {
   std::swap(element.periodic[0], element.periodic[1]);
   std::swap(element.periodic_images[0], element.periodic_images[1]);
   for (int face = 2; face < 6; ++face) swap_pairs(element.periodic_images[face]);
+}
+
+void mirror(std::span<Point> points, int side) {
   for (std::size_t line = 0; line < points.size(); line += side) {
     std::ranges::reverse(points.subspan(line, side));
   }
 }
 
-void make_right_handed(Mesh& mesh) {
-  const std::vector<double> nodes = gauss_lobatto(mesh.order + 1).nodes;
+void make_right_handed(FileMesh& mesh) {
+  // A thin piece of a curved cell may be inside out as a whole, but not before it is curved.
+  const bool has_straight = !mesh.straight.empty();
+  const std::vector<double> nodes = gauss_lobatto(has_straight ? 2 : mesh.order + 1).nodes;
   const std::array centre{0.0};
   const Matrix value = interpolation_matrix(nodes, centre);
   const Matrix slope = derivative_matrix(nodes, centre);
   const std::size_t count = mesh.nodes_per_element();
+  const std::size_t corners = has_straight ? 1 << mesh.dimension : 0;
   for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
     const std::span points = std::span(mesh.points).subspan(e * count, count);
-    if (is_left_handed(points, mesh.dimension, value, slope)) {
-      mirror(mesh.elements[e], points, mesh.order + 1);
-    }
+    const std::span straight = std::span(mesh.straight).subspan(e * corners, corners);
+    if (!is_left_handed(has_straight ? straight : points, mesh.dimension, value, slope)) continue;
+    mirror(mesh.elements[e]);
+    mirror(points, mesh.order + 1);
+    mirror(straight, 2);
   }
 }
 
