@@ -9,7 +9,7 @@
 #include "domains/on_elements/mesh_input.hpp"
 #include "domains/on_elements/mesh_map.hpp"
 #include "domains/on_elements/partition_cache.hpp"
-#include "formats/meshes/mesh_file.hpp"
+#include "formats/meshes/settling.hpp"
 #include "formats/nek/nmsh.hpp"
 #include "formats/paraview/vtk.hpp"
 #include "mesh/boundaries.hpp"
@@ -30,22 +30,25 @@ bool is_case(const App& app, const std::filesystem::path& file) {
 
 double bytes_per_node(int /*dimension*/, int /*order*/) { return 2.0 * sizeof(Point); }
 
-Mesh load_mesh(const App& app, const std::filesystem::path& file) {
+FileMesh load_mesh(const App& app, const std::filesystem::path& file) {
   if (is_case(app, file)) {
     LoadedCase loaded = load_case({.path = file}, app.solvers, app.ranks);
-    return build_mesh(loaded.input, bytes_per_node, app.ranks);
+    CaseMesh built = build_mesh(loaded.input, bytes_per_node, app.ranks);
+    FileMesh mesh{std::exchange<Mesh>(built, {})};
+    mesh.notes = built.notes;
+    return mesh;
   }
-  Mesh mesh = read_mesh(file, file_order, app.ranks);
-  settle_boundaries(mesh, {.file = file.string()}, app.ranks);
+  FileMesh mesh = read_mesh(file, file_order, app.ranks);
+  settle(mesh, {.file = file.string()}, app.ranks);
   return mesh;
 }
 
 // A case's own order would only take more memory.
-Mesh load_unpartitioned(const App& app, const std::filesystem::path& file, bool is_mapped) {
+FileMesh load_unpartitioned(const App& app, const std::filesystem::path& file, bool is_mapped) {
   if (!is_case(app, file)) return load_mesh(app, file);
   LoadedCase loaded =
       load_case({file, {fmt::format("mesh.order={}", file_order)}}, app.solvers, app.ranks);
-  Mesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
+  FileMesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
   if (is_mapped) apply_map(mesh, loaded.input["mesh"], app.ranks);
   return mesh;
 }
@@ -79,7 +82,7 @@ std::vector<double> coordinates(const Point& point, int dimension) {
   return {point.begin(), point.begin() + dimension};
 }
 
-std::string json_report(const MeshQuality& quality, const Mesh& mesh,
+std::string json_report(const MeshQuality& quality, const FileMesh& mesh,
                         const std::vector<FaceCount>& counts) {
   const int dimension = mesh.dimension;
   Json boundaries = Json::object();
@@ -101,12 +104,13 @@ std::string json_report(const MeshQuality& quality, const Mesh& mesh,
                      {"largest_aspect_ratio", quality.largest_aspect_ratio},
                      {"volume_groups", mesh.volume_groups},
                      {"joined_faces", mesh.joined_faces},
+                     {"notes", mesh.notes},
                      {"boundaries", boundaries},
                      {"surfaces", surfaces}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string text_report(const MeshQuality& quality, const Mesh& mesh,
+std::string text_report(const MeshQuality& quality, const FileMesh& mesh,
                         const std::vector<FaceCount>& counts) {
   const int dimension = mesh.dimension;
   const bool solid = dimension == 3;
@@ -114,6 +118,7 @@ std::string text_report(const MeshQuality& quality, const Mesh& mesh,
   const auto add = [&](const std::string& name, const std::string& value) {
     text += fmt::format("\n  {:<25} {}", name, value);
   };
+  for (const std::string& note : mesh.notes) text += "\n  " + note;
   if (mesh.solid_elements > 0)
     add("solid, for [region.solid]", fmt::format("{} more", mesh.solid_elements));
   if (mesh.volume_groups.size() > 1)
@@ -143,7 +148,7 @@ std::string text_report(const MeshQuality& quality, const Mesh& mesh,
 }  // namespace
 
 void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json) {
-  const Mesh mesh = load_mesh(app, file);
+  const FileMesh mesh = load_mesh(app, file);
   const MeshQuality quality = measure_quality(mesh, app.ranks);
   const std::vector<FaceCount> counts = count_faces(mesh, app.ranks);
   app.console.print(as_json ? json_report(quality, mesh, counts)
@@ -166,7 +171,7 @@ void mesh_convert_command(const App& app, const std::filesystem::path& file,
   if (!overwrites && app.ranks.any(std::filesystem::exists(target, ignored)))
     throw InputError(place, "exists already", "choose another name, or add --overwrite");
 
-  const Mesh mesh = load_unpartitioned(app, file, true);
+  const FileMesh mesh = load_unpartitioned(app, file, true);
   const std::vector<std::string> names = mesh.face_group_names();
   NmshReport report{.labels = std::vector<int>(names.size())};
   std::iota(report.labels.begin(), report.labels.end(), 1);
@@ -178,6 +183,7 @@ void mesh_convert_command(const App& app, const std::filesystem::path& file,
   }
   app.console.print(
       fmt::format("Wrote {}, with {} elements", target.string(), mesh.total_elements));
+  for (const std::string& note : mesh.notes) app.console.print("  " + note);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const char* kind = i < mesh.boundary_names.size() ? "boundary" : "surface";
     app.console.print(fmt::format("  {} {} has the label {}", kind, names[i], report.labels[i]));

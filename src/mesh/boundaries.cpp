@@ -14,7 +14,6 @@
 namespace weft {
 namespace {
 
-constexpr const char* unnamed_boundary = "unnamed";
 constexpr const char* fix_for_blocks =
     "give them the same nodes there (in Gmsh, with Coherence or BooleanFragments); or, if a wall "
     "lies between them, put the faces of both sides in a named group";
@@ -42,15 +41,12 @@ std::vector<int> count_sharers(const Mesh& mesh, const Communicator& ranks) {
 
 // Leaves out the elements that are not finite, which are refused later.
 std::vector<LooseFace> find_loose_faces(const Mesh& mesh, const std::vector<int>& sharers) {
-  const auto is_finite = [](const Point& point) {
-    return std::isfinite(geometry::dot(point, point));
-  };
   std::vector<LooseFace> faces;
   auto count = sharers.begin();
   for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
     for (int face = 0; face < 2 * mesh.dimension; ++face) {
       if (*count++ == 1 && !mesh.elements[e].periodic[face] &&
-          std::ranges::all_of(mesh.points_of(e), is_finite))
+          geometry::are_finite(mesh.points_of(e)))
         faces.push_back({e, face});
     }
   }
@@ -103,12 +99,10 @@ void settle_boundaries(Mesh& mesh, const Place& place, const Communicator& ranks
   mark_both_sides(mesh, ranks);
   drop_unused_boundaries(mesh, ranks);
 
-  std::vector<LooseFace> loose;
   std::int64_t joined_sides = 0;
   FirstFault fault;
   for (const LooseFace& side : were_loose) {
     const MeshElement& element = mesh.elements[side.element];
-    if (element.beyond[side.face] == Beyond::nothing) loose.push_back(side);
     if (element.boundaries[side.face] != no_boundary) continue;
     ++joined_sides;
     if (std::ranges::binary_search(twins, side)) continue;
@@ -119,6 +113,18 @@ void settle_boundaries(Mesh& mesh, const Place& place, const Communicator& ranks
   }
   fault.throw_if_any(place, fix_for_blocks, ranks);
   mesh.joined_faces = ranks.sum(joined_sides) / 2;
+}
+
+void find_touching_blocks(Mesh& mesh, const Communicator& ranks) {
+  std::vector<LooseFace> loose;
+  for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
+    const MeshElement& element = mesh.elements[e];
+    for (int face = 0; face < 2 * mesh.dimension; ++face) {
+      if (element.boundaries[face] != no_boundary && element.beyond[face] == Beyond::nothing &&
+          geometry::are_finite(mesh.points_of(e)))
+        loose.push_back({e, face});
+    }
+  }
   mark_unmatched_faces(mesh, loose, ranks);
 }
 

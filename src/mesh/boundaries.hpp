@@ -9,6 +9,8 @@
 
 namespace weft {
 
+inline constexpr const char* unnamed_boundary = "unnamed";
+
 // The index of a name, which is added if it is new.
 int find_or_add(std::vector<std::string>& names, const std::string& name);
 
@@ -17,6 +19,9 @@ int find_or_add(std::vector<std::string>& names, const std::string& name);
 // neighbour keeps it, as an inner wall; names left without a face are dropped. A face of more than
 // two elements is an InputError at `place`, on all ranks.
 void settle_boundaries(Mesh& mesh, const Place& place, const Communicator& ranks);
+
+// Collective. Marks the boundaries' faces that lie against other elements as Beyond::unmatched.
+void find_touching_blocks(Mesh& mesh, const Communicator& ranks);
 
 // Collective. Where blocks touch with faces that neither match nor have a name, all ranks throw an
 // InputError at `place`.

@@ -22,7 +22,7 @@ Bounds bounds_of(std::span<const Point> points) {
 double height_between(const Tangents& t, int dimension) {
   double largest_side = 0;
   for (int axis = 0; axis < dimension; ++axis)
-    largest_side = std::max(largest_side, length(cross(t[(axis + 1) % 3], t[(axis + 2) % 3])));
+    largest_side = std::max(largest_side, length(side_across(t, axis)));
   return largest_side > 0 ? jacobian(t) / largest_side : 0;
 }
 

@@ -35,6 +35,10 @@ inline double length(const Point& a) { return std::sqrt(dot(a, a)); }
 // The derivatives of position along the reference axes. In 2D the third is the unit vector along z.
 using Tangents = std::array<Point, 3>;
 inline double jacobian(const Tangents& t) { return dot(t[0], cross(t[1], t[2])); }
+// Towards the high side of an axis, as long as the side that the other two span is large.
+inline Point side_across(const Tangents& t, int axis) {
+  return cross(t[(axis + 1) % 3], t[(axis + 2) % 3]);
+}
 // The least distance between opposite sides of the parallelepiped that they span, with the sign of
 // their Jacobian.
 double height_between(const Tangents& t, int dimension);
@@ -90,6 +94,9 @@ struct Bounds {
 };
 
 Bounds bounds_of(std::span<const Point> points);
+inline bool are_finite(std::span<const Point> points) {
+  return std::ranges::all_of(points, [](const Point& p) { return std::isfinite(dot(p, p)); });
+}
 
 // A node's position along each axis.
 inline std::array<int, 3> indices_of_node(int node, int order) {

@@ -5,67 +5,14 @@
 #include <algorithm>
 #include <string_view>
 
-#include "mesh/basis.hpp"
 #include "mesh/first_fault.hpp"
 #include "mesh/geometry.hpp"
+#include "mesh/reference_element.hpp"
 
 namespace weft {
 namespace {
 
 using namespace geometry;
-
-// The reference element's nodes, with their weights and derivatives.
-class Reference {
- public:
-  explicit Reference(const Mesh& mesh)
-      : dimension_(mesh.dimension),
-        side_(mesh.order + 1),
-        rule_(gauss_lobatto(side_)),
-        derivative_(derivative_matrix(rule_.nodes, rule_.nodes)),
-        strides_{1, side_, side_ * side_} {
-    for (int node = 0; node < mesh.nodes_per_element(); ++node) {
-      indices_.push_back(indices_of_node(node, mesh.order));
-    }
-  }
-
-  [[nodiscard]] double weight(int node) const {
-    double product = 1;
-    for (int axis = 0; axis < dimension_; ++axis) product *= rule_.weights[indices_[node][axis]];
-    return product;
-  }
-  [[nodiscard]] double face_weight(int node) const { return weight(node) / rule_.weights[0]; }
-
-  [[nodiscard]] Tangents tangents(std::span<const Point> points, int node) const {
-    Tangents result{Point{}, Point{}, Point{0, 0, 1}};
-    for (int axis = 0; axis < dimension_; ++axis) {
-      const int i = indices_[node][axis];
-      Point sum{};
-      for (int k = 0; k < side_; ++k) {
-        sum = sum + derivative_(i, k) * points[node + (k - i) * strides_[axis]];
-      }
-      result[axis] = sum;
-    }
-    return result;
-  }
-
-  // The distance to the nearest of the nodes that come just before it along an axis.
-  [[nodiscard]] double spacing(std::span<const Point> points, int node) const {
-    double nearest = infinity;
-    for (int axis = 0; axis < dimension_; ++axis) {
-      if (indices_[node][axis] == 0) continue;
-      nearest = std::min(nearest, length(points[node] - points[node - strides_[axis]]));
-    }
-    return nearest;
-  }
-
- private:
-  int dimension_;
-  int side_;
-  Quadrature rule_;
-  Matrix derivative_;
-  std::array<int, 3> strides_;
-  std::vector<std::array<int, 3>> indices_;
-};
 
 MeshQuality of_no_element() {
   return {.smallest_jacobian = infinity,
@@ -74,7 +21,7 @@ MeshQuality of_no_element() {
 }
 
 MeshQuality measure_element(const Mesh& mesh, std::span<const Point> points,
-                            const Reference& reference) {
+                            const ReferenceElement& reference) {
   MeshQuality quality = of_no_element();
   Point axes{};
   for (int node = 0; node < std::ssize(points); ++node) {
@@ -97,7 +44,8 @@ MeshQuality measure_element(const Mesh& mesh, std::span<const Point> points,
 // `group_of` gives an element's face its index among the names.
 std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std::string>& names,
                                          int (*group_of)(const MeshElement&, int face),
-                                         const Reference& reference, const Communicator& ranks) {
+                                         const ReferenceElement& reference,
+                                         const Communicator& ranks) {
   const auto nodes = nodes_of_faces(mesh);
   std::vector<std::int64_t> faces(names.size());
   // Wider than the result, so that the order of the elements does not show in it.
@@ -109,8 +57,7 @@ std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std
       ++faces[boundary];
       for (const int node : nodes[face]) {
         const Tangents tangents = reference.tangents(mesh.points_of(element), node);
-        const Point normal = cross(tangents[(face / 2 + 1) % 3], tangents[(face / 2 + 2) % 3]);
-        sums[boundary] += reference.face_weight(node) * length(normal);
+        sums[boundary] += reference.face_weight(node) * length(side_across(tangents, face / 2));
       }
     }
   }
@@ -127,7 +74,7 @@ std::vector<BoundarySize> measure_groups(const Mesh& mesh, const std::vector<std
 
 // Empty if the element is sound.
 std::string_view find_flaw(const Mesh& mesh, std::span<const Point> points,
-                           const Reference& reference) {
+                           const ReferenceElement& reference) {
   // Rounding of the coordinates leaves each tangent about this uncertain.
   const double noise = 4 * std::numeric_limits<double>::epsilon() * mesh.order * mesh.order *
                        bounds_of(points).magnitude();
@@ -152,10 +99,23 @@ std::string_view find_flaw(const Mesh& mesh, std::span<const Point> points,
   return zero ? "is degenerate: its Jacobian vanishes" : "";
 }
 
+std::vector<std::pair<std::size_t, std::string_view>> find_flaws(const Mesh& mesh,
+                                                                 ThreadPool& pool) {
+  const ReferenceElement reference(mesh.dimension, mesh.order);
+  std::vector<std::pair<std::size_t, std::string_view>> flaws;
+  make_and_take(
+      pool, std::ssize(mesh.elements), mesh.nodes_per_element(),
+      [&](std::size_t element) { return find_flaw(mesh, mesh.points_of(element), reference); },
+      [&](std::size_t element, std::string_view flaw) {
+        if (!flaw.empty()) flaws.emplace_back(element, flaw);
+      });
+  return flaws;
+}
+
 }  // namespace
 
 MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks, ThreadPool& pool) {
-  const Reference reference(mesh);
+  const ReferenceElement reference(mesh.dimension, mesh.order);
   MeshQuality own = of_no_element();
   make_and_take(
       pool, std::ssize(mesh.elements), mesh.nodes_per_element(),
@@ -186,16 +146,13 @@ MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks, ThreadP
           .surfaces = measure_groups(mesh, mesh.surface_names, surface_of, reference, ranks)};
 }
 
+bool are_elements_valid(const Mesh& mesh, const Communicator& ranks, ThreadPool& pool) {
+  return !ranks.any(!find_flaws(mesh, pool).empty());
+}
+
 void validate_elements(const Mesh& mesh, const Place& place, const Communicator& ranks,
                        const std::string& fix, ThreadPool& pool) {
-  const Reference reference(mesh);
-  std::vector<std::pair<std::size_t, std::string_view>> flaws;
-  make_and_take(
-      pool, std::ssize(mesh.elements), mesh.nodes_per_element(),
-      [&](std::size_t element) { return find_flaw(mesh, mesh.points_of(element), reference); },
-      [&](std::size_t element, std::string_view flaw) {
-        if (!flaw.empty()) flaws.emplace_back(element, flaw);
-      });
+  const auto flaws = find_flaws(mesh, pool);
   const std::int64_t count = ranks.sum(std::ssize(flaws));
   const std::string others = count > 1 ? fmt::format(" ({} elements are invalid)", count) : "";
 
@@ -205,11 +162,8 @@ void validate_elements(const Mesh& mesh, const Place& place, const Communicator&
       return fmt::format("{} {}{}", describe_element(mesh, flaw.first), flaw.second, others);
     });
   }
-  fault.throw_if_any(place,
-                     fix.empty() ? "check the order of its corners, or refine the mesh there; for "
-                                   "curved elements from Gmsh, set Mesh.HighOrderOptimize = 2"
-                                 : fix,
-                     ranks);
+  fault.throw_if_any(
+      place, fix.empty() ? "check the order of its corners, or refine the mesh there" : fix, ranks);
 }
 
 }  // namespace weft

@@ -37,6 +37,10 @@ struct MeshQuality {
 MeshQuality measure_quality(const Mesh& mesh, const Communicator& ranks,
                             ThreadPool& pool = this_thread_alone());
 
+// Collective. Whether validate_elements would pass.
+bool are_elements_valid(const Mesh& mesh, const Communicator& ranks,
+                        ThreadPool& pool = this_thread_alone());
+
 // Collective. If any element is inverted, tangled, degenerate or not finite, all ranks throw an
 // InputError at `place` that names the first and its position. `fix` replaces the usual advice,
 // which is for a mesh from a file.

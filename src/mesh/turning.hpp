@@ -6,6 +6,9 @@
 
 namespace weft {
 
+// Mesh files may hold few digits.
+inline constexpr double likeness_in_files = 2e-3;
+
 // How far the nodes of two periodic faces may be from copies of each other, relative to their size.
 struct Likeness {
   double tolerance = 0;

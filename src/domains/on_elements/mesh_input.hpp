@@ -1,8 +1,7 @@
 // Turns a case's [mesh] table into a mesh on which the element solvers can start.
 #pragma once
 
-#include <functional>
-
+#include "domains/on_elements/mesh_layout.hpp"
 #include "domains/on_elements/regions.hpp"
 #include "input/case.hpp"
 #include "input/keys.hpp"
@@ -14,16 +13,13 @@ namespace weft {
 
 input::Keys mesh_keys();
 
-// A solver's estimate of all the memory that it needs for each node of each element.
-using BytesPerNode = std::function<double(int dimension, int order)>;
-
 struct CaseMesh : Mesh {
-  std::string partition;         // A line on its imbalance and cut, if there are several ranks.
-  std::vector<FaceCount> faces;  // Of each boundary.
+  std::vector<std::string> notes;  // For the log, with any warnings.
+  std::string partition;           // A line on its imbalance and cut, if there are several ranks.
+  std::vector<FaceCount> faces;    // Of each boundary.
   std::vector<Region> regions;
   std::vector<std::string> wetted;  // The surfaces between fluid and solid.
   std::vector<std::string> axes;    // The boundaries that lie on the axis.
-  std::vector<std::string> warnings;
 
   [[nodiscard]] bool has_solids() const { return std::ranges::any_of(regions, &Region::is_solid); }
 };
@@ -34,14 +30,6 @@ struct CaseMesh : Mesh {
 // is allocated, is a case that needs more memory than the ranks' machines have.
 CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
                     const Communicator& ranks, ThreadPool& pool = this_thread_alone());
-
-// Collective. The same, but neither partitioned nor mapped, and an inner group needs no table.
-Mesh lay_out_mesh(input::Case& input, const BytesPerNode& bytes_per_node, const Communicator& ranks,
-                  ThreadPool& pool = this_thread_alone());
-
-// Collective. The same refusal, at `key`, for an estimate that has grown since.
-void require_room(const input::Value& key, const Mesh& mesh, const BytesPerNode& bytes_per_node,
-                  const Communicator& ranks);
 
 // Lines on its size, its partition, its memory, how its file was taken, and each boundary with the
 // name of its condition.

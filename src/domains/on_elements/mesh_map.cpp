@@ -38,7 +38,7 @@ void apply_map(Mesh& mesh, const input::Value& table, const Communicator& ranks,
   if (!ranks.any(std::ranges::any_of(mesh.elements, is_periodic))) return;
   mesh.turning = find_turning(
       mesh,
-      {.tolerance = is_box ? 1e-5 : 2e-3,
+      {.tolerance = is_box ? 1e-5 : likeness_in_files,
        .checks_translations = static_cast<bool>(map),
        .place = map ? map.place() : table[is_box ? "periodic" : "file"].place(),
        .fix = map ? "use a map that moves both periodic sides alike, such as a sine with the "

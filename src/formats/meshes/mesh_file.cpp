@@ -4,29 +4,22 @@
 #include <cctype>
 
 #include "base/errors.hpp"
-#include "mesh/basis.hpp"
 #include "mesh/boundaries.hpp"
-#include "mesh/geometry.hpp"
+#include "mesh/reference_element.hpp"
 
 namespace weft {
 namespace {
 
 using namespace geometry;
 
-// Judges by the Jacobian at the centre. An element in which it changes sign is tangled whichever
-// way round it is, and is refused later.
-bool is_left_handed(std::span<const Point> points, int dimension, const Matrix& value,
-                    const Matrix& slope) {
-  Tangents axes{Point{}, Point{}, Point{0, 0, dimension == 2 ? 1.0 : 0.0}};
-  for (int node = 0; node < std::ssize(points); ++node) {
-    const std::array<int, 3> index = indices_of_node(node, value.columns - 1);
-    for (int axis = 0; axis < dimension; ++axis) {
-      double weight = 1;
-      for (int k = 0; k < dimension; ++k) weight *= (k == axis ? slope : value)(0, index[k]);
-      axes[axis] = axes[axis] + weight * points[node];
-    }
-  }
-  return jacobian(axes) < 0;
+// Judges by the Jacobian at the corners, as a wall's curve may turn the middle of a thin element
+// inside out.
+bool is_left_handed(std::span<const Point> points, int dimension, int order,
+                    const ReferenceElement& reference) {
+  double sum = 0;
+  for (int corner = 0; corner < 1 << dimension; ++corner)
+    sum += jacobian(reference.tangents(points, node_at_corner(corner, order)));
+  return sum < 0;
 }
 
 // These reverse the first reference axis.
@@ -50,16 +43,15 @@ void mirror(std::span<Point> points, int side) {
 void make_right_handed(FileMesh& mesh) {
   // A thin piece of a curved cell may be inside out as a whole, but not before it is curved.
   const bool has_straight = !mesh.straight.empty();
-  const std::vector<double> nodes = gauss_lobatto(has_straight ? 2 : mesh.order + 1).nodes;
-  const std::array centre{0.0};
-  const Matrix value = interpolation_matrix(nodes, centre);
-  const Matrix slope = derivative_matrix(nodes, centre);
+  const int order = has_straight ? 1 : mesh.order;
+  const ReferenceElement reference(mesh.dimension, order);
   const std::size_t count = mesh.nodes_per_element();
   const std::size_t corners = has_straight ? 1 << mesh.dimension : 0;
   for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
     const std::span points = std::span(mesh.points).subspan(e * count, count);
     const std::span straight = std::span(mesh.straight).subspan(e * corners, corners);
-    if (!is_left_handed(has_straight ? straight : points, mesh.dimension, value, slope)) continue;
+    if (!is_left_handed(has_straight ? straight : points, mesh.dimension, order, reference))
+      continue;
     mirror(mesh.elements[e]);
     mirror(points, mesh.order + 1);
     mirror(straight, 2);

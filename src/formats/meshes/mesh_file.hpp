@@ -25,6 +25,7 @@ struct FileMesh : Mesh {
   std::map<CellShape, std::int64_t> split;   // The cells that were split into the elements.
   double thinnest_cell = 0;                  // The least height of any of those.
   std::map<std::string, std::int64_t> tags;  // The file's numbers for its named groups of faces.
+  std::vector<std::string> notes;            // For the log, on what was done to the file's cells.
 };
 
 // Collective. Each rank gets a run of the file's elements, with points at the Gauss-Lobatto nodes

@@ -11,8 +11,8 @@ struct NmshReport {
 };
 
 // Collective. The mesh's order must be even and at least 4, and its elements in the order of their
-// ids, as read_mesh leaves them.
-NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
+// ids, as read_mesh leaves them. A tag or number that is no label of Neko's is an InputError.
+NmshReport write_nmsh(const std::filesystem::path& path, const FileMesh& mesh,
                       const Communicator& ranks);
 
 }  // namespace weft

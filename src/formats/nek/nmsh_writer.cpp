@@ -19,20 +19,38 @@ using namespace nek;
 
 constexpr int last_label = 20;  // Neko has no room for more.
 
-// As Neko's own tools give them: a number stays, a box's sides are 1 to 6, and the rest follow.
-std::vector<int> labels_for(const std::vector<std::string>& names) {
+// As Neko's own tools give them: a file's tag or a number stays, a box's sides are 1 to 6, and the
+// rest follow.
+std::vector<int> labels_for(const FileMesh& mesh, const Place& place) {
   constexpr std::array<std::string_view, 6> sides{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
-  std::vector<int> labels;
-  int last = 0;
-  for (const std::string& name : names) {
-    int label = 0;
-    const char* end = name.data() + name.size();
-    if (std::from_chars(name.data(), end, label).ptr != end) label = 0;
-    if (const auto* side = std::ranges::find(sides, name); side != sides.end())
-      label = static_cast<int>(side - sides.begin()) + 1;
-    const bool fits = label > 0 && label <= last_label && std::ranges::count(labels, label) == 0;
-    last = std::max(last, labels.emplace_back(fits ? label : 0));
+  const std::vector<std::string> names = mesh.face_group_names();
+  std::vector<int> labels(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string& name = names[i];
+    std::int64_t tag = 0;
+    if (mesh.tags.contains(name)) {
+      tag = mesh.tags.at(name);
+    } else if (const char* end = name.data() + name.size();
+               std::from_chars(name.data(), end, tag).ptr != end) {
+      continue;
+    }
+    if (tag < 1 || tag > last_label || std::ranges::count(labels, tag) > 0) {
+      throw InputError(
+          place,
+          fmt::format("the boundary '{}' has the tag {}, but Neko's labels are distinct numbers "
+                      "from 1 to {}",
+                      name, tag, last_label),
+          fmt::format(R"(number the groups so in the mesher, as in Physical {}("wall", 1))",
+                      mesh.dimension == 2 ? "Curve" : "Surface"));
+    }
+    labels[i] = static_cast<int>(tag);
   }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const int side = static_cast<int>(std::ranges::find(sides, names[i]) - sides.begin()) + 1;
+    if (labels[i] == 0 && side <= std::ssize(sides) && std::ranges::count(labels, side) == 0)
+      labels[i] = side;
+  }
+  int last = labels.empty() ? 0 : std::ranges::max(labels);
   for (int& label : labels) {
     while (label == 0) {
       last = last % last_label + 1;
@@ -189,7 +207,7 @@ struct Block {
 
 }  // namespace
 
-NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
+NmshReport write_nmsh(const std::filesystem::path& path, const FileMesh& mesh,
                       const Communicator& ranks) {
   if (!std::in_range<std::int32_t>(mesh.total_elements << mesh.dimension)) {
     throw InputError({.file = path.string()}, "this format cannot number so many elements",
@@ -202,7 +220,7 @@ NmshReport write_nmsh(const std::filesystem::path& path, const Mesh& mesh,
                                  groups.size(), last_label),
                      "join boundaries that take the same condition");
   }
-  const std::vector<int> labels = labels_for(groups);
+  const std::vector<int> labels = labels_for(mesh, {.file = path.string()});
   const std::vector<std::optional<Curves>> curves = curves_of(mesh, ranks);
   const VertexNumbers numbers = number_vertices(mesh, ranks);
 

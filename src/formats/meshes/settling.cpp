@@ -1,0 +1,93 @@
+#include "formats/meshes/settling.hpp"
+
+#include <fmt/format.h>
+
+#include "mesh/boundaries.hpp"
+#include "mesh/lattice.hpp"
+#include "mesh/quality.hpp"
+#include "mesh/reference_element.hpp"
+#include "mesh/repair/repair.hpp"
+#include "mesh/turning.hpp"
+
+namespace weft {
+namespace {
+
+// Where any element is thinnest, which is what limits an explicit step.
+double thinnest_element(const Mesh& mesh, int degree, const Communicator& ranks) {
+  const ReferenceElement reference(mesh.dimension, degree);
+  const Matrix to_degree =
+      interpolation_matrix(gauss_lobatto(mesh.order + 1).nodes, gauss_lobatto(degree + 1).nodes);
+  double least = geometry::infinity;
+  for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
+    const std::vector<Point> points = resample(to_degree, mesh.dimension, mesh.points_of(e));
+    for (int node = 0; node < reference.nodes(); ++node) {
+      least = std::min(
+          least, 2 * geometry::height_between(reference.tangents(points, node), mesh.dimension));
+    }
+  }
+  return ranks.min(least);
+}
+
+std::string describe_split(const FileMesh& mesh, const Repair& repair) {
+  std::vector<std::string> cells;
+  for (const auto& [shape, count] : mesh.split)
+    cells.push_back(fmt::format("{} {}", count, table_of(shape).plural));
+  const CellShape cube = mesh.dimension == 2 ? CellShape::quadrilateral : CellShape::hexahedron;
+  return fmt::format("split {} into {} {}", fmt::join(cells, " and "),
+                     mesh.total_elements - repair.added, table_of(cube).plural);
+}
+
+void note_changes(FileMesh& mesh, const Repair& repair, int degree, const Communicator& ranks) {
+  if (!mesh.split.empty()) mesh.notes.push_back(describe_split(mesh, repair));
+  if (repair.bent + repair.added > 0) {
+    mesh.notes.push_back(
+        fmt::format("curves tangled {} elements and squeezed {}; the repair bent {} and added {}",
+                    repair.tangled, repair.squeezed, repair.bent, repair.added));
+  }
+  if (mesh.notes.empty()) return;
+  const double thinnest = thinnest_element(mesh, degree, ranks);
+  const double before = mesh.split.empty() ? repair.least_straight_height : mesh.thinnest_cell;
+  if (thinnest > 0 && before > 0) {
+    mesh.notes.push_back(fmt::format(
+        "the thinnest element is {:.3g} across, which leaves {:.2g} of the time step that the "
+        "file's thinnest cell would allow",
+        thinnest, thinnest / before));
+  }
+  if (repair.largest_shift == 0) return;
+  mesh.notes.push_back(
+      fmt::format("warning: to untangle {}, the boundary was moved by up to {:.2g}; refine the "
+                  "mesh there to keep its curve",
+                  repair.place_of_shift, repair.largest_shift));
+}
+
+Turning turning_of(const Mesh& mesh, const Place& place, const Communicator& ranks) {
+  const auto is_periodic = [](const MeshElement& element) {
+    return element.periodic != std::array<bool, 6>{};
+  };
+  if (!ranks.any(std::ranges::any_of(mesh.elements, is_periodic))) return {};
+  return find_turning(mesh,
+                      {.tolerance = likeness_in_files,
+                       .place = place,
+                       .fix = "mesh one side as a moved or turned copy of the other"},
+                      ranks);
+}
+
+}  // namespace
+
+bool settle(FileMesh& mesh, const Place& place, const Communicator& ranks,
+            const std::function<void()>& join, ThreadPool& pool) {
+  const bool is_valid = mesh.split.empty() && are_elements_valid(mesh, ranks, pool);
+  settle_boundaries(mesh, place, ranks);
+  if (!is_valid && ranks.any(!geometry::are_finite(mesh.points))) return false;
+  if (join) join();
+  if (!is_valid) {
+    const int degree = std::min(mesh.order, mesh.geometric_order > 0 ? mesh.geometric_order : 8);
+    const Repair repair = repair_curves(mesh, std::exchange(mesh.straight, {}), degree,
+                                        turning_of(mesh, place, ranks), ranks);
+    note_changes(mesh, repair, degree, ranks);
+  }
+  find_touching_blocks(mesh, ranks);
+  return is_valid;
+}
+
+}  // namespace weft

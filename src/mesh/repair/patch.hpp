@@ -1,0 +1,28 @@
+// Elements whose nodes are moved to make room for the curves of the boundaries.
+#pragma once
+
+#include <vector>
+
+#include "mesh/geometry.hpp"
+#include "mesh/repair/node_copies.hpp"
+
+namespace weft {
+
+// Its points are where the nodes would be without curves.
+struct Patch : Mesh {
+  std::vector<Point> bulges;  // From there to where they are.
+};
+
+// For each copy of a node.
+struct Freedom {
+  // The rows are the directions in which it may move, or zero. Turned images have turned rows.
+  std::vector<geometry::Matrix3> directions;
+  std::vector<int> is_on_curve;
+};
+
+// Collective. The patch's rim stays as it is, and nodes slide along flat boundaries and flat
+// borders of regions. Those on curved ones stay, unless curves may yield.
+Freedom find_freedom(const Patch& patch, bool curves_yield, const NodeCopies& copies,
+                     const Communicator& ranks);
+
+}  // namespace weft
