@@ -1,11 +1,12 @@
 """Meshes of simplices and prisms are split, repaired, refined and extruded."""
 
+import itertools
 import json
 import re
 
 import numpy as np
 import pytest
-from cells import write_cells
+from cells import TYPES, digits, write_cells
 from nek import square, write_re2
 from pytest import approx
 
@@ -149,12 +150,12 @@ def test_a_border_between_regions_keeps_its_place(weft):
     assert weft.run(FLOW, *monitors).last["near"] == approx(chord_ring(6, np.pi), rel=1e-9)
 
 
-def disc(weft, triangles, nodes):
-    points = "\n".join(f"{k + 1} {x:.17g} {y:.17g} 0" for k, (x, y) in enumerate(nodes))
-    cells = "\n".join(f"{k + 1} 9 0 {tags}" for k, tags in enumerate(triangles))
+def write_nodes(weft, cells, nodes, kind=9):
+    points = "\n".join(" ".join(map(str, [k + 1, *point, 0][:4])) for k, point in enumerate(nodes))
+    records = "\n".join(f"{k + 1} {kind} 0 {tags}" for k, tags in enumerate(cells))
     (weft.folder / "mesh.msh").write_text(
         f"$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n{len(nodes)}\n{points}\n$EndNodes\n"
-        f"$Elements\n{len(triangles)}\n{cells}\n$EndElements\n"
+        f"$Elements\n{len(cells)}\n{records}\n$EndElements\n"
     )
 
 
@@ -166,15 +167,43 @@ def test_triangles_with_two_edges_on_a_smooth_curve_keep_it(weft):
     bulges = (corners + np.roll(corners, -1, 0)) / 2 * (1 + sagitta / np.cos(np.pi / 6))
     inner = (corners[::2] + np.roll(corners[::2], -1, 0)) / 2
     triangles = ["1 2 3 7 8 13", "3 4 5 9 10 14", "5 6 1 11 12 15", "1 3 5 13 14 15"]
-    disc(weft, triangles, [*corners, *bulges, *inner])
+    write_nodes(weft, triangles, [*corners, *bulges, *inner])
     report = info(weft)
     assert report["volume"] == approx(6 * (np.sqrt(3) / 4 + 2 / 3 * sagitta), rel=1e-12)
     assert report["elements"] == 12 + 3 * 4
     assert report["smallest_scaled_jacobian"] > 0.15
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_tetrahedron_with_two_faces_on_a_smooth_wall_keeps_it(weft, ranks):
+    """The wall is a paraboloid over a rhombus, and two more cells lead down to a point."""
+    corners = np.array(
+        [[-0.8, 0, -0.128], [0.8, 0, -0.128], [0, -1, -0.2], [0, 1, -0.2], [0, 0, -2]]
+    )
+    nodes = {(k,): corner for k, corner in enumerate(corners)}
+    for a, b in itertools.combinations(range(5), 2):
+        x, y, z = (corners[a] + corners[b]) / 2
+        nodes[a, b] = [x, y, -0.2 * (x * x + y * y) if b < 4 and a < 2 else z]
+    tags = {key: k + 1 for k, key in enumerate(nodes)}
+    cells = []
+    for cell in digits("0123 0234 1234"):
+        edges = [tuple(sorted([cell[a], cell[b]])) for a, b in digits(TYPES[3, 4][1])]
+        cells.append(" ".join(str(tags[key]) for key in [*zip(cell, strict=True), *edges]))
+    write_nodes(weft, cells, list(nodes.values()), kind=11)
+    report = info(weft, ranks=ranks)
+
+    def mean_height(face):
+        return np.mean([nodes[edge][2] for edge in itertools.combinations(face, 2)])
+
+    top = 0.8 * sum(map(mean_height, digits("012 013")))
+    bottom = 0.4 * sum(map(mean_height, digits("024 034 124 134")))
+    assert report["volume"] == approx(top - bottom, rel=1e-12)
+    assert report["elements"] == 24
+    assert not any("warning" in note for note in report["notes"])
+
+
 def test_a_boundary_that_crosses_itself_is_straightened_with_a_warning(weft):
-    disc(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.4), (0.5, 0.5), (0, 0.5)])
+    write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.4), (0.5, 0.5), (0, 0.5)])
     report = info(weft)
     assert "the boundary was moved" in report["notes"][-1]
     assert 0.5 - 0.4 * 2 / 3 < report["volume"] < 0.4
@@ -256,7 +285,7 @@ def test_mistakes_are_named(weft, setting, words):
 
 
 def test_a_mesh_without_groups_says_so(weft):
-    disc(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0), (0.5, 0.5), (0, 0.5)])
+    write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0), (0.5, 0.5), (0, 0.5)])
     assert "saved without groups" in weft.refusal(FLOW, "boundary.inlet.type=wall")
 
 

@@ -5,29 +5,22 @@
 #include <algorithm>
 #include <bit>
 
+#include "formats/meshes/flat_cells.hpp"
 #include "mesh/cell_maps.hpp"
 #include "mesh/splitting.hpp"
 
 namespace weft {
 namespace {
 
-// The cells' nodes, each once.
-struct CellNodes {
-  std::vector<FileNode> distinct;
-  std::vector<int> places;  // Among those, cell by cell.
-};
-
-CellNodes fetch_cell_nodes(const CellMesh& cells, std::span<const FileNode> own, const Place& place,
-                           const Communicator& ranks) {
+void fetch_points(CellMesh& cells, std::span<const FileNode> own, const Place& place,
+                  const Communicator& ranks) {
   // Splitting and extruding make higher numbers from them.
   constexpr std::int64_t highest_tag = std::int64_t{1} << 40;
   EntityTable tags;
-  CellNodes nodes;
-  nodes.places.reserve(cells.nodes.size());
-  for (const std::int64_t tag : cells.nodes) nodes.places.push_back(tags.insert({tag}));
-  nodes.distinct = fetch_nodes(tags.keys(), own, ranks);
+  for (std::int64_t& tag : cells.nodes) tag = tags.insert({tag});
+  const std::vector<FileNode> nodes = fetch_nodes(tags.keys(), own, ranks);
   ranks.together([&] {
-    for (const auto& [tag, point] : nodes.distinct) {
+    for (const auto& [tag, point] : nodes) {
       if (tag >= 0 && tag <= highest_tag && std::isfinite(geometry::length(point))) continue;
       const bool is_missing = point[0] == geometry::infinity;
       if (is_missing && cells.refuse_missing) cells.refuse_missing(tag);
@@ -37,12 +30,13 @@ CellNodes fetch_cell_nodes(const CellMesh& cells, std::span<const FileNode> own,
                        "the file is cut short or damaged: copy it again, or save it again");
     }
   });
-  return nodes;
+  cells.points.reserve(cells.nodes.size());
+  for (const std::int64_t index : std::exchange(cells.nodes, {}))
+    cells.points.push_back(nodes[index].point);
 }
 
-void require_plane(std::span<const FileNode> nodes, const Place& place, const Communicator& ranks) {
-  geometry::Bounds bounds;
-  for (const FileNode& node : nodes) bounds.include_point(node.point);
+void require_plane(std::span<const Point> points, const Place& place, const Communicator& ranks) {
+  geometry::Bounds bounds = geometry::bounds_of(points);
   bounds.include_all_ranks(ranks);
   if (bounds.extent()[2] <= 1e-8 * geometry::length(bounds.extent())) return;
   throw InputError(
@@ -64,27 +58,36 @@ std::map<CellShape, std::int64_t> count_shapes(const CellMesh& cells, const Comm
   return shapes;
 }
 
-void add_points(FileMesh& mesh, const CellMesh& cells, const CellNodes& nodes,
-                const Communicator& ranks) {
-  const bool is_split = !mesh.split.empty();
-  std::vector<CellMap> maps;
-  for (const CellType& type : cells.types) {
-    maps.emplace_back(type, is_split, mesh.order);
-    mesh.geometric_order = std::max(mesh.geometric_order, type.order);
+// Gives `visit` the map and the points of each cell.
+void for_each_cell(const CellMesh& cells, const std::vector<CellMap>& maps, const auto& visit) {
+  for (std::span<const Point> rest = cells.points; const int type : cells.type_of) {
+    const std::size_t count = cells.types[type].places.size();
+    visit(maps[type], rest.first(count));
+    rest = rest.subspan(count);
   }
-  mesh.geometric_order = ranks.max(mesh.geometric_order);
-  mesh.points.reserve(mesh.elements.size() * mesh.nodes_per_element());
+}
+
+void split_into_elements(FileMesh& mesh, CellMesh& cells, const std::vector<CellMap>& maps,
+                         const Communicator& ranks) {
   double thinnest = geometry::infinity;
-  std::vector<Point> of_cell;
-  for (auto place = nodes.places.begin(); const int type : cells.type_of) {
-    of_cell.resize(cells.types[type].places.size());
-    for (Point& point : of_cell) point = nodes.distinct[*place++].point;
-    maps[type].add_points(of_cell, mesh.points);
-    if (!is_split) continue;
-    if (mesh.geometric_order > 1) maps[type].add_straight_corners(of_cell, mesh.straight);
-    thinnest = std::min(thinnest, maps[type].least_height(of_cell));
+  for_each_cell(cells, maps, [&](const CellMap& map, std::span<const Point> points) {
+    thinnest = std::min(thinnest, map.least_height(points));
+  });
+  mesh.thinnest_cell = ranks.min(thinnest);
+  if (mesh.geometric_order > 1 && mesh.split.contains(CellShape::tetrahedron)) {
+    const std::int64_t before = cells.total_elements;
+    if (const std::int64_t count = halve_flat_cells(cells, ranks); count > 0) {
+      mesh.notes.push_back(
+          fmt::format("curves flattened {} tetrahedra; halving an edge of each added {} elements",
+                      count, 4 * (cells.total_elements - before)));
+    }
   }
-  if (is_split) mesh.thinnest_cell = ranks.min(thinnest);
+  split_cells(cells, [&](std::size_t cell) { return cells.shape(cell); }, ranks);
+  if (mesh.geometric_order == 1) return;
+  mesh.straight.reserve(cells.elements.size() << cells.dimension);
+  for_each_cell(cells, maps, [&](const CellMap& map, std::span<const Point> points) {
+    map.add_straight_corners(points, mesh.straight);
+  });
 }
 
 }  // namespace
@@ -154,13 +157,25 @@ FileMesh elements_of(CellMesh cells, std::vector<FileNode> own, int order, const
   for (const auto& [shape, count] : split) elements += count * std::ssize(table_of(shape).corners);
   if (admit) admit(cells.dimension, elements);
 
-  const CellNodes nodes = fetch_cell_nodes(cells, std::exchange(own, {}), place, ranks);
-  if (cells.dimension == 2) require_plane(nodes.distinct, place, ranks);
-  if (!split.empty())
-    split_cells(cells, [&](std::size_t cell) { return cells.shape(cell); }, ranks);
-  FileMesh mesh{std::exchange<Mesh>(cells, {})};
+  fetch_points(cells, std::exchange(own, {}), place, ranks);
+  if (cells.dimension == 2) require_plane(cells.points, place, ranks);
+  FileMesh mesh;
   mesh.split = split;
-  add_points(mesh, cells, nodes, ranks);
+  std::vector<CellMap> maps;
+  for (const CellType& type : cells.types) {
+    maps.emplace_back(type, !split.empty(), order);
+    mesh.geometric_order = std::max(mesh.geometric_order, type.order);
+  }
+  mesh.geometric_order = ranks.max(mesh.geometric_order);
+  if (!split.empty()) split_into_elements(mesh, cells, maps, ranks);
+
+  std::vector<Point> points;
+  points.reserve(cells.elements.size() * cells.nodes_per_element());
+  for_each_cell(cells, maps, [&](const CellMap& map, std::span<const Point> nodes) {
+    map.add_points(nodes, points);
+  });
+  cells.points = std::move(points);
+  static_cast<Mesh&>(mesh) = std::move(static_cast<Mesh&>(cells));
   return mesh;
 }
 

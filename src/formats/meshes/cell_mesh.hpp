@@ -13,7 +13,8 @@
 
 namespace weft {
 
-// Its elements are cells of any shape, whose vertices are the tags of nodes. It has no points.
+// Its elements are cells of any shape, whose vertices are the tags of nodes. Its points, once they
+// are fetched, are those of `nodes`.
 struct CellMesh : Mesh {
   // Tags are not negative, and come in the type's order.
   void add(const CellType& type, std::span<const std::int64_t> tags, int zone = 0);

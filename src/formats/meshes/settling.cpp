@@ -28,17 +28,20 @@ double thinnest_element(const Mesh& mesh, int degree, const Communicator& ranks)
   return ranks.min(least);
 }
 
-std::string describe_split(const FileMesh& mesh, const Repair& repair) {
+std::string describe_split(const FileMesh& mesh) {
   std::vector<std::string> cells;
-  for (const auto& [shape, count] : mesh.split)
+  std::int64_t pieces = 0;
+  for (const auto& [shape, count] : mesh.split) {
     cells.push_back(fmt::format("{} {}", count, table_of(shape).plural));
+    pieces += count * std::ssize(table_of(shape).corners);
+  }
   const CellShape cube = mesh.dimension == 2 ? CellShape::quadrilateral : CellShape::hexahedron;
-  return fmt::format("split {} into {} {}", fmt::join(cells, " and "),
-                     mesh.total_elements - repair.added, table_of(cube).plural);
+  return fmt::format("split {} into {} {}", fmt::join(cells, " and "), pieces,
+                     table_of(cube).plural);
 }
 
 void note_changes(FileMesh& mesh, const Repair& repair, int degree, const Communicator& ranks) {
-  if (!mesh.split.empty()) mesh.notes.push_back(describe_split(mesh, repair));
+  if (!mesh.split.empty()) mesh.notes.insert(mesh.notes.begin(), describe_split(mesh));
   if (repair.bent + repair.added > 0) {
     mesh.notes.push_back(
         fmt::format("curves tangled {} elements and squeezed {}; the repair bent {} and added {}",
