@@ -9,6 +9,6 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)")  # For the kernels.
 if(NOT WEFT_PORTABLE)
   # These are loaded when they are first needed, so no symbol names them.
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpi-default-bin, fonts-dejavu-core")
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libhypre-dev, libfabric1")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libhypre-dev, libfabric1, libexodusii-dev, libcgns-dev")
 endif()
 include(CPack)

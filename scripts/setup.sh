@@ -43,7 +43,7 @@ configure() {
   install_packages g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin \
     libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libfmt-dev libeigen3-dev libhypre-dev \
     libhdf5-openmpi-dev libcairo2-dev fonts-dejavu-core libxxhash-dev libboost-context-dev \
-    librandom123-dev libptscotch-dev libfabric-dev libicu-dev
+    librandom123-dev libptscotch-dev libfabric-dev libicu-dev libexodusii-dev libcgns-dev
   cmake -S . -B "$build" -G Ninja --log-level=WARNING "$@"
 }
 
@@ -59,8 +59,8 @@ configure_with_tests() {
     -DWEFT_TESTS=ON -DWEFT_WARNINGS_AS_ERRORS=ON "$@"
 }
 
-# From here on, the functions below build and run with MPICH. Debian's hypre and PT-Scotch are for
-# Open MPI, so they are left out.
+# From here on, the functions below build and run with MPICH. Debian's hypre, PT-Scotch and
+# Exodus II are for Open MPI, so they are left out.
 configure_mpich() {
   install_packages mpich libmpich-dev libhdf5-mpich-dev
   build="build-mpich" # As deep as `build`, or ccache would see other paths.
@@ -69,7 +69,7 @@ configure_mpich() {
   ln -sf "$(command -v hydra_pmi_proxy)" "$build/bin" # It looks for this beside itself.
   PATH=$PWD/$build/bin:$PATH
   configure_with_tests -DMPI_EXECUTABLE_SUFFIX=.mpich -DWEFT_HYPRE=OFF -DWEFT_SCOTCH=OFF \
-    -DHDF5_C_COMPILER_EXECUTABLE="$(command -v h5pcc.mpich)"
+    -DWEFT_EXODUS=OFF -DHDF5_C_COMPILER_EXECUTABLE="$(command -v h5pcc.mpich)"
 }
 
 # From here on, the functions below and the programs that they run are under the address and

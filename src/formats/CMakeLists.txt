@@ -1,8 +1,36 @@
 set(with_hdf5 hdf5/hdf5_array.cpp hdf5/checkpoint.cpp hdf5/grid_hdf5.cpp hdf5/hdf5_files.cpp
               hdf5/hdf5_session.cpp)
+
+option(WEFT_EXODUS "Use the Exodus II library, if it is installed, to read its meshes" ON)
+find_path(EXODUS_INCLUDE_DIR exodusII.h)
+find_library(EXODUS_LIBRARY NAMES libexodus.so libexoIIv2c.so)
+set(EXODUS_sources meshes/exodus.cpp)
+option(WEFT_CGNS "Use the CGNS library, if it is installed, to read its meshes" ON)
+find_path(CGNS_INCLUDE_DIR cgns_io.h)
+find_library(CGNS_LIBRARY libcgns.so)
+set(CGNS_sources meshes/cgns.cpp meshes/cgns_tree.cpp meshes/cgns_zone.cpp)
+
+foreach(format EXODUS CGNS)
+  string(TOLOWER without_${format}.cpp stand_in)
+  if(WEFT_${format} AND NOT WEFT_PORTABLE AND ${format}_INCLUDE_DIR AND ${format}_LIBRARY)
+    list(APPEND readers ${${format}_sources})
+    list(APPEND left_out ${stand_in})
+    # Loaded when first needed, not linked.
+    file(REAL_PATH ${${format}_LIBRARY} path)
+    list(APPEND libraries WEFT_${format}_LIBRARY="${path}")
+    list(APPEND headers ${${format}_INCLUDE_DIR})
+    set_property(GLOBAL APPEND PROPERTY WEFT_OPTIONAL_FORMATS WEFT_WITH_${format})
+  else()
+    message(STATUS "Without the ${format} library: its meshes will be refused")
+    list(APPEND left_out ${${format}_sources})
+  endif()
+endforeach()
+
 if(WEFT_PORTABLE)
-  weft_layer(formats USES mesh grids LIBRARIES PkgConfig::xxhash EXCLUDE ${with_hdf5})
+  weft_layer(formats USES mesh grids LIBRARIES PkgConfig::xxhash EXCLUDE ${with_hdf5} ${left_out})
 else()
-  weft_layer(formats USES mesh grids LIBRARIES PkgConfig::xxhash EXCLUDE without_hdf5.cpp
-             OPTIONAL ${with_hdf5} NEEDING HDF5::HDF5 MPI::MPI_CXX)
+  weft_layer(formats USES mesh grids LIBRARIES PkgConfig::xxhash EXCLUDE without_hdf5.cpp ${left_out}
+             OPTIONAL ${with_hdf5} ${readers} NEEDING HDF5::HDF5 MPI::MPI_CXX)
+  target_compile_definitions(weft_formats_optional PRIVATE ${libraries})
+  target_include_directories(weft_formats_optional SYSTEM PRIVATE ${headers})
 endif()

@@ -346,7 +346,7 @@ TEST_F(MeshFileOnRanks, NekoMistakesAreNamed) {
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {{1, 5, 0, 1, 7}})), HasSubstr("there is no face 5"));
   EXPECT_THAT(error("a.nmsh", nmsh(3, 1, {{1, 1, 1, 5, 5}})), HasSubstr("not translations"));
   EXPECT_THAT(error("a.nmsh", nmsh(2, 1, {}, {1, 3, {0.4}})), HasSubstr("too tight"));
-  EXPECT_THAT(error("a.nmsh", squares_v22), HasSubstr("a.nmsh: this is not a Neko mesh"));
+  EXPECT_THAT(error("a.nmsh", squares_v22), HasSubstr("a.nmsh: this is a Gmsh mesh"));
 }
 
 TEST_F(MeshFileOnRanks, ACutFileIsRefusedAndADamagedOneDoesNoHarm) {

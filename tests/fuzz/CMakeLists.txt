@@ -1,3 +1,6 @@
+get_property(formats GLOBAL PROPERTY WEFT_OPTIONAL_FORMATS)
+set_source_files_properties(parsers.cpp PROPERTIES COMPILE_DEFINITIONS "${formats}")
+
 add_library(weft_parsers STATIC parsers.cpp)
 target_link_libraries(weft_parsers PUBLIC weft_api weft_test_support)
 weft_set_warnings(weft_parsers)

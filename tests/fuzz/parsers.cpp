@@ -101,6 +101,14 @@ const std::vector<Parser>& all_parsers() {
       {"class", "tk.dat", [](const Path& path) { read_class_table(path); }},
       {"npy", "array.npy", read_npy},
       {"gmsh", "mesh.msh", read_any_mesh},
+      {"abaqus", "mesh.inp", read_any_mesh},
+      {"ism", "mesh.mesh", read_any_mesh},
+#ifdef WEFT_WITH_EXODUS
+      {"exodus", "mesh.exo", read_any_mesh},
+#endif
+#ifdef WEFT_WITH_CGNS
+      {"cgns", "mesh.cgns", read_any_mesh},
+#endif
       {"nmsh", "mesh.nmsh", read_any_mesh},
       {"re2", "mesh.re2", read_any_mesh},
       {"fld", "field0.f00000",

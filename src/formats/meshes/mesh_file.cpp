@@ -1,9 +1,13 @@
 #include "formats/meshes/mesh_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
 #include "base/errors.hpp"
+#include "formats/files/files.hpp"
+#include "formats/meshes/file_kind.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/reference_element.hpp"
 
@@ -58,24 +62,62 @@ void make_right_handed(FileMesh& mesh) {
   }
 }
 
+struct MeshFormat {
+  std::vector<std::string_view> extensions;
+  MeshReader* read;  // Or none for Nek5000's, which have solid elements.
+};
+
+const MeshFormat* format_with(std::string_view extension) {
+  static const std::vector<MeshFormat> formats{
+      {{".msh", ".msh2", ".msh4"}, read_gmsh},
+      {{".nmsh"}, read_nmsh},
+      {{".re2", ".rea"}, nullptr},
+      {{".inp"}, read_abaqus},
+      {{".mesh"}, read_ism},
+      {{".exo", ".e", ".g", ".ex2", ".exii", ".gen"}, read_exodus},
+      {{".cgns"}, read_cgns}};
+  for (const MeshFormat& format : formats) {
+    if (std::ranges::count(format.extensions, extension) > 0) return &format;
+  }
+  return nullptr;
+}
+
+// Says so if the file is not what its extension claims.
+void refuse_other_kind(const std::filesystem::path& path, const std::string& extension) {
+  const std::optional<FileKind> kind = kind_of_file(MappedFile(path).bytes(), extension);
+  if (!kind) return;
+  const Place place{.file = path.string()};
+  if (kind->extension.empty()) {
+    throw InputError(place, fmt::format("this is {}, not a mesh that weft reads", kind->name),
+                     std::string(kind->advice));
+  }
+  if (format_with(kind->extension) == format_with(extension)) return;
+  throw InputError(place, fmt::format("this is {}, but its name does not say so", kind->name),
+                   fmt::format("give it the extension {}", kind->extension));
+}
+
 }  // namespace
 
 FileMesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
                    const AdmitMesh& admit, bool with_solids) {
   std::string extension = path.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  const bool is_gmsh = extension == ".msh" || extension == ".msh2" || extension == ".msh4";
-  if (!is_gmsh && extension != ".nmsh" && extension != ".re2") {
-    throw InputError(
-        {.file = path.string()}, "not a kind of mesh file that weft reads",
-        extension == ".geo" ? "make a .msh file from it with 'gmsh -2' or 'gmsh -3', and use that"
-        : extension == ".rea"
-            ? "make a .re2 file from it with reatore2, and use that"
-            : "use a .msh file from Gmsh, a .nmsh file from Neko or a .re2 file from Nek5000");
+  FileMesh mesh;
+  try {
+    const MeshFormat* const format = format_with(extension);
+    if (format == nullptr) {
+      throw InputError(
+          {.file = path.string()}, "not a kind of mesh file that weft reads",
+          "use a mesh from Gmsh (.msh), Neko (.nmsh), Nek5000 (.re2, .rea) or HOHQMesh "
+          "(.mesh), or in Abaqus' format (.inp), Exodus II (.exo) or CGNS (.cgns)");
+    }
+    mesh = format->read != nullptr ? format->read(path, order, ranks, admit)
+                                   : read_re2(path, order, ranks, admit, with_solids);
+  } catch (const InputError&) {
+    // Only now, since a sound .nmsh file may start with any bytes.
+    ranks.together([&] { refuse_other_kind(path, extension); });
+    throw;
   }
-  FileMesh mesh = extension == ".re2"
-                      ? read_re2(path, order, ranks, admit, with_solids)
-                      : (is_gmsh ? read_gmsh : read_nmsh)(path, order, ranks, admit);
   make_right_handed(mesh);
   drop_unused_boundaries(mesh, ranks);
   return mesh;

@@ -39,7 +39,7 @@ FileMesh read_mesh(const std::filesystem::path& path, int order, const Communica
 // Only the last has solid elements, which make the group "solid" or are left out.
 using MeshReader = FileMesh(const std::filesystem::path& path, int order, const Communicator& ranks,
                             const AdmitMesh& admit);
-MeshReader read_gmsh, read_nmsh;
+MeshReader read_gmsh, read_nmsh, read_abaqus, read_ism, read_exodus, read_cgns;
 FileMesh read_re2(const std::filesystem::path& path, int order, const Communicator& ranks,
                   const AdmitMesh& admit, bool with_solids);
 
