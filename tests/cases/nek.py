@@ -106,3 +106,80 @@ class FieldFile:
         header = struct.pack("<4id", len(self.numbers), 3, self.side, 3, time)
         path.write_bytes(header + b"".join(block.astype("<f8").tobytes() for block in blocks))
         return path
+
+
+def rea_columns(count):
+    """The formats of a curve's and of a condition's whole numbers, and the width of a real."""
+    if count < 1000:
+        return "{side:3}{element:3}", "{element:3}{side:3}", 14
+    if count < 1_000_000:
+        return (
+            "{side:2}{element:6}",
+            "{element:5}{side:1}" if count < 100_000 else "{element:6}",
+            14,
+        )
+    return "{side:2}{element:12}", "{element:12}", 18
+
+
+def write_rea(path, elements, *blocks, curves=(), fluid=None, parameters=(), on="", restart=()):
+    """As write_re2. A block may be None. `on` names the switches that are on."""
+    count, dimension = len(elements), len(elements[0][0])
+    curve_format, face_format, width = rea_columns(count)
+
+    def reals(numbers):  # They fill their columns, so a minus sign touches the number before.
+        return "".join(f"{x:{width}.{width - 7}E}" for x in [*numbers, 0, 0, 0, 0, 0][:5])
+
+    given = dict(parameters)
+    lines = [" ****** PARAMETERS *****", " 2.6 NEKTON VERSION", f" {dimension} DIMENSIONAL RUN"]
+    lines += [" 103 PARAMETERS FOLLOW" if max(given, default=0) > 27 else " 27 PARAMETERS FOLLOW"]
+    lines += [f" {given.get(k + 1, 0)} p{k + 1}" for k in range(int(lines[-1].split()[0]))]
+    lines += [
+        " 4 Lines of passive scalar data",
+        " -4 1 1 1 1",
+        " 1 1 1 1",
+        " 2 1 1 1 1",
+        " 1 1 1 1",
+    ]
+    switches = [
+        "T, 3*T IFNAV & IFADVC",
+        "2*F .true. T T IFTMSH",
+        *(f"T {name}" for name in on.split()),
+    ]
+    lines += [f" {len(switches)} LOGICAL SWITCHES FOLLOW", *switches]
+    lines += [" 2.0 3.0 -1.0 -4.0 XFAC,YFAC,XZERO,YZERO", " **MESH DATA**"]
+    lines += [f" {count} {dimension} {fluid or count} NEL,NDIM,NELV"]
+    for number, corners in enumerate(elements):
+        lines.append(f"  ELEMENT {number + 1} [    1a]  GROUP 0")
+        for four in np.reshape(corners, (-1, 4, dimension)):
+            lines += [" ".join(f"{x:.15E}".replace("E", "D") for x in row) for row in four.T]
+    lines += [" ***** CURVED SIDE DATA *****", f" {len(curves)} Curved sides follow"]
+    for element, side, numbers, code in curves:
+        lines.append(f"{curve_format.format(element=element, side=side)}{reals(numbers)} {code}")
+    lines.append(" ***** BOUNDARY CONDITIONS *****")
+    for field, block in enumerate(blocks):
+        title = ["FLUID", "THERMAL", "PASSIVE SCALAR"][min(field, 2)]
+        lines.append(f" ***** {'NO ' * (block is None)}{title} BOUNDARY CONDITIONS *****")
+        marked = {(element, side): rest for element, side, *rest in block or []}
+        covered = 0 if block is None else count if field else fluid or count
+        for element, side in np.ndindex(covered, 2 * dimension):
+            numbers, code = marked.get((element + 1, side + 1), ([], "E"))
+            place = face_format.format(element=element + 1, side=side + 1)
+            lines.append(f" {code:3}{place}{reals(numbers)}")
+    lines += [f" {len(restart)} PRESOLVE/RESTART OPTIONS *****", *restart]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def strip(count, length=1.0, bottom=0.0, height=1.0):
+    """A row of elements along x."""
+    return [square(k, 0) * [length / count, height] + [0, bottom] for k in range(count)]
+
+
+def sides(count, bottom, top, left=None, right=None, first=1):
+    """The conditions of a strip, each a code or (parameters, code). Its ends may be periodic."""
+    last = first + count - 1
+    faces = [
+        (k, side, code) for k in range(first, last + 1) for side, code in [(1, bottom), (3, top)]
+    ]
+    faces += [(first, 4, left or ([last, 2], "P")), (last, 2, right or ([first, 4], "P"))]
+    return [(k, side, *(([], code) if isinstance(code, str) else code)) for k, side, code in faces]
