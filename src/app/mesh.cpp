@@ -6,11 +6,13 @@
 
 #include "app/commands.hpp"
 #include "base/errors.hpp"
+#include "domains/on_elements/boundary_parts.hpp"
 #include "domains/on_elements/mesh_input.hpp"
 #include "domains/on_elements/mesh_map.hpp"
 #include "domains/on_elements/partition_cache.hpp"
 #include "formats/meshes/settling.hpp"
 #include "formats/nek/nmsh.hpp"
+#include "formats/nek/rea.hpp"
 #include "formats/paraview/vtk.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/geometry.hpp"
@@ -25,7 +27,9 @@ using Json = nlohmann::ordered_json;
 constexpr int file_order = 4;
 
 bool is_case(const App& app, const std::filesystem::path& file) {
-  return file.extension() == ".toml" || importer_for(file, app.solvers) != nullptr;
+  const Importer* importer = importer_for(file, app.solvers);
+  // Nek5000's old cases are meshes too.
+  return file.extension() == ".toml" || (importer != nullptr && importer->extension != ".rea");
 }
 
 double bytes_per_node(int /*dimension*/, int /*order*/) { return 2.0 * sizeof(Point); }
@@ -40,6 +44,7 @@ FileMesh load_mesh(const App& app, const std::filesystem::path& file) {
   }
   FileMesh mesh = read_mesh(file, file_order, app.ranks);
   settle(mesh, {.file = file.string()}, app.ranks);
+  if (nek::is_axisymmetric_rea(file)) revolve(mesh, {.file = file.string()}, app.ranks);
   return mesh;
 }
 
@@ -94,6 +99,7 @@ std::string json_report(const MeshQuality& quality, const FileMesh& mesh,
     surfaces[name] = {{"faces", faces}, {"area", area}};
   }
   const Json json = {{"dimension", dimension},
+                     {"axisymmetric", mesh.is_axisymmetric()},
                      {"elements", quality.elements},
                      {"solid_elements", mesh.solid_elements},
                      {"volume", quality.volume},
@@ -119,6 +125,7 @@ std::string text_report(const MeshQuality& quality, const FileMesh& mesh,
     text += fmt::format("\n  {:<25} {}", name, value);
   };
   for (const std::string& note : mesh.notes) text += "\n  " + note;
+  if (mesh.is_axisymmetric()) add("axisymmetric", "x runs along the axis, and y is the radius");
   if (mesh.solid_elements > 0)
     add("solid, for [region.solid]", fmt::format("{} more", mesh.solid_elements));
   if (mesh.volume_groups.size() > 1)

@@ -25,7 +25,7 @@ void for_each_face(Mesh& mesh, const auto& visit) {
   }
 }
 
-void require_radii(Mesh& mesh, const input::Value& key, const Communicator& ranks) {
+void require_radii(Mesh& mesh, const Place& place, const Communicator& ranks) {
   Bounds bounds = bounds_of(mesh.points);
   bounds.include_all_ranks(ranks);
   FirstFault fault;
@@ -37,13 +37,12 @@ void require_radii(Mesh& mesh, const input::Value& key, const Communicator& rank
       return fmt::format("the mesh has a negative radius, at {}", describe(mesh.points[point], 2));
     });
   }
-  fault.throw_if_any(key.place(), "mesh only the half in which y, the radius, is not negative",
-                     ranks);
+  fault.throw_if_any(place, "mesh only the half in which y, the radius, is not negative", ranks);
   mesh.least_radius = least_share_of_radius * bounds.max[1];
 }
 
 // The flux of the vector (0, y) through two sides cancels only if they are at the same radii.
-void require_periods_along_axis(Mesh& mesh, const input::Value& key, const Communicator& ranks) {
+void require_periods_along_axis(Mesh& mesh, const Place& place, const Communicator& ranks) {
   double radial = 0;
   for_each_face(mesh, [&](std::size_t element, int face, const std::vector<int>& nodes) {
     if (mesh.elements[element].periodic[face])
@@ -51,8 +50,8 @@ void require_periods_along_axis(Mesh& mesh, const input::Value& key, const Commu
   });
   const double radius = mesh.least_radius / least_share_of_radius;
   if (mesh.is_turned() || std::abs(ranks.sum(radial)) > 1e-6 * radius * radius)
-    key.refuse("an axisymmetric mesh can be periodic only along its axis, x",
-               "join no other sides");
+    throw InputError(place, "an axisymmetric mesh can be periodic only along its axis, x",
+                     "join no other sides");
 }
 
 // The boundaries that a part may be cut from.
@@ -122,11 +121,12 @@ std::string cut_out(Mesh& mesh, const input::Value& table, const Mesh& whole,
 
 }  // namespace
 
-std::vector<std::string> revolve(Mesh& mesh, const input::Value& key, const Communicator& ranks) {
+std::vector<std::string> revolve(Mesh& mesh, const Place& place, const Communicator& ranks) {
   if (mesh.dimension != 2)
-    key.refuse("an axisymmetric mesh is 2D, but this one is 3D", "remove it, or mesh a section");
-  require_radii(mesh, key, ranks);
-  require_periods_along_axis(mesh, key, ranks);
+    throw InputError(place, "an axisymmetric mesh is 2D, but this one is 3D",
+                     "remove it, or mesh a section");
+  require_radii(mesh, place, ranks);
+  require_periods_along_axis(mesh, place, ranks);
 
   std::vector<int*> on_axis;
   std::vector<std::int64_t> off_axis(mesh.boundary_names.size());

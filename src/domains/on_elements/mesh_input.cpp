@@ -10,6 +10,7 @@
 #include "domains/on_elements/inner_groups.hpp"
 #include "domains/on_elements/mesh_map.hpp"
 #include "domains/on_elements/partition_cache.hpp"
+#include "formats/nek/rea.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/partition.hpp"
 #include "mesh/solids.hpp"
@@ -57,7 +58,8 @@ input::Keys mesh_keys() {
               input::no_default, input::at_least(1)},
              {"mesh.periodic", Type::list, "Axes, or pairs of boundary names, to join"},
              {"mesh.coordinates", Type::choice,
-              "Cartesian if left out; or x along an axis of revolution, and y the radius",
+              "Cartesian if left out, unless a .rea file says otherwise; or x along an axis of "
+              "revolution, and y the radius",
               input::no_default, input::one_of({"cartesian", "axisymmetric"})},
              {"mesh.surfaces", Type::strings,
               "Groups of inner faces that are no walls, but only surfaces for monitors"},
@@ -117,8 +119,11 @@ CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
   mesh.regions = find_regions(mesh, input, ranks);
 
   apply_map(mesh, input["mesh"], ranks, pool);
-  if (const Value key = input["mesh.coordinates"]; key && key.string() == "axisymmetric") {
-    mesh.axes = revolve(mesh, key, ranks);
+  const input::Value coordinates = input["mesh.coordinates"];
+  if (const input::Value file = input["mesh.file"]; coordinates
+                                                 ? coordinates.string() == "axisymmetric"
+                                                 : file && nek::is_axisymmetric_rea(file.path())) {
+    mesh.axes = revolve(mesh, (coordinates ? coordinates : file).place(), ranks);
     input.scope().set_axisymmetric();
   }
   std::ranges::copy(cut_out_parts(mesh, input["boundary"], mesh.axes, ranks),
