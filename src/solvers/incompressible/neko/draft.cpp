@@ -2,89 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <span>
-
-#include "base/text.hpp"
-
 namespace weft::incompressible::neko {
 
-using input::Kind;
 using input::Node;
-
-namespace {
-
-void place_at(Node& node, const Place& place) {
-  node.place = place;
-  for (Node& child : node.children) place_at(child, place);
-}
-
-}  // namespace
-
-Node value_of(double number) {
-  const bool is_whole = number == std::floor(number) && std::abs(number) < 1e9;
-  return {.kind = is_whole ? Kind::integer : Kind::real,
-          .integer = is_whole ? std::llround(number) : 0,
-          .real = number};
-}
-
-Node value_of(const std::string& text) { return {.kind = Kind::string, .string = text}; }
-
-Node flag_of(bool flag) { return {.kind = Kind::boolean, .boolean = flag}; }
-
-Node list_of(std::vector<Node> items) { return {.kind = Kind::list, .children = std::move(items)}; }
-
-Node expression_of(const std::string& formula) {
-  const std::optional<double> number = formula.empty() ? 0 : number_in(formula);
-  return number && std::isfinite(*number) ? value_of(*number) : value_of(formula);
-}
-
-void add_term(std::string& sum, double factor, const std::string& term) {
-  if (factor == 0) return;
-  sum += sum.empty() ? (factor < 0 ? "-" : "") : (factor < 0 ? " - " : " + ");
-  if (term.empty() || std::abs(factor) != 1)
-    sum += fmt::format("{}{}", std::abs(factor), term.empty() ? "" : " * ");
-  sum += term;
-}
-
-const Node* find(const Node& root, const std::string& key) {
-  const Node* node = &root;
-  for (const std::string& name : input::split_key(key)) {
-    node = node != nullptr ? node->find(name) : nullptr;
-  }
-  return node;
-}
-
-void Draft::set(const std::string& key, Node value, const Entry& source, const std::string& name) {
-  std::vector<std::string> path = input::split_key(key);
-  if (!name.empty()) path.push_back(name);
-  Node* node = &tree;
-  for (const std::string& part : path) {
-    const Place place{source.place().file, source.place().line, node->place_of(part).key};
-    Node* entry = node->find(part);
-    node =
-        entry != nullptr ? entry : &node->children.emplace_back(Node{.name = part, .place = place});
-  }
-  place_at(value, {source.place().file, source.place().line, node->place.key});
-  value.name = path.back();
-  *node = std::move(value);
-}
-
-Node Draft::vector_of(const Formulas& formulas, const Entry& source) const {
-  if (dimension == 2 && !formulas[2].empty())
-    source.refuse_feature("a component along z on a 2D mesh", "extrude the mesh, or make it zero");
-  std::vector<Node> items;
-  for (const std::string& formula : std::span(formulas).first(dimension)) {
-    items.push_back(expression_of(formula));
-  }
-  return list_of(std::move(items));
-}
-
-Node Draft::vector_of(const Triple& numbers, const Entry& source) const {
-  Formulas formulas;
-  for (int axis = 0; axis < 3; ++axis) add_term(formulas[axis], numbers[axis]);
-  return vector_of(formulas, source);
-}
 
 std::string Draft::formula_of_field(const Entry& name) const {
   const bool is_flat = dimension == 2;
@@ -101,10 +21,6 @@ std::string Draft::formula_of_field(const Entry& name) const {
   if (known.contains(name.text())) return known.at(name.text());
   name.refuse_feature(fmt::format("the field '{}'", name.text()),
                       "remove it, and give its expression in weft's own keys with --set");
-}
-
-void Draft::warn(const Entry& source, const std::string& text) {
-  warnings.push_back(prefix_for(source.place()) + text);
 }
 
 void Draft::ask_for_fortran(Need need) {

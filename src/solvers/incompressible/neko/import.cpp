@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "domains/on_elements/initial.hpp"
-#include "domains/on_elements/mesh_input.hpp"
 #include "input/json.hpp"
 #include "input/settings.hpp"
 #include "solvers/incompressible/neko/draft.hpp"
@@ -16,18 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using input::Node;
-
-// The file that a key names in the end, if it is there. If not, the key becomes a need.
-std::optional<fs::path> existing_file(Draft& draft, const std::string& key,
-                                      const Communicator& ranks) {
-  const Node* node = find(draft.is_wished(key) ? draft.wishes : draft.tree, key);
-  if (node == nullptr) return std::nullopt;
-  const expression::Scope no_names;
-  fs::path path = input::Value(*node, no_names).path();
-  if (std::error_code ignored; !ranks.any(!fs::is_regular_file(path, ignored))) return path;
-  draft.needs.push_back({{key}, fmt::format("there is no file '{}'", path.string()), "PATH"});
-  return std::nullopt;
-}
 
 // Neko saves a balanced mesh as NAME_lb.nmsh or NAME_lb_RANKS.nmsh, and a .chkp file follows that.
 void use_balanced_mesh(Draft& draft, const Communicator& ranks) {
@@ -66,25 +53,7 @@ void add_mesh(Draft& draft, const Communicator& ranks) {
   if (draft.body["load_balancing"].flag_or(false) && draft.body["restart_file"] &&
       !draft.is_wished("initial.from"))
     use_balanced_mesh(draft, ranks);
-  if (!existing_file(draft, "mesh.file", ranks)) return;
-
-  Draft outline{.body = draft.body, .tree = {.children = {*find(draft.tree, "mesh")}}};
-  outline.set("mesh.order", value_of(2), order);
-  for (const char* key : {"file", "periodic", "surfaces"}) {
-    const Node* wish = find(draft.wishes, std::string("mesh.") + key);
-    if (wish == nullptr) continue;
-    std::vector<Node>& entries = outline.tree.children[0].children;
-    std::erase_if(entries, [&](const Node& entry) { return entry.name == key; });
-    entries.push_back(*wish);
-  }
-  input::Case mesh_case(std::move(outline.tree), mesh_keys());
-  const Mesh mesh = lay_out_mesh(mesh_case, [](int, int) { return 0.0; }, ranks);
-  draft.dimension = mesh.dimension;
-  draft.boundaries = mesh.boundary_names;
-  for (auto name = mesh.boundary_names.begin(); const FaceCount& faces : count_faces(mesh, ranks)) {
-    if (faces.outer == 0) draft.inner_labels.push_back(*name);
-    ++name;
-  }
+  draft.look_at_mesh(ranks);
 }
 
 // From seconds, M:S, H:M:S or D-H:M:S.
@@ -216,20 +185,6 @@ void keep_initial_velocity(Draft& draft) {
   }
 }
 
-// So that the printed case finds them from any folder.
-void make_given_paths_absolute(Node& tree) {
-  for (const auto& [name, key] : {std::pair("mesh", "file"),
-                                  {"initial", "from"},
-                                  {"initial", "coordinates_from"},
-                                  {"probes", "file"},
-                                  {"output", "folder"}}) {
-    Node* table = tree.find(name);
-    Node* node = table != nullptr ? table->find(key) : nullptr;
-    if (node != nullptr && node->origin != input::Origin::file && !node->string.empty())
-      node->string = fs::absolute(node->string).lexically_normal().string();
-  }
-}
-
 void ask_about_the_user_file(Draft& draft) {
   if (draft.user_file.moves_the_mesh()) {
     draft.needs.push_back(
@@ -256,23 +211,6 @@ bool is_harmless_key(const std::string& key, const UserFile& user_file) {
          key.starts_with("output") || std::ranges::count(idle, key) > 0 || user_file.reads(key);
 }
 
-// Each also leaves a mark in the tree, so that a printed case cannot run without it.
-std::vector<std::string> list_unmet_needs(Draft& draft) {
-  std::vector<std::string> lines;
-  for (const Need& need : draft.needs) {
-    const bool is_met =
-        need.sample != "PATH" && std::ranges::any_of(need.keys, [&](const std::string& key) {
-          return draft.is_wished(key);
-        });
-    if (is_met) continue;
-    if (need.sample != "PATH") draft.set(need.keys.front(), value_of("STILL_NEEDED"), draft.body);
-    const std::string line =
-        fmt::format("--set '{}={}'  ({})", need.keys.front(), need.sample, need.reason);
-    if (std::ranges::count(lines, line) == 0) lines.push_back(line);
-  }
-  return lines;
-}
-
 }  // namespace
 
 Translation import_case(const fs::path& file, std::span<const std::string> settings,
@@ -282,7 +220,7 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
   CaseText text(std::move(json));
   const Entry root = text.root();
   root.pass_over({"version"});
-  Draft draft{.body = root["case"], .tree = {.place = {file.string(), 1}}};
+  Draft draft{{.body = root["case"], .tree = {.place = {file.string(), 1}}}};
   if (!draft.body) draft.body.refuse("missing key", "a Neko case has the form {\"case\": {...}}");
   draft.body.pass_over({"constants", "point_zones", "output_boundary", "output_partitions",
                         "output_layout", "nsamples", "no_defaults", "checkpoint_format",
@@ -299,11 +237,11 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
   add_forces(draft);
   add_filter(draft);
   add_time(draft);
-  add_restart_time(draft, existing_file(draft, "initial.from", ranks), ranks);
+  add_restart_time(draft, draft.existing_file("initial.from", ranks), ranks);
   add_solvers(draft);
   add_outputs(draft);
-  existing_file(draft, "probes.file", ranks);
-  if (!draft.is_wished("initial.from")) existing_file(draft, "initial.coordinates_from", ranks);
+  draft.existing_file("probes.file", ranks);
+  if (!draft.is_wished("initial.from")) draft.existing_file("initial.coordinates_from", ranks);
   ask_about_the_user_file(draft);
 
   // A file that the user names is meant to replace the case's own start.
@@ -312,14 +250,12 @@ Translation import_case(const fs::path& file, std::span<const std::string> setti
     initial->children.clear();
   for (const std::string& setting : settings) input::apply_setting(draft.tree, setting);
   keep_initial_velocity(draft);
-  make_given_paths_absolute(draft.tree);
 
   std::ranges::copy(text.judge_unknown_keys([&](const std::string& key) {
     return is_harmless_key(key, draft.user_file);
   }),
                     std::back_inserter(draft.warnings));
-  std::vector<std::string> needs = list_unmet_needs(draft);
-  return {std::move(draft.tree), std::move(draft.warnings), std::move(needs)};
+  return draft.finish();
 }
 
 }  // namespace weft::incompressible::neko

@@ -1,4 +1,4 @@
-#include "solvers/incompressible/neko/entry.hpp"
+#include "solvers/incompressible/foreign/entry.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 
-namespace weft::incompressible::neko {
+namespace weft::incompressible::foreign {
 
 using input::Kind;
 using input::Node;
@@ -142,4 +142,4 @@ void Entry::refuse_feature(const std::string& feature, const std::string& fix) c
   refuse("weft lacks " + feature, fix);
 }
 
-}  // namespace weft::incompressible::neko
+}  // namespace weft::incompressible::foreign

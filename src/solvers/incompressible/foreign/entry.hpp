@@ -1,4 +1,5 @@
-// Reads the keys of a Neko case, and notes which, so that none is passed over in silence.
+// Reads the keys of another program's case, and notes which, so that none is passed over in
+// silence.
 #pragma once
 
 #include <array>
@@ -9,7 +10,7 @@
 
 #include "input/tree.hpp"
 
-namespace weft::incompressible::neko {
+namespace weft::incompressible::foreign {
 
 using Triple = std::array<double, 3>;
 
@@ -85,4 +86,4 @@ class Entry {
   Place place_;
 };
 
-}  // namespace weft::incompressible::neko
+}  // namespace weft::incompressible::foreign
