@@ -46,7 +46,8 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 
 void add_case(CLI::App& command, CaseFile& file) {
   command
-      .add_option("CASE", file.path, "The case: a .toml file, Neko's .case or gevolution's .ini")
+      .add_option("CASE", file.path,
+                  "The case: a .toml file, Neko's .case, Nek's .par or .rea, or gevolution's .ini")
       ->required()
       ->type_name("");
   command.add_option("--set", file.settings, "Change a key of the case; may be repeated")
@@ -184,7 +185,7 @@ void add_plot(CLI::App& parent, const App& app) {
 void add_convert(CLI::App& parent, const App& app) {
   const auto file = std::make_shared<CaseFile>();
   CLI::App& convert =
-      add_command(parent, "convert", "Print a case of Neko or gevolution as the same in TOML",
+      add_command(parent, "convert", "Print a case of Neko, Nek5000, nekRS or gevolution in TOML",
                   {"weft convert cylinder.case > converted.toml"});
   add_case(convert, *file);
   convert.callback([&app, file] { convert_command(app, *file); });

@@ -3,22 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
+#include "base/letter_case.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "input/size.hpp"
 
 namespace weft::input {
 namespace {
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
 
 std::string_view unquoted(std::string_view text) {
   const bool is_quoted =

@@ -51,6 +51,27 @@ void read_case(const Path& path) {
 
 void read_any_mesh(const Path& path) { read_mesh(path, 2, Communicator::self()); }
 
+void translate(const CaseFile& file) {
+  static const std::vector<SolverKind> solvers = all_solvers();
+  input::toml_text(translate_case(file, solvers, Communicator::self()).tree);
+}
+
+void read_rea(const Path& path) {
+  read_any_mesh(path);
+  translate({path});
+}
+
+void read_par(const Path& path) {
+  translate({path, {"mesh.file=" WEFT_SOURCE_DIR "/tests/fuzz/samples/rea/heated.rea"}});
+}
+
+void read_user_code(const Path& path) {
+  const Path parameters = Path(path).replace_extension(".par");
+  if (!std::filesystem::exists(parameters))
+    std::ofstream(parameters) << "[GENERAL]\n[VELOCITY]\nboundaryTypeMap = W\n[TEMPERATURE]\n";
+  read_par(parameters);
+}
+
 void read_flow(const StoredFlow& flow) {
   std::vector<std::int64_t> ids(flow.elements);
   std::iota(ids.begin(), ids.end(), 0);
@@ -111,6 +132,10 @@ const std::vector<Parser>& all_parsers() {
 #endif
       {"nmsh", "mesh.nmsh", read_any_mesh},
       {"re2", "mesh.re2", read_any_mesh},
+      {"rea", "mesh.rea", read_rea},
+      {"par", "nek.par", read_par},
+      {"usr", "fortran.usr", read_user_code},
+      {"udf", "cpp.udf", read_user_code},
       {"fld", "field0.f00000",
        [](const Path& path) { read_flow(*open_nek_fields(path, Communicator::self())); }},
       {"chkp", "fluid.chkp",

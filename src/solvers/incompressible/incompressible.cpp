@@ -6,6 +6,7 @@
 #include "solvers/incompressible/case/eddy_viscosity.hpp"
 #include "solvers/incompressible/case/initial.hpp"
 #include "solvers/incompressible/checkpoint.hpp"
+#include "solvers/incompressible/nek5000/import.hpp"
 #include "solvers/incompressible/neko/import.hpp"
 #include "solvers/incompressible/steady/newton_search.hpp"
 #include "solvers/incompressible/steady/stability.hpp"
@@ -169,7 +170,9 @@ SolverKind incompressible_solver() {
           .make = [](input::Case& input, Engine& engine) -> std::unique_ptr<Solver> {
             return std::make_unique<IncompressibleSolver>(input, engine);
           },
-          .importers = {{"Neko", ".case", neko::import_case}},
+          .importers = {{"Neko", ".case", neko::import_case},
+                        {"Nek5000 or nekRS", ".par", nek5000::import_case},
+                        {"Nek5000", ".rea", nek5000::import_case}},
           .output_keys = {"stability", "linear.jacobian"},
           .finer_in_space = higher_order};
 }
