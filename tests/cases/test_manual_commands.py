@@ -7,9 +7,10 @@ import subprocess
 import sys
 
 import pytest
+import test_nek5000_cases
 from flows import BENT_3D, CHANNEL
 from manual import PAGES, blocks, run_script
-from nek import square, write_re2
+from nek import sides, square, strip, write_re2, write_rea
 from program import ROOT
 from pytest import approx
 from small import UNIVERSE
@@ -32,6 +33,18 @@ def neko_cases(weft):
                      "numerics": {"polynomial_order": 4, "time_order": 3},
                      "fluid": {"Re": 10, "initial_condition": {"type": "user"}}}}"""
     )
+
+
+def nek_cases(weft):
+    test_nek5000_cases.case(weft.folder, test_nek5000_cases.CHANNEL, blocks=[sides(3, "W", "W")])
+    for ending in ".par", ".re2":
+        (weft.folder / f"a{ending}").rename(weft.folder / f"pipe{ending}")
+    for name, code in ("old", "W"), ("kov", "v"):
+        walls = sides(2, code, code, code, code)
+        parameters = {1: 1, 2: -40, 11: 2, 12: -0.001}
+        write_rea(
+            weft.folder / f"{name}.rea", strip(2), walls, parameters=parameters, on="IFFLOW IFTRAN"
+        )
 
 
 def wing(weft):
@@ -79,6 +92,7 @@ PREPARE = {
     ),
     "equations": own_case("equations", "case.toml", PLAIN_RUN),
     "equations-tutorial": own_case("equations-tutorial", "plate.toml"),
+    "from-nek": nek_cases,
     "from-neko": neko_cases,
     "light-cones": universe_with(
         blocks("light-cones", "ini")[0][1],
