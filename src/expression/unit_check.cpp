@@ -61,6 +61,8 @@ bool UnitCheck::uses_units() const {
   std::vector<Quantity> expected;  // Where a key asks for a unit.
   std::vector<Quantity> all;
   for (const Scope::Definition& definition : scope_.definitions_) {
+    // A body's distance is a length, but only a unit that the user wrote is a sign of units.
+    if (definition.data && !definition.formula.place.key.ends_with(".unit")) continue;
     add_quantities(definition.formula, definition.data ? expected : all);
   }
   for (const UnitRule& rule : scope_.unit_rules_) {

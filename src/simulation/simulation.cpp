@@ -51,7 +51,7 @@ Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointR
       restarted(checkpoint != nullptr),
       start(starting_state(loaded, checkpoint, options.start)),
       file_prefix(loaded.kind.file_prefix ? loaded.kind.file_prefix(loaded.input) : ""),
-      data_spans(loaded.data_spans),
+      data_spans(loaded.data.spans),
       engine(ranks, with_tuning(std::move(engine_options), options, start)) {
   const auto timed = engine.timers.scope("setup");
   check_candidates(engine);
@@ -66,7 +66,7 @@ Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointR
   for (const OutputKind& kind : all_outputs())
     outputs.push_back(kind.make({input, engine, solver->domain(), stepping->pace()}));
   input.scope().check_definitions();
-  check_data_axes(input);
+  check_data_axes(input, loaded.data.bodies);
 
   const CaseState earlier =
       std::exchange(start.problem, {case_json(input.resolved()), data_checksums(input, ranks)});

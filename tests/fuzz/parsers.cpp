@@ -6,11 +6,13 @@
 #include "api/solvers.hpp"
 #include "base/text.hpp"
 #include "formats/meshes/mesh_file.hpp"
+#include "formats/meshes/stl.hpp"
 #include "formats/nek/stored_flow.hpp"
 #include "formats/tables/array_file.hpp"
 #include "formats/tables/csv.hpp"
 #include "formats/tables/probe_file.hpp"
 #include "input/toml_text.hpp"
+#include "mesh/bodies/body.hpp"
 #include "simulation/case/case_file.hpp"
 #include "simulation/case/loop_options.hpp"
 #include "solvers/cosmology/formats/class_table.hpp"
@@ -70,6 +72,11 @@ void read_user_code(const Path& path) {
   if (!std::filesystem::exists(parameters))
     std::ofstream(parameters) << "[GENERAL]\n[VELOCITY]\nboundaryTypeMap = W\n[TEMPERATURE]\n";
   read_par(parameters);
+}
+
+void read_body(const Path& path) {
+  const bodies::Body body(read_stl(path), 1e-6);
+  std::ignore = body.distance({0.2, 0.2, 0.2});
 }
 
 void read_flow(const StoredFlow& flow) {
@@ -136,6 +143,7 @@ const std::vector<Parser>& all_parsers() {
       {"par", "nek.par", read_par},
       {"usr", "fortran.usr", read_user_code},
       {"udf", "cpp.udf", read_user_code},
+      {"stl", "body.stl", read_body},
       {"fld", "field0.f00000",
        [](const Path& path) { read_flow(*open_nek_fields(path, Communicator::self())); }},
       {"chkp", "fluid.chkp",

@@ -84,7 +84,7 @@ LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
   const std::string name = input::read_choice(tree, solver_key(solvers));
   const SolverKind& kind = *std::ranges::find(solvers, name, &SolverKind::name);
   LoadedCase loaded{kind, input::Case(std::move(tree), shared_keys(solvers) + kind.keys())};
-  loaded.data_spans = add_data(loaded.input, ranks, log);
+  loaded.data = add_data(loaded.input, ranks, log);
   return loaded;
 }
 

@@ -23,7 +23,7 @@ struct CaseFile {
 struct LoadedCase {
   SolverKind kind;
   input::Case input;
-  std::vector<DataSpan> data_spans;
+  CaseData data;
 };
 
 // The keys that every case has, whichever of these solvers it names.

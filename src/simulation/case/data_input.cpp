@@ -49,8 +49,9 @@ input::Keys data_keys() {
   using input::any_unit;
   using input::no_default;
   using input::required;
-  return {
-      {"data.*.file", Type::path, "A CSV, .npy or HDF5 file of values on a lattice", required},
+  const input::Keys keys{
+      {"data.*.file", Type::path,
+       "A CSV, .npy or HDF5 file of values on a lattice, or an STL file of a body", required},
       {"data.*.min", Type::reals, "Position or time of the first value", no_default, {}, any_unit},
       {"data.*.max", Type::reals, "Position or time of the last value", no_default, {}, any_unit},
       {"data.*.axes", Type::strings, "The axis of each index; by default x, y, z", no_default,
@@ -78,11 +79,19 @@ input::Keys data_keys() {
       {"data.*.interpolation", Type::choice, "Between two times; cubic if left out", no_default,
        input::one_of({"cubic", "linear"})},
   };
+  return keys + body_keys();
 }
 
-std::vector<DataSpan> add_data(input::Case& input, const Communicator& ranks, const Log& log) {
+CaseData add_data(input::Case& input, const Communicator& ranks, const Log& log) {
   std::vector<DataSpan> spans;
+  std::vector<DataBody> bodies;
   for (const Value& data : input["data"].entries()) {
+    bool is_stl_file = false;
+    ranks.together([&] { is_stl_file = is_body(data); });
+    if (ranks.any(is_stl_file)) {
+      bodies.push_back(add_body(data, input.scope(), ranks, log));
+      continue;
+    }
     DataLattice lattice;
     ranks.together([&] { lattice = open_data(data); });
     const auto [values, times] = read_data_values(data, lattice, ranks);
@@ -94,12 +103,18 @@ std::vector<DataSpan> add_data(input::Case& input, const Communicator& ranks, co
                            unit ? expression::Formula{"1 " + unit.string(), unit.place()}
                                 : expression::Formula{"1", data.place()});
   }
-  return spans;
+  return {std::move(spans), std::move(bodies)};
 }
 
-void check_data_axes(const input::Case& input) {
+void check_data_axes(const input::Case& input, std::span<const DataBody> bodies) {
   const int dimension = input.scope().dimension();
   for (const Value& data : input["data"].entries()) {
+    const auto body = std::ranges::find(bodies, data.name(),
+                                        [](const DataBody& each) { return each.data.name(); });
+    if (body != bodies.end()) {
+      body->check_section(dimension);
+      continue;
+    }
     for (const int axis : read_data_axes(data)) {
       if (axis < dimension || axis == time_axis) continue;
       data[data["axes"] ? "axes" : "min"].refuse(

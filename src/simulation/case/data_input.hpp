@@ -1,4 +1,4 @@
-// Reads [data]: values on a lattice in a file, as functions of position and time for expressions.
+// Reads [data]: values on a lattice, or a body, as functions of position and time for expressions.
 #pragma once
 
 #include <span>
@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "input/case.hpp"
 #include "ranks/communicator.hpp"
+#include "simulation/case/data_body.hpp"
 
 namespace weft {
 
@@ -18,12 +19,17 @@ struct DataSpan {
   double last = 0;
 };
 
+struct CaseData {
+  std::vector<DataSpan> spans;
+  std::vector<DataBody> bodies;
+};
+
 // Collective. Checks each file and adds its name to the case's scope. Needs no dimension, so that
 // a mesh may use data too.
-std::vector<DataSpan> add_data(input::Case& input, const Communicator& ranks, const Log& log);
+CaseData add_data(input::Case& input, const Communicator& ranks, const Log& log);
 
 // Once the scope has its dimension: refuses data along an axis that the case lacks.
-void check_data_axes(const input::Case& input);
+void check_data_axes(const input::Case& input, std::span<const DataBody> bodies);
 // Refuses a time outside a table. The run "starts at", "ends at" or "has reached" it.
 void check_data_time(std::span<const DataSpan> spans, std::string_view how, double time);
 
