@@ -9,6 +9,7 @@
 #include "domains/on_elements/wall_values.hpp"
 #include "expression/tokens.hpp"
 #include "formats/tables/csv.hpp"
+#include "input/paths.hpp"
 #include "outputs/fields.hpp"
 #include "outputs/series_output.hpp"
 
@@ -82,10 +83,7 @@ std::vector<std::int64_t> coordinate_columns(const CsvTable& table, const Value&
 }
 
 std::vector<Point> points_in_file(const Value& key, int dimension) {
-  if (std::error_code error; !std::filesystem::is_regular_file(key.path(), error)) {
-    key.refuse(fmt::format("there is no file {}", key.path().string()),
-               "give its path from the folder of the case file");
-  }
+  input::require_file(key.path(), key.place());
   const CsvTable table = read_csv(key.path());
   const std::vector<std::int64_t> columns = coordinate_columns(table, key, dimension);
   std::vector<Point> points(table.rows());

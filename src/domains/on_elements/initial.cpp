@@ -1,6 +1,7 @@
 #include "domains/on_elements/initial.hpp"
 
 #include "domains/on_elements/checkpoint_fields.hpp"
+#include "input/paths.hpp"
 
 namespace weft {
 
@@ -41,6 +42,7 @@ std::unique_ptr<StoredFlow> open_stored_flow(const std::filesystem::path& path,
 }
 
 FieldTransfer open_initial_file(const InitialValues& values, const Space& space) {
+  space.engine().ranks.together([&] { input::require_file(values.file, values.file_place); });
   return {open_stored_flow(values.file, space.engine().ranks, values.coordinates), space,
           values.file_place};
 }

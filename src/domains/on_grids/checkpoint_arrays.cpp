@@ -9,6 +9,7 @@
 
 #include "domains/on_grids/transfer.hpp"
 #include "formats/hdf5/grid_hdf5.hpp"
+#include "input/paths.hpp"
 
 namespace weft {
 namespace {
@@ -106,6 +107,7 @@ void read_initial_array(const input::Value& from, const expression::Scalar& fiel
     from.refuse("this is not a checkpoint or a snapshot",
                 "name a .h5 file in an earlier run's folder `checkpoints` or `fields`");
   }
+  ranks.together([&] { input::require_file(path, from.place()); });
   std::vector<grids::Axis> axes = read_snapshot_axes(path, ranks);
   std::optional<CheckpointReader> checkpoint;
   if (axes.empty()) axes = axes_in(checkpoint.emplace(path, ranks));

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "input/paths.hpp"
 #include "input/settings.hpp"
 #include "input/toml.hpp"
 #include "simulation/case/loop_options.hpp"
@@ -26,6 +27,26 @@ input::Node read_tree(const CaseFile& file) {
                                : input::read_toml(file.path.string());
   for (const std::string& setting : file.settings) input::apply_setting(tree, setting);
   return tree;
+}
+
+// An importer opens some files itself, and its printed case may be used from any folder.
+std::vector<std::string> with_whole_paths(const CaseFile& file,
+                                          std::span<const SolverKind> solvers) {
+  input::Keys keys = shared_keys(solvers);
+  for (const SolverKind& solver : solvers) keys = keys + solver.keys();
+  input::Node given;
+  for (const std::string& setting : file.settings) {
+    try {
+      input::apply_setting(given, setting);
+    } catch (const InputError&) {
+      continue;  // The importer judges it, and may have a syntax of its own.
+    }
+  }
+  std::vector<std::string> settings = file.settings;
+  for (const input::Node* path :
+       input::find_given_files(given, input::schema_of(keys), file.path.parent_path()))
+    settings.push_back(path->place.key + "=" + std::filesystem::absolute(path->string).string());
+  return settings;
 }
 
 input::Node translated_tree(const CaseFile& file, std::span<const SolverKind> solvers,
@@ -54,8 +75,11 @@ const Importer* importer_for(const std::filesystem::path& file,
 
 Translation translate_case(const CaseFile& file, std::span<const SolverKind> solvers,
                            const Communicator& ranks) {
-  if (const Importer* importer = importer_for(file.path, solvers))
-    return importer->translate(file.path, file.settings, ranks);
+  if (const Importer* importer = importer_for(file.path, solvers)) {
+    std::vector<std::string> settings;
+    ranks.together([&] { settings = with_whole_paths(file, solvers); });
+    return importer->translate(file.path, settings, ranks);
+  }
   std::vector<std::string> choices;
   for (const SolverKind& solver : solvers) {
     for (const Importer& importer : solver.importers)
@@ -83,7 +107,12 @@ LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
 
   const std::string name = input::read_choice(tree, solver_key(solvers));
   const SolverKind& kind = *std::ranges::find(solvers, name, &SolverKind::name);
-  LoadedCase loaded{kind, input::Case(std::move(tree), shared_keys(solvers) + kind.keys())};
+  const input::Keys keys = shared_keys(solvers) + kind.keys();
+  ranks.together(
+      [&] { input::find_given_files(tree, input::schema_of(keys), file.path.parent_path()); });
+  LoadedCase loaded{kind, input::Case(std::move(tree), keys)};
+  if (const input::Value mesh = loaded.input["mesh.file"]; mesh && mesh.place().file == "--set")
+    ranks.together([&] { input::require_file(mesh.path(), mesh.place()); });
   loaded.data = add_data(loaded.input, ranks, log);
   return loaded;
 }

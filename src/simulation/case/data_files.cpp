@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "formats/tables/probe_file.hpp"
+#include "input/paths.hpp"
 #include "simulation/case/data_table.hpp"
 
 namespace weft {
@@ -20,10 +21,7 @@ bool is_a_file(const std::filesystem::path& path) {
 
 ArrayFormat read_format(const Value& data) {
   const std::filesystem::path path = data["file"].path();
-  if (!is_a_file(path)) {
-    data["file"].refuse(fmt::format("there is no file {}", path.string()),
-                        "give its path from the folder of the case file");
-  }
+  input::require_file(path, data["file"].place());
   const ArrayFormat format = array_format_of(path);
   if (data["dataset"] && format != ArrayFormat::hdf5) {
     data["dataset"].refuse("applies only to an HDF5 file", "remove it");

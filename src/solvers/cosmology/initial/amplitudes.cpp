@@ -7,6 +7,7 @@
 #include <functional>
 #include <numbers>
 
+#include "input/paths.hpp"
 #include "solvers/cosmology/initial/transfers.hpp"
 #include "solvers/cosmology/settings/values.hpp"
 
@@ -17,10 +18,7 @@ using input::Value;
 using std::numbers::pi;
 
 ClassTable read_table(const Value& key, const Settings& settings, const Domain& domain) {
-  if (std::error_code ignored; !std::filesystem::exists(key.path(), ignored)) {
-    key.refuse("there is no file " + key.path().string(),
-               "give its path from the settings' folder, or remove the key for weft's own");
-  }
+  input::require_file(key.path(), key.place(), "remove the key for weft's own");
   ClassTable table = read_class_table(key.path());
   if (!table.names.empty() && table.names.front() == "k (1/Mpc)") {
     key.refuse("the table has its wavenumbers in 1/Mpc", "give them in h/Mpc, as CLASS does");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "input/paths.hpp"
 #include "solvers/cosmology/formats/gadget.hpp"
 #include "solvers/cosmology/formats/lattice_hdf5.hpp"
 #include "solvers/cosmology/gadget_units.hpp"
@@ -29,8 +30,7 @@ fs::path file_named_by(const Value& item) {
     if (fs::exists(path, ignored)) return item.path();
   }
   if (lies_beside) return beside;
-  item.refuse("there is no file " + item.path().string(),
-              "give its path from the settings' folder");
+  input::refuse_missing_file(item.path(), item.place());
 }
 
 // One species' particles, in either format. All members that take the ranks are collective.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "input/paths.hpp"
 #include "solvers/cosmology/initial/amplitudes.hpp"
 #include "solvers/cosmology/initial/curved_patch.hpp"
 #include "solvers/cosmology/initial/gradient.kernel.hpp"
@@ -27,10 +28,7 @@ Tiling read_tiling(const Value& table, const SpeciesPlan& plan, std::size_t spec
   if (files.empty() || tiles == 0) return {4, tiles};
 
   const Value& file = for_species(files, species);
-  if (std::error_code ignored; !std::filesystem::exists(file.path(), ignored)) {
-    file.refuse("there is no file " + file.path().string(),
-                "give its path from the settings' folder, or remove the key for a cubic lattice");
-  }
+  input::require_file(file.path(), file.place(), "remove the key for a cubic lattice");
   Tiling tiling(file.path(), tiles);
   if (static_cast<double>(tiling.points()) * std::pow(tiles, 3) > 1e18) {
     table["tiling factor"].refuse("that is more particles than IDs can count", "lower it");
