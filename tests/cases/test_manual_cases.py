@@ -11,6 +11,7 @@ from flows import BENT_2D, BENT_3D, CHANNEL
 from manual import PAGES, blocks
 from program import ROOT, example
 from systems import system, toml, unit_box
+from test_bodies import circle, write_prism
 
 GRID = {"grid": unit_box(12, 12), "time": {"step": 1e-6}}
 RING = {"grid": unit_box(12, 12, periodic="xy"), "time": {"step": 1e-6}}
@@ -29,7 +30,7 @@ boundary.default.type = "slip"
 # For each page, the cases that its fragments are put into, in their order.
 AROUND = {
     "compressible": [STEP, AIR, STEP, AIR, AIR, AIR],
-    "data": [CHANNEL + '[monitors]\nfastest = "maximum(speed)"\n', CHANNEL, CHANNEL, CHANNEL],
+    "data": [CHANNEL + '[monitors]\nfastest = "maximum(speed)"\n', *[CHANNEL] * 4],
     "equations": [
         system("dt(rho) = -div(m)", "dt(m) = -grad(rho)", **RING),
         system("dt(u) = laplacian(u)", "dt(T) = laplacian(T)", initial={"u": [0, 0]}, **GRID),
@@ -97,6 +98,7 @@ def test_a_pages_cases_run(weft, page, validator):
     (weft.folder / "room.msh").write_text(
         mesh.replace("walls", "floor").replace("cylinder", "roof")
     )
+    write_prism(weft.folder / "wing.stl", circle(200, 8), 0, 10)
     (weft.folder / "receivers.csv").write_text("1, 0.5\n")
     np.save(weft.folder / "speed.npy", np.ones((2, 2)))
     (weft.folder / "waveform.csv").write_text("time (ms),flow\n0,1\n300,2\n800,1\n")

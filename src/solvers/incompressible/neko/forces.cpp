@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "solvers/incompressible/neko/draft.hpp"
+#include "solvers/incompressible/neko/brinkman.hpp"
 
 namespace weft::incompressible::neko {
 namespace {
@@ -109,31 +109,6 @@ Formulas sponge(Draft& draft, const Entry& source) {
              fmt::format("sponge_fringe * ({} - {})", target, component("u", axis)));
   }
   return force;
-}
-
-void reject_smoothing(const Entry& filter) {
-  if (filter["type"].text_or("none") != "none")
-    filter.refuse_feature("a filter on Brinkman zones",
-                          "give a smooth fluid.drag with --set instead");
-  filter.pass_over_the_rest();
-}
-
-std::string brinkman_drag(const Draft& draft, const Entry& source) {
-  reject_smoothing(source["filter"]);
-  std::vector<std::string> zones;
-  for (const Entry& object : source["objects"].items()) {
-    if (const Entry type = object["type"]; type.text() != "point_zone") {
-      type.refuse_feature(fmt::format("the Brinkman object '{}'", type.text()),
-                          "use a point zone, or give fluid.drag with --set");
-    }
-    reject_smoothing(object["filter"]);
-    zones.push_back(zone_formula(draft, object["name"]));
-  }
-  const Entry settings = source["limits"] ? source : source["brinkman"] | source;
-  settings.pass_over({"penalty"});  // It shapes only what lies between the limits.
-  const Triple limits = settings["limits"].triple();
-  if (zones.empty()) return fmt::to_string(limits[0]);
-  return fmt::format("if({}, {}, {})", fmt::join(zones, " or "), limits[1], limits[0]);
 }
 
 Formulas force_of(Draft& draft, const Entry& source) {
