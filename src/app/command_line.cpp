@@ -204,11 +204,21 @@ void add_mesh(CLI::App& parent, const App& app) {
   CLI::App& mesh = *add_command(parent, "mesh", "Inspect, convert or partition a mesh",
                                 {"weft mesh info cylinder.msh"})
                         .require_subcommand(1);
-  CLI::App& info = add_command(mesh, "info", "Print a mesh's size, quality and boundaries",
-                               {"weft mesh info --json cylinder.toml"});
+  CLI::App& info =
+      add_command(mesh, "info", "Print a mesh's size, quality and boundaries, and draw it",
+                  {"weft mesh info cylinder.msh", "weft mesh info --json cylinder.toml"});
   add_mesh_file(info, *file);
-  const CLI::Option* json = info.add_flag("--json")->description("Print it as JSON");
-  info.callback([&app, file, json] { mesh_info_command(app, *file, json->count() > 0); });
+  const auto options = std::make_shared<MeshInfoOptions>();
+  info.add_flag("--json", options->as_json, "Print it as JSON, and draw only with --picture");
+  CLI::Option* picture =
+      info.add_option("--picture", options->picture,
+                      "Where to draw it; by default FILE.png, in the current folder")
+          ->type_name("PNG");
+  info.add_flag("--no-picture", options->omits_picture, "Draw nothing")->excludes(picture);
+  info.callback([&app, file, options] {
+    options->file = *file;
+    mesh_info_command(app, *options);
+  });
 
   const auto target = std::make_shared<std::string>();
   CLI::App& convert = add_command(mesh, "convert", "Write a mesh for Neko or for ParaView",

@@ -36,6 +36,13 @@ struct PlotOptions {
   bool wants_frequencies = false;  // The monitors' spectra, in place of their histories.
 };
 
+struct MeshInfoOptions {
+  std::filesystem::path file;     // A mesh or a case.
+  std::filesystem::path picture;  // Empty for the file's name and .png, in the current folder.
+  bool omits_picture = false;
+  bool as_json = false;  // There is then no picture, unless it is named.
+};
+
 std::vector<std::string> bench_parts();
 
 void bench_command(const App& app, const BenchOptions& options);
@@ -43,8 +50,8 @@ void plot_command(const App& app, const PlotOptions& options);
 // With no name, it lists the examples.
 void new_command(const App& app, const std::string& example);
 void info_command(const App& app);
+void mesh_info_command(const App& app, const MeshInfoOptions& options);
 // The file is a mesh or a case.
-void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json);
 void mesh_partition_command(const App& app, const std::filesystem::path& file, int parts);
 // To a .nmsh or a .vtu file.
 void mesh_convert_command(const App& app, const std::filesystem::path& file,

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "app/commands.hpp"
+#include "app/mesh_flaws.hpp"
 #include "base/errors.hpp"
 #include "domains/on_elements/boundary_parts.hpp"
 #include "domains/on_elements/mesh_input.hpp"
@@ -152,14 +153,48 @@ std::string text_report(const MeshQuality& quality, const FileMesh& mesh,
   return text;
 }
 
+// A case refuses a mesh that has invalid elements. This is that mesh, if the refusal was for those.
+std::optional<FileMesh> invalid_mesh_of(const App& app, const std::filesystem::path& file) try {
+  if (!is_case(app, file)) return std::nullopt;
+  const auto is_invalid = [&](const Mesh& mesh) {
+    return find_worst_elements(mesh, 0, app.ranks).total_invalid > 0;
+  };
+  LoadedCase loaded = load_case({.path = file}, app.solvers, app.ranks);
+  if (const input::Value key = loaded.input["mesh.file"]; key && !is_case(app, key.path())) {
+    if (Mesh mesh = load_mesh(app, key.path()); is_invalid(mesh)) return mesh;
+  }
+  Mesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
+  std::ranges::transform(mesh.points, mesh.points.begin(),
+                         read_map(loaded.input["mesh"], mesh.dimension));
+  if (is_invalid(mesh)) return mesh;
+  return std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
-void mesh_info_command(const App& app, const std::filesystem::path& file, bool as_json) {
-  const FileMesh mesh = load_mesh(app, file);
-  const MeshQuality quality = measure_quality(mesh, app.ranks);
-  const std::vector<FaceCount> counts = count_faces(mesh, app.ranks);
-  app.console.print(as_json ? json_report(quality, mesh, counts)
-                            : file.string() + ": " + text_report(quality, mesh, counts));
+void mesh_info_command(const App& app, const MeshInfoOptions& options) {
+  const std::filesystem::path& file = options.file;
+  const auto picture = picture_path(options, app.ranks);
+  const auto report_on = [&](const FileMesh& mesh) {
+    const MeshQuality quality = measure_quality(mesh, app.ranks);
+    const std::vector<FaceCount> counts = count_faces(mesh, app.ranks);
+    const WorstElements flaws = find_worst_elements(mesh, worst_elements_listed, app.ranks);
+    app.console.print(options.as_json
+                          ? with_flaws(json_report(quality, mesh, counts), flaws, mesh.dimension)
+                          : file.string() + ": " + text_report(quality, mesh, counts) +
+                                text_on(flaws, mesh.dimension));
+    if (picture) draw_mesh(app, options, *picture, mesh, flaws);
+  };
+  FileMesh mesh;
+  try {
+    mesh = load_mesh(app, file);
+  } catch (const InputError&) {
+    if (const std::optional<FileMesh> invalid = invalid_mesh_of(app, file)) report_on(*invalid);
+    throw;
+  }
+  report_on(mesh);
   // After the report, which is of most use for a mesh that fails.
   validate_mesh(mesh, file, app.ranks);
 }

@@ -99,11 +99,11 @@ void reject_unknown_names(const PlotOptions& options, std::vector<std::string> k
 
 // By its first bytes.
 bool is_from_weft(const fs::path& file) {
+  if (file.extension() == ".png") return is_own_picture(file);
   if (!fs::is_regular_file(file)) return false;
-  std::string start(png_header_size + picture_signature.size(), ' ');
+  std::string start(std::string_view(frequencies_header).size(), ' ');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return file.extension() == ".png" ? start.ends_with(picture_signature)
-                                    : start.starts_with(frequencies_header);
+  return start == frequencies_header;
 }
 
 // A file in the run's folder goes with the run, when that is overwritten. One that the user has

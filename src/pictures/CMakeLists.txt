@@ -1,4 +1,4 @@
-set(with_cairo axes.cpp chart.cpp log_map.cpp page.cpp slice_picture.cpp)
+set(with_cairo axes.cpp chart.cpp log_map.cpp mesh_picture.cpp page.cpp slice_picture.cpp)
 if(WEFT_PORTABLE)
   weft_layer(pictures USES formats EXCLUDE ${with_cairo})
 else()

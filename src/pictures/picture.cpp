@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <fstream>
 
 #include "pictures/mesh_slice.hpp"
 #include "pictures/slice_picture.hpp"
@@ -13,6 +14,13 @@ void require_pictures(const Place& place) {
   if (has_pictures()) return;
   throw InputError(place, "this weft was built without pictures",
                    "use a build that is not the portable one; it can also plot this one's runs");
+}
+
+bool is_own_picture(const std::filesystem::path& file) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return false;
+  std::string start(png_header_size + picture_signature.size(), ' ');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.ends_with(picture_signature);
 }
 
 void write_picture(const Shot& shot, const Mesh& mesh, std::span<const double> values,

@@ -23,6 +23,7 @@ void require_pictures(const Place& place);
 inline constexpr std::string_view picture_signature{"\0\0\0\x0dtEXtSoftware\0weft\xe6\x94\x4f\x61",
                                                     25};
 inline constexpr std::size_t png_header_size = 33;
+bool is_own_picture(const std::filesystem::path& file);
 
 // In pixels, without the margins.
 inline constexpr int widest_picture = 1420;
