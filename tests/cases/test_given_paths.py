@@ -56,6 +56,7 @@ def test_a_path_starts_in_the_current_folder_or_else_in_the_case_s(weft, cases):
     assert converted_mesh(weft, "./row.nmsh") == str(weft.folder / "row.nmsh")
 
 
+@pytest.mark.slow
 def test_a_restart_finds_it_again(weft, cases):
     (cases / "f.csv").write_text("1,2\n3,4\n")
     table = "data.f={file='f.csv', min=[0, 0], max=[1, 1]}"

@@ -102,7 +102,7 @@ def test_the_picture_replaces_only_its_own(weft):
     assert (weft.folder / "case.toml.png").read_text() == "mine"
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_picture_that_cannot_be_written_costs_no_report(weft, ranks):
     case = weft.write(SKEWED.format(shift=0)).rename(weft.folder / ("a" * 246 + ".toml"))
     text = weft("mesh", "info", case, ranks=ranks).stdout

@@ -75,7 +75,11 @@ void read_user_code(const Path& path) {
 }
 
 void read_body(const Path& path) {
-  const bodies::Body body(read_stl(path), 1e-6);
+  bodies::Shells shells = read_stl(path);
+  geometry::Bounds bounds;
+  for (const bodies::Facet& facet : shells.facets)
+    bounds.include(geometry::bounds_of(facet.corners));
+  const bodies::Body body(std::move(shells), bodies::rounding_within(bounds));
   std::ignore = body.distance({0.2, 0.2, 0.2});
 }
 

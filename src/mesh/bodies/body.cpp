@@ -56,8 +56,10 @@ void divide(const Polygon& polygon, std::vector<const Facet*> cutters, double ro
     return low > -rounding || high < rounding;
   });
   if (cutters.empty()) return take(polygon);
-  for (const Polygon& half : halves_of(polygon, Plane(*cutters[cutters.size() / 2])))
-    divide(half, cutters, rounding, take);
+  const auto middle = cutters.begin() + std::ssize(cutters) / 2;
+  const Plane plane(**middle);
+  cutters.erase(middle);
+  for (const Polygon& half : halves_of(polygon, plane)) divide(half, cutters, rounding, take);
 }
 
 }  // namespace

@@ -60,6 +60,36 @@ Bounds widened(Bounds bounds, double margin) {
   return {bounds.min - step, bounds.max + step};
 }
 
+FacetTree::Disc::Disc(std::span<const Facet> facets, const Point& middle) {
+  for (const Facet& facet : facets) {
+    const Point normal = facet.normal();
+    axis = dot(axis, normal) < 0 ? axis - normal : axis + normal;
+  }
+  axis = std::isnormal(dot(axis, axis)) ? unit(axis) : identity[2];
+  double low = infinity;
+  double high = -infinity;
+  double square = 0;
+  for (const Facet& facet : facets) {
+    for (const Point& corner : facet.corners) {
+      const double height = dot(corner - middle, axis);
+      const Point aside = corner - middle - height * axis;
+      low = std::min(low, height);
+      high = std::max(high, height);
+      square = std::max(square, dot(aside, aside));
+    }
+  }
+  centre = middle + (low + high) / 2 * axis;
+  radius = std::sqrt(square);
+  half_height = (high - low) / 2;
+}
+
+double FacetTree::Disc::square_to(const Point& point) const {
+  const double height = dot(point - centre, axis);
+  const double above = std::max(0.0, std::abs(height) - half_height);
+  const double beside = std::max(0.0, length(point - centre - height * axis) - radius);
+  return above * above + beside * beside;
+}
+
 FacetTree::FacetTree(std::vector<Facet> facets) : facets_(std::move(facets)) {
   add(0, static_cast<int>(facets_.size()));
 }
@@ -74,7 +104,7 @@ void FacetTree::add(int first, int count) {
     centres.include_point(own.centre());
   }
   const std::size_t node = nodes_.size();
-  nodes_.push_back({all, first, count});
+  nodes_.push_back({all, {members, all.centre()}, first, count});
   if (count <= facets_in_a_leaf) return;
 
   const Point spread = centres.extent();
@@ -89,14 +119,18 @@ void FacetTree::add(int first, int count) {
 }
 
 void FacetTree::approach(int node, const Point& point, double& least_square) const {
-  const auto& [bounds, first, count, second_half] = nodes_[node];
+  const auto& [bounds, disc, first, count, second_half] = nodes_[node];
   if (second_half == 0) {
     for (const Facet& facet : std::span(facets_).subspan(first, count))
       least_square = std::min(least_square, square_to_facet(facet, point));
     return;
   }
-  std::array halves{std::pair(square_to_box(nodes_[node + 1].bounds, point), node + 1),
-                    std::pair(square_to_box(nodes_[second_half].bounds, point), second_half)};
+  const auto with_least_square = [&](int half) {
+    return std::pair(
+        std::max(square_to_box(nodes_[half].bounds, point), nodes_[half].disc.square_to(point)),
+        half);
+  };
+  std::array halves{with_least_square(node + 1), with_least_square(second_half)};
   if (halves[1] < halves[0]) std::swap(halves[0], halves[1]);
   for (const auto& [square, half] : halves) {
     if (square < least_square) approach(half, point, least_square);
@@ -111,7 +145,7 @@ double FacetTree::distance(const Point& point) const {
 
 void FacetTree::search(int node, const Bounds& box,
                        const std::function<void(const Facet&)>& visit) const {
-  const auto& [bounds, first, count, second_half] = nodes_[node];
+  const auto& [bounds, disc, first, count, second_half] = nodes_[node];
   if (!bounds.overlaps(box)) return;
   if (second_half != 0) {
     search(node + 1, box, visit);

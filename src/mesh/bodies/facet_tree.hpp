@@ -33,9 +33,22 @@ class FacetTree {
   void along_ray(const Point& start, const std::function<void(const Facet&, int)>& visit) const;
 
  private:
+  // A cylinder round some facets. Those of a smooth surface fit it far more closely than a box,
+  // of which a distant point would have to open ever more as they get finer.
+  struct Disc {
+    Point centre{};
+    Point axis{};
+    double radius = 0;
+    double half_height = 0;
+
+    Disc(std::span<const Facet> facets, const Point& middle);
+    [[nodiscard]] double square_to(const Point& point) const;
+  };
+
   // Each is followed by the first of its halves.
   struct Node {
     geometry::Bounds bounds;
+    Disc disc;
     int first = 0;  // Its facets.
     int count = 0;
     int second_half = 0;  // 0 if it is not halved.
