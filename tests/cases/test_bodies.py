@@ -42,7 +42,7 @@ offset = ["120 cm", 0.1]
 
 @pytest.mark.parametrize("ranks", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_a_body_in_millimetres_is_placed_and_has_its_distance_at_the_nodes(weft, ranks):
-    write_prism(weft.folder / "rod.stl", circle(150) + [200, 0], 0, 1)
+    write_prism(weft.folder / "rod.stl", np.add(circle(150), [200, 0]), 0, 1)
     miss = "monitors.miss=maximum(abs(body - (norm([x - 1.2 m, y - 0.5 m]) - 300 mm)))"
     mesh = FLOW[: FLOW.index("[initial]")] + "[boundary]\ndefault.type = 'wall'\n"
     result = weft.run(mesh + FLOW[FLOW.index("[time]") :] + ROD, miss, ranks=ranks)
