@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+#include <utility>
+
 #include "mesh/lattice.hpp"
 #include "pictures/axes.hpp"
 #include "pictures/mesh_raster.hpp"
