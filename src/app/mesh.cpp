@@ -161,9 +161,9 @@ std::optional<FileMesh> invalid_mesh_of(const App& app, const std::filesystem::p
   };
   LoadedCase loaded = load_case({.path = file}, app.solvers, app.ranks);
   if (const input::Value key = loaded.input["mesh.file"]; key && !is_case(app, key.path())) {
-    if (Mesh mesh = load_mesh(app, key.path()); is_invalid(mesh)) return mesh;
+    if (FileMesh mesh = load_mesh(app, key.path()); is_invalid(mesh)) return mesh;
   }
-  Mesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
+  FileMesh mesh = lay_out_mesh(loaded.input, bytes_per_node, app.ranks);
   std::ranges::transform(mesh.points, mesh.points.begin(),
                          read_map(loaded.input["mesh"], mesh.dimension));
   if (is_invalid(mesh)) return mesh;

@@ -28,12 +28,11 @@ MeshQuality measure_element(const Mesh& mesh, std::span<const Point> points,
     const Tangents tangents = reference.tangents(points, node);
     const Point lengths{length(tangents[0]), length(tangents[1]), length(tangents[2])};
     const double determinant = jacobian(tangents);
-    const double scaled =
-        determinant == 0 ? 0 : determinant / (lengths[0] * lengths[1] * lengths[2]);
     quality.volume += reference.weight(node) * determinant;
     axes = axes + reference.weight(node) * lengths;
     quality.smallest_jacobian = std::min(quality.smallest_jacobian, determinant);
-    quality.smallest_scaled_jacobian = std::min(quality.smallest_scaled_jacobian, scaled);
+    quality.smallest_scaled_jacobian =
+        std::min(quality.smallest_scaled_jacobian, scaled_jacobian(tangents));
     quality.smallest_spacing = std::min(quality.smallest_spacing, reference.spacing(points, node));
   }
   const auto [shortest, longest] = std::ranges::minmax(std::span(axes).first(mesh.dimension));

@@ -29,4 +29,11 @@ class ReferenceElement {
   std::vector<std::array<int, 3>> indices_;
 };
 
+// The Jacobian over the lengths of its columns: 1 where the axes meet at right angles.
+inline double scaled_jacobian(const geometry::Tangents& t) {
+  using namespace geometry;
+  const double determinant = jacobian(t);
+  return determinant == 0 ? 0 : determinant / (length(t[0]) * length(t[1]) * length(t[2]));
+}
+
 }  // namespace weft

@@ -1,6 +1,6 @@
 #include "mesh/worst_elements.hpp"
 
-#include "mesh/basis.hpp"
+#include "mesh/reference_element.hpp"
 
 namespace weft {
 namespace {
@@ -8,25 +8,11 @@ namespace {
 // Within 8° of right angles.
 constexpr double good_enough = 0.99;
 
-double least_scaled_jacobian(const Mesh& mesh, std::span<const Point> points,
-                             const Matrix& derivative) {
-  using namespace geometry;
+double least_scaled_jacobian(std::span<const Point> points, const ReferenceElement& reference) {
+  if (!geometry::are_finite(points)) return -1;
   double least = 1;
-  for (int node = 0; node < std::ssize(points); ++node) {
-    const auto indices = indices_of_node(node, mesh.order);
-    Tangents tangents = identity;
-    double lengths = 1;
-    for (int axis = 0, stride = 1; axis < mesh.dimension; ++axis, stride *= mesh.order + 1) {
-      Point tangent{};
-      for (int k = 0; k <= mesh.order; ++k)
-        tangent =
-            tangent + derivative(indices[axis], k) * points[node + (k - indices[axis]) * stride];
-      tangents[axis] = tangent;
-      lengths *= length(tangent);
-    }
-    if (!std::isfinite(lengths)) return -1;
-    least = std::min(least, lengths == 0 ? 0 : jacobian(tangents) / lengths);
-  }
+  for (int node = 0; node < reference.nodes(); ++node)
+    least = std::min(least, scaled_jacobian(reference.tangents(points, node)));
   return least;
 }
 
@@ -61,12 +47,11 @@ geometry::Bounds finite_bounds(std::span<const Point> points) {
 }
 
 WorstElements find_worst_elements(const Mesh& mesh, std::size_t count, const Communicator& ranks) {
-  const std::vector<double> nodes = gauss_lobatto(mesh.order + 1).nodes;
-  const Matrix derivative = derivative_matrix(nodes, nodes);
+  const ReferenceElement reference(mesh.dimension, mesh.order);
   WorstElements found;
   std::vector<Grade> grades;
   for (std::size_t element = 0; element < mesh.elements.size(); ++element) {
-    const double grade = least_scaled_jacobian(mesh, mesh.points_of(element), derivative);
+    const double grade = least_scaled_jacobian(mesh.points_of(element), reference);
     if (grade <= 0) found.invalid.push_back(element);
     if (grade < good_enough)
       grades.push_back({grade, mesh.elements[element].id, element, ranks.rank()});

@@ -205,7 +205,7 @@ def test_a_tetrahedron_with_two_faces_on_a_smooth_wall_keeps_it(weft, ranks):
 def test_a_boundary_that_crosses_itself_is_straightened_with_a_warning(weft):
     write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.4), (0.5, 0.5), (0, 0.5)])
     report = info(weft)
-    assert "the boundary was moved" in report["notes"][-1]
+    assert "the boundary was moved" in "".join(report["notes"])
     assert 0.5 - 0.4 * 2 / 3 < report["volume"] < 0.4
     assert "the boundary was moved" in weft.run(FLOW, "time.steps=0").summary["warnings"][0]
 

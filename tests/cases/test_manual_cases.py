@@ -59,7 +59,11 @@ AROUND = {
         CHANNEL.replace('"wall" }', '"wall", T.value = 0 }'),
         CHANNEL,
     ],
-    "meshes": [WALLED + "mesh.order = 4\n", WALLED + "mesh.order = 5\n", FLOW + "mesh.order = 5\n"],
+    "meshes": [
+        *[WALLED + "mesh.order = 4\n"] * 2,
+        WALLED + "mesh.order = 5\n",
+        FLOW + "mesh.order = 5\n",
+    ],
     "outputs": [
         CHANNEL,
         CHANNEL.replace('"wall" }', '"wall", T.value = 1 }').replace(

@@ -10,6 +10,7 @@
 #include "domains/on_elements/box_input.hpp"
 #include "domains/on_elements/inner_groups.hpp"
 #include "formats/meshes/settling.hpp"
+#include "input/paths.hpp"
 #include "mesh/boundaries.hpp"
 #include "mesh/extrude.hpp"
 #include "mesh/periodic.hpp"
@@ -114,14 +115,8 @@ std::filesystem::path find_file(const Value& table, const Communicator& ranks) {
     table[key].refuse("this describes a box, but the mesh comes from a file",
                       "remove it, or remove mesh.file");
   }
-  const Value key = table["file"];
-  const std::filesystem::path path = key.path();
-  ranks.together([&] {
-    std::error_code ignored;
-    if (std::filesystem::is_regular_file(path, ignored)) return;
-    key.refuse(fmt::format("there is no file '{}'", path.string()),
-               "check its name; a path in a case is relative to the case file");
-  });
+  std::filesystem::path path = table["file"].path();
+  ranks.together([&] { input::require_file(path, table["file"].place()); });
   return path;
 }
 

@@ -82,6 +82,7 @@ bool settle(FileMesh& mesh, const Place& place, const Communicator& ranks,
   const bool is_valid = mesh.split.empty() && are_elements_valid(mesh, ranks, pool);
   settle_boundaries(mesh, place, ranks);
   if (!is_valid && ranks.any(!geometry::are_finite(mesh.points))) return false;
+  const bool has_no_groups = mesh.boundary_names == std::vector<std::string>{unnamed_boundary};
   if (join) join();
   if (!is_valid) {
     const int degree = std::min(mesh.order, mesh.geometric_order > 0 ? mesh.geometric_order : 8);
@@ -89,6 +90,8 @@ bool settle(FileMesh& mesh, const Place& place, const Communicator& ranks,
                                         turning_of(mesh, place, ranks), ranks);
     note_changes(mesh, repair, degree, ranks);
   }
+  if (has_no_groups && !mesh.boundary_names.empty())
+    mesh.notes.emplace_back("the file names no faces, so all of its boundary is 'unnamed'");
   find_touching_blocks(mesh, ranks);
   return is_valid;
 }

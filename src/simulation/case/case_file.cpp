@@ -111,8 +111,6 @@ LoadedCase load_case(const CaseFile& file, std::span<const SolverKind> solvers,
   ranks.together(
       [&] { input::find_given_files(tree, input::schema_of(keys), file.path.parent_path()); });
   LoadedCase loaded{kind, input::Case(std::move(tree), keys)};
-  if (const input::Value mesh = loaded.input["mesh.file"]; mesh && mesh.place().file == "--set")
-    ranks.together([&] { input::require_file(mesh.path(), mesh.place()); });
   loaded.data = add_data(loaded.input, ranks, log);
   return loaded;
 }

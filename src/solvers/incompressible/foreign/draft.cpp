@@ -140,7 +140,7 @@ void Draft::look_at_mesh(const Communicator& ranks) {
   Draft outline{.body = body, .tree = {.children = {*find(tree, "mesh")}}};
   if (const Node* regions = tree.find("region")) outline.tree.children.push_back(*regions);
   outline.set("mesh.order", value_of(2), body);
-  for (const char* key : {"file", "periodic", "surfaces"}) {
+  for (const char* key : {"file", "extrude", "periodic", "surfaces"}) {
     const Node* wish = find(wishes, std::string("mesh.") + key);
     if (wish == nullptr) continue;
     std::vector<Node>& entries = outline.tree.children[0].children;
