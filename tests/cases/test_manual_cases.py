@@ -94,7 +94,10 @@ def cases_of(page):
         yield tables if "solver" in tables else merged(tomllib.loads(next(around)), tables)
 
 
-@pytest.mark.parametrize("page", [page for page in sorted(PAGES) if blocks(page, "toml")])
+# The one that is left out needs a mesh from its commands, with which it runs.
+@pytest.mark.parametrize(
+    "page", [page for page in sorted(PAGES.keys() - {"cad-tutorial"}) if blocks(page, "toml")]
+)
 def test_a_pages_cases_run(weft, page, validator):
     for name in ("cylinder", "forward-step"):
         weft("new", name)

@@ -84,6 +84,7 @@ def own_case(page, name, script=None):
 
 # Each makes the files that a page takes for granted, and may return commands to run first.
 PREPARE = {
+    "cad-tutorial": own_case("cad-tutorial", "vessel.toml"),
     "clusters": wing,
     "cosmology-output": universe_with(
         "hibernation redshifts = 1\n",
@@ -115,7 +116,7 @@ def steps_of(page):
     for language, text in blocks(page, "sh", "python"):
         if language == "python":
             yield shlex.join([sys.executable, "-c", PYTHON + text])
-        elif calls_weft(text):
+        elif calls_weft(text) or re.search("^gmsh ", text, re.MULTILINE):
             yield text
 
 
@@ -136,21 +137,33 @@ def slow_if(is_slow, *values):
 
 
 @pytest.mark.parametrize(
-    "page", [slow_if(page == "bench", page) for page in sorted(PAGES) if any(steps_of(page))]
+    "page",
+    [
+        slow_if(page in ("bench", "cad-tutorial"), page)
+        for page in sorted(PAGES)
+        if any(steps_of(page))
+    ],
 )
 def test_a_pages_commands_run(weft, page):
     follow(weft, page, short=True)
 
 
-@pytest.mark.parametrize("page", [slow_if(True, "tutorial"), "equations-tutorial"])
-def test_a_tutorial_prints_what_it_shows(weft, page):
+@pytest.mark.parametrize(
+    ("page", "tolerance"),
+    [
+        slow_if(True, "tutorial", 1e-3),
+        slow_if(True, "cad-tutorial", 0.05),  # Each version of Gmsh makes another mesh.
+        ("equations-tutorial", 1e-3),
+    ],
+)
+def test_a_tutorial_prints_what_it_shows(weft, page, tolerance):
     printed = follow(weft, page, short=False)
     (shown,) = (text for _, text in blocks(page, "") if text.startswith("Finished"))
     monitors = [line.split() for line in shown.splitlines()[1:]]
     assert monitors
     for name, value in monitors:
         assert float(re.search(rf"^  {name} +(\S+)", printed, re.MULTILINE)[1]) == approx(
-            float(value), rel=1e-3
+            float(value), rel=tolerance
         )
 
 

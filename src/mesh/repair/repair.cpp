@@ -166,63 +166,73 @@ class Repairer {
     return members;
   }
 
-  [[nodiscard]] Patch patch_of(const std::vector<std::size_t>& members) const {
+  // Gives each rank an equal share of the members, as files list thin layers together, and moves
+  // their nodes by what `find_shifts` gives for them. Returns whether there are any.
+  bool treat(const std::vector<std::size_t>& members, bool curves_yield, const auto& find_shifts) {
     Patch patch{{mesh_.dimension, degree_, ranks_.sum(std::ssize(members))}};
+    if (patch.total_elements == 0) return false;
     patch.turning = turning_;
-    for (const std::size_t e : members) {
+    const std::size_t nodes = patch.nodes_per_element();
+    std::vector<int> homes;
+    for (std::int64_t place = ranks_.sum_before(std::ssize(members));
+         const std::size_t e : members) {
       const Shape shape = shape_of(e);
       patch.elements.push_back(mesh_.elements[e]);
       std::ranges::copy(shape.straight, std::back_inserter(patch.points));
       std::ranges::copy(shape.bulges, std::back_inserter(patch.bulges));
+      homes.push_back(Blocks{patch.total_elements, ranks_.size()}.rank_of(place++));
     }
-    return patch;
+    const Route route(homes, ranks_);
+    patch.elements = route.send(patch.elements);
+    patch.points = route.send(patch.points, nodes);
+    patch.bulges = route.send(patch.bulges, nodes);
+
+    const ElasticPatch body(patch, curves_yield, ranks_);
+    std::vector<Point> shifts = find_shifts(patch, body);
+    std::vector<double> of_curves(patch.elements.size());
+    for (std::size_t i = 0; i < shifts.size(); ++i) {
+      if (body.is_on_curve(i))
+        of_curves[i / nodes] = std::max(of_curves[i / nodes], length(shifts[i]));
+    }
+    shifts = route.reply(shifts, nodes);
+    of_curves = route.reply(of_curves);
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      move(members[m], std::span(shifts).subspan(m * nodes, nodes));
+      states_[members[m]].shift += of_curves[m];
+    }
+    return true;
   }
 
-  void move(const std::vector<std::size_t>& members, const ElasticPatch& body,
-            std::span<const Point> shifts) {
-    const std::size_t nodes = lattice_size(degree_ + 1, mesh_.dimension);
-    for (std::size_t m = 0; m < members.size(); ++m) {
-      const std::size_t e = members[m];
-      const std::span own = shifts.subspan(m * nodes, nodes);
-      Point* point = &mesh_.points[e * mesh_.nodes_per_element()];
-      for (const Point& shift : resample(to_mesh_, mesh_.dimension, own)) {
-        *point = *point + shift;
-        ++point;
-      }
-      examine(e);
-      double shift = 0;
-      for (std::size_t k = 0; k < nodes; ++k)
-        shift = std::max(shift, body.is_on_curve(m * nodes + k) ? length(own[k]) : 0);
-      states_[e].shift += shift;
-      states_[e].is_bent = true;
+  void move(std::size_t e, std::span<const Point> shifts) {
+    Point* point = &mesh_.points[e * mesh_.nodes_per_element()];
+    for (const Point& shift : resample(to_mesh_, mesh_.dimension, shifts)) {
+      *point = *point + shift;
+      ++point;
     }
+    examine(e);
+    states_[e].is_bent = true;
   }
 
   // Where a wall bulges by more than the elements on it are thick.
   void bend_layers(const NodeCopies& vertices) {
-    const auto members = surroundings(
-        [](const State& state) {
-          return state.health <= squeezed && state.bulge > state.thickness ? 5 * state.bulge : 0;
-        },
-        vertices);
-    const Patch patch = patch_of(members);
-    if (patch.total_elements == 0) return;
-    const ElasticPatch body(patch, false, ranks_);
-    move(members, body, spread_bulges(patch, body, ranks_));
+    const auto reach = [](const State& state) {
+      return state.health <= squeezed && state.bulge > state.thickness ? 5 * state.bulge : 0;
+    };
+    treat(surroundings(reach, vertices), false, [&](const Patch& patch, const ElasticPatch& body) {
+      return spread_bulges(patch, body, ranks_);
+    });
   }
 
   // Each round insists more, and leaves alone the places that are well by then.
   void cure_all(double limit, bool curves_yield, const NodeCopies& vertices) {
-    const int rounds = curves_yield ? 30 : 4;
-    for (int round = 0; round < rounds; ++round) {
-      const auto members = surroundings(
-          [&](const State& state) { return state.health <= limit ? state.height / 100 : 0; },
-          vertices);
-      const Patch patch = patch_of(members);
-      if (patch.total_elements == 0) return;
-      const ElasticPatch body(patch, curves_yield, ranks_);
-      move(members, body,
-           cure(patch, body, check_, limit + 0.12, std::pow(4, std::min(round, 5) + 1)));
+    const auto reach = [&](const State& state) {
+      return state.health <= limit ? state.height / 100 : 0;  // To its neighbours.
+    };
+    for (int round = 0; round < (curves_yield ? 30 : 4); ++round) {
+      const auto find_shifts = [&](const Patch& patch, const ElasticPatch& body) {
+        return cure(patch, body, check_, limit + 0.12, 4 << 2 * std::min(round, 5));
+      };
+      if (!treat(surroundings(reach, vertices), curves_yield, find_shifts)) return;
     }
   }
 
