@@ -113,6 +113,18 @@ def test_thin_layers_follow_a_curved_wall(weft, shapes, layers):
     assert float(re.search(r"is (\S+) across", report["notes"][-1])[1]) > 0.15 * 1e-6 * scale
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_thin_triangles_are_joined_and_thin_tetrahedra_are_warned_of(weft, ranks):
+    ring(weft, "triangles", 1 + THIN, links=[0])
+    report = info(weft, ranks=ranks)
+    assert "60 pairs" in report["notes"][1]
+    assert report["smallest_scaled_jacobian"] > 0.1
+    assert list(report["boundaries"]) == ["j0", "j1"]
+    assert report["volume"] == approx(3 * chord_ring(6, np.pi), rel=1e-9)
+    ring(weft, "tetrahedra", [1, 1.0001, 2], layers=1)
+    assert "so skewed" in info(weft, ranks=ranks)["notes"][-1]
+
+
 def test_a_repair_is_the_same_to_the_last_bit_on_any_ranks(weft):
     ring(weft, layered("prisms", "tetrahedra"), 1 + THIN, sectors=4, layers=1)
     for ranks in (1, 3):
@@ -254,7 +266,7 @@ def test_a_box_is_refined_and_extruded(weft):
 
 
 def test_couette_flow_in_a_repaired_sector_of_triangles(weft):
-    ring(weft, "triangles", [1, 1.002, 1.02, 1.2, 1.5, 2], sectors=2, angle=0.5, links=[0])
+    ring(weft, "triangles", [1, 1.0001, 1.002, 1.02, 1.2, 1.5, 2], sectors=2, angle=0.5, links=[0])
     exact = "(4 / (x^2 + y^2) - 1) / 3 * [-y, x]"
     result = weft.run(
         FLOW,

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "formats/meshes/flat_cells.hpp"
+#include "formats/meshes/thin_triangles.hpp"
 #include "mesh/cell_maps.hpp"
 #include "mesh/splitting.hpp"
 
@@ -114,6 +115,28 @@ Corners CellMesh::corners(std::size_t cell, int face) const {
   return corners;
 }
 
+std::vector<std::size_t> CellMesh::first_points() const {
+  std::vector<std::size_t> starts;
+  starts.reserve(type_of.size());
+  for (std::size_t start = 0; const int type : type_of)
+    starts.push_back(std::exchange(start, start + types[type].places.size()));
+  return starts;
+}
+
+void CellMesh::copy_cell(const CellMesh& from, std::size_t cell, std::size_t first_point) {
+  elements.push_back(from.elements[cell]);
+  type_of.push_back(from.type_of[cell]);
+  std::copy_n(&from.points[first_point], from.types[type_of.back()].places.size(),
+              std::back_inserter(points));
+}
+
+void CellMesh::take_cells(CellMesh from, const Communicator& ranks) {
+  elements = std::move(from.elements);
+  type_of = std::move(from.type_of);
+  points = std::move(from.points);
+  number_elements(*this, ranks);
+}
+
 Corners face_key(Corners corners) {
   std::ranges::sort(corners, std::greater());
   return corners;
@@ -161,12 +184,17 @@ FileMesh elements_of(CellMesh cells, std::vector<FileNode> own, int order, const
   if (cells.dimension == 2) require_plane(cells.points, place, ranks);
   FileMesh mesh;
   mesh.split = split;
-  std::vector<CellMap> maps;
-  for (const CellType& type : cells.types) {
-    maps.emplace_back(type, !split.empty(), order);
+  for (const CellType& type : cells.types)
     mesh.geometric_order = std::max(mesh.geometric_order, type.order);
-  }
   mesh.geometric_order = ranks.max(mesh.geometric_order);
+  if (split.contains(CellShape::triangle)) {
+    if (const std::int64_t pairs = join_thin_triangles(cells, mesh.geometric_order, ranks);
+        pairs > 0)
+      mesh.notes.push_back(fmt::format("{} pairs of thin triangles were first joined", pairs));
+  }
+  std::vector<CellMap> maps;
+  maps.reserve(cells.types.size());
+  for (const CellType& type : cells.types) maps.emplace_back(type, !split.empty(), order);
   if (!split.empty()) split_into_elements(mesh, cells, maps, ranks);
 
   std::vector<Point> points;

@@ -23,6 +23,12 @@ struct CellMesh : Mesh {
   // In the order of the cell's corners, as its periodic images are.
   [[nodiscard]] Corners corners(std::size_t cell, int face) const;
 
+  // For mending cells that have their points: where those of each begin, and the means to list them
+  // anew, with the same types. The last is collective.
+  [[nodiscard]] std::vector<std::size_t> first_points() const;
+  void copy_cell(const CellMesh& from, std::size_t cell, std::size_t first_point);
+  void take_cells(CellMesh from, const Communicator& ranks);
+
   std::vector<CellType> types;
   std::vector<int> type_of;
   std::vector<std::int64_t> nodes;  // Cell by cell.

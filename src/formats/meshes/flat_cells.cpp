@@ -70,10 +70,8 @@ Halving agreed(const Halving& a, const Halving& b) {
 
 class EdgeHalver {
  public:
-  EdgeHalver(CellMesh& cells, const Communicator& ranks) : cells_(cells), ranks_(ranks) {
-    for (std::size_t start = 0; const int type : cells.type_of)
-      starts_.push_back(std::exchange(start, start + cells.types[type].places.size()));
-  }
+  EdgeHalver(CellMesh& cells, const Communicator& ranks)
+      : cells_(cells), ranks_(ranks), starts_(cells.first_points()) {}
 
   std::int64_t run() {
     const std::vector<unsigned> borders = find_borders();
@@ -196,9 +194,7 @@ class EdgeHalver {
     CellMesh mended;
     for (std::size_t cell = 0; cell < chosen.size(); ++cell) {
       if (chosen[cell] == 0 || edges_[key_of(cell, chosen[cell])].is_barred) {
-        mended.elements.push_back(cells_.elements[cell]);
-        mended.type_of.push_back(cells_.type_of[cell]);
-        std::ranges::copy(wedge_of(cell, 0).nodes, std::back_inserter(mended.points));
+        mended.copy_cell(cells_, cell, starts_[cell]);
         continue;
       }
       const Halving halving = edges_[key_of(cell, chosen[cell])];
@@ -210,10 +206,7 @@ class EdgeHalver {
         std::swap(wedge.corners[2], wedge.corners[3]);
       }
     }
-    cells_.elements = std::move(mended.elements);
-    cells_.type_of = std::move(mended.type_of);
-    cells_.points = std::move(mended.points);
-    number_elements(cells_, ranks_);
+    cells_.take_cells(std::move(mended), ranks_);
     return ranks_.sum(count);
   }
 

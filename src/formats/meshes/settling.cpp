@@ -5,38 +5,44 @@
 #include "mesh/boundaries.hpp"
 #include "mesh/lattice.hpp"
 #include "mesh/quality.hpp"
-#include "mesh/reference_element.hpp"
+#include "mesh/repair/health.hpp"
 #include "mesh/repair/repair.hpp"
 #include "mesh/turning.hpp"
 
 namespace weft {
 namespace {
 
-// Where any element is thinnest, which is what limits an explicit step.
-double thinnest_element(const Mesh& mesh, int degree, const Communicator& ranks) {
+constexpr double least_solvable_sine = 3e-3;
+
+struct Extremes {
+  double height = geometry::infinity;  // Of the thinnest element, which limits an explicit step.
+  double sine = 1;                     // The least scaled Jacobian.
+  Point sharpest{};
+};
+
+Extremes find_extremes(const Mesh& mesh, int degree, const Communicator& ranks) {
   const ReferenceElement reference(mesh.dimension, degree);
-  const Matrix to_degree =
-      interpolation_matrix(gauss_lobatto(mesh.order + 1).nodes, gauss_lobatto(degree + 1).nodes);
-  double least = geometry::infinity;
+  const Matrix to_degree = between_orders(mesh.order, degree);
+  Extremes own;
   for (std::size_t e = 0; e < mesh.elements.size(); ++e) {
     const std::vector<Point> points = resample(to_degree, mesh.dimension, mesh.points_of(e));
     for (int node = 0; node < reference.nodes(); ++node) {
-      least = std::min(
-          least, 2 * geometry::height_between(reference.tangents(points, node), mesh.dimension));
+      const geometry::Tangents tangents = reference.tangents(points, node);
+      own.height = std::min(own.height, 2 * geometry::height_between(tangents, mesh.dimension));
+      if (const double sine = scaled_jacobian(tangents); sine < own.sine)
+        own = {own.height, sine, points[node]};
     }
   }
-  return ranks.min(least);
+  own.height = ranks.min(own.height);
+  return std::ranges::min(ranks.gather_to_all<Extremes>(std::array{own}), {}, &Extremes::sine);
 }
 
 std::string describe_split(const FileMesh& mesh) {
   std::vector<std::string> cells;
-  std::int64_t pieces = 0;
-  for (const auto& [shape, count] : mesh.split) {
+  for (const auto& [shape, count] : mesh.split)
     cells.push_back(fmt::format("{} {}", count, table_of(shape).plural));
-    pieces += count * std::ssize(table_of(shape).corners);
-  }
   const CellShape cube = mesh.dimension == 2 ? CellShape::quadrilateral : CellShape::hexahedron;
-  return fmt::format("split {} into {} {}", fmt::join(cells, " and "), pieces,
+  return fmt::format("split {} into {} {}", fmt::join(cells, " and "), mesh.total_elements,
                      table_of(cube).plural);
 }
 
@@ -48,13 +54,21 @@ void note_changes(FileMesh& mesh, const Repair& repair, int degree, const Commun
                     repair.tangled, repair.squeezed, repair.bent, repair.added));
   }
   if (mesh.notes.empty()) return;
-  const double thinnest = thinnest_element(mesh, degree, ranks);
+  const auto [thinnest, sine, sharpest] = find_extremes(mesh, degree, ranks);
   const double before = mesh.split.empty() ? repair.least_straight_height : mesh.thinnest_cell;
   if (thinnest > 0 && before > 0) {
     mesh.notes.push_back(fmt::format(
         "the thinnest element is {:.3g} across, which leaves {:.2g} of the time step that the "
         "file's thinnest cell would allow",
         thinnest, thinnest / before));
+  }
+  if (sine > 0 && sine < least_solvable_sine) {
+    mesh.notes.push_back(
+        fmt::format("warning: the elements at {} are so skewed (scaled Jacobian {:.1g}) that "
+                    "solves may be slow "
+                    "or fail; mesh thin layers with hexahedra, or with prisms whose triangles lie "
+                    "along the wall",
+                    geometry::describe(sharpest, mesh.dimension), sine));
   }
   if (repair.largest_shift == 0) return;
   mesh.notes.push_back(
