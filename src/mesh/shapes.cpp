@@ -121,6 +121,7 @@ std::vector<double> node_weights(const CellType& type, const Point& at) {
   const Barycentric point = barycentric(type.shape, at, 1);
   const bool is_full = fills_its_cell(type);
   std::vector<double> weights;
+  weights.reserve(type.places.size());
   for (const LatticePlace& place : type.places) {
     weights.push_back((is_full ? lattice_polynomial : edge_blend)(
         barycentric(type.shape, place, type.order), point, type.order));

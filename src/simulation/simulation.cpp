@@ -67,6 +67,8 @@ Simulation::Simulation(LoadedCase& loaded, LoopOptions wishes, const CheckpointR
     outputs.push_back(kind.make({input, engine, solver->domain(), stepping->pace()}));
   input.scope().check_definitions();
   check_data_axes(input, loaded.data.bodies);
+  for (const DataBody& body : loaded.data.bodies)
+    body.report(solver->domain().bounds(), input.scope().dimension(), engine.log);
 
   const CaseState earlier =
       std::exchange(start.problem, {case_json(input.resolved()), data_checksums(input, ranks)});

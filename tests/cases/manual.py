@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from program import MPI_SETTINGS, PROGRAM, ROOT
+from program import MPI_SETTINGS, PROGRAM, ROOT, on_own_cores
 
 PAGES = {path.stem: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 
@@ -20,7 +20,7 @@ SHIMS = {
         fi
         exec '{PROGRAM}' "$@"
     """,
-    "mpirun": f'exec {shutil.which("mpirun")} -n 2 "${{@:3}}"',
+    "mpirun": f'exec {" ".join(on_own_cores())} {shutil.which("mpirun")} -n 2 "${{@:3}}"',
     "srun": 'exec mpirun -n 2 "$@"',
 }
 

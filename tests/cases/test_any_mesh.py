@@ -117,7 +117,7 @@ def test_thin_layers_follow_a_curved_wall(weft, shapes, layers):
 def test_thin_triangles_are_joined_and_thin_tetrahedra_are_warned_of(weft, ranks):
     ring(weft, "triangles", 1 + THIN, links=[0])
     report = info(weft, ranks=ranks)
-    assert "60 pairs" in report["notes"][1]
+    assert "120 thin triangles" in report["notes"][1]
     assert report["smallest_scaled_jacobian"] > 0.1
     assert list(report["boundaries"]) == ["j0", "j1"]
     assert report["volume"] == approx(3 * chord_ring(6, np.pi), rel=1e-9)

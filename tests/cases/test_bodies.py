@@ -48,6 +48,9 @@ def test_a_body_in_millimetres_is_placed_and_has_its_distance_at_the_nodes(weft,
     result = weft.run(mesh + FLOW[FLOW.index("[time]") :] + ROD, miss, ranks=ranks)
     assert result.last["miss"] < 4e-6  # The polygon's sides fall short by 2.9e-6.
     assert "Body body: from (0.9, 0.2, 0) to (1.5, 0.8, 0.002)" in result.stdout
+    assert "outside the domain" not in result.stdout
+    astray = weft("check", "case.toml", "--set=data.body.offset=[300, 300]").stdout
+    assert "the body lies outside the domain" in astray
 
 
 @pytest.mark.parametrize(

@@ -304,8 +304,8 @@ def test_a_surface_is_reported_and_converted(weft):
     assert info(weft, "mesh.msh")["boundaries"]["plate"]["inner_faces"] == 2
     case = weft.write(CHANNEL.replace("order = 6", 'order = 6\nsurfaces = ["plate"]'))
     assert info(weft, case)["surfaces"] == {"plate": {"faces": 1, "area": approx(1)}}
-    assert "surface plate has the label 4" in weft("mesh", "convert", case, "mesh.nmsh").stdout
-    assert info(weft, "mesh.nmsh")["boundaries"]["4"]["inner_faces"] == 2
+    assert "surface plate has the label 3" in weft("mesh", "convert", case, "mesh.nmsh").stdout
+    assert info(weft, "mesh.nmsh")["boundaries"]["3"]["inner_faces"] == 2
 
 
 def test_a_neko_case_s_flow_passes_an_inner_label_without_a_condition(weft):

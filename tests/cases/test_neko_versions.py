@@ -145,11 +145,12 @@ def test_zones_and_curves_follow_the_numbers_of_elements(weft, ranks):
 
 def test_a_converted_mesh_has_only_labels_that_neko_has(weft):
     labels = [(1, side, [0, 0, 0, 0, tag], "MSH") for side, tag in enumerate((1, 20, 21, 300), 1)]
-    said = weft(
-        "mesh", "convert", write_re2(weft.folder / "a.re2", [square(0, 0)], labels), "a.nmsh"
-    )
-    assert "20 has the label 20" in said.stdout
-    assert "300 has the label 3" in said.stdout
+    mesh = write_re2(weft.folder / "a.re2", [square(0, 0)], labels[:2])
+    said = weft("mesh", "convert", mesh, "a.nmsh").stdout
+    assert "20 has the label 20" in said
+    assert "unnamed has the label 2" in said
+    mesh = write_re2(weft.folder / "a.re2", [square(0, 0)], labels)
+    assert "from 1 to 20" in weft("mesh", "convert", mesh, "b.nmsh", status=2).stderr
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

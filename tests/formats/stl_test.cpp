@@ -218,6 +218,11 @@ TEST_F(Stl, ASectionIgnoresHowThickTheBodyIs) {
     EXPECT_NEAR(body.distance_in_section({5, 5, 0}), 5, 1e-14);
   }
   EXPECT_FALSE(read(as_text(box({{0, 0, 0.1}, {2, 1, 1}}))).has_section());
+
+  const bodies::Body up_and_down =
+      read(as_text(joined(box({{0, 0, 0}, {1, 1, 1}}), box({{2, 0, -1}, {3, 1, 0}}))));
+  for (const double x : {0.25, 2.25})
+    EXPECT_NEAR(up_and_down.distance_in_section({x, 0.5, 0}), -0.25, 1e-14);
 }
 
 TEST_F(Stl, RefusesWithTheCauseAndThePlace) {

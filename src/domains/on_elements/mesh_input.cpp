@@ -120,9 +120,9 @@ CaseMesh build_mesh(input::Case& input, const BytesPerNode& bytes_per_node,
 
   apply_map(mesh, input["mesh"], ranks, pool);
   const input::Value coordinates = input["mesh.coordinates"];
-  if (const input::Value file = input["mesh.file"]; coordinates
-                                                 ? coordinates.string() == "axisymmetric"
-                                                 : file && nek::is_axisymmetric_rea(file.path())) {
+  if (const input::Value file = input["mesh.file"];
+      coordinates ? coordinates.string() == "axisymmetric"
+                  : file && nek::is_axisymmetric_rea(file.path())) {
     mesh.axes = revolve(mesh, (coordinates ? coordinates : file).place(), ranks);
     input.scope().set_axisymmetric();
   }

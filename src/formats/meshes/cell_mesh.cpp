@@ -190,7 +190,7 @@ FileMesh elements_of(CellMesh cells, std::vector<FileNode> own, int order, const
   if (split.contains(CellShape::triangle)) {
     if (const std::int64_t pairs = join_thin_triangles(cells, mesh.geometric_order, ranks);
         pairs > 0)
-      mesh.notes.push_back(fmt::format("{} pairs of thin triangles were first joined", pairs));
+      mesh.notes.push_back(fmt::format("{} thin triangles were first joined in pairs", 2 * pairs));
   }
   std::vector<CellMap> maps;
   maps.reserve(cells.types.size());

@@ -39,6 +39,7 @@ Extremes find_extremes(const Mesh& mesh, int degree, const Communicator& ranks) 
 
 std::string describe_split(const FileMesh& mesh) {
   std::vector<std::string> cells;
+  cells.reserve(mesh.split.size());
   for (const auto& [shape, count] : mesh.split)
     cells.push_back(fmt::format("{} {}", count, table_of(shape).plural));
   const CellShape cube = mesh.dimension == 2 ? CellShape::quadrilateral : CellShape::hexahedron;

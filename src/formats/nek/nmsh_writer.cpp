@@ -40,8 +40,9 @@ std::vector<int> labels_for(const FileMesh& mesh, const Place& place) {
           fmt::format("the boundary '{}' has the tag {}, but Neko's labels are distinct numbers "
                       "from 1 to {}",
                       name, tag, last_label),
-          fmt::format(R"(number the groups so in the mesher, as in Physical {}("wall", 1))",
-                      mesh.dimension == 2 ? "Curve" : "Surface"));
+          fmt::format(
+              R"(number the groups so in the mesher, as with Gmsh's Physical {}("wall", 1))",
+              mesh.dimension == 2 ? "Curve" : "Surface"));
     }
     labels[i] = static_cast<int>(tag);
   }

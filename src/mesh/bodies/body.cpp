@@ -78,7 +78,8 @@ Body::Body(Shells shells, double rounding)
     };
     if (std::erase_if(pieces, is_buried) > 0) exposed_.emplace(std::move(pieces));
   }
-  cut_section();
+  cut_section(rounding_);
+  cut_section(-rounding_);
 }
 
 // A shell that faces one way may pass through itself.
@@ -162,22 +163,20 @@ void Body::find_cavities(std::span<const Facet> pieces) {
   }
 }
 
-// A little off the plane, in which a body that was extruded from it has a face.
-void Body::cut_section() {
-  level_ = bounds_.max[2] > 4 * rounding_ ? rounding_ : -rounding_;
+void Body::cut_section(double level) {
   std::vector<Facet> edges;
   for (const Facet& facet : surface().facets()) {
     Polygon ends;
     for (int k = 0; k < 3; ++k) {
       const Point& a = facet.corners[k];
       const Point& b = facet.corners[(k + 1) % 3];
-      if ((a[2] > level_) == (b[2] > level_)) continue;
-      ends.push_back(between(a, a[2] - level_, b, b[2] - level_));
+      if ((a[2] > level) == (b[2] > level)) continue;
+      ends.push_back(between(a, a[2] - level, b, b[2] - level));
       ends.back()[2] = 0;
     }
     if (!ends.empty()) edges.push_back({{ends[0], ends[1], ends[1]}});
   }
-  outline_ = FacetTree(std::move(edges));
+  if (!edges.empty()) sections_.emplace_back(level, FacetTree(std::move(edges)));
 }
 
 double Body::with_sign(double distance, const Point& point) const {
@@ -197,7 +196,11 @@ double Body::distance(const Point& point) const {
 }
 
 double Body::distance_in_section(const Point& point) const {
-  return with_sign(outline_.distance({point[0], point[1], 0}), {point[0], point[1], level_});
+  double least = infinity;
+  for (const auto& [level, outline] : sections_)
+    least = std::min(
+        least, with_sign(outline.distance({point[0], point[1], 0}), {point[0], point[1], level}));
+  return least;
 }
 
 }  // namespace weft::bodies

@@ -15,7 +15,7 @@ class Body {
   [[nodiscard]] const geometry::Bounds& bounds() const { return bounds_; }
   [[nodiscard]] std::ptrdiff_t cavities() const { return std::ranges::count(weights_, -1); }
   // Whether the plane z = 0 cuts it, or holds a face of it.
-  [[nodiscard]] bool has_section() const { return !outline_.facets().empty(); }
+  [[nodiscard]] bool has_section() const { return !sections_.empty(); }
 
   // To the nearest point that has the outside next to it. It is negative inside, and 0 within
   // rounding of the surface.
@@ -32,7 +32,7 @@ class Body {
   [[nodiscard]] std::vector<Facet> cut_where_shells_meet() const;
   [[nodiscard]] std::array<Point, 2> sides_of(const Facet& facet) const;
   void find_cavities(std::span<const Facet> pieces);
-  void cut_section();
+  void cut_section(double level);
 
   FacetTree facets_;
   std::vector<bool> is_oriented_;
@@ -40,8 +40,9 @@ class Body {
   double rounding_;
   geometry::Bounds bounds_;
   std::optional<FacetTree> exposed_;  // If some facets have solid on both sides: all but those.
-  double level_ = 0;                  // Of the section.
-  FacetTree outline_;                 // Its edges, as facets of no area at z = 0.
+  // Just above and below z = 0, since a face may lie there: each level, and its edges as facets of
+  // no area at z = 0.
+  std::vector<std::pair<double, FacetTree>> sections_;
 };
 
 }  // namespace weft::bodies

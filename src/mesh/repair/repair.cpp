@@ -134,6 +134,7 @@ class Repairer {
 
   [[nodiscard]] std::vector<bool> below(double health) const {
     std::vector<bool> found;
+    found.reserve(states_.size());
     for (const State& state : states_) found.push_back(state.health <= health);
     return found;
   }

@@ -93,17 +93,9 @@ bool is_body(const Value& data) {
   return false;
 }
 
-DataBody add_body(const Value& data, expression::Scope& scope, const Communicator& ranks,
-                  const Log& log) {
+DataBody add_body(const Value& data, expression::Scope& scope, const Communicator& ranks) {
   std::shared_ptr<const bodies::Body> body;
   ranks.together([&] { body = std::make_shared<const bodies::Body>(read_body(data)); });
-  const std::ptrdiff_t cavities = body->cavities();
-  log(fmt::format(
-      "Body {}: from {} to {}{}", data.name(), geometry::describe(body->bounds().min, 3),
-      geometry::describe(body->bounds().max, 3),
-      cavities == 0
-          ? ""
-          : fmt::format(", with {} {}", cavities, cavities == 1 ? "cavity" : "cavities")));
   // The scope learns its dimension later, but before any expression has a position.
   const auto distance = [body, &scope](const Point& point) {
     return scope.dimension() < 3 && body->has_section() ? body->distance_in_section(point)
@@ -112,6 +104,24 @@ DataBody add_body(const Value& data, expression::Scope& scope, const Communicato
   scope.add_data(data.name(), expression::tabulated(data.name(), 3, distance),
                  {"1 m", data.place()});
   return {data, body};
+}
+
+void DataBody::report(geometry::Bounds domain, int dimension, const Log& log) const {
+  const std::ptrdiff_t cavities = body->cavities();
+  log(fmt::format(
+      "Body {}: from {} to {}{}", data.name(), geometry::describe(body->bounds().min, 3),
+      geometry::describe(body->bounds().max, 3),
+      cavities == 0
+          ? ""
+          : fmt::format(", with {} {}", cavities, cavities == 1 ? "cavity" : "cavities")));
+  if (dimension == 2)
+    std::tie(domain.min[2], domain.max[2]) = std::pair(-geometry::infinity, geometry::infinity);
+  if (domain.overlaps(body->bounds())) return;
+  log(
+      fmt::format("warning: {}the body lies outside the domain, which reaches from {} to {}; check "
+                  "`position_unit` and `offset`",
+                  prefix_for(data.place()), geometry::describe(domain.min, dimension),
+                  geometry::describe(domain.max, dimension)));
 }
 
 void DataBody::check_section(int dimension) const {

@@ -5,6 +5,7 @@
 
 #include "base/log.hpp"
 #include "input/case.hpp"
+#include "mesh/geometry.hpp"
 #include "ranks/communicator.hpp"
 
 namespace weft {
@@ -21,13 +22,14 @@ struct DataBody {
 
   // Refuses a case of this dimension if the body has no section in it.
   void check_section(int dimension) const;
+  // Says where it lies, and warns if that is outside the domain.
+  void report(geometry::Bounds domain, int dimension, const Log& log) const;
 };
 
 // Whether the table's file is an STL file. If not, it refuses the keys that only a body has.
 bool is_body(const input::Value& data);
 
 // Collective. Reads and places the body, and adds its name to the scope.
-DataBody add_body(const input::Value& data, expression::Scope& scope, const Communicator& ranks,
-                  const Log& log);
+DataBody add_body(const input::Value& data, expression::Scope& scope, const Communicator& ranks);
 
 }  // namespace weft

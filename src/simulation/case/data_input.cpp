@@ -89,7 +89,7 @@ CaseData add_data(input::Case& input, const Communicator& ranks, const Log& log)
     bool is_stl_file = false;
     ranks.together([&] { is_stl_file = is_body(data); });
     if (ranks.any(is_stl_file)) {
-      bodies.push_back(add_body(data, input.scope(), ranks, log));
+      bodies.push_back(add_body(data, input.scope(), ranks));
       continue;
     }
     DataLattice lattice;
