@@ -51,6 +51,7 @@ def wing(weft):
     weft.write(CHANNEL.replace("[3, 2]", "[64, 32]"))
     weft("mesh", "convert", "case.toml", "wing.nmsh")
     case = re.sub(r"min = \[.*\nmax = .*\nelements = .*", 'file = "wing.nmsh"', CHANNEL)
+    case = case.replace("step = 0.02", "step = 1e-4")  # That of the coarse mesh is far too long.
     case += "[tuning]\nmeasure = false\n"  # Filling the cache with candidates has its own test.
     (weft.folder / "wing.toml").write_text(case.replace("xmin", "1").replace("xmax", "2"))
     (weft.folder / "weft-cache").symlink_to(os.environ.get("WEFT_CACHE", weft.folder))

@@ -259,6 +259,57 @@ TEST_F(MeshFileOnRanks, GmshLinksBecomePeriodicFaces) {
               HasSubstr("curves 2 and 4 are mirrored or scaled copies"));
 }
 
+// Two triangles in a partition each. Curve 7 only parts them, and surface 9 copies the second.
+constexpr const char* partitions_v41 = R"($MeshFormat
+4.1 0 8
+$EndMeshFormat
+$Entities
+0 1 1 0
+1 0 0 0 1 0 0 1 5 0
+1 0 0 0 1 1 0 1 8 0
+$EndEntities
+$PartitionedEntities
+2
+1
+9 1
+0 2 2 0
+6 1 1 1 1 0 0 0 1 0 0 1 5 0
+7 2 1 2 1 2 0 0 0 1 1 0 1 8 0
+2 2 1 1 1 0 0 0 1 1 0 1 8 0
+3 2 1 1 2 0 0 0 1 1 0 1 8 0
+$EndPartitionedEntities
+$Nodes
+1 4 1 4
+2 2 0 4
+1 2 3 4
+0 0 0 1 0 0 1 1 0 0 1 0
+$EndNodes
+$Elements
+4 4 1 4
+1 6 1 1
+1 1 2
+1 7 1 1
+2 1 3
+2 2 2 1
+3 1 2 3
+2 3 2 1
+4 1 3 4
+$EndElements
+)";
+
+TEST_F(MeshFileOnRanks, GmshPartitionsMakeOneMesh) {
+  const std::string first = replaced(partitions_v41, "2 3 2 1\n4", "2 9 2 1\n4");
+  EXPECT_THAT(error("part_1.msh", first), HasSubstr("part_2.msh'"));
+  EXPECT_THAT(error("renamed.msh", first), HasSubstr("only partition 1 of 2"));
+  const std::string second = replaced(partitions_v41, "2 2 2 1\n3", "2 9 2 1\n3");
+  for (const Mesh& mesh : {read("whole.msh", partitions_v41), read("part_2.msh", second)}) {
+    EXPECT_EQ(mesh.total_elements, 6);
+    EXPECT_NEAR(measure_quality(mesh, ranks).volume, 1, 1e-13);
+    EXPECT_EQ(boundaries(mesh), "5=1 ");
+    EXPECT_THAT(mesh.volume_groups, ElementsAre("8"));
+  }
+}
+
 TEST_F(MeshFileOnRanks, GmshMistakesAreNamedWithTheirLine) {
   const std::vector<std::array<const char*, 3>> mistakes{
       {"2.2 0 8", "4 0 8", "bad.msh:2: version 4 "},

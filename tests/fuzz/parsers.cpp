@@ -6,6 +6,7 @@
 #include "api/solvers.hpp"
 #include "base/text.hpp"
 #include "formats/meshes/mesh_file.hpp"
+#include "formats/meshes/settling.hpp"
 #include "formats/meshes/stl.hpp"
 #include "formats/nek/stored_flow.hpp"
 #include "formats/tables/array_file.hpp"
@@ -52,6 +53,11 @@ void read_case(const Path& path) {
 }
 
 void read_any_mesh(const Path& path) { read_mesh(path, 2, Communicator::self()); }
+
+void read_and_repair(const Path& path) {
+  FileMesh mesh = read_mesh(path, 2, Communicator::self());
+  settle(mesh, {.file = path.string()}, Communicator::self());
+}
 
 void translate(const CaseFile& file) {
   static const std::vector<SolverKind> solvers = all_solvers();
@@ -132,7 +138,7 @@ const std::vector<Parser>& all_parsers() {
       {"probes", "probes.csv", read_probes},
       {"class", "tk.dat", [](const Path& path) { read_class_table(path); }},
       {"npy", "array.npy", read_npy},
-      {"gmsh", "mesh.msh", read_any_mesh},
+      {"gmsh", "mesh.msh", read_and_repair},
       {"abaqus", "mesh.inp", read_any_mesh},
       {"ism", "mesh.mesh", read_any_mesh},
 #ifdef WEFT_WITH_EXODUS

@@ -77,7 +77,9 @@ class NodeCopies {
     std::frexp(ranks_.max(largest), &exponent);
     return std::ldexp(1.0, exponent - bits);
   }
-  static std::int64_t whole(double value) { return static_cast<std::int64_t>(value); }
+  static std::int64_t whole(double value) {
+    return std::abs(value) < 0x1p62 ? static_cast<std::int64_t>(value) : 0;  // If it is finite.
+  }
 
   Communicator ranks_;
   std::vector<int> node_of_;  // Numbered in order of first appearance.
