@@ -94,7 +94,9 @@ void settle_threads(EngineOptions& engine, const App& app) {
 }
 
 void add_mesh_file(CLI::App& command, std::string& file) {
-  command.add_option("FILE", file, "A .msh, .nmsh or .re2 file, or a case")
+  command
+      .add_option("FILE", file,
+                  "A mesh (.msh, .nmsh, .re2, .rea, .inp, .mesh, .exo, .cgns), or a case")
       ->required()
       ->type_name("");
 }

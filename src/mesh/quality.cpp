@@ -162,7 +162,7 @@ void validate_elements(const Mesh& mesh, const Place& place, const Communicator&
     });
   }
   fault.throw_if_any(
-      place, fix.empty() ? "check the order of its corners, or refine the mesh there" : fix, ranks);
+      place, fix.empty() ? "refine the mesh there, or check the order of its corners" : fix, ranks);
 }
 
 }  // namespace weft

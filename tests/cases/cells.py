@@ -1,4 +1,4 @@
-"""Writes Gmsh files of quadratic cells, of any shapes, that fill the image of a box."""
+"""Writes Gmsh files of curved cells, of any shapes, that fill the image of a box."""
 
 import itertools
 
@@ -20,6 +20,7 @@ FACES = {
     (3, 6): "012 345 0143 1254 2035",
     (3, 8): "0123 4567 0154 1265 2376 3047",
 }
+CUBIC = {8: 26, 9: 20, 16: 39, 11: 137, 18: 111, 17: 99}  # The types with two nodes on each edge.
 # The cells of a unit square or cube, as the digits of their corners. Half are left-handed.
 SHAPES = {
     "triangles": ["00 10 11", "00 01 11"],
@@ -39,10 +40,23 @@ def digits(words):
     return [tuple(map(int, word)) for word in words.split()]
 
 
-def write_cells(path, counts, shapes, place, curved=(), links=(), group=None, partitions=1):
+def write_cells(
+    path,
+    counts,
+    shapes,
+    place,
+    curved=(),
+    links=(),
+    group=None,
+    partitions=1,
+    order=2,
+    plate=None,
+    bend=None,
+):
     """`place` takes a vertex's indices to its position, and `shapes` and `group` those of a box to
     the names of its cells' shape and group. The sides are named i0, i1, j0 and so on. Only edges in
-    those that are `curved` bend, as a mesher leaves them. `links` are periodic axes."""
+    those that are `curved` bend, as a mesher leaves them. `links` are periodic axes.
+    `plate` tells the inner faces of a group by their corners, and `bend` how an edge bulges."""
     dimension = len(counts)
     sides = [f"{'ijk'[axis]}{end}" for axis in range(dimension) for end in (0, 1)]
     nodes, records, groups = {}, [], []
@@ -59,21 +73,29 @@ def write_cells(path, counts, shapes, place, curved=(), links=(), group=None, pa
             position = place(*np.mean(ends, axis=0))
         else:
             position = np.mean([place(*end) for end in ends], axis=0)
-        return nodes.setdefault(frozenset(ends), (len(nodes) + 1, [*position, 0][:3]))[0]
+        if bend and len(ends) > 1:
+            position = position + bend(ends)
+        return nodes.setdefault(tuple(sorted(ends)), (len(nodes) + 1, [*position, 0][:3]))[0]
 
-    def add(own, corners, number, partition):
+    def add(own, corners, number, partition, entity=None):
         kind, edges = TYPES[own, len(corners)]
-        tags = [node(c) for c in corners] + [node(corners[a], corners[b]) for a, b in digits(edges)]
-        records.append((partition, [kind, 4, number, number, 1, partition, *tags]))
+        tags = [node(corner) for corner in corners]
+        for a, b in digits(edges):
+            tags += [node(*[corners[a]] * (order - k), *[corners[b]] * k) for k in range(1, order)]
+        labels = [4, number, entity or number, 1, partition]
+        records.append((partition, [kind if order == 2 else CUBIC[kind], *labels, *tags]))
 
     for box in itertools.product(*map(range, counts)):
         name = group(*box) if group else "fluid"
         groups += [name] * (name not in groups)
         partition = 1 + box[0] * partitions // counts[0]
+        entity = 100 * (1 + groups.index(name)) + box[-1]  # Gmsh's volumes need not be regions.
         for cell in SHAPES[shapes if isinstance(shapes, str) else shapes(*box)]:
             corners = [tuple(np.add(box, corner)) for corner in digits(cell)]
-            add(dimension, corners, 1 + groups.index(name), partition)
+            add(dimension, corners, 1 + groups.index(name), partition, entity)
             for face in digits(FACES[dimension, len(corners)]):
+                if plate and plate([corners[k] for k in face]):
+                    add(dimension - 1, [corners[k] for k in face], 20, partition)
                 for side in sides_of([corners[k] for k in face]):
                     add(
                         dimension - 1, [corners[k] for k in face], 11 + sides.index(side), partition

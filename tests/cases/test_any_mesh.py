@@ -162,6 +162,40 @@ def test_a_border_between_regions_keeps_its_place(weft):
     assert weft.run(FLOW, *monitors).last["near"] == approx(chord_ring(6, np.pi), rel=1e-9)
 
 
+def test_layers_that_are_a_region_of_their_own_bend_too(weft):
+    ring(weft, "quadrilaterals", 1 + THIN, group=lambda _, j: "layers" if j < 4 else "core")
+    report = info(weft)
+    assert report["volume"] == approx(3 * chord_ring(6, np.pi), rel=1e-9)
+    assert "a border of regions was moved" in report["notes"][-1]
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_a_plate_keeps_its_curved_free_edge(weft, order):
+    """One side of a unit square bulges in its plane, and squeezes the cells beyond it."""
+
+    def is_in_plate(corners):
+        return all(k == 1 and i in (1, 2) and j in (1, 2) for i, j, k in corners)
+
+    def bend(ends):
+        along = np.mean(ends, axis=0)[0] - 1
+        is_on_side = is_in_plate(ends) and all(j == 2 for _, j, _ in ends)
+        return np.array([0, 2 * along * (1 - along) * is_on_side, 0])
+
+    path = weft.folder / "mesh.msh"
+    write_cells(
+        path,
+        [3, 3, 2],
+        "tetrahedra",
+        lambda *at: np.array(at),
+        order=order,
+        plate=is_in_plate,
+        bend=bend,
+    )
+    report = info(weft)
+    assert "tangled" in report["notes"][1]
+    assert areas(report)["20"] == approx(2 * (1 + 1 / 3), rel=1e-9)
+
+
 def write_nodes(weft, cells, nodes, kind=9):
     points = "\n".join(" ".join(map(str, [k + 1, *point, 0][:4])) for k, point in enumerate(nodes))
     records = "\n".join(f"{k + 1} {kind} 0 {tags}" for k, tags in enumerate(cells))
@@ -217,9 +251,9 @@ def test_a_tetrahedron_with_two_faces_on_a_smooth_wall_keeps_it(weft, ranks):
 def test_a_boundary_that_crosses_itself_is_straightened_with_a_warning(weft):
     write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.4), (0.5, 0.5), (0, 0.5)])
     report = info(weft)
-    assert "the boundary was moved" in "".join(report["notes"])
+    assert "was moved by" in "".join(report["notes"])
     assert 0.5 - 0.4 * 2 / 3 < report["volume"] < 0.4
-    assert "the boundary was moved" in weft.run(FLOW, "time.steps=0").summary["warnings"][0]
+    assert "was moved by" in weft.run(FLOW, "time.steps=0").summary["warnings"][0]
 
 
 def test_partitions_in_their_own_files_make_one_mesh(weft):

@@ -48,6 +48,16 @@ void require_plane(std::span<const Point> points, const Place& place, const Comm
       "Gmsh, run 'gmsh -3' and put the domain in a Physical Volume)");
 }
 
+// Only a border between different groups is one that the repair must keep.
+void merge_like_zones(Mesh& mesh) {
+  if (mesh.zones.empty()) return;
+  std::map<std::vector<std::string>, int> firsts;
+  std::vector<int> first_like(mesh.zones.size());
+  for (int zone = 0; zone < std::ssize(mesh.zones); ++zone)
+    first_like[zone] = firsts.try_emplace(mesh.zones[zone], zone).first->second;
+  for (MeshElement& element : mesh.elements) element.zone = first_like[element.zone];
+}
+
 std::map<CellShape, std::int64_t> count_shapes(const CellMesh& cells, const Communicator& ranks) {
   std::array<std::int64_t, static_cast<int>(CellShape::hexahedron) + 1> counts{};
   for (const int type : cells.type_of) ++counts[static_cast<int>(cells.types[type].shape)];
@@ -173,6 +183,7 @@ FileMesh elements_of(CellMesh cells, std::vector<FileNode> own, int order, const
                      const Communicator& ranks, const AdmitMesh& admit) {
   cells.order = order;
   number_elements(cells, ranks);
+  merge_like_zones(cells);
   std::map<CellShape, std::int64_t> split = count_shapes(cells, ranks);
   if (split.contains(CellShape::pyramid)) refuse_pyramids(place);
   if (split.size() == 1 && is_cube(split.begin()->first)) split.clear();

@@ -73,7 +73,8 @@ void note_changes(FileMesh& mesh, const Repair& repair, int degree, const Commun
   }
   if (repair.largest_shift == 0) return;
   mesh.notes.push_back(
-      fmt::format("warning: to untangle {}, the boundary was moved by up to {:.2g}; refine the "
+      fmt::format("warning: to untangle {}, a boundary or a border of regions was moved by up to "
+                  "{:.2g}; refine the "
                   "mesh there to keep its curve",
                   repair.place_of_shift, repair.largest_shift));
 }

@@ -4,11 +4,11 @@ namespace weft {
 
 using namespace geometry;
 
-ElasticPatch::ElasticPatch(const Patch& patch, bool curves_yield, const Communicator& ranks)
+ElasticPatch::ElasticPatch(const Patch& patch, Yield yield, const Communicator& ranks)
     : dimension_(patch.dimension),
       reference_(patch.dimension, patch.order),
       copies_(patch, patch.order, ranks),
-      freedom_(find_freedom(patch, curves_yield, copies_, ranks)),
+      freedom_(find_freedom(patch, yield, copies_, ranks)),
       sharers_(patch.points.size(), 1),
       scales_(patch.points.size()) {
   for (std::size_t e = 0; e < patch.elements.size(); ++e) add_element(patch.points_of(e));

@@ -15,9 +15,11 @@ class ElasticPatch {
   using Vector = std::vector<Point>;
 
   // Collective, as are the last two members.
-  ElasticPatch(const Patch& patch, bool curves_yield, const Communicator& ranks);
+  ElasticPatch(const Patch& patch, Yield yield, const Communicator& ranks);
 
-  [[nodiscard]] bool is_on_curve(std::size_t copy) const { return freedom_.is_on_curve[copy] != 0; }
+  [[nodiscard]] bool is_on_border(std::size_t copy) const {
+    return freedom_.is_on_border[copy] != 0;
+  }
   [[nodiscard]] const NodeCopies& copies() const { return copies_; }
   [[nodiscard]] Vector shifts_for(const Vector& unknowns) const;
   // The energy's derivative, each element's apart.

@@ -1,5 +1,6 @@
 #include <Eigen/Eigenvalues>
 #include <bit>
+#include <set>
 
 #include "mesh/face_pairs.hpp"
 #include "mesh/repair/patch.hpp"
@@ -93,7 +94,9 @@ std::vector<std::size_t> on_free_edges(const Patch& patch, const std::vector<Hel
   std::vector<std::vector<std::size_t>> edges;
   for (const HeldFace& face : faces) {
     for (const auto& edge : edges_of(patch, face, nodes)) {
-      meeting[edge[edge.size() / 2]] += face.is_inner ? 1 : 2;
+      // An edge with an even number of nodes has two middles, which elements may see either way.
+      for (const std::size_t middle : std::set{edge[(edge.size() - 1) / 2], edge[edge.size() / 2]})
+        meeting[middle] += face.is_inner ? 1 : 2;
       if (face.is_inner) edges.push_back(edge);
     }
   }
@@ -130,7 +133,7 @@ Matrix3 sliding(const Matrix3& normals, int labels) {
 
 }  // namespace
 
-Freedom find_freedom(const Patch& patch, bool curves_yield, const NodeCopies& copies,
+Freedom find_freedom(const Patch& patch, Yield yield, const NodeCopies& copies,
                      const Communicator& ranks) {
   constexpr std::uint64_t is_fixed = ~std::uint64_t{0};
   const std::size_t count = patch.points.size();
@@ -143,8 +146,13 @@ Freedom find_freedom(const Patch& patch, bool curves_yield, const NodeCopies& co
     for (const int node : nodes[face.face]) {
       const std::size_t copy = face.element * patch.nodes_per_element() + node;
       if (!face.is_flat) {
-        if (face.is_rim || !curves_yield) labels[copy] = is_fixed;
-        if (!face.is_rim) freedom.is_on_curve[copy] = 1;
+        if (face.is_rim || yield != Yield::curves) labels[copy] = is_fixed;
+        if (!face.is_rim) freedom.is_on_border[copy] = 1;
+        continue;
+      }
+      if (yield == Yield::flat_borders && face.is_inner &&
+          patch.elements[face.element].boundaries[face.face] == no_boundary) {
+        freedom.is_on_border[copy] = 1;
         continue;
       }
       labels[copy] |= face.label;
@@ -154,7 +162,7 @@ Freedom find_freedom(const Patch& patch, bool curves_yield, const NodeCopies& co
   }
   for (const std::size_t copy : on_free_edges(patch, faces, copies)) labels[copy] = is_fixed;
   copies.share(labels, std::bit_or());
-  copies.share(freedom.is_on_curve, std::bit_or());
+  copies.share(freedom.is_on_border, std::bit_or());
   for (std::vector<Point>& row : rows) copies.add_up(row);
 
   for (std::size_t copy = 0; copy < count; ++copy) {

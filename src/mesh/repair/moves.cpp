@@ -36,7 +36,7 @@ class CureCost {
     std::vector<double> costs(patch_.elements.size());
     for (std::size_t e = 0, i = 0; e < costs.size(); ++e) {
       for (; i < (e + 1) * nodes; ++i) {
-        if (body_.is_on_curve(i)) slopes[i] = slopes[i] + springs_[e] * shifts[i];
+        if (body_.is_on_border(i)) slopes[i] = slopes[i] + springs_[e] * shifts[i];
         costs[e] += dot(slopes[i], shifts[i]) / 2;
       }
       costs[e] += check_.penalty(tangents_[e], std::span(bulges).subspan(e * nodes, nodes), goal_,

@@ -17,12 +17,15 @@ struct Patch : Mesh {
 struct Freedom {
   // The rows are the directions in which it may move, or zero. Turned images have turned rows.
   std::vector<geometry::Matrix3> directions;
-  std::vector<int> is_on_curve;
+  std::vector<int> is_on_border;
 };
 
-// Collective. The patch's rim stays as it is, and nodes slide along flat boundaries and flat
-// borders of regions. Those on curved ones stay, unless curves may yield.
-Freedom find_freedom(const Patch& patch, bool curves_yield, const NodeCopies& copies,
+// What may leave its place. Flat borders are those between regions that have no name.
+enum class Yield : std::uint8_t { nothing, flat_borders, curves };
+
+// Collective. The patch's rim stays as it is. Of the boundaries and borders of regions that do not
+// yield, nodes slide along the flat ones and stay on the curved ones.
+Freedom find_freedom(const Patch& patch, Yield yield, const NodeCopies& copies,
                      const Communicator& ranks);
 
 }  // namespace weft

@@ -72,16 +72,19 @@ class Repairer {
       examine_all();
 
     const NodeCopies vertices(mesh_, 1, ranks_);
-    bend_layers(vertices);
-    cure_all(squeezed, false, vertices);
-    cure_all(intolerable, true, vertices);
+    bend_layers(squeezed, Yield::nothing, vertices);
+    cure_all(squeezed, Yield::nothing, vertices);
+    // Layers that are a region of their own end in facets, which may have to bend with them.
+    if (mesh_.volume_groups.size() > 1 && bend_layers(0, Yield::flat_borders, vertices))
+      cure_all(squeezed, Yield::nothing, vertices);
+    cure_all(intolerable, Yield::curves, vertices);
     // A Jacobian may dip between the points at which it was raised.
     check_ = HealthCheck(mesh_.dimension, degree_,
                          mesh_.dimension == 2 ? 6 * degree_ : std::min(5 * degree_, 20));
     for (std::size_t e = 0; e < states_.size(); ++e) {
       if (states_[e].health < 0.5) examine(e);
     }
-    cure_all(intolerable / 3, true, vertices);
+    cure_all(intolerable / 3, Yield::curves, vertices);
     Repair repair{tangled, ill - tangled, mesh_.total_elements - before,
                   ranks_.sum(std::ranges::count(states_, true, &State::is_bent)),
                   ranks_.min(height)};
@@ -169,7 +172,7 @@ class Repairer {
 
   // Gives each rank an equal share of the members, as files list thin layers together, and moves
   // their nodes by what `find_shifts` gives for them. Returns whether there are any.
-  bool treat(const std::vector<std::size_t>& members, bool curves_yield, const auto& find_shifts) {
+  bool treat(const std::vector<std::size_t>& members, Yield yield, const auto& find_shifts) {
     Patch patch{{mesh_.dimension, degree_, ranks_.sum(std::ssize(members))}};
     if (patch.total_elements == 0) return false;
     patch.turning = turning_;
@@ -188,18 +191,18 @@ class Repairer {
     patch.points = route.send(patch.points, nodes);
     patch.bulges = route.send(patch.bulges, nodes);
 
-    const ElasticPatch body(patch, curves_yield, ranks_);
+    const ElasticPatch body(patch, yield, ranks_);
     std::vector<Point> shifts = find_shifts(patch, body);
-    std::vector<double> of_curves(patch.elements.size());
+    std::vector<double> of_borders(patch.elements.size());
     for (std::size_t i = 0; i < shifts.size(); ++i) {
-      if (body.is_on_curve(i))
-        of_curves[i / nodes] = std::max(of_curves[i / nodes], length(shifts[i]));
+      if (body.is_on_border(i))
+        of_borders[i / nodes] = std::max(of_borders[i / nodes], length(shifts[i]));
     }
     shifts = route.reply(shifts, nodes);
-    of_curves = route.reply(of_curves);
+    of_borders = route.reply(of_borders);
     for (std::size_t m = 0; m < members.size(); ++m) {
       move(members[m], std::span(shifts).subspan(m * nodes, nodes));
-      states_[members[m]].shift += of_curves[m];
+      states_[members[m]].shift += of_borders[m];
     }
     return true;
   }
@@ -215,25 +218,31 @@ class Repairer {
   }
 
   // Where a wall bulges by more than the elements on it are thick.
-  void bend_layers(const NodeCopies& vertices) {
-    const auto reach = [](const State& state) {
-      return state.health <= squeezed && state.bulge > state.thickness ? 5 * state.bulge : 0;
+  bool bend_layers(double limit, Yield yield, const NodeCopies& vertices) {
+    const auto reach = [&](const State& state) {
+      return state.health <= limit && state.bulge > state.thickness ? 5 * state.bulge : 0;
     };
-    treat(surroundings(reach, vertices), false, [&](const Patch& patch, const ElasticPatch& body) {
-      return spread_bulges(patch, body, ranks_);
-    });
+    return treat(surroundings(reach, vertices), yield,
+                 [&](const Patch& patch, const ElasticPatch& body) {
+                   return spread_bulges(patch, body, ranks_);
+                 });
   }
 
   // Each round insists more, and leaves alone the places that are well by then.
-  void cure_all(double limit, bool curves_yield, const NodeCopies& vertices) {
+  void cure_all(double limit, Yield yield, const NodeCopies& vertices) {
     const auto reach = [&](const State& state) {
       return state.health <= limit ? state.height / 100 : 0;  // To its neighbours.
     };
-    for (int round = 0; round < (curves_yield ? 30 : 4); ++round) {
+    int patience = yield == Yield::curves ? 4 : 1;  // For rounds that help little.
+    std::int64_t fewest = std::numeric_limits<int>::max();
+    for (int round = 0;; ++round) {
+      const std::int64_t patients = ranks_.sum(std::ranges::count(below(limit), true));
+      if (10 * patients > 9 * fewest && patience-- == 0) return;
+      fewest = std::min(fewest, patients);
       const auto find_shifts = [&](const Patch& patch, const ElasticPatch& body) {
         return cure(patch, body, check_, limit + 0.12, 4 << 2 * std::min(round, 5));
       };
-      if (!treat(surroundings(reach, vertices), curves_yield, find_shifts)) return;
+      if (!treat(surroundings(reach, vertices), yield, find_shifts)) return;
     }
   }
 
