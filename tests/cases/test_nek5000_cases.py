@@ -124,6 +124,14 @@ def test_the_dialects_of_nekrs(weft, tmp_path, words):
         (routine("useric", "if (y .gt. 1) temp = 1"), "initial.T"),
         (routine("userf", "if (y .gt. 1) return", "ffx = 1"), "fluid.force"),
         (routine("userf", "call mine(ffx)"), "fluid.force"),
+        (routine("userf", "ffx = 0", "call elsewhere(ix)"), "fluid.force"),
+        (routine("userf", "read(33, *) a, ffx"), "fluid.force"),
+        (routine("userf", "ffx = 1".ljust(66) + ".5"), "fluid.force"),
+        (routine("old", "entry userf", "ffx = 1"), "fluid.force"),
+        (routine("useric", "call elsewhere"), "initial.u initial.T"),
+        (routine("useric", "if (y .gt. 9) call exitt"), ""),
+        (routine("usrdat2", "read(33) (xm1(i,1,1,1), i=1,n)"), "mesh.map"),
+        (routine("usrdat0", "initc(1) = 'a0.f00001'"), "initial.from"),
         (routine("userq", "avol = 2"), "scalar.T.source"),
         (routine("usrdat2", "call rescale_x(xm1, 0., 1.)"), "mesh.map"),
         (routine("usrdat2", "call a(n, ym1)") + routine("a(n, y)", "y(1) = 0"), "mesh.map"),
@@ -157,6 +165,65 @@ def test_what_the_udf_file_does_is_asked_for(weft, tmp_path):
     toml, needs = converted(weft, case(tmp_path, text, usr, [sides(3, "W", "SYM")], udf))
     assert needs == {"fluid.force", "fluid.viscosity", "mesh.map", "initial.u", "boundary.SYM.u"}
     assert toml["boundary"]["W"] == {"type": "symmetry"}
+
+
+def test_macros_line_numbers_and_repeated_includes(weft, tmp_path):
+    (tmp_path / "ONE").write_text("      FY = 1.".ljust(72) + "00000120\n")
+    usr = routine("userq", "include 'ONE'") + routine("userf", "include 'ONE'")
+    toml, _ = converted(weft, case(tmp_path, usr="#define FY ffy /* up */\n" + usr))
+    assert toml["fluid"]["force"] == [0, 1]
+
+
+OUTLET = """[GENERAL]
+polynomialOrder = 3
+numSteps = 1
+dt = 1
+[VELOCITY]
+viscosity = 1
+boundaryTypeMap = w, zeroXZValue/fixedGradient
+"""
+
+
+@pytest.mark.parametrize(
+    ("udf", "needs"),
+    [
+        ("void outlet(bcData *b) { b->p += b->x; }", "boundary.2.p"),
+        ("void UDF_ExecuteStep() { damp(n, nrs->o_U); }", "initial.u"),
+        ("void k(const int n, dfloat *u) {} void f() { k(n, nrs->o_U); }", "initial.u"),
+        ("void k(int n, const dfloat *u) {} void f() { k(g(1, 2), nrs->o_U); }", ""),
+        ("auto x = mesh->x;", "mesh.map"),
+        ("a = linAlg->min(n, mesh->o_x, comm) + mesh->y[i[0]];", ""),
+        ("linAlg->fill(n, 0.5, nrs->o_mue);", "fluid.viscosity"),
+        ("lpm_t *dust; linAlg->fill(n, 0.5, dust->o_prop);", ""),
+        ('options.setArgs("RESTART FILE NAME", "a");', "initial.from"),
+        ('#include "udf.hpp"\noptions.setArgs("PRESSURE SOLVER TOLERANCE", "1");', ""),
+    ],
+)
+def test_what_cpp_may_change_is_asked_for(weft, tmp_path, udf, needs):
+    numbered = sides(3, ([0, 0, 0, 0, 1], "MSH"), ([0, 0, 0, 0, 2], "MSH"))
+    toml, found = converted(weft, case(tmp_path, OUTLET, blocks=[numbered], udf=udf))
+    assert (toml["boundary"]["2"]["type"], found) == ("normal_outflow", set(needs.split()))
+
+
+@pytest.mark.parametrize(
+    ("usr", "udf", "message"),
+    [
+        (routine("userf", "include 'FORCE'"), None, "a.usr:3: it includes 'FORCE'"),
+        ("#define SET(a) ffx=a\n" + routine("userf", "SET(1)"), None, "the macro SET"),
+        (routine("makeuf"), None, "replaces Nek5000's own (makeuf)"),
+        ("", '\n#include "outlet.okl"', "a.udf:2: it includes 'outlet.okl'"),
+        ("", 'options.setArgs("ADVECTION", "FALSE");', "sets the option ADVECTION"),
+        ("", 'options.setArgs("DT" + name, "1");', "whose name it computes"),
+    ],
+)
+def test_code_that_cannot_be_followed_is_refused(weft, tmp_path, usr, udf, message):
+    assert message in weft("convert", case(tmp_path, usr=usr, udf=udf), status=2).stderr
+
+
+def test_the_old_field_format_is_named(weft, tmp_path):
+    (tmp_path / "a.fld01").write_text("   3   7   7   1 5.0E+02  100 U P".ljust(200))
+    path = case(tmp_path, CHANNEL.replace("userParam03 = 7", "startFrom = a.fld01"))
+    assert "old .fld format" in weft("convert", path, status=2).stderr
 
 
 def test_ids_take_their_types_from_the_map_and_from_setbc(weft, tmp_path):

@@ -2,10 +2,12 @@
 // field.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <deque>
 #include <map>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "formats/nek/nek_element.hpp"
 #include "formats/nek/stored_flow.hpp"
@@ -35,6 +37,15 @@ class Part : public BinaryFile {
   explicit Part(const fs::path& path) : BinaryFile(path) {
     const auto words =
         size() < nek_header_bytes ? std::vector<std::string_view>() : words_of(text(0, 132));
+    // The old header starts with the counts of elements and points.
+    if (words.size() > 4 && path.extension().string().starts_with(".fld") &&
+        std::all_of(words.begin(), words.begin() + 3, [](std::string_view word) {
+          return word.find_first_not_of(decimal_digits) == std::string::npos;
+        })) {
+      throw InputError({path.string()}, "weft lacks Nek5000's old .fld format",
+                       "have Nek5000 start from it and write it again with param(66) = 6, "
+                       "which gives a file such as NAME0.f00001");
+    }
     if (words.size() < 12 || words[0] != "#std" || !find_byte_order(132, nek_order_mark))
       fail("this is not a Nek field file");
     const auto number = [&](int index, std::int64_t least, std::int64_t most) {

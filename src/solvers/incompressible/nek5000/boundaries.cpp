@@ -196,7 +196,7 @@ void reject_conditions_inside(const Draft& draft) {
         !draft.code.sets_conditions(scalar.field).empty())
       continue;
     if (const BoundaryCode found = code_on(draft, "", scalar); !is_insulating(found)) {
-      scalar.section.refuse_feature(
+      draft.body.refuse_feature(
           fmt::format("a condition for {} on faces where the flow has none", scalar.name),
           fmt::format("remove the code {} from those faces, or mark them for the flow too",
                       decoded(found.code)));

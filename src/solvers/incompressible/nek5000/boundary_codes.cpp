@@ -24,7 +24,7 @@ Vocabulary words_for(bool is_velocity) {
                  {{"W", "w wall zerovalue zerodirichlet"},
                   {"v", "v inlet dirichlet fixedvalue codedfixedvalue udfdirichlet"},
                   {"mv", "mv codedfixedvalue+moving udfdirichlet+moving"},
-                  {"O", "o outlet outflow zerogradient zeroneumann"},
+                  {"O", "o outlet outflow fixedgradient zerogradient zeroneumann"},
                   {"o", "pressure"},
                   {"ON", "on onx ony onz"},
                   {"SYM", "sym symx symy symz symmetry slip slipx slipy slipz"},
@@ -52,7 +52,7 @@ std::optional<std::string> code_of_compound(const std::string& word) {
     return std::nullopt;
   const bool is_free = word.substr(slash + 1).starts_with("zero");
   if (held.size() == 1 && held != "t") return is_free ? "SYM" : "shl";
-  return is_free ? std::optional("ON") : std::nullopt;
+  return is_free || word.ends_with("/fixedgradient") ? std::optional("ON") : std::nullopt;
 }
 
 std::string code_of_word(const Draft& draft, const Unknown& unknown, const std::string& given) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/letter_case.hpp"
 #include "base/text.hpp"
+#include "solvers/incompressible/nek5000/fortran_source.hpp"
 
 namespace weft::incompressible::nek5000 {
 namespace {
@@ -14,70 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 constexpr std::size_t absent = std::string::npos;
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz0123456789_";
-
-struct SourceLine {
-  std::string text;
-  std::string place;
-};
-
-// Joins continued lines and splits those with semicolons.
-class SourceReader {
- public:
-  void read(const fs::path& file) {
-    if (!seen_.insert(file.lexically_normal()).second) return;
-    const std::string text = with_plain_spaces(read_text(file));
-    int number = 0;
-    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-      end = std::min(text.find('\n', start), text.size());
-      add(std::string_view(text).substr(start, end - start), file, ++number);
-    }
-  }
-
-  std::vector<SourceLine> lines;
-
- private:
-  void add(std::string_view line, const fs::path& file, int number) {
-    const std::string start = lower_case(trimmed(line, " \t#").substr(0, 8));
-    if (trimmed(line).empty() || line.find_first_of("cC*") == 0) return;
-    if (start.starts_with("include") && start.find_first_of(" '\"") == 7)
-      return include(line, file);
-    // A mark in column 6, or after a tab, or at the end of the line before.
-    const bool has_tab =
-        line.size() > 1 && line[0] == '\t' && line.find_first_of("123456789$&") == 1;
-    const bool has_mark = line.find_first_not_of(' ') == 5 && line[5] != '0' && line[5] != '\t';
-    if (!has_mark && trimmed(line).starts_with('!')) return;
-    const std::string place = fmt::format("{}:{}", file.filename().string(), number);
-    if (lines.empty() || !(has_tab || has_mark || lines.back().text.ends_with('&')))
-      lines.push_back({"", place});
-    if (lines.back().text.ends_with('&')) lines.back().text.pop_back();
-    char quote = 0;
-    for (const char letter : line.substr(has_tab ? 2 : has_mark ? 6 : 0)) {
-      std::string& text = lines.back().text;
-      if (quote != 0 || letter == '\'' || letter == '"') {
-        const bool is_quote = quote == 0 || letter == quote;
-        text += is_quote ? '\'' : letter;
-        if (is_quote) quote = quote == 0 ? letter : '\0';
-      } else if (letter == '!') {
-        break;
-      } else if (letter == ';') {
-        lines.push_back({"", place});
-      } else if (letter != ' ' && letter != '\t' &&
-                 !(text.empty() && letter >= '0' && letter <= '9')) {
-        text += lower_case({&letter, 1});
-      }
-    }
-  }
-
-  // Nek5000's own files are not beside the case, and what they hold only runs if it is called.
-  void include(std::string_view line, const fs::path& from) {
-    const std::size_t start = line.find_first_of("'\"") + 1;
-    const fs::path file =
-        from.parent_path() / line.substr(start, line.find_first_of("'\"", start) - start);
-    if (std::error_code ignored; fs::is_regular_file(file, ignored)) read(file);
-  }
-
-  std::set<fs::path> seen_;
-};
 
 // The place after the bracket that closes the one at `open`.
 std::size_t after_brackets(const std::string& text, std::size_t open) {
@@ -144,6 +80,33 @@ void take_apart(Statement& statement) {
   }
 }
 
+std::vector<std::string> names_in(const std::string& text) {
+  std::vector<std::string> names;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find_first_not_of(name_letters, start), text.size());
+    if (end > start) names.push_back(text.substr(start, end - start));
+  }
+  return names;
+}
+
+// What a statement other than an assignment or a call may give a value.
+std::vector<std::string> filled_by(const std::string& text) {
+  if (text.starts_with("read(")) {
+    const std::string items = text.substr(after_brackets(text, 4));
+    std::vector<std::string> names;
+    for (const std::string& item : arguments_in("(" + items + ")")) {
+      const std::vector inner =
+          item.starts_with('(') ? names_in(item) : std::vector{name_in(item), item};
+      names.insert(names.end(), inner.begin(), inner.end());
+    }
+    return names;
+  }
+  for (const std::string_view word : {"read", "data", "equivalence", "namelist"}) {
+    if (text.starts_with(word)) return names_in(text.substr(word.size()));
+  }
+  return {};
+}
+
 // What follows `subroutine` or `function`, if the line starts one.
 std::optional<std::string> heading_in(const std::string& text, bool is_between_routines) {
   if (equals_of(text) != absent) return std::nullopt;
@@ -182,11 +145,9 @@ std::vector<std::string> arguments_in(const std::string& reference) {
 }
 
 void Fortran::read(const fs::path& file) {
-  SourceReader source;
-  source.read(file);
   std::string name;
   Branches branches;
-  for (const auto& [text, place] : source.lines) {
+  for (const auto& [text, place, is_long] : read_fortran(file)) {
     if (const auto heading = heading_in(text, name.empty())) {
       name = name_in(*heading);
       routines_[name].dummies = arguments_in(*heading);
@@ -194,9 +155,13 @@ void Fortran::read(const fs::path& file) {
     } else if (text == "end" || text.starts_with("endsubroutine") ||
                text.starts_with("endfunction")) {
       name.clear();
+    } else if (text.starts_with("entry") && equals_of(text) == absent) {
+      routines_[name_in(text).substr(5)].statements.push_back(
+          {.where = fmt::format("{}, {}", name, place), .depth = 1, .callee = name});
     } else if (std::optional<Statement> statement = branches.take(text)) {
       statement->where = fmt::format("{}, {}", name, place);
       take_apart(*statement);
+      if (is_long) statement->value += '?';
       routines_[name].statements.push_back(std::move(*statement));
     }
   }
@@ -206,6 +171,7 @@ void Fortran::read(const fs::path& file) {
 // Nek5000's own routines put their result first, and those for vectors in three arguments.
 std::vector<std::string> Fortran::changed_by(const Statement& statement) const {
   if (!statement.target.empty()) return {name_in(statement.target), statement.target};
+  if (statement.callee.empty()) return filled_by(statement.text);
   const auto own = routines_.find(statement.callee);
   const std::size_t results = statement.callee.starts_with("out")  ? 0
                               : statement.callee.starts_with("op") ? 3
@@ -267,12 +233,28 @@ std::vector<const Statement*> Fortran::changes(const Names& routines,
   return statements;
 }
 
+// Nek5000 hands the values of a point over in a common block, which any routine can reach.
+bool Fortran::may_hide_change(const Statement& statement, const std::string& variable) const {
+  const std::string& text = statement.text;
+  if (!statement.callee.empty()) {
+    return std::ranges::count(statement.arguments, variable) > 0 ||
+           !(routines_.contains(statement.callee) || statement.callee.starts_with("exit"));
+  }
+  if (statement.target.empty() &&
+      (text.starts_with("external") || text.starts_with("common/nekuse/") ||
+       std::ranges::count(filled_by(text), variable) > 0))
+    return true;
+  const std::vector<std::string> read = names_in(statement.target.empty() ? text : statement.value);
+  return std::ranges::count(read, variable) > 0 &&
+         std::ranges::any_of(read, [&](const std::string& name) { return has(name); });
+}
+
 UserValue Fortran::value_after(const std::string& routine, const std::string& variable,
                                std::optional<double> before) const {
   UserValue known{.where = routine};
   bool is_sure = false;
   for (const Statement* statement : run_by({routine})) {
-    if (std::ranges::count(statement->arguments, variable) > 0) return {.where = statement->where};
+    if (may_hide_change(*statement, variable)) return {.where = statement->where};
     if (name_in(statement->target) != variable) continue;
     const std::optional<double> number = literal_in(statement->value);
     if (!number || (known.number && number != known.number)) return {.where = statement->where};

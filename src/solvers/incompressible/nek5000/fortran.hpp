@@ -37,9 +37,11 @@ class Fortran {
  public:
   using Names = std::set<std::string>;
 
-  // Also reads those files beside it that it includes.
+  // Also reads the files that it includes.
   void read(const std::filesystem::path& file);
   explicit operator bool() const { return !routines_.empty(); }
+
+  [[nodiscard]] bool has(const std::string& routine) const { return routines_.contains(routine); }
 
   // Those of these routines, and of all that they call.
   [[nodiscard]] std::vector<const Statement*> run_by(const Names& routines) const;
@@ -60,6 +62,7 @@ class Fortran {
   };
 
   [[nodiscard]] std::vector<std::string> changed_by(const Statement& statement) const;
+  [[nodiscard]] bool may_hide_change(const Statement& statement, const std::string& variable) const;
   void find_changes();
 
   std::map<std::string, Routine> routines_;

@@ -47,6 +47,9 @@ std::vector<fs::path> user_files(const Draft& draft, const fs::path& file,
   const Entry key = draft.general(kind);
   const fs::path path =
       key ? file.parent_path() / trimmed(key.text(), "\"") : with_extension(file, kind.c_str());
+  if (key && !is_there(path) && kind != "udf" && is_there(with_extension(file, ".udf")))
+    key.refuse("that file is not there, so weft cannot tell what it does",
+               "put it beside the case, or remove this key");
   return is_there(path) ? std::vector{path} : std::vector<fs::path>();
 }
 
@@ -172,6 +175,8 @@ void warn_of_user_code(Draft& draft) {
                    "mesh, or sets forces, sources, properties or boundary codes",
                    draft.is_nekrs ? ".udf" : ".usr"));
   }
+  if (const std::string where = draft.code.tracks_particles(); !where.empty())
+    draft.warn(draft.body, fmt::format("the particles of {} are left out", where));
   if (const std::vector<std::string> names = draft.code.other_routines(); !names.empty()) {
     draft.warn(draft.body,
                fmt::format("weft does not run {}: give what it records as [monitors], and anything "

@@ -148,6 +148,10 @@ class Start {
 }  // namespace
 
 void add_start(Draft& draft, const Communicator& ranks) {
+  if (const std::string where = draft.code.sets_the_restart(); !where.empty()) {
+    draft.needs.push_back(
+        {{"initial.from", "initial.u"}, "the file to start from is chosen in " + where, "PATH"});
+  }
   Start start(draft, ranks);
   start.add_velocity();
   for (const Unknown& scalar : draft.carried) start.add_scalar(scalar);

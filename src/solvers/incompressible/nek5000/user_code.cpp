@@ -11,75 +11,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// With the files that it includes. ci.inc holds nekRS's own tests, which a run leaves out.
-void add_bare_cpp(std::string& code, const fs::path& file, std::set<fs::path>& seen) {
-  std::error_code ignored;
-  if (file.filename() == "ci.inc" || !fs::is_regular_file(file, ignored) ||
-      !seen.insert(file.lexically_normal()).second)
-    return;
-  const std::string text = read_text(file);
-  const auto after = [&](std::string_view end, std::size_t from) {
-    return std::min(text.find(end, from), text.size()) + end.size();
-  };
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view rest = std::string_view(text).substr(at);
-    if (rest.starts_with("//") || rest.starts_with("/*")) {
-      at = after(rest[1] == '/' ? "\n" : "*/", at + 2);
-    } else if (rest[0] == '"') {
-      const std::string quoted = text.substr(at, after("\"", at + 1) - at);
-      at += quoted.size();
-      code.ends_with("#include")
-          ? add_bare_cpp(code, file.parent_path() / trimmed(quoted, "\""), seen)
-          : void(code += quoted);
-    } else {
-      code += trimmed(text.substr(at++, 1), " \t\n");
-    }
-  }
-}
+// Parts of the names of nekRS's options.
+constexpr std::string_view fluid_options = "VISCOSITY|DENSITY";
+constexpr std::string_view scalar_options = "DIFFUSIVITY| DENSITY|DIFFUSIONCOEFF|TRANSPORTCOEFF";
+constexpr std::string_view flow_rate_options = "CONSTANT FLOW|FLOW RATE";
+constexpr std::string_view step_options =
+    "DT|END TIME|NUMBER TIMESTEPS|TARGET CFL|BDF ORDER|EXT ORDER|SUBCYCLING";
+constexpr std::string_view restart_options = "RESTART";
+constexpr std::string_view idle_options =
+    "TOLERANCE|PRECONDITIONER|ITERATIONS|INITIAL GUESS|PROJECTION|MULTIGRID|KRYLOV|BLOCK SOLVER|"
+    "STOPPING CRITERION|VERBOSE|STATISTICS|OVERLAP|CHECKPOINT|OUTPUT";
 
-// From its opening brace to the one that closes it.
-std::string body_of(const std::string& code, const std::string& function) {
-  const std::size_t start = code.find('{', code.rfind("void" + function + "("));
-  int depth = 0;
-  for (std::size_t at = start; at < code.size(); ++at) {
-    depth += (code[at] == '{' ? 1 : 0) - (code[at] == '}' ? 1 : 0);
-    if (depth == 0) return code.substr(start + 1, at - start - 1);
-  }
-  return "";
-}
-
-// With the bodies of the file's own procedures that it calls.
-std::string all_run_by(const std::string& code, const std::string& function) {
-  constexpr std::size_t most_functions = 200;
-  std::set<std::string> waiting;
-  for (std::size_t at = code.find("void");
-       at != std::string::npos && waiting.size() < most_functions; at = code.find("void", at + 1)) {
-    const std::string heading = code.substr(at + 4, 100);
-    waiting.insert(heading.substr(0, heading.find('(')));
-  }
-  std::string run = body_of(code, function);
-  const auto add_if_called = [&](const std::string& name) {
-    if (name.empty() || run.find(name + "(") == std::string::npos) return false;
-    run += body_of(code, name);
-    return true;
-  };
-  for (bool has_grown = true; has_grown;) has_grown = std::erase_if(waiting, add_if_called) > 0;
-  return run;
-}
-
-// Whether `name` is followed anywhere by something that `is_wanted`.
-bool has_use(const std::string& code, const std::string& name,
-             const std::function<bool(std::string_view)>& is_wanted) {
-  for (std::size_t at = code.find(name); at != std::string::npos; at = code.find(name, at + 1)) {
-    if (is_wanted(std::string_view(code).substr(at + name.size(), 200))) return true;
+bool has_any(const std::string& option, std::string_view fragments) {
+  for (std::size_t start = 0, end = 0; start < fragments.size(); start = end + 1) {
+    end = std::min(fragments.find('|', start), fragments.size());
+    if (option.find(fragments.substr(start, end - start)) != std::string::npos) return true;
   }
   return false;
-}
-
-bool is_assigned_to(std::string_view rest) {
-  if (!rest.starts_with('[')) return false;
-  rest = trimmed(rest.substr(rest.find(']') + 1), "+-*/");
-  return rest.starts_with('=') && !rest.starts_with("==");
 }
 
 std::string first_of(std::initializer_list<std::string> places) {
@@ -103,9 +51,7 @@ UserCode::UserCode(bool is_nekrs, std::span<const fs::path> fortran_files,
                    std::span<const fs::path> cpp_files)
     : is_nekrs_(is_nekrs) {
   for (const fs::path& file : fortran_files) fortran_.read(file);
-  std::set<fs::path> seen;
-  for (const fs::path& file : cpp_files) add_bare_cpp(cpp_, file, seen);
-  setup_ = all_run_by(cpp_, "UDF_Setup");
+  for (const fs::path& file : cpp_files) udf_.read(file);
   if (!cpp_files.empty()) cpp_name_ = cpp_files.front().filename().string();
 }
 
@@ -147,8 +93,18 @@ std::string UserCode::calls(std::initializer_list<const char*> fragments) const 
 }
 
 std::string UserCode::mentions(std::initializer_list<const char*> fragments) const {
-  const auto is_there = [&](const char* text) { return cpp_.find(text) != std::string::npos; };
+  const auto is_there = [&](const char* text) { return udf_.mentions(text); };
   return std::ranges::any_of(fragments, is_there) ? cpp_name_ : "";
+}
+
+std::string UserCode::changes_arrays(std::initializer_list<const char*> members) const {
+  const auto is_changed = [&](const char* member) { return udf_.may_change(member); };
+  return std::ranges::any_of(members, is_changed) ? cpp_name_ : "";
+}
+
+std::string UserCode::sets_option(std::string_view fragments) const {
+  const auto is_meant = [&](const std::string& option) { return has_any(option, fragments); };
+  return std::ranges::any_of(udf_.changed_options(), is_meant) ? cpp_name_ : "";
 }
 
 UserValue UserCode::zero_unless(const std::string& where) const {
@@ -165,7 +121,12 @@ UserValue UserCode::initial(const std::string& variable) const {
 
 UserValue UserCode::on_boundary(const std::string& variable) const {
   const bool is_pressure = variable == "pa";
-  if (is_nekrs_ && is_pressure) return zero_unless(mentions({"bc->p=", "\"fluid pressure\""}));
+  if (is_nekrs_ && is_pressure) {
+    const bool is_set = udf_.uses_member("p") ||
+                        !udf_.body_of("pressureDirichletConditions").empty() ||
+                        !udf_.body_of("codedFixedValuePressure").empty();
+    return zero_unless(is_set ? cpp_name_ : mentions({"\"fluid pressure\"", "isField(\"pressure"}));
+  }
   if (is_nekrs_) return {.where = *this ? cpp_name_ : "the .udf file"};
   if (!*this) return {.where = "userbc"};
   return fortran_.value_after("userbc", variable, is_pressure ? std::optional(0.0) : std::nullopt);
@@ -176,13 +137,16 @@ UserValue UserCode::force(const std::string& variable) const {
     return {.where = where};
   if (!is_nekrs_) return fortran_.value_after("userf", variable, 0);
   return zero_unless(mentions({"uEqnSource", "userVelocitySource", "userSource",
-                               "VelocityImplicitLinearTerm", "fluid->userImplicitLinearTerm"}));
+                               "VelocityImplicitLinearTerm", "fluid->userImplicitLinearTerm",
+                               "nrs->o_FU", "nrs->o_NLT", "nrs->o_BF", "fluid->o_explicitTerms"}));
 }
 
 UserValue UserCode::source() const {
   if (is_nekrs_) {
-    return zero_unless(mentions({"sEqnSource", "userScalarSource", "userSource",
-                                 "ScalarImplicitLinearTerm", "scalar->userImplicitLinearTerm"}));
+    return zero_unless(
+        mentions({"sEqnSource", "userScalarSource", "userSource", "ScalarImplicitLinearTerm",
+                  "scalar->userImplicitLinearTerm", "cds->o_FS", "cds->o_NLT", "cds->o_BF",
+                  "scalar->o_explicitTerms"}));
   }
   if (const std::string where = changes({"bq", "adq"}); !where.empty()) return {.where = where};
   const UserValue implicit = fortran_.value_after("userq", "avol", 0);
@@ -190,50 +154,50 @@ UserValue UserCode::source() const {
                                 : UserValue{.where = implicit.where};
 }
 
-// Any kernel that is handed the coordinates at the start may change them.
 std::string UserCode::moves_the_mesh() const {
-  const auto is_handed_on = [](std::string_view rest) { return rest.find_first_of(",)") == 0; };
-  const bool does = std::ranges::any_of(std::string_view("xyz"), [&](char axis) {
-    return has_use(setup_, fmt::format("->o_{}", axis), is_handed_on) ||
-           has_use(cpp_, fmt::format("->{}", axis), is_assigned_to);
-  });
   return first_of({changes({"xm1", "ym1", "zm1", "xc", "yc", "zc", "curve", "ccurve"}),
-                   calls({"smooth", "geom_reset", "h_refine"}), does ? cpp_name_ : "",
-                   mentions({"o_x.copyFrom", "o_y.copyFrom", "o_z.copyFrom", "mesh->update("})});
+                   calls({"smooth", "geom_reset", "h_refine"}),
+                   changes_arrays({"x", "y", "z", "o_x", "o_y", "o_z"}),
+                   mentions({"mesh->update("})});
 }
 
 std::string UserCode::changes_the_velocity() const {
   return first_of({changes({"vx", "vy", "vz"}), calls({"load_fld", "gfldr", "restart"}),
-                   mentions({"o_U.copyFrom", "->U[", "->U+", "->U;", "->U)", "o_solution("}),
-                   setup_.find("o_U") != std::string::npos ? cpp_name_ : ""});
+                   changes_arrays({"U", "o_U", "o_solution"}), mentions({"restartFromFile("})});
 }
 
 std::string UserCode::changes_the_scalars() const {
   return first_of({changes({"t"}), calls({"load_fld", "gfldr", "restart"}),
-                   mentions({"o_S.copyFrom", "->S[", "->S+", "->S;", "->S)", "o_solution("}),
-                   setup_.find("o_S") != std::string::npos ? cpp_name_ : ""});
+                   changes_arrays({"S", "o_S", "o_solution"}), mentions({"restartFromFile("})});
 }
 
 std::string UserCode::sets_fluid_properties() const {
   return first_of(
       {changes({"param(1)", "param(2)", "cpfld", "vdiff", "vtrans", "ifuservp"}),
-       mentions({"udf.properties", "userProperties", "o_prop", "setArgs(\"VISCOSITY",
-                 "setArgs(\"DENSITY", "setArgs(\"FLUID VISC", "setArgs(\"FLUID DENS"})});
+       mentions({"udf.properties", "userProperties"}), sets_option(fluid_options),
+       changes_arrays({"o_prop", "o_mue", "o_rho", "o_diffusionCoeff", "o_transportCoeff"})});
 }
 
 std::string UserCode::sets_scalar_properties() const {
-  return first_of({changes({"param(7)", "param(8)", "cpfld", "vdiff", "vtrans", "ifuservp"}),
-                   mentions({"udf.properties", "userProperties", "o_prop", "setArgs(\"SCALAR"})});
+  return first_of(
+      {changes({"param(7)", "param(8)", "cpfld", "vdiff", "vtrans", "ifuservp"}),
+       mentions({"udf.properties", "userProperties"}), sets_option(scalar_options),
+       changes_arrays({"o_prop", "o_diff", "o_rho", "o_diffusionCoeff", "o_transportCoeff"})});
 }
 
 std::string UserCode::sets_flow_rate() const {
-  return first_of({changes({"param(54)", "param(55)"}),
-                   mentions({"setArgs(\"CONSTANT FLOW", "setArgs(\"FLOW RATE"})});
+  return first_of({changes({"param(54)", "param(55)"}), sets_option(flow_rate_options)});
 }
 
 std::string UserCode::sets_the_step() const {
   return first_of({changes({"param(10)", "param(11)", "param(12)", "nsteps", "fintim", "time"}),
-                   mentions({"setArgs(\"DT", "setArgs(\"END TIME", "setArgs(\"NUMBER TIMESTEPS"})});
+                   sets_option(step_options)});
+}
+
+std::string UserCode::tracks_particles() const { return mentions({"lpm_t"}); }
+
+std::string UserCode::sets_the_restart() const {
+  return first_of({changes({"initc"}), sets_option(restart_options)});
 }
 
 std::string UserCode::sets_conditions(int field) const {
@@ -266,6 +230,32 @@ std::optional<UserCode::Feature> UserCode::lacking_feature() const {
   for (const Feature& feature : features) {
     if (!feature.where.empty()) return feature;
   }
+  return unknown_override();
+}
+
+std::optional<UserCode::Feature> UserCode::unknown_override() const {
+  // The linker prefers a user's routine to Nek5000's of the same name.
+  for (const std::string_view name : words_of(
+           "advab bcdirsc bcdirvc bcmask bcneusc bcneutr cdscal convab convop fluid gengeom heat "
+           "incomprn makeabf makeabq makebdf makebdq makef makeq makeq_aux makeuf makeuq "
+           "nek_advance nekasgn nekuf nekuic nekuq nekuvp plan3 plan4 q_filter qthermal setdt "
+           "setics "
+           "setprop setqvol settime vol_flow vprops")) {
+    if (!is_nekrs_ && fortran_.has(std::string(name)))
+      return Feature{"a way to follow a routine that replaces Nek5000's own", std::string(name)};
+  }
+  for (const std::string& option : udf_.changed_options()) {
+    const std::array known{fluid_options, scalar_options,  flow_rate_options,
+                           step_options,  restart_options, idle_options};
+    // Without a field's name, it is the method of a solver that the code has made.
+    if (option == "SOLVER" ||
+        std::ranges::any_of(known, [&](auto some) { return has_any(option, some); }))
+      continue;
+    return Feature{
+        "a way to follow user code that sets " +
+            (option.empty() ? "an option whose name it computes" : "the option " + option),
+        cpp_name_};
+  }
   return std::nullopt;
 }
 
@@ -280,7 +270,7 @@ std::vector<std::string> UserCode::other_routines() const {
       names.push_back(name);
   }
   for (const char* name : {"UDF_Setup0", "UDF_Setup", "UDF_ExecuteStep"}) {
-    if (!body_of(cpp_, name).empty()) names.emplace_back(name);
+    if (!udf_.body_of(name).empty()) names.emplace_back(name);
   }
   return names;
 }

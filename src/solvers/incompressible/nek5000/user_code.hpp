@@ -4,6 +4,7 @@
 #include <span>
 
 #include "solvers/incompressible/nek5000/fortran.hpp"
+#include "solvers/incompressible/nek5000/udf.hpp"
 
 namespace weft::incompressible::nek5000 {
 
@@ -32,6 +33,9 @@ class UserCode {
   [[nodiscard]] std::string sets_scalar_properties() const;
   [[nodiscard]] std::string sets_flow_rate() const;
   [[nodiscard]] std::string sets_the_step() const;
+  [[nodiscard]] std::string sets_the_restart() const;
+  // Those of nekRS, which act on the flow only through a source.
+  [[nodiscard]] std::string tracks_particles() const;
   // Fields count from 1, the velocity.
   [[nodiscard]] std::string sets_conditions(int field) const;
 
@@ -58,13 +62,15 @@ class UserCode {
   [[nodiscard]] std::string changes(const Fortran::Names& variables) const;
   [[nodiscard]] std::string calls(std::initializer_list<const char*> fragments) const;
   [[nodiscard]] std::string mentions(std::initializer_list<const char*> fragments) const;
+  [[nodiscard]] std::string changes_arrays(std::initializer_list<const char*> members) const;
+  [[nodiscard]] std::string sets_option(std::string_view fragments) const;
+  [[nodiscard]] std::optional<Feature> unknown_override() const;
   [[nodiscard]] UserValue zero_unless(const std::string& where) const;
 
   bool is_nekrs_ = false;
   Fortran fortran_;
   std::string cpp_name_;
-  std::string cpp_;    // Without comments and spaces.
-  std::string setup_;  // What of that runs at the start.
+  Udf udf_;
 };
 
 }  // namespace weft::incompressible::nek5000
