@@ -249,11 +249,17 @@ def test_a_tetrahedron_with_two_faces_on_a_smooth_wall_keeps_it(weft, ranks):
 
 
 def test_a_boundary_that_crosses_itself_is_straightened_with_a_warning(weft):
-    write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.4), (0.5, 0.5), (0, 0.5)])
+    write_nodes(weft, ["1 2 3 4 5 6"], [(0, 0), (1, 0), (0, 1), (0.5, 0.3), (0.5, 0.5), (0, 0.5)])
     report = info(weft)
     assert "was moved by" in "".join(report["notes"])
-    assert 0.5 - 0.4 * 2 / 3 < report["volume"] < 0.4
+    assert 0.5 - 0.3 * 2 / 3 < report["volume"] < 0.38
     assert "was moved by" in weft.run(FLOW, "time.steps=0").summary["warnings"][0]
+
+
+def test_nodes_in_the_wrong_order_are_not_repaired(weft):
+    nodes = [(0, 0), (1, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)]
+    write_nodes(weft, ["1 2 3 4 5 7 6 8"], nodes, kind=16)
+    assert "is tangled" in weft.refusal(FLOW)
 
 
 def test_partitions_in_their_own_files_make_one_mesh(weft):

@@ -48,8 +48,6 @@ bool is_as_gmsh_wrote_it(std::string_view bytes) {
   return rest.starts_with("$MeshFormat\n") || rest.starts_with("$MeshFormat\r\n");
 }
 
-constexpr GmshRun everything{0, std::numeric_limits<std::int64_t>::max()};
-
 GmshRun own_records(std::int64_t total, const Communicator& ranks) {
   const Blocks blocks{total, ranks.size()};
   return {blocks.first(ranks.rank()), blocks.first(ranks.rank() + 1)};
@@ -72,58 +70,6 @@ GmshFile::GmshFile(const std::filesystem::path& path) : name_(path.string()) {
     throw InputError({.file = name_}, "the mesh has no elements that fill a surface or a volume",
                      "run gmsh with -2 or -3, and put the domain in a Physical Surface or Physical "
                      "Volume: once there is any physical group, Gmsh saves only what is in one");
-  }
-}
-
-int GmshFile::lone_partition() const {
-  if (version_ == 4) return partitions_ > 1 && held_.size() == 1 ? *held_.begin() : 0;
-  // Only its name tells a part in version 2.2 from a whole mesh of one partition.
-  const Part& part = parts_.back();
-  const int top = part.listed[3] > 0 ? 3 : 2;
-  std::set<int> held;
-  for (const GmshRun run : {GmshRun{0, 1}, everything}) {
-    GmshCursor in = part.starts.at("elements");
-    read_elements(in, top, run, [&](const GmshElement& one) { held.insert(one.partition); });
-    const std::string stem = std::filesystem::path(part.name).stem().string();
-    if (held.size() != 1 || *held.begin() < 1 || !stem.ends_with(fmt::format("_{}", *held.begin())))
-      return 0;
-  }
-  return *held.begin();
-}
-
-void GmshFile::read_all_partitions(const std::filesystem::path& path, int partition) {
-  const std::string stem = path.stem().string();
-  const std::string ending = fmt::format("_{}", partition);
-  const std::string fix =
-      "keep the files of all partitions together, under the names that Gmsh gave them; or save "
-      "the mesh in one file";
-  const int total = partitions_;
-  if (!stem.ends_with(ending)) {
-    throw InputError({.file = name_},
-                     fmt::format("the file holds only partition {} of {}", partition, total), fix);
-  }
-  links_.clear();
-  parts_.clear();
-  for (int next = 1; next <= total || total == 0; ++next) {
-    const std::filesystem::path sibling =
-        path.parent_path() / fmt::format("{}_{}{}", stem.substr(0, stem.size() - ending.size()),
-                                         next, path.extension().string());
-    std::error_code ignored;
-    if (!std::filesystem::exists(sibling, ignored)) {
-      if (total == 0 && next > partition) return;
-      throw InputError({.file = name_},
-                       fmt::format("the file holds only partition {}, and there is no '{}'",
-                                   partition, sibling.string()),
-                       fix);
-    }
-    const std::pair kind(version_, parametric_);
-    read_part(sibling);
-    const bool is_empty = parts_.back().listed[dimension()] == 0;
-    if (kind == std::pair(version_, parametric_) && partitions_ == total &&
-        (is_empty || lone_partition() == next))
-      continue;
-    throw InputError({.file = sibling.string()},
-                     fmt::format("this is not partition {} of the mesh in '{}'", next, name_), fix);
   }
 }
 
@@ -168,7 +114,7 @@ void GmshFile::read_section(GmshCursor& in, const std::string& section) {
     mark_start("nodes");
     // Text has to be passed word by word anyway, and a stray one is best reported where it is.
     part.nodes =
-        read_nodes(in, in.encoding.binary ? GmshRun{} : everything, [](const GmshNode&) {});
+        read_nodes(in, in.encoding.binary ? GmshRun{} : all_records, [](const GmshNode&) {});
   } else if (section == "Elements") {
     mark_start("elements");
     Listing listing = read_elements(in, 0, {}, {});
@@ -215,16 +161,6 @@ void GmshFile::read_names(GmshCursor& in) {
       group_names_[{dimension, group}] = line.substr(open + 1, close - open - 1);
   }
   in.encoding = encoding;
-}
-
-void GmshFile::read_shares(GmshCursor& in) {
-  partitions_ = static_cast<int>(std::clamp<std::int64_t>(in.tag(), 1, 1 << 24));
-  for (std::int64_t ghosts = in.count(); ghosts > 0; --ghosts) {
-    const int top = entities_.empty() ? 3 : entities_.rbegin()->first.dimension;
-    shares_[{top, in.integer()}] = {};
-    in.integer();
-  }
-  read_entities(in, true);
 }
 
 void GmshFile::read_entities(GmshCursor& in, bool are_shares) {
@@ -312,11 +248,6 @@ const CellType& GmshFile::read_type(GmshCursor& in) const {
   if (!type) in.fail(fmt::format("unknown element type {}", number), "save the mesh from Gmsh");
   if (type->shape == CellShape::pyramid) refuse_pyramids(in.place());
   return types_[number] = *type;
-}
-
-GmshEntity GmshFile::parent_of(GmshEntity entity) const {
-  const auto share = shares_.find(entity);
-  return share == shares_.end() ? entity : share->second.parent;
 }
 
 GmshFile::Listing GmshFile::read_elements(GmshCursor& in, int dimension, GmshRun run,

@@ -6,6 +6,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <map>
 #include <set>
 #include <string>
@@ -60,6 +61,7 @@ struct GmshRun {
   std::int64_t first = 0;
   std::int64_t end = 0;
 };
+inline constexpr GmshRun all_records{0, std::numeric_limits<std::int64_t>::max()};
 
 class GmshFile {
  public:

@@ -66,16 +66,14 @@ void note_changes(FileMesh& mesh, const Repair& repair, int degree, const Commun
   if (sine > 0 && sine < least_solvable_sine) {
     mesh.notes.push_back(
         fmt::format("warning: the elements at {} are so skewed (scaled Jacobian {:.1g}) that "
-                    "solves may be slow "
-                    "or fail; mesh thin layers with hexahedra, or with prisms whose triangles lie "
-                    "along the wall",
+                    "solves may be slow or fail; mesh thin layers with hexahedra, or with prisms "
+                    "whose triangles lie along the wall",
                     geometry::describe(sharpest, mesh.dimension), sine));
   }
   if (repair.largest_shift == 0) return;
   mesh.notes.push_back(
       fmt::format("warning: to untangle {}, a boundary or a border of regions was moved by up to "
-                  "{:.2g}; refine the "
-                  "mesh there to keep its curve",
+                  "{:.2g}; refine the mesh there to keep its curve",
                   repair.place_of_shift, repair.largest_shift));
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using namespace geometry;
 
-// Healths.
+// An element's least health should be above the first, and a boundary yields to the second.
 constexpr double squeezed = 0.2;
 constexpr double intolerable = 0.1;
 
@@ -77,14 +77,7 @@ class Repairer {
     // Layers that are a region of their own end in facets, which may have to bend with them.
     if (mesh_.volume_groups.size() > 1 && bend_layers(0, Yield::flat_borders, vertices))
       cure_all(squeezed, Yield::nothing, vertices);
-    cure_all(intolerable, Yield::curves, vertices);
-    // A Jacobian may dip between the points at which it was raised.
-    check_ = HealthCheck(mesh_.dimension, degree_,
-                         mesh_.dimension == 2 ? 6 * degree_ : std::min(5 * degree_, 20));
-    for (std::size_t e = 0; e < states_.size(); ++e) {
-      if (states_[e].health < 0.5) examine(e);
-    }
-    cure_all(intolerable / 3, Yield::curves, vertices);
+    let_curves_yield(vertices);
     Repair repair{tangled, ill - tangled, mesh_.total_elements - before,
                   ranks_.sum(std::ranges::count(states_, true, &State::is_bent)),
                   ranks_.min(height)};
@@ -246,6 +239,29 @@ class Repairer {
     }
   }
 
+  // A boundary that would have to go far is not coarse but wrong, and is left to be refused.
+  void let_curves_yield(const NodeCopies& vertices) {
+    const auto is_frail = [](const State& state) { return state.health < 0.5; };
+    if (!ranks_.any(std::ranges::any_of(states_, is_frail))) return;
+    std::vector<Point> points = mesh_.points;
+    std::vector<State> states = states_;
+    cure_all(intolerable, Yield::curves, vertices);
+    // A Jacobian may dip between the points at which it was raised.
+    check_ = HealthCheck(mesh_.dimension, degree_,
+                         mesh_.dimension == 2 ? 6 * degree_ : std::min(5 * degree_, 20));
+    for (std::size_t e = 0; e < states_.size(); ++e) {
+      if (is_frail(states_[e])) examine(e);
+    }
+    cure_all(intolerable / 3, Yield::curves, vertices);
+
+    bool is_far = false;
+    for (std::size_t e = 0; e < states_.size(); ++e)
+      is_far |= states_[e].shift - states[e].shift > length(bounds_of(corners(e)).extent()) / 4;
+    if (!ranks_.any(is_far)) return;
+    mesh_.points = std::move(points);
+    states_ = std::move(states);
+  }
+
   void note_shifts(Repair& repair) const {
     for (const State& state : states_)
       repair.largest_shift = std::max(repair.largest_shift, state.shift);
@@ -274,7 +290,7 @@ class Repairer {
 
 Repair repair_curves(Mesh& mesh, std::vector<Point> straight, int degree, const Turning& turning,
                      const Communicator& ranks) {
-  if (degree < 2 && straight.empty()) return {};
+  if (degree < 2 && !ranks.any(!straight.empty())) return {};
   if (straight.empty()) straight = corners_of_elements(mesh);
   return Repairer(mesh, std::move(straight), degree, turning, ranks).run();
 }
