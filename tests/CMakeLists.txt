@@ -97,11 +97,11 @@ else()
   target_link_libraries(test_formats PRIVATE HDF5::HDF5 MPI::MPI_CXX)
   target_link_libraries(test_api PRIVATE MPI::MPI_CXX)
   add_subdirectory(exchange/mocks)
-  # With the 3 above: a pair, a power of two, and a count that the crystal router splits unevenly.
-  foreach(ranks 2 4 7)
+  # With the 3 above, which the crystal router splits unevenly: a pair, and a power of two.
+  foreach(ranks 2 4)
     weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*)
   endforeach()
-  foreach(ranks 5 6 8)
+  foreach(ranks 5 6 7 8)
     weft_test_on_ranks(transports_on_${ranks} ${ranks} test_exchange *RandomInterleaved*
                        CONFIGURATIONS Full)
   endforeach()

@@ -38,7 +38,7 @@ def with_compiler(weft, script):
         ("incompressible", 2, 4),
         pytest.param("compressible", 2, 4, marks=pytest.mark.slow),
         ("equations", 2, 2),
-        ("cosmology", 2, 4),
+        pytest.param("cosmology", 2, 4, marks=pytest.mark.slow),
         ("equations", 1, 1),
     ],
 )

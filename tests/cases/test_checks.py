@@ -79,6 +79,7 @@ def test_a_rough_wave_that_has_left_a_gas_is_remembered(weft):
     assert tail["share"] > 0.05 and tail["place"][0] == approx(1 + 2 * tail["time"], abs=1)
 
 
+@pytest.mark.slow
 def test_rounding_and_parasitic_motion_raise_no_alarm(weft):
     at_rest = weft.run(
         WAVE,

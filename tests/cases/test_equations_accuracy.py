@@ -98,11 +98,9 @@ def test_orders_in_time_with_moving_conditions(weft, scheme, expected):
 @pytest.mark.parametrize(
     ("accuracy", "end"),
     # At accuracy 4 a variable k lets them grow slowly, as the manual's limits say.
-    [
-        (6, 100),
-        *(pytest.param(n, 100 if n == 4 else 1500, marks=pytest.mark.slow) for n in (2, 4, 6, 8)),
-    ],
+    [(n, 100 if n == 4 else 1500) for n in (2, 4, 6, 8)],
 )
+@pytest.mark.slow
 def test_waves_between_walls_do_not_grow(weft, accuracy, end):
     """Noise excites every mode, for a hundred crossings or more."""
     case = system(

@@ -8,7 +8,7 @@ from systems import WITH_FIELDS, alike, each_accuracy, fields, order, system, un
 EVERY_FEW = {"monitors": {"every_steps": 50}}
 
 
-@each_accuracy(4)
+@each_accuracy()
 def test_spellings_of_diffusion_agree(weft, accuracy):
     spellings = {
         "a": "div(k * grad(a))",
@@ -94,7 +94,7 @@ def test_a_front_advances_where_the_coefficient_vanishes(weft, accuracy):
     assert np.ptp(result.series["mass"]) < 1e-15
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_closed_tubes_keep_their_particles(weft, accuracy):
     robin = {"gradient": "-5 * {} * normal.x"}
     tubes = {
@@ -151,6 +151,7 @@ def test_a_flux_in_si_units_adds_its_heat(weft):
     assert "the flux of T is in" in message
 
 
+@pytest.mark.slow
 def test_a_huge_transfer_coefficient_costs_no_steps(weft):
     case = system(
         "dt(T) = div(2 * grad(T))",
@@ -184,7 +185,7 @@ def test_faulty_fluxes_are_refused(weft):
     )
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_axes_of_symmetry_are_resolved(weft, accuracy):
     """Diffusion in a ball, a cylinder and on a sphere, and a drum."""
     rates = {
@@ -220,7 +221,7 @@ def test_axes_of_symmetry_are_resolved(weft, accuracy):
         assert fine.error(name) < (3e-3 if accuracy == 2 else 1e-4), name
 
 
-@each_accuracy(4)
+@each_accuracy()
 def test_nothing_leaks_through_an_axis(weft, accuracy):
     """Drift towards it, a source on it, sound in each spelling, and swirl."""
     sound = {

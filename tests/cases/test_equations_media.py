@@ -8,7 +8,7 @@ from systems import WITH_FIELDS, alike, each_accuracy, fields, order, system, un
 TILTED = "[[0.8, 0.39], [0.39, 0.2]]"  # Its eigenvalues are in a ratio of 125.
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_a_water_table_at_rest_stays_so_in_any_layers(weft, accuracy):
     rates = {
         "a": "div(k * (grad(a) + g))",
@@ -73,7 +73,7 @@ def test_ions_settle_across_a_film_as_boltzmann_says(weft, accuracy):
     assert weft.run(case).error("c", "linf") < 1e-3
 
 
-@each_accuracy(2, 4)
+@each_accuracy()
 @pytest.mark.parametrize("film", [0.5, 0.1])
 def test_a_thin_film_has_its_resistance_under_a_tensor(weft, accuracy, film):
     """Between values on both sides, the flux is 1 over the sum of the resistances."""
@@ -92,7 +92,7 @@ def test_a_thin_film_has_its_resistance_under_a_tensor(weft, accuracy, film):
         assert (found[:, -1] - found[:, -2]) * 20 == approx([1 / 50.95] * 4, rel=0.05), name
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_a_smooth_table_keeps_the_order_under_a_tensor(weft, accuracy):
     def error(cells):
         x = np.linspace(0, 1, cells + 1)
@@ -112,7 +112,7 @@ def test_a_smooth_table_keeps_the_order_under_a_tensor(weft, accuracy):
     assert order(error(20), error(40)) > min(accuracy, 4) - 0.3
 
 
-@each_accuracy(4)
+@each_accuracy()
 def test_field_lines_through_noise_only_ever_smooth(weft, accuracy):
     case = system(
         "dt(T) = div(dot(k * outer(b, b), grad(T)))",
@@ -175,7 +175,7 @@ def test_a_potential_step_gives_boltzmanns_ratio(weft, accuracy):
         assert last[f"total_{name}"] == approx(1, abs=1e-11), name
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_a_potential_step_may_come_from_a_file_and_meet_any_temperature(weft, accuracy):
     x = np.linspace(0, 1, 401)
     np.save(weft.folder / "bands.npy", 7 + np.where(x < 0.512, 0, 6) + x)
@@ -225,7 +225,7 @@ def test_a_drift_over_a_step_may_switch_or_saturate(weft):
     assert last["fall_full"] == approx(0.1, rel=0.01)
 
 
-@each_accuracy(2, 4)
+@each_accuracy()
 def test_a_wall_of_potential_keeps_a_step_beside_it_and_lets_nothing_in(weft, accuracy):
     x = np.linspace(0, 1, 401)
     np.save(weft.folder / "bands.npy", np.where(x < 0.41, 0, 3) + np.where(x < 0.81, 0, 800))
@@ -257,7 +257,7 @@ def test_a_potential_drives_a_drift_however_high_it_is(weft, accuracy):
     assert weft.run(case).last["centre"] == approx(0.3, abs=5e-3)
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(weft, accuracy):
     """Kirchhoff's transform gives the flux, for a film between two points and for two halves."""
     media = {
@@ -295,7 +295,7 @@ def test_layers_whose_conductivity_follows_the_field_lie_where_they_were_put(wef
         assert (1.5 - level - level**2 / 2) / 0.1 == approx(exact, rel=0.01), name
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_a_flux_through_media_that_follow_the_fields_is_level(weft, accuracy):
     case = system(
         "dt(T) = -div(q)",

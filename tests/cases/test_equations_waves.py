@@ -11,8 +11,8 @@ STRESS = "lame * div({0}) * identity() + mu * (grad({0}) + transpose(grad({0})))
 ROUGH = "exp(1.5 * noise(7))"
 
 
-@each_accuracy(4)
-@pytest.mark.parametrize("points", [(8, 11), pytest.param((21, 14), marks=pytest.mark.slow)])
+@each_accuracy()
+@pytest.mark.parametrize("points", [(8, 11), (21, 14)])
 def test_noise_in_a_rough_medium_keeps_its_energy(weft, accuracy, points):
     """Between walls and free surfaces, for some hundred crossings."""
     case = system(
@@ -51,7 +51,7 @@ def test_noise_in_a_rough_medium_keeps_its_energy(weft, accuracy, points):
         assert late.mean() / early.mean() == approx(1, abs=0.25), name
 
 
-@each_accuracy(2)
+@each_accuracy()
 def test_a_solid_in_displacements_keeps_its_energy(weft, accuracy):
     case = system(
         "dt(u) = v",
@@ -139,6 +139,7 @@ def test_a_spot_that_moves_along_a_wall_adds_all_of_its_heat(weft):
     assert weft.run(case).last["heat"] == approx(0.1 * np.sqrt(np.pi), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_manuals_absorbing_layer_returns_next_to_nothing(weft):
     case = next(text for _, text in blocks("equations", "toml") if "memory" in text)
     boxed = fields(weft.run(case, "time.end=1.2"))["p"][12:-12, 12:-12]
@@ -148,6 +149,7 @@ def test_the_manuals_absorbing_layer_returns_next_to_nothing(weft):
     assert weft.run(case, "time.end=30", "monitors.left=maximum(abs(p))").last["left"] < 1e-3
 
 
+@pytest.mark.slow
 def test_a_rayleigh_wave_runs_at_its_speed(weft):
     """With λ = μ = 1, along a free surface, in stresses and in displacements."""
     case = system(

@@ -91,7 +91,8 @@ def test_steady_cylinder_against_schaefer_and_turek(weft):
     assert last["pressure_drop"] == approx(0.117520, rel=5e-4)
 
 
-@pytest.mark.parametrize(("order", "end"), [(6, 7), pytest.param(7, 10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("order", "end"), [(6, 7), (7, 10)])
+@pytest.mark.slow
 def test_shedding_cylinder_against_schaefer_and_turek(weft, order, end):
     series = run_in_full(weft, "cylinder", f"mesh.order={order}", f"time.end={end}").series
     series = series[series["time"] > 0.8 * end]
@@ -106,6 +107,7 @@ def wall(result, name):
     return np.genfromtxt(result.folder / f"surfaces/{name}.csv", delimiter=",", names=True)
 
 
+@pytest.mark.slow
 def test_airfoil_against_di_ilio_and_its_own_wall(weft):
     result = run_in_full(weft, "airfoil")
     assert result.last["drag"] == approx(0.119, abs=1e-3)
@@ -117,6 +119,7 @@ def test_airfoil_against_di_ilio_and_its_own_wall(weft):
     assert cf @ abs(dx) - cp @ dy == approx(result.last["drag"], rel=0.01)
 
 
+@pytest.mark.slow
 def test_heated_block_against_the_balance_of_heat(weft):
     last = run_in_full(weft, "heated-block").last
     assert last["warming"] == approx(2.3923, rel=2e-3)
@@ -134,6 +137,7 @@ def test_artery_against_its_circuit(weft):
     assert pressure == approx(0.06 * 0.006 * 3e7 * (10 / 9) / 133.322, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_vortex_breakdown_against_nek5000(weft):
     folder = run_in_full(weft, "vortex-breakdown").folder
     speed = np.loadtxt(folder / "probes.csv", delimiter=",", skiprows=1)[-1, 3:-1]
@@ -141,6 +145,7 @@ def test_vortex_breakdown_against_nek5000(weft):
     assert turns == approx([0.420, 0.775, 0.955, 1.117], abs=0.01)
 
 
+@pytest.mark.slow
 def test_recycled_pipe_against_hagen_and_poiseuille(weft):
     last = run_in_full(weft, "recycled-pipe").last
     assert last == approx({"centre_speed": 2, "friction_factor": 64 / 50}, rel=1e-4)
@@ -159,6 +164,7 @@ def test_a_sliver_of_a_last_step_does_not_spoil_the_pressure(weft):
     assert result.error("p") < 1e-6
 
 
+@pytest.mark.slow
 def test_taylor_green_against_the_spectral_run(weft):
     series = run_in_full(weft, "taylor-green").series
     energy = np.interp([0, 1, 2, 3], series["time"], series["energy"])
@@ -223,6 +229,7 @@ def test_shock_tube_against_the_exact_solution_and_without_oscillation(weft, acc
         assert (values - np.minimum.accumulate(values)).max() < ripple, name
 
 
+@pytest.mark.slow
 def test_shallow_water_against_the_basins_modes(weft):
     series = run_in_full(weft, "shallow-water").series
     for name in ("volume", "energy"):
@@ -274,6 +281,7 @@ def test_sod_against_the_exact_riemann_solution(weft):
     assert result.series["mass"] == approx(result.last["mass"], rel=1e-12)
 
 
+@pytest.mark.slow
 def test_kelvin_helmholtz_mixes_and_produces_entropy(weft):
     series = run_in_full(weft, "kelvin-helmholtz").series
     assert series["mixing"].max() > 2 * series["mixing"][0]

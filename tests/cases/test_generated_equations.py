@@ -41,10 +41,12 @@ def assert_keeps_its_totals(result):
         assert result.series[name] == approx(result.last[name], rel=1e-12)
 
 
+@pytest.mark.slow
 def test_noise_is_the_same_in_every_kernel_where_a_coordinate_is_zero(weft):
     assert_keeps_its_totals(weft.run(closed_mixture(87).case))
 
 
+@pytest.mark.slow
 def test_a_drift_down_a_field_under_a_rough_tensor_stays_bounded(weft):
     assert weft.run(closed_mixture(428).case).series["square_b"].max() < 1.2
 
@@ -53,6 +55,7 @@ def test_nothing_leaks_through_the_axis_of_a_short_radius(weft):
     assert np.ptp(weft.run(edges.closed_axis(8)[0]).series["total"]) < 1e-12
 
 
+@pytest.mark.slow
 def test_a_ball_keeps_the_order_at_its_centre(weft):
     assert_converges(weft, edges.manufactured_axis(13))
 
@@ -72,9 +75,11 @@ def test_the_step_allows_for_the_mode_that_a_free_end_binds(weft):
 
 @pytest.mark.parametrize("seed", SEEDS)
 class TestRandom:
+    @pytest.mark.slow
     def test_transport_keeps_its_order(self, weft, seed):
         assert_converges(weft, manufactured_transport(seed))
 
+    @pytest.mark.slow
     def test_waves_keep_their_order(self, weft, seed):
         assert_converges(weft, manufactured_waves(seed))
 
@@ -106,6 +111,7 @@ class TestRandom:
         kinetic = weft.run(rough_waves(seed).case).series["kinetic"]
         assert kinetic.max() < 1.05 * kinetic[0]  # All of the energy is kinetic at first.
 
+    @pytest.mark.slow
     def test_an_axis_keeps_the_order(self, weft, seed):
         assert_converges(weft, edges.manufactured_axis(seed))
 
@@ -131,14 +137,17 @@ class TestRandom:
         assert series["size"].max() > 0
         assert series["there"] == approx(series["back"], abs=1e-9 * series["size"].max())
 
+    @pytest.mark.slow
     def test_a_hall_term_keeps_the_order(self, weft, seed):
         assert_converges(weft, edges.manufactured_hall(seed))
 
+    @pytest.mark.slow
     def test_a_hall_term_keeps_totals_and_adds_no_energy(self, weft, seed):
         series = weft.run(edges.closed_hall(seed)).series
         assert np.ptp(series["total"]) < 1e-12
         assert np.diff(series["square"]).max() < 1e-14
 
+    @pytest.mark.slow
     def test_dispersion_keeps_its_order(self, weft, seed):
         assert_converges(weft, edges.manufactured_dispersion(seed))
 

@@ -9,7 +9,7 @@ import pytest
 from random_flows import random_flow, random_frame, random_gas
 from random_studies import random_study
 
-SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "11:14").split(":")))
+SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "11:13").split(":")))
 ONCE_FAILED = {"flow": [172], "gas": [224, 444], "study": [127, 146, 159]}
 ITERATIVE = [
     f"linear.{field}.preconditioner=multigrid" for field in ("pressure", "velocity", "scalar")

@@ -73,7 +73,10 @@ def run_on_a_disk_of(weft, size, command, ranks):
     return weft(*command, wrapper=wrapper, status=1)
 
 
-@pytest.mark.parametrize(("solver", "ranks"), [*((s, 1) for s in SOLVERS), ("equations", 2)])
+@pytest.mark.parametrize(
+    ("solver", "ranks"),
+    [*((s, 1) for s in SOLVERS), pytest.param("equations", 2, marks=pytest.mark.slow)],
+)
 def test_a_full_disk_is_named_and_costs_only_the_steps_since_the_checkpoint(weft, solver, ranks):
     case = small_case(weft, solver)
     unbroken = weft.run(case, *WITH_FIELDS, ranks=ranks)

@@ -129,13 +129,17 @@ TEST(Limits, RefuseTextsThatAreTooLongOrTooDeep) {
       {repeated("x<", 50'000) + "x", "chains more"},
       {fmt::format("min({}x)", repeated("x,", 50'000)), "chains more"},
       {fmt::format("x{}", repeated(".x", 50'000)), "chains more"},
-      {repeated("0 < (", 100) + "x" + repeated(") < 1", 100), "written out"},
-      {repeated("laplacian(", 100) + "sin(x * y * exp(z * x))" + repeated(")", 100),
-       "written out"}};
+      {repeated("0 < (", 100) + "x" + repeated(") < 1", 100), "written out"}};
   for (const auto& example : texts) {
     EXPECT_THAT([&] { value_of(example.first); }, refused_for(example.second))
         << example.first.substr(0, 20);
   }
+}
+
+TEST(Limits, SlowlyRefuseDerivativesThatGrowWithoutBound) {
+  const std::string text =
+      repeated("laplacian(", 100) + "sin(x * y * exp(z * x))" + repeated(")", 100);
+  EXPECT_THAT([&] { value_of(text); }, refused_for("written out"));
 }
 
 TEST(Limits, HoldThroughDefinitionsInEitherOrder) {
