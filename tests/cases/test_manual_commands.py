@@ -152,11 +152,12 @@ def test_a_pages_commands_run(weft, page):
 @pytest.mark.parametrize(
     ("page", "tolerance"),
     [
-        slow_if(True, "tutorial", 1e-3),
-        slow_if(True, "cad-tutorial", 0.05),  # Each version of Gmsh makes another mesh.
+        ("tutorial", 1e-3),
+        ("cad-tutorial", 0.05),  # Each version of Gmsh makes another mesh.
         ("equations-tutorial", 1e-3),
     ],
 )
+@pytest.mark.slow
 def test_a_tutorial_prints_what_it_shows(weft, page, tolerance):
     printed = follow(weft, page, short=False)
     (shown,) = (text for _, text in blocks(page, "") if text.startswith("Finished"))
