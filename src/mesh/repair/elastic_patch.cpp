@@ -4,7 +4,7 @@ namespace weft {
 
 using namespace geometry;
 
-ElasticPatch::ElasticPatch(const Patch& patch, Yield yield, const Communicator& ranks)
+ElasticPatch::ElasticPatch(const MeshPatch& patch, Yield yield, const Communicator& ranks)
     : dimension_(patch.dimension),
       reference_(patch.dimension, patch.order),
       copies_(patch, patch.order, ranks),

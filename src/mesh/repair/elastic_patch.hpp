@@ -15,7 +15,7 @@ class ElasticPatch {
   using Vector = std::vector<Point>;
 
   // Collective, as are the last two members.
-  ElasticPatch(const Patch& patch, Yield yield, const Communicator& ranks);
+  ElasticPatch(const MeshPatch& patch, Yield yield, const Communicator& ranks);
 
   [[nodiscard]] bool is_on_border(std::size_t copy) const {
     return freedom_.is_on_border[copy] != 0;

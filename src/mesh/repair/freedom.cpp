@@ -20,7 +20,7 @@ struct HeldFace {
   bool is_inner = false;
 };
 
-bool is_flat(const Patch& patch, const HeldFace& face, std::span<const int> nodes) {
+bool is_flat(const MeshPatch& patch, const HeldFace& face, std::span<const int> nodes) {
   const std::size_t first = face.element * patch.nodes_per_element();
   const Point& origin = patch.points[first + nodes.front()];
   const double size = length(patch.points[first + nodes.back()] - origin);
@@ -31,7 +31,7 @@ bool is_flat(const Patch& patch, const HeldFace& face, std::span<const int> node
   });
 }
 
-std::vector<HeldFace> find_held_faces(const Patch& patch, const Communicator& ranks) {
+std::vector<HeldFace> find_held_faces(const MeshPatch& patch, const Communicator& ranks) {
   struct Sides {
     int count = 1;
     int lowest_zone = 0;
@@ -74,7 +74,7 @@ std::vector<HeldFace> find_held_faces(const Patch& patch, const Communicator& ra
 }
 
 // The copies that lie on each edge of a face, or at each of its ends in 2D.
-std::vector<std::vector<std::size_t>> edges_of(const Patch& patch, const HeldFace& face,
+std::vector<std::vector<std::size_t>> edges_of(const MeshPatch& patch, const HeldFace& face,
                                                const std::vector<std::vector<int>>& nodes) {
   std::vector<std::vector<std::size_t>> edges;
   for (int other = 0; other < 2 * patch.dimension; ++other) {
@@ -87,7 +87,7 @@ std::vector<std::vector<std::size_t>> edges_of(const Patch& patch, const HeldFac
 }
 
 // A plate must not grow or shrink in its own plane. Only its two sides meet at its free edge.
-std::vector<std::size_t> on_free_edges(const Patch& patch, const std::vector<HeldFace>& faces,
+std::vector<std::size_t> on_free_edges(const MeshPatch& patch, const std::vector<HeldFace>& faces,
                                        const NodeCopies& copies) {
   const auto nodes = nodes_of_faces(patch);
   std::vector<int> meeting(patch.points.size());
@@ -109,7 +109,7 @@ std::vector<std::size_t> on_free_edges(const Patch& patch, const std::vector<Hel
 }
 
 // Rows along which turned images have the same components. On the axis there is only one.
-Matrix3 frame_at(const Patch& patch, std::size_t copy) {
+Matrix3 frame_at(const MeshPatch& patch, std::size_t copy) {
   if (!patch.is_turned()) return identity;
   const Point& axis = patch.turning.axis;
   const Point around = cross(axis, patch.points[copy] - patch.turning.centre);
@@ -133,7 +133,7 @@ Matrix3 sliding(const Matrix3& normals, int labels) {
 
 }  // namespace
 
-Freedom find_freedom(const Patch& patch, Yield yield, const NodeCopies& copies,
+Freedom find_freedom(const MeshPatch& patch, Yield yield, const NodeCopies& copies,
                      const Communicator& ranks) {
   constexpr std::uint64_t is_fixed = ~std::uint64_t{0};
   const std::size_t count = patch.points.size();

@@ -17,7 +17,7 @@ struct Trial {
 // The energy of the shifts, the penalty on poor health, and springs that hold the curves.
 class CureCost {
  public:
-  CureCost(const Patch& patch, const ElasticPatch& body, const HealthCheck& check, double goal,
+  CureCost(const MeshPatch& patch, const ElasticPatch& body, const HealthCheck& check, double goal,
            double weight)
       : patch_(patch), body_(body), check_(check), goal_(goal), weight_(weight) {
     for (std::size_t e = 0; e < patch.elements.size(); ++e) {
@@ -46,7 +46,7 @@ class CureCost {
   }
 
  private:
-  const Patch& patch_;
+  const MeshPatch& patch_;
   const ElasticPatch& body_;
   const HealthCheck& check_;
   double goal_;
@@ -101,7 +101,7 @@ class Curvature {
 }  // namespace
 
 // By conjugate gradients.
-std::vector<Point> spread_bulges(const Patch& patch, const ElasticPatch& body,
+std::vector<Point> spread_bulges(const MeshPatch& patch, const ElasticPatch& body,
                                  const Communicator& ranks) {
   constexpr double least_strain = 1e-3;
   constexpr int most_iterations = 3000;
@@ -126,7 +126,7 @@ std::vector<Point> spread_bulges(const Patch& patch, const ElasticPatch& body,
 }
 
 // By limited-memory BFGS, with steps that are shortened until they lower the cost.
-std::vector<Point> cure(const Patch& patch, const ElasticPatch& body, const HealthCheck& check,
+std::vector<Point> cure(const MeshPatch& patch, const ElasticPatch& body, const HealthCheck& check,
                         double goal, double weight) {
   constexpr int most_trials = 80;
   const CureCost cost(patch, body, check, goal, weight);

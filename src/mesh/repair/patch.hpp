@@ -9,7 +9,7 @@
 namespace weft {
 
 // Its points are where the nodes would be without curves.
-struct Patch : Mesh {
+struct MeshPatch : Mesh {
   std::vector<Point> bulges;  // From there to where they are.
 };
 
@@ -25,7 +25,7 @@ enum class Yield : std::uint8_t { nothing, flat_borders, curves };
 
 // Collective. The patch's rim stays as it is. Of the boundaries and borders of regions that do not
 // yield, nodes slide along the flat ones and stay on the curved ones.
-Freedom find_freedom(const Patch& patch, Yield yield, const NodeCopies& copies,
+Freedom find_freedom(const MeshPatch& patch, Yield yield, const NodeCopies& copies,
                      const Communicator& ranks);
 
 }  // namespace weft

@@ -166,7 +166,7 @@ class Repairer {
   // Gives each rank an equal share of the members, as files list thin layers together, and moves
   // their nodes by what `find_shifts` gives for them. Returns whether there are any.
   bool treat(const std::vector<std::size_t>& members, Yield yield, const auto& find_shifts) {
-    Patch patch{{mesh_.dimension, degree_, ranks_.sum(std::ssize(members))}};
+    MeshPatch patch{{mesh_.dimension, degree_, ranks_.sum(std::ssize(members))}};
     if (patch.total_elements == 0) return false;
     patch.turning = turning_;
     const std::size_t nodes = patch.nodes_per_element();
@@ -216,7 +216,7 @@ class Repairer {
       return state.health <= limit && state.bulge > state.thickness ? 5 * state.bulge : 0;
     };
     return treat(surroundings(reach, vertices), yield,
-                 [&](const Patch& patch, const ElasticPatch& body) {
+                 [&](const MeshPatch& patch, const ElasticPatch& body) {
                    return spread_bulges(patch, body, ranks_);
                  });
   }
@@ -232,7 +232,7 @@ class Repairer {
       const std::int64_t patients = ranks_.sum(std::ranges::count(below(limit), true));
       if (10 * patients > 9 * fewest && patience-- == 0) return;
       fewest = std::min(fewest, patients);
-      const auto find_shifts = [&](const Patch& patch, const ElasticPatch& body) {
+      const auto find_shifts = [&](const MeshPatch& patch, const ElasticPatch& body) {
         return cure(patch, body, check_, limit + 0.12, 4 << 2 * std::min(round, 5));
       };
       if (!treat(surroundings(reach, vertices), yield, find_shifts)) return;
