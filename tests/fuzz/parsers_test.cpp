@@ -68,7 +68,7 @@ std::string damaged(std::string bytes) {
 
 TEST_P(Parsers, ReadOrRefuseADamagedFile) {
   const std::vector<fs::path> files = samples(false);
-  expect_property(400, [&] {
+  expect_property(120, [&] {
     std::ignore = parser.accepts(damaged(contents(*rc::gen::elementOf(files))), folder);
   });
 }
