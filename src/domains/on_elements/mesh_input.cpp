@@ -14,6 +14,7 @@
 #include "mesh/boundaries.hpp"
 #include "mesh/partition.hpp"
 #include "mesh/solids.hpp"
+#include "mesh/splitting.hpp"
 
 namespace weft {
 namespace {
@@ -24,9 +25,7 @@ CachedPartition partition_with_solids(const Mesh& mesh, const Communicator& rank
   CachedPartition whole{.part_of = std::vector<int>(mesh.elements.size())};
   for (const bool is_solid : {false, true}) {
     Mesh part = part_of(mesh, is_solid, ranks);
-    for (std::int64_t id = ranks.sum_before(std::ssize(part.elements));
-         MeshElement & element : part.elements)
-      element.id = id++;
+    number_elements(part, ranks);
     const CachedPartition own = find_partition(part, ranks.size(), ranks);
     auto next = own.part_of.begin();
     for (std::size_t e = 0; e < mesh.elements.size(); ++e) {

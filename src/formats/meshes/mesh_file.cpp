@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/errors.hpp"
+#include "base/letter_case.hpp"
 #include "formats/files/files.hpp"
 #include "formats/meshes/file_kind.hpp"
 #include "mesh/boundaries.hpp"
@@ -100,8 +100,7 @@ void refuse_other_kind(const std::filesystem::path& path, const std::string& ext
 
 FileMesh read_mesh(const std::filesystem::path& path, int order, const Communicator& ranks,
                    const AdmitMesh& admit, bool with_solids) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lower_case(path.extension().string());
   FileMesh mesh;
   try {
     const MeshFormat* const format = format_with(extension);
